@@ -1,0 +1,55 @@
+"""Runs work beside a request, under gevent or plain threads alike."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Generic, TypeVar
+
+import gevent
+import gevent.monkey
+
+T = TypeVar("T")
+
+
+def spawn(work: Callable[[], object]) -> None:
+    """For work that waits. Under gevent this thread is a greenlet."""
+    threading.Thread(target=work, daemon=True).start()
+
+
+def offload(work: Callable[[], T]) -> T:
+    """For work that computes: in a greenlet it would stop every stream of the worker."""
+    if not gevent.monkey.is_module_patched("threading"):
+        return work()
+    return gevent.get_hub().threadpool.apply(work)
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """The result of `work`, or TimeoutError. HTTP timeouts bound each read, not the whole call."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    spawn(run)
+    return result.result(seconds)
+
+
+class PerProcess(Generic[T]):
+    """A value made on first use in each process, for what must not cross a fork."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._made: dict[int, T] = {}
+        self._lock = threading.Lock()
+
+    def get(self) -> T:
+        pid = os.getpid()
+        if pid not in self._made:
+            with self._lock:
+                if pid not in self._made:
+                    self._made[pid] = self._make()
+        return self._made[pid]

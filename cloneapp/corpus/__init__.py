@@ -1,0 +1,1 @@
+"""The owner's files, read into one immutable snapshot."""

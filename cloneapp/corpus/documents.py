@@ -1,0 +1,75 @@
+"""What the owner wrote, as the rest of the program sees it."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote
+
+Kind = Literal["post", "persona", "opinion", "answer"]
+Status = Literal["published", "draft", "skipped", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    path: str
+    message: str
+    line: int = 1
+    fatal: bool = False  # the file was left out
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    heading: str
+    anchor: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Document:
+    """A post, a persona, an opinion or the owner's answers. Equal only to itself."""
+
+    kind: Kind
+    path: str
+    locale: str
+    slug: str
+    title: str
+    body: str
+    sections: tuple[Section, ...]
+    work: str  # translations of one text share this
+    url: str = ""
+    date: datetime.date | None = None
+    excerpt: str = ""
+    categories: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    review_by: datetime.date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    document: Document
+    section: Section
+
+    @property
+    def label(self) -> str:
+        return " › ".join(filter(None, (self.document.title, self.section.heading)))
+
+    @property
+    def text(self) -> str:
+        return self.section.text
+
+    @property
+    def url(self) -> str:
+        url, anchor = self.document.url, self.section.anchor
+        return f"{url}#{quote(anchor)}" if anchor and "#" not in url else url
+
+
+def passages_of(document: Document) -> list[Passage]:
+    return [Passage(document, section) for section in document.sections]
+
+
+def whole(document: Document) -> Passage:
+    """A document as one passage, to cite it without a section."""
+    return Passage(document, Section("", "", document.excerpt))

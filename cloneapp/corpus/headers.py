@@ -1,0 +1,198 @@
+"""Reads a Markdown file's header, in the forms that site generators use."""
+
+import datetime
+import json
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import frontmatter
+import yaml
+from frontmatter.default_handlers import BaseHandler
+
+MAX_FILE_BYTES = 2_000_000
+MAX_HEADER_CHARS = 50_000
+_BARE_KEYS = (
+    "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
+)
+_NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
+
+
+class Unreadable(Exception):
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class Header:
+    """Keys match in any case and with any separator: `pubDate` is `pub_date`."""
+
+    values: dict[str, Any]
+    source: str = ""
+
+    def texts(self, *keys: str) -> list[str]:
+        found = (self.values.get(key) for key in keys)
+        scalars = (str(v).strip() for v in found if isinstance(v, str | int | float | datetime.date))
+        return [text for text in scalars if text.lower() not in ("", "null", "~")]
+
+    def text(self, *keys: str) -> str:
+        return " ".join(next(iter(self.texts(*keys)), "").split())
+
+    def words(self, *keys: str) -> tuple[str, ...]:
+        """Tags and the like, written as a list or as one string."""
+        words: list[str] = []
+        for value in (self.values.get(key) for key in keys):
+            if isinstance(value, str):
+                value = re.split(r"[,;、]", value) if re.search(r"[,;、]", value) else value.split()
+            for item in value if isinstance(value, list) else ():
+                item = item.get("name", "") if isinstance(item, dict) else item
+                words += [str(w) for w in (item if isinstance(item, list) else [item]) if _is_word(w)]
+        return tuple(dict.fromkeys(filter(None, (word.strip().lstrip("#") for word in words))))
+
+    def line_of(self, value: str) -> int:
+        return self.source.count("\n", 0, max(self.source.find(value), 0)) + 1
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str | int | float)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every scalar stays text, so `no`, `3.10` and `12:30` mean what the author typed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        flags = [v.value for k, v in node.value if k.value in ("draft", "published", "private", "status")]
+        if len(flags) > len(mapping.keys() & {"draft", "published", "private", "status"}):
+            raise yaml.MarkedYAMLError(problem="a draft flag is given twice", problem_mark=node.start_mark)
+        return mapping
+
+
+class _Fenced(BaseHandler):
+    def split(self, text: str) -> tuple[str, str]:
+        assert self.FM_BOUNDARY is not None
+        opening, _, rest = text.partition("\n")
+        closing = self.FM_BOUNDARY.search(rest, 0, MAX_HEADER_CHARS)
+        if not closing:
+            raise Unreadable(f"The header is never closed. Add a line with {opening.strip()} after it.")
+        return "\n" + rest[: closing.start()], rest[closing.end() :]
+
+
+class _Yaml(_Fenced):
+    FM_BOUNDARY = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.M)
+
+    def detect(self, text: str) -> bool:
+        return bool(re.match(r"-{3,}[ \t]*(?:ya?ml|json|js|toml)?[ \t]*\n", text))
+
+    def load(self, fm: str) -> dict[str, Any]:
+        try:
+            values = yaml.load(fm.expandtabs(2), _TextLoader)
+        except (yaml.YAMLError, RecursionError) as error:
+            mark = getattr(error, "problem_mark", None)
+            raise Unreadable(
+                f"The header is not valid YAML ({getattr(error, 'problem', 'unreadable text')}). "
+                'Put values that hold a colon in quotes, like title: "A: b", and give each key once.',
+                mark.line + 1 if mark else 1,
+            ) from None
+        if values and not isinstance(values, dict):
+            raise Unreadable("The header has no keys. Write key: value, with a space after the colon.", 2)
+        return values or {}
+
+
+class _Toml(_Fenced):
+    FM_BOUNDARY = re.compile(r"^\+{3,}[ \t]*$", re.M)
+
+    def load(self, fm: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(fm)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            line = re.search(r"line (\d+)", str(error))
+            message = f'The header is not valid TOML ({error}). Write each line as key = "value".'
+            raise Unreadable(message, int(line[1]) if line else 1) from None
+
+
+class _Json(BaseHandler):
+    FM_BOUNDARY = re.compile(r'\{\s*"')
+
+    def split(self, text: str) -> tuple[str, str]:
+        try:
+            _, end = json.JSONDecoder().raw_decode(text)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise Unreadable(f"The header is not valid JSON ({error}). Mend it.") from None
+        return text[:end], text[end:]
+
+    def load(self, fm: str) -> dict[str, Any]:
+        return dict(json.loads(fm))
+
+
+class _Unopened(_Yaml):
+    """Hexo allows YAML with a closing line only."""
+
+    def detect(self, text: str) -> bool:
+        lines = re.match(r"(?:(?:[\w-]+:|[ \t]|- ).*\n)+-{3,}[ \t]*$", text[:MAX_HEADER_CHARS], re.M)
+        return bool(lines and re.search(rf"^(?:{_BARE_KEYS}):", lines[0], re.I | re.M))
+
+    def split(self, text: str) -> tuple[str, str]:
+        header, body = super().split("---\n" + text)
+        return header[1:], body
+
+
+class _Bare(BaseHandler):
+    """Pelican's `Key: value` lines, up to the first blank one."""
+
+    FM_BOUNDARY = re.compile(r"(?:[A-Za-z][\w-]*:.*(?:\n|$)(?:[ \t]+\S.*(?:\n|$))*)+")
+
+    def detect(self, text: str) -> bool:
+        return bool(re.search(rf"^(?:{_BARE_KEYS}):", self.split(text)[0], re.I | re.M))
+
+    def split(self, text: str) -> tuple[str, str]:
+        assert self.FM_BOUNDARY is not None
+        found = self.FM_BOUNDARY.match(text)
+        return (found[0], text[found.end() :]) if found else ("", text)
+
+    def load(self, fm: str) -> dict[str, Any]:
+        pairs = (line.partition(":") for line in re.sub(r"\n[ \t]+", " ", fm).splitlines())
+        return {key: value.strip().strip("\"'") for key, _, value in pairs}
+
+
+_HANDLERS: tuple[BaseHandler, ...] = (_Yaml(), _Toml(), _Json())
+_BARE_HANDLERS = (_Unopened(), _Bare())
+
+
+def _flatten(values: dict[str, Any]) -> dict[str, Any]:
+    flat = {re.sub(r"[-_ ]", "", str(key)).lower(): value for key, value in values.items()}
+    for table in _NESTED:
+        if isinstance(nested := flat.get(table), dict):
+            flat = {k: v for k, v in _flatten(nested).items() if k not in ("url", "path", "slug")} | flat
+    return flat
+
+
+def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
+    # A comment above the header would otherwise hide it, and a draft flag with it.
+    above = re.match(r"\s*(?:<!--.*?-->\s*(?=---|\+\+\+))?", text, re.S)
+    start = above.end() if above else 0
+    handler = frontmatter.detect_format(text[start:], _HANDLERS + _BARE_HANDLERS if bare else _HANDLERS)
+    if handler is None:
+        return Header({}), text.strip("\n")
+    try:
+        values, body = frontmatter.parse(text[start:], handler=handler)
+    except Unreadable as error:
+        raise Unreadable(str(error), error.line + text.count("\n", 0, start)) from None
+    return Header(_flatten(values), text[: len(text.rstrip()) - len(body)]), body
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise Unreadable("The file is over 2 MB. Split it, or move its inline images to files.")
+        text = path.read_text(encoding="utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError
+    except UnicodeError:
+        raise Unreadable("The file is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise Unreadable(f"The file cannot be read ({error.strerror}). Check its permissions.") from None
+    return text

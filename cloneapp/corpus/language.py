@@ -1,0 +1,41 @@
+"""Tells which language a text or a name stands for."""
+
+import copy
+import re
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+# Codes believed in a header even when the site has no strings for them. `lang: go` is not among them.
+LANGUAGES = frozenset(
+    "ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro ru "
+    "sk sl sr sv ta th tr uk vi zh".split()  # noqa: SIM905
+)
+_KANA = re.compile(r"[\u3041-\u30ff\uff66-\uff9f]")
+
+
+@cache
+def _identifier(languages: frozenset[str]) -> Any:
+    if languages == LANGUAGES:
+        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    else:
+        identifier = copy.copy(_identifier(LANGUAGES))
+    identifier.set_languages(sorted(languages))
+    return identifier
+
+
+def identify(text: str, among: Collection[str] = LANGUAGES) -> tuple[str, float]:
+    """The likeliest language and its probability."""
+    sample = text[:1500]
+    if "ja" in among and len(_KANA.findall(sample)) * 20 > len(sample):
+        return "ja", 1.0
+    language, probability = _identifier(LANGUAGES.intersection(among) or LANGUAGES).classify(sample)
+    return str(language), float(probability)
+
+
+def language_code(name: str, known: Collection[str]) -> str:
+    """`fr` for `fr`, `fr-FR` or `fr_CA`; empty when the name is not a known language."""
+    found = re.fullmatch(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|han[st]))?", name.lower())
+    return found[1] if found and found[1] in known else ""

@@ -1,0 +1,136 @@
+"""Interface strings and the phrases that triage listens for, from the locale files."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cloneapp import SetupError
+from cloneapp.resources import packaged
+from cloneapp.settings import read_toml
+
+_NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
+_ACCENTS = re.compile("[\u0300-\u036f]")  # not the Japanese voicing marks, which change the word
+
+
+def unaccent(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return bare.replace("’", "'").replace("œ", "oe")
+
+
+def fold(text: str) -> str:
+    """Lower case, with no accents and one width."""
+    return unaccent(text).lower()
+
+
+class Topic(BaseModel):
+    """One of the usual recruiter questions: how it is asked, and how a persona answers it."""
+
+    model_config = ConfigDict(extra="forbid")
+    question: str = ""
+    ask: list[str] = []
+    label: list[str] = []
+    says: list[str] = []
+
+
+class Locale(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str
+    examples: list[str] = []
+    role: str
+    language_rule: str
+    stop_words: str = ""
+    filler_words: str = ""
+    text: dict[str, str]
+    phrases: dict[str, list[str]] = {}
+    topics: dict[str, Topic] = {}
+
+    def say(self, key: str, /, **values: object) -> str:
+        return self.text[key].format(**values)
+
+
+@lru_cache(maxsize=512)
+def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches folded text wherever one of the phrases stands as whole words."""
+    choices = "|".join(f"(?:{unaccent(phrase)})" for phrase in phrases) or "(?!)"
+    return re.compile(f"{_NOT_MID_WORD}(?:{choices}){_NOT_MID_WORD}")
+
+
+@dataclass(frozen=True)
+class TopicPatterns:
+    ask: re.Pattern[str]
+    label: re.Pattern[str]
+    says: re.Pattern[str]
+
+
+class Phrases:
+    """The phrases of every locale together, since a visitor may type any language on any page."""
+
+    def __init__(self, locales: Iterable[Locale]) -> None:
+        self._locales = list(locales)
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        names = dict.fromkeys(name for locale in self._locales for name in locale.topics)
+        self.topics = {name: self._topic(name) for name in names}
+
+    def __getitem__(self, kind: str) -> re.Pattern[str]:
+        if kind not in self._patterns:
+            self._patterns[kind] = any_of(tuple(p for lo in self._locales for p in lo.phrases.get(kind, ())))
+        return self._patterns[kind]
+
+    def found(self, kind: str, text: str) -> bool:
+        return bool(self[kind].search(" ".join(fold(text).split())))
+
+    def _topic(self, name: str) -> TopicPatterns:
+        topics = [locale.topics[name] for locale in self._locales if name in locale.topics]
+        return TopicPatterns(
+            *(any_of(tuple(p for t in topics for p in getattr(t, part))) for part in ("ask", "label", "says"))
+        )
+
+
+@cache
+def built_in() -> dict[str, dict[str, Any]]:
+    return {path.stem: read_toml(path) for path in sorted(packaged("locales").glob("*.toml"))}
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    both = {k: _merged(base[k], v) for k, v in over.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
+    return {**base, **over, **both}
+
+
+def read_locale(code: str, path: Path | None = None) -> Locale:
+    """The built-in locale with the site's file over it. A new language starts from the English strings."""
+    english = built_in()["en"]
+    base = built_in().get(code) or {
+        "name": code,
+        "role": english["role"],
+        "language_rule": english["text"]["reply_in"].format(language=code),
+        "text": english["text"],
+    }
+    try:
+        locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))
+        for key, text in [("role", locale.role), *locale.text.items()]:
+            allowed = _placeholders(english["text"].get(key, "{name}")) | {"name"}
+            if unknown := _placeholders(text) - allowed:
+                raise ValueError(f"{key} may use {sorted(allowed)} between braces, not {sorted(unknown)}")
+        if path:
+            Phrases([locale])
+            for phrases in locale.phrases.values():
+                any_of(tuple(phrases))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SetupError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. Mend or remove it.") from None
+    except (ValueError, re.error) as error:
+        raise SetupError(f"{error}. Mend or remove it.") from None
+    return locale
+
+
+def _placeholders(text: str) -> set[str]:
+    return {field for _, field, _, _ in string.Formatter().parse(text) if field is not None}

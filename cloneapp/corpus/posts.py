@@ -1,0 +1,159 @@
+"""Reads one file under `posts_dir` into a post, or into the reason why it is not one."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from cloneapp.corpus import headers, prose, publication
+from cloneapp.corpus.dates import date_in_path, parse_date
+from cloneapp.corpus.documents import Document, Problem, Section, Status
+from cloneapp.corpus.headers import Header, Unreadable
+from cloneapp.corpus.language import LANGUAGES, identify, language_code
+from cloneapp.corpus.links import external_url, find_images
+from cloneapp.corpus.sections import split_sections, take_title
+from cloneapp.settings import Settings
+
+_DATE_KEYS = (
+    "date", "pubdate", "publishdate", "publisheddate", "publishedat", "publishedon", "datepublished",
+    "pubdatetime", "published", "created", "createdat", "datecreated",
+)  # fmt: skip
+_EXCERPT_KEYS = ("excerpt", "description", "summary", "abstract", "subtitle")
+_PERMALINK_KEYS = ("permalink", "path", "url")
+_DATE_PREFIX = re.compile(r"\d{4}-\d\d-\d\d[-_ ](?=.)")
+_EXCERPT_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class PostFile:
+    path: str
+    status: Status
+    post: Document | None = None
+    problem: Problem | None = None
+    images: tuple[tuple[str, str], ...] = ()  # as written, and the file under `posts_dir`
+    first_day: datetime.date = datetime.date.min
+    expiry: datetime.date = datetime.date.max
+    hides_folder: bool = False
+
+
+def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
+    place = PurePosixPath(path)
+    is_index = place.name.startswith("_index.")
+    if publication.draft_by_path(place):
+        return PostFile(path, "draft")
+    if publication.left_out_by_path(place, settings) and not is_index:
+        return PostFile(path, "skipped")
+    try:
+        if not (settings.posts / path).resolve().is_relative_to(settings.posts):
+            return PostFile(path, "skipped", problem=Problem(path, "It links out of the folder. Copy it in."))
+        header, body = headers.parse(headers.read_text(settings.posts / path))
+    except Unreadable as error:
+        return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
+    if is_index:
+        return PostFile(path, "skipped", hides_folder=publication.hides_folder(header))
+    if publication.draft_by_header(header):
+        return PostFile(path, "draft", hides_folder=place.stem == "index")
+    if publication.left_out_by_header(header):
+        return PostFile(path, "skipped")
+    return _published(place, header, prose.clean(body, mdx=place.suffix == ".mdx"), settings, locales)
+
+
+def _published(
+    place: PurePosixPath, header: Header, body: str, settings: Settings, locales: Collection[str]
+) -> PostFile:
+    path = str(place)
+    title, body = take_title(body, header.text("title"))
+    if not title and not body.strip():
+        return PostFile(path, "skipped")
+    named_locale, work = _without_locale(place, locales)
+    name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
+    stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))
+    opening = " ".join(prose.own_sentences(body[:4000]))
+    title = title or _title_from(stem, opening)
+    locale = (
+        named_locale
+        or language_code(header.text("lang", "language", "locale"), {*locales, *LANGUAGES})
+        or _text_locale(f"{title} {opening}", settings, locales)
+    )
+    permalink = header.text(*_PERMALINK_KEYS)
+    dates, problem = read_dates(header, _DATE_KEYS, path)
+    date = next(iter(dates), None) or date_in_path(path) or date_in_path(permalink)
+    slug = header.text("slug").strip("/") or stem
+    url = external_url(settings, work, slug, header.text("slug"), permalink, date, locale)
+    if url is None and not problem:
+        problem = Problem(path, "post_url needs a date, so our own page is cited. Add date: YYYY-MM-DD.")
+    excerpt = prose.plain(prose.clean(header.text(*_EXCERPT_KEYS))) or opening
+    post = Document(
+        kind="post",
+        path=path,
+        locale=locale,
+        slug=re.sub(r"[^\w.@~+-]+", "-", slug).strip("-.") or "post",
+        title=title,
+        body=body,
+        sections=split_sections(body, settings.section_chars, settings.overlap_chars) or (Section("", "", ""),),
+        work=header.text("translationkey") or str(work),
+        url=url or "",
+        date=date,
+        excerpt=prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt)),
+        categories=header.words("categories") or _category(header),
+        tags=header.words("tags", "tag", "topics", "keywords"),
+    )
+    return PostFile(
+        path,
+        "published",
+        post,
+        problem,
+        images=find_images(body, place, settings.posts),
+        first_day=max([date or datetime.date.min, *dates, *_earliest_reading(header)]),
+        expiry=min(read_dates(header, ("expirydate", "unpublishdate"), path)[0], default=datetime.date.max),
+    )
+
+
+def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.date], Problem | None]:
+    dates, problem = [], None
+    for written in header.texts(*keys):
+        # Eleventy also takes "Last Modified" and "git Created".
+        if publication.is_flag(written) or re.search("modified|created", written, re.I):
+            continue
+        try:
+            dates.append(parse_date(written))
+        except ValueError as error:
+            message = f"The date {written!r} {error}, so it is not used. Write it as YYYY-MM-DD."
+            problem = Problem(path, message, header.line_of(written))
+    return dates, problem
+
+
+def _earliest_reading(header: Header) -> list[datetime.date]:
+    """A date that cannot be read still schedules its post when its year is to come."""
+    years = re.findall(r"(?<![\d+:-])(2\d{3})\b", " ".join(header.texts(*_DATE_KEYS)))
+    return [datetime.date(int(year), 1, 1) for year in years]
+
+
+def _category(header: Header) -> tuple[str, ...]:
+    return (one,) if (one := header.text("category")) else header.words("category")
+
+
+def _without_locale(place: PurePosixPath, locales: Collection[str]) -> tuple[str, PurePosixPath]:
+    """The locale that a folder or suffix names, and the path without it or the extension."""
+    bare = place.with_suffix("")
+    if locale := language_code(bare.suffix[1:], locales):
+        return locale, bare.with_suffix("")
+    for index, folder in enumerate(bare.parts[:-1]):
+        if locale := language_code(folder, locales):
+            return locale, PurePosixPath(*bare.parts[:index], *bare.parts[index + 1 :])
+    return "", bare
+
+
+def _text_locale(text: str, settings: Settings, locales: Collection[str]) -> str:
+    language, probability = identify(re.sub(r"`[^`]*`|https?://\S+", " ", text), locales)
+    return language if probability > 0.6 else settings.default_locale
+
+
+def _title_from(stem: str, opening: str) -> str:
+    is_wordy = re.search(r"[^\W\d_]{2}", stem) and not re.fullmatch(r"[0-9a-f-]{12,}|index", stem)
+    if is_wordy or not opening:
+        words = stem if " " in stem else re.sub(r"[-_]+", " ", stem)
+        return words[:1].upper() + words[1:]
+    return prose.shorten(opening, 60)

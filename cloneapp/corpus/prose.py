@@ -1,0 +1,149 @@
+"""Reduces a post to plain Markdown: no comments, templates or components, and code left alone."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from cloneapp.corpus.code import hold_code, restore_code
+from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, is_quoted, is_quoting, mark_quotes
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, scan_lines
+
+_SHORTCODE = re.compile(
+    r"""\{\{[<%]-?\s*+(?P<slash>/?)\s*+(?P<hugo>[\w./-]*+)(?:[^{}]|\{[^{}]{0,200}+\}){0,3000}?[>%]\}\}
+      | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,3000}?%\}
+      | \{\{[^{}]{0,1000}+\}\} | \{:[^{}\n]{1,200}+\} | <%[^%]{0,1000}+%>""",
+    re.X,
+)
+_MODULE_LINE = re.compile(
+    r"""^(?:import\ (?:[\w*\s{},]{1,500}?\ from\ )?["'][^"'\n]+["'];?[\ \t]*$
+         |export\ (?:const|let|default|function)\ .*(?:\n.+)*)""",
+    re.M | re.X,
+)
+_REWRITES = [
+    (re.compile(pattern, re.M), replacement)
+    for pattern, replacement in (
+        (r"data:[\w/+.-]+(?:;[\w=-]+)*,[^\s)\"'>]*", ""),
+        (r"!\[[^\[\]\n]{0,500}\]\(\s*\)", ""),
+        (r"\[([^\[\]\n]{0,500})\]\(\s*\)", r"\1"),
+        (r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|avif))(?:\|[^\[\]\n]*)?\]\]", r"![](<\1>)"),
+        (r"!\[\[[^\[\]\n]{1,300}\]\]", ""),
+        (r"\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]|\n]{1,300})\]\](?!\()", r"\1"),
+        (r"^[ \t]*+(?::{3,}|!!! ).*$|^\[TOC\]$|^@\[\w+\]\(.*\)$", ""),
+        (r"^(?![-*+>#|] )(\S.{0,200})\n=={1,}[ \t]*$", r"# \1"),
+        (r"(?<=\n\n)(?![-*+>#|\0])(\S.{0,200})\n--{1,}[ \t]*$", r"## \1"),
+        (r"^[ \t]+$", ""),
+        (r"\n{3,}", "\n\n"),
+    )
+]
+_TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,1000}+\)"
+_LINK = re.compile(
+    rf"(?P<code>{INLINE_CODE})|!\[[^\[\]\n]{{0,500}}+\]{_TARGET}|\[\^[^\[\]\n]{{1,50}}+\]:?"
+    rf"|\[(?P<label>(?:[^\[\]]|\[[^\[\]\n]{{0,200}}+\]){{0,500}}+)\](?:{_TARGET}|\[[^\[\]\n]{{0,100}}+\])"
+    r"|^ {0,3}\[[^\[\]\n]{1,200}+\]: +\S+(?: +[\"'(].*)?$",
+    re.M,
+)
+_DECORATION = re.compile(
+    rf"(?P<code>{INLINE_CODE})|~~[^~\n]{{1,500}}+~~|\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])"
+    r"|\[\d{1,3}\]|\\(?=[^\w\s])|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
+)
+_SENTENCE_END = re.compile(r"""[.!?…]+["”»)]*\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)\.\s+$")
+_WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
+
+
+def clean(body: str, *, mdx: bool = False) -> str:
+    text, held = hold_code("\n\n" + re.sub("[\0-\x02]", "", body), indented_code=not mdx)
+    text = _drop_shortcodes(_MODULE_LINE.sub("", text))
+    text = convert_tags(text)
+    if mdx:
+        text = re.sub(r"(?<![\\$])\{(?!#)[^{}\n]{0,500}+\}", "", text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    text = re.sub(r"&(?!lt;|gt;)#?\w{2,8};", lambda entity: html.unescape(entity[0]).strip("\0\1\2"), text)
+    return restore_code(re.sub(r"\n{3,}", "\n\n", mark_quotes(text)), held).strip("\n")
+
+
+def _drop_shortcodes(text: str) -> str:
+    closed = set(re.findall(r"\{\{[<%] */ *([\w-]+)|\{%-? *end(\w*)", text))
+    names = {name for pair in closed for name in pair if name}
+    zola_quote = False  # Zola closes every shortcode with a bare `{% end %}`
+
+    def replace(found: re.Match[str]) -> str:
+        nonlocal zola_quote
+        name = found["hugo"] or found["liquid"] or ""
+        if found["end"] and not name:
+            was_quote, zola_quote = zola_quote, False
+            return QUOTE_END if was_quote else ""
+        if not is_quoting(name):
+            return ""
+        if found["slash"] or found["end"]:
+            return QUOTE_END
+        zola_quote = f"{name}(" in found[0]
+        return QUOTE_START if zola_quote or name in names else ""
+
+    return _SHORTCODE.sub(replace, text)
+
+
+def unlink(markdown: str) -> str:
+    """Links become their labels and images go: addresses are noise to search and to a model."""
+
+    def label(found: re.Match[str]) -> str:
+        return found["code"] or _LINK.sub(label, found["label"] or "")
+
+    lines = (line if in_code else _LINK.sub(label, line) for line, in_code in scan_lines(markdown))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+
+
+def plain(line: str) -> str:
+    """One line without its Markdown, apart from inline code. Struck-out words were taken back."""
+    bare = _DECORATION.sub(lambda found: found["code"] or "", unlink(line))
+    return " ".join(html.unescape(bare).split())
+
+
+def own_paragraphs(markdown: str) -> Iterator[str]:
+    """Paragraphs, list items and table rows in the owner's voice: no quotations, code or headings."""
+    pending: list[str] = []
+    for line, in_code in [*scan_lines(markdown), ("", False)]:
+        line = line.strip()
+        skipped = in_code or not line or is_quoted(line) or re.match(r"#+ |\$\$|[-*_ ]{3,}$", line)
+        item = LIST_ITEM.match(line)
+        if pending and (skipped or item or line.startswith("|")):
+            yield plain(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", "\n".join(pending)).replace("\n", " "))
+            pending = []
+        if line.startswith("|") and not skipped:
+            if not TABLE_RULE.match(line):
+                yield plain(" · ".join(cell.strip() for cell in line.strip("|").split("|")))
+        elif not skipped:
+            pending.append(line[item.end() :] if item else line)
+
+
+def sentences(paragraph: str) -> list[str]:
+    """Never cut inside quotation marks: half of a quotation would read as the owner's own words."""
+    found, start, seen, depth = [], 0, 0, 0
+    straight = False
+    for end in _SENTENCE_END.finditer(paragraph):
+        part, seen = paragraph[seen : end.end()], end.end()
+        depth = max(0, depth + sum(map(part.count, "“«「『")) - sum(map(part.count, "”»」』")))
+        straight ^= part.count('"') % 2 == 1
+        if not depth and not straight and not _ABBREVIATION.search(part[-12:]):
+            found.append(paragraph[start : end.end()].strip())
+            start = end.end()
+    return [sentence for sentence in [*found, paragraph[start:].strip()] if sentence]
+
+
+def own_sentences(markdown: str) -> list[str]:
+    found = (sentence for paragraph in own_paragraphs(markdown) for sentence in sentences(paragraph))
+    return [s for s in found if not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", s)]
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    cut = text[:limit]
+    return (cut.rpartition(" ")[0] if " " in cut[limit // 2 :] else cut).rstrip(" ,;:") + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """About four Latin characters a token, and one for each Japanese character."""
+    extra_bytes = len(text.encode(errors="replace")) - len(text)
+    return int(len(text) / 4 + extra_bytes * 0.375) + 1

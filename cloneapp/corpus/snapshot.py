@@ -1,0 +1,77 @@
+"""One consistent view of everything that the owner has published."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cloneapp.corpus.blog import Blog
+from cloneapp.corpus.digest import write_digest
+from cloneapp.corpus.documents import Document, Problem
+from cloneapp.corpus.locales import Locale, read_locale
+from cloneapp.corpus.profile import Goal, Persona, Profile
+from cloneapp.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    settings: Settings
+    profile: Profile
+    blog: Blog
+    _posts: dict[str, list[Document]] = field(default_factory=dict)
+    _digests: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def locales(self) -> dict[str, Locale]:
+        """Every locale that has pages."""
+        others = sorted({post.locale for post in self.blog.posts} - set(self.profile.locales))
+        return {**self.profile.locales, **{code: read_locale(code) for code in others}}
+
+    @cached_property
+    def written_locales(self) -> list[str]:
+        """The locales that the owner writes in, which are the ones offered to visitors."""
+        default = self.settings.default_locale
+        used = {document.locale for document in (*self.profile.documents, *self.blog.posts)}
+        used |= {name[8:].partition(".")[0] for name in self.profile.stamps if name.startswith("locales/")}
+        return sorted(used & set(self.profile.locales), key=lambda code: (code != default, code)) or [default]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.profile.problems, *self.blog.problems]
+
+    @property
+    def fingerprint(self) -> str:
+        return self.profile.fingerprint + self.blog.fingerprint
+
+    def persona(self, locale: str) -> Persona:
+        personas = self.profile.personas
+        found = personas.get(locale) or personas.get(self.settings.default_locale) or next(iter(personas.values()), None)
+        return found or Persona(Document("persona", "", locale, "persona", "", "", (), "", f"/{locale}/about"))
+
+    def name(self, locale: str) -> str:
+        return self.settings.name or self.persona(locale).name or self.locales[locale].say("author")
+
+    def say(self, locale: str, key: str, /, **values: object) -> str:
+        return self.locales[locale].say(key, **{"name": self.name(locale), **values})
+
+    def goals(self, locale: str) -> list[Goal]:
+        goals = self.profile.goals
+        wanted = locale if any(goal.locale == locale for goal in goals) else self.settings.default_locale
+        return [goal for goal in goals if goal.locale in ("", wanted)]
+
+    def posts(self, locale: str) -> list[Document]:
+        if locale not in self._posts:
+            self._posts[locale] = self.for_reader(self.blog.posts, locale)
+        return self._posts[locale]
+
+    def digest(self, locale: str) -> str:
+        if locale not in self._digests:
+            self._digests[locale] = write_digest(self.posts(locale), self.settings.digest_tokens)
+        return self._digests[locale]
+
+    def for_reader(self, documents: Iterable[Document], locale: str) -> list[Document]:
+        """One version of each work: in the reader's language, else the default one, else any."""
+        documents = list(documents)
+        chosen: dict[str, str] = {}
+        for document in sorted(documents, key=lambda d: (d.locale != locale, d.locale != self.settings.default_locale)):
+            chosen.setdefault(document.work, document.locale)
+        return [document for document in documents if chosen[document.work] == document.locale]

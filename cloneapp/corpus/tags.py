@@ -1,0 +1,116 @@
+"""Turns HTML and JSX tags into the Markdown that they stand for, keeping the text that they wrap."""
+
+import html
+import re
+from collections import Counter
+
+QUOTE_START, QUOTE_END = "\x01", "\x02"
+
+_BLOCKS = (
+    "p div section article main header footer nav aside figure figcaption details summary center "
+    "ul ol dl dt dd table caption hr form fieldset address body html"
+)
+_INLINE = (
+    "a img span font small big sub sup u ins mark abbr acronym cite dfn time kbd samp var tt code pre "
+    "ruby rb rt rp thead tbody tfoot colgroup col iframe video audio source track picture object embed "
+    "param noscript input button label select option textarea link meta wbr canvas map area svg script style"
+)
+_MARKDOWN: dict[str, tuple[str, str]] = {
+    **dict.fromkeys(_INLINE.split(), ("", "")),
+    **dict.fromkeys(_BLOCKS.split(), ("\n\n", "\n\n")),
+    **dict.fromkeys(("b", "strong"), ("**", "**")),
+    **dict.fromkeys(("i", "em"), ("*", "*")),
+    **dict.fromkeys(("s", "del", "strike"), ("~~", "~~")),
+    **dict.fromkeys(("td", "th"), ("", " ")),
+    **{f"h{level}": (f"\n\n{'#' * level} ", "\n\n") for level in range(1, 7)},
+    "li": ("\n- ", ""),
+    "tr": ("\n- ", ""),
+    "br": ("  \n", "  \n"),
+    "q": ("“", "”"),
+}
+_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+_TAG = re.compile(
+    rf"""<(?P<closing>/?)(?P<name>[A-Za-z][\w.-]*+)
+         (?P<attributes>(?:\s(?:[^<>"'{{}}]++|"[^"]{{0,5000}}+"|'[^']{{0,5000}}+'|{_BRACES})*+)?/?)>
+       | </?>""",
+    re.X,
+)
+_QUOTING = re.compile(r"quot|tweet|testimonial|toot", re.I)
+
+
+def is_quoting(name: str) -> bool:
+    return bool(_QUOTING.search(name))
+
+
+def _attribute(attributes: str, name: str) -> str:
+    found = re.search(rf"""\b(?:{name})=(?:"([^"]*)"|'([^']*)'|([^\s{{]+))""", attributes)
+    return html.unescape(found[found.lastindex or 0]) if found else ""
+
+
+def convert_tags(text: str) -> str:
+    closed = {name.lower() for name in re.findall(r"</([A-Za-z][\w.-]*)>", text)}
+    depth: Counter[str] = Counter()
+    endings: dict[tuple[str, int], str] = {}
+
+    def convert(tag: re.Match[str]) -> str:
+        if not tag["name"]:
+            return ""
+        name, attributes = tag["name"].lower(), tag["attributes"]
+        is_html = name in _MARKDOWN and tag["name"] in (name, name.upper()) and len(tag["name"].strip("ABIPQSU")) > 0
+        if not (is_html or name in closed or "=" in attributes or attributes.endswith("/")):
+            return tag[0]  # `List<String>` is prose
+        if tag["closing"]:
+            depth[name] -= 1
+            return endings.pop((name, depth[name]), "")
+        start, end = _markdown_for(name, attributes, paired=name in closed and not attributes.endswith("/"))
+        if not attributes.endswith("/"):
+            endings[name, depth[name]] = end
+            depth[name] += 1
+        return start
+
+    converted = _TAG.sub(convert, text)
+    return converted if converted == text else _unindent(converted)
+
+
+def _markdown_for(name: str, attributes: str, *, paired: bool) -> tuple[str, str]:
+    if name == "blockquote" or (paired and is_quoting(name + _attribute(attributes, "class"))):
+        return QUOTE_START, QUOTE_END
+    if name in ("img", "image") and (source := _attribute(attributes, "src")):
+        return f"![{_attribute(attributes, 'alt')}]({source.replace(' ', '%20')})", ""
+    if name in ("a", "link") and paired and (target := _attribute(attributes, "href|to")):
+        return "[", f"]({target.replace(' ', '%20')})"
+    return _MARKDOWN.get(name, ("", ""))
+
+
+def _unindent(text: str) -> str:
+    """HTML is indented for looks; Markdown would take that for code."""
+    text = re.sub(r"^(#{1,6} |- )\s+", r"\1", text, flags=re.M)
+    lines, in_list = [], False
+    for line in text.split("\n"):
+        if re.match(r"\s*+(?:[-*+]|\d+[.)]) ", line):
+            in_list = True
+        elif line[:1].strip():
+            in_list = False
+        lines.append(line if in_list else line.lstrip(" \t"))
+    return "\n".join(lines)
+
+
+def mark_quotes(text: str) -> str:
+    """Prefix with `>` every line between the quote marks, and the lines that lazily continue a quote."""
+    lines: list[str] = []
+    depth = 0
+    for part in re.split(f"([{QUOTE_START}{QUOTE_END}])", text):
+        if part in (QUOTE_START, QUOTE_END):
+            depth = max(0, depth + (1 if part == QUOTE_START else -1))
+            lines.append("")
+        else:
+            lines += [f"> {line.strip()}" for line in part.strip().split("\n")] if depth else part.split("\n")
+    for index in range(1, len(lines)):
+        above, line = lines[index - 1], lines[index]
+        if is_quoted(above) and above.strip("> ") and re.match(r"\s*+(?![>#\0]|[-*+] |\d+\. )\S", line):
+            lines[index] = f"> {line}"
+    return "\n".join(lines)
+
+
+def is_quoted(line: str) -> bool:
+    return bool(re.match(r"\s*+(?:(?:[-*+]|\d+[.)]) +)?>", line))

@@ -1,0 +1,17 @@
+"""Finds the files that ship with the package."""
+
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+
+
+def packaged(folder: str) -> Path:
+    """A wheel has every folder inside the package; a checkout has templates and static beside it."""
+    inside = _PACKAGE / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+@cache
+def prompt_text(name: str) -> str:
+    return (packaged("prompts") / f"{name}.md").read_text(encoding="utf-8").strip()

@@ -1,0 +1,286 @@
+"""Every setting, typed and described, and where each is read from."""
+
+import difflib
+import os
+import re
+import secrets
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+)
+from pydantic_core import from_json
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from cloneapp import SetupError
+
+VOYAGE_URL = "https://api.voyageai.com/v1"
+URL_FIELDS = ("slug", "path", "year", "month", "day", "locale")
+Route = Literal["experience", "meta", "opinion", "fit"]
+
+
+def _shaped(pattern: str, mend: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value and not re.fullmatch(pattern, value):
+            raise ValueError(mend)
+        return value
+
+    return AfterValidator(check)
+
+
+def _split(value: Any) -> Any:
+    """In the environment, a list is JSON or comma-separated."""
+    if not isinstance(value, str):
+        return value
+    return from_json(value) if value.startswith("[") else [v.strip() for v in value.split(",") if v.strip()]
+
+
+def _table(value: Any) -> Any:
+    return from_json(value or "{}") if isinstance(value, str) else value
+
+
+def _by_folder(value: Any) -> Any:
+    if isinstance(value, str) and not value.startswith('{"'):
+        return {"": value} if value else {}
+    return _table(value)
+
+
+def _rate(value: str) -> str:
+    from limits import parse_many
+
+    try:
+        if value:
+            parse_many(value)
+    except ValueError:
+        raise ValueError('write it like "10/minute;100/day"') from None
+    return value
+
+
+Listed = (NoDecode, BeforeValidator(_split))
+Tabled = (NoDecode, BeforeValidator(_table))
+Url = Annotated[str, _shaped(r"https?://\S+", "write a full address, starting with https://")]
+Rate = Annotated[str, AfterValidator(_rate)]
+LocaleCode = Annotated[str, _shaped(r"[a-z]{2,3}", 'write a language code such as "en"')]
+Link = Annotated[str, _shaped(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
+Origin = Annotated[
+    str,
+    AfterValidator(lambda origin: origin.rstrip("/")),
+    _shaped(r"https?://[\w.-]+(:\d+)?", 'write an origin with no path, like "https://example.org"'),
+]
+UrlPattern = Annotated[
+    str,
+    _shaped(
+        rf"https?://([^{{}}\s]|\{{({'|'.join(URL_FIELDS)})\}})+",
+        f'write it like "https://example.org/{{year}}/{{slug}}/", using only {", ".join(URL_FIELDS)}',
+    ),
+]
+
+
+class Price(BaseModel):
+    """USD per million tokens. Unset, a cache read costs as input and a write a quarter more."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    input: float = Field(ge=0)
+    output: float = Field(default=0, ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+
+
+def _about(description: str, default: Any, **rules: Any) -> Any:
+    return Field(default=default, description=description, **rules)
+
+
+def _secret(description: str, variable: str) -> Any:
+    return Field(default=SecretStr(""), description=description, validation_alias=variable)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="CLONE_", env_file_encoding="utf-8-sig", extra="ignore", frozen=True, allow_inf_nan=False
+    )
+
+    site: Path = Field(default=Path(), exclude=True)
+
+    name: str = _about("Your name. Unset: the persona's `name`, or its first heading.", "")
+    tagline: str = _about("One line under your name. Unset: the persona's `tagline`.", "")
+    photo: str = _about("A picture of you: a file name in the site's `static/`.", "")
+    cv: str = _about("A CV to download: a file name in the site's `static/`.", "")
+    links: Annotated[dict[str, Link], *Tabled] = _about("Links under your name, as label = address.", {})
+    accent: Annotated[str, _shaped(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _about(
+        "The accent colour. Its lightness is adapted to light and dark pages.", "#1f6f5c"
+    )
+    default_locale: LocaleCode = _about("The language to fall back on.", "en", min_length=2)
+    pin_language: bool = _about("Reply in the page's language, whatever the question's.", False)
+    public_url: Url = _about("The clone's own address, for login links and alerts.", "")
+    embed_origins: Annotated[tuple[Origin, ...], *Listed] = _about("Sites that may frame the chat.", ())
+
+    posts_dir: Path = _about("The blog's folder, anywhere; relative to the site.", Path("posts"))
+    include: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir`: only these are read.", ())
+    exclude: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir` to leave out.", ())
+    post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(_by_folder)] = _about(
+        "Where posts are published: one pattern, or a table of folder = pattern. Unset: our own pages.", {}
+    )
+    blog_url: Url = _about("What a post's own `permalink` is under. Unset: the host of `post_url`.", "")
+    section_chars: int = _about("Longer sections are cut into windows.", 4000, ge=200)
+    overlap_chars: int = _about("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
+    digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 6000, ge=100)
+    passage_tokens: int = _about("Past this size, a question's passages are shortened.", 2400, ge=200)
+
+    top_k: int = _about("Passages retrieved for a question.", 8, ge=1, le=50)
+    embeddings_model: str = _about("The embedding model.", "voyage-3.5", min_length=1)
+    embeddings_url: Url = _about("Any compatible service, ending in `/v1`.", VOYAGE_URL, min_length=1)
+    min_similarity: float = _about("The cosine under which meaning alone finds nothing.", 0.35, ge=0, le=1)
+
+    model: str = _about("The model that writes answers.", "claude-sonnet-4-6", min_length=1)
+    max_tokens: int = _about("The longest answer, thinking included.", 1024, ge=16, le=32_000)
+    effort: Literal["", "low", "medium", "high", "xhigh", "max"] = _about(
+        "How hard `model` thinks: `low` to `max`. Unset: not sent.", ""
+    )
+    triage_model: str = _about("Sorts unclear questions. Empty: local triage only.", "claude-haiku-4-5")
+    triage_all: bool = _about("Send clear questions to `triage_model` too.", False)
+    strict_review: bool = _about("Hold each answer until a second call has checked its claims.", False)
+    routes: Annotated[tuple[Route, ...], *Listed] = _about(
+        "The routes that are on. The others deflect.", ("experience", "meta", "opinion", "fit")
+    )
+    deadline_seconds: float = _about("The longest that one question may take.", 90, gt=0, le=600)
+
+    monthly_budget_usd: float = _about("A hard cap for each calendar month (UTC).", 10, ge=0, le=1e9)
+    daily_share: float = _about("The part of the budget that one day may use.", 0.2, gt=0, le=1)
+    prices: Annotated[dict[str, Price], *Tabled] = _about(
+        "USD per million tokens, as model = {input, output, cache_read, cache_write}.", {}
+    )
+    rate_limit: Rate = _about("Per visitor. Unset: `10/minute;100/day`, or `60/minute` when free.", "")
+    fit_rate_limit: Rate = _about("Job offers per visitor.", "3/minute;10/day", min_length=1)
+    contact_rate_limit: Rate = _about("Messages per visitor.", "3/hour;10/day", min_length=1)
+    bot_check: bool = _about("Ask browsers for a proof of work before spending money.", False)
+    retention_days: int = _about("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
+
+    trusted_proxies: int = _about("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
+    max_streams: int = _about("Open answers per worker. Further visitors get a 503.", 150, ge=1)
+    database_url: Annotated[
+        str, _shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
+    ] = _about("The store. Unset: SQLite in `data/`.", "", repr=False)
+    limiter_url: Annotated[str, _shaped(r"rediss?://.+", "start it with redis://")] = _about(
+        "Redis, for rate limits. Unset: the store.", "", repr=False
+    )
+
+    anthropic_base_url: Url = _about("Another server for Claude.", "", validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_api_key: SecretStr = _secret("Turns Claude on.", "ANTHROPIC_API_KEY")
+    voyage_api_key: SecretStr = _secret("Sent to `embeddings_url`.", "VOYAGE_API_KEY")
+    secret_key: SecretStr = _secret("Signs everything. Unset: made once, in `data/`.", "CLONE_SECRET_KEY")
+    api_token: SecretStr = _secret("Lets curl past the bot check.", "CLONE_API_TOKEN")
+    notify_urls: SecretStr = _secret("Apprise URLs for alerts, separated by spaces.", "CLONE_NOTIFY_URLS")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, dotenv_settings, init_settings  # site.toml comes in as `init_settings`
+
+    @property
+    def content(self) -> Path:
+        return self.site / "content"
+
+    @property
+    def data(self) -> Path:
+        return self.site / "data"
+
+    @cached_property
+    def posts(self) -> Path:
+        return (self.site / self.posts_dir.expanduser()).resolve()
+
+    @cached_property
+    def secret(self) -> str:
+        return self.secret_key.get_secret_value() or _stored_secret(self.data / "secret_key")
+
+
+def _stored_secret(path: Path) -> str:
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_suffix(f".{os.getpid()}")
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(48))
+            try:
+                os.link(draft, path)  # unlike a rename, this cannot replace another worker's secret
+            except FileExistsError:
+                pass
+            finally:
+                draft.unlink()
+        if secret := path.read_text().strip():
+            return secret
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}. Make data/ writable, or set CLONE_SECRET_KEY.") from None
+    raise SetupError(f"{path} is empty. Delete it, and a new one will be made.")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f'{path}: {error}. Write each line as key = "text", in straight quotes.') from None
+
+
+def _check_keys(keys: set[str], where: str) -> None:
+    fields = Settings.model_fields
+    for key in sorted(keys):
+        if key.lower() in fields and (variable := fields[key.lower()].validation_alias):
+            raise SetupError(f"{where}: {key} does not belong here. Set {variable} in .env instead.")
+        if key not in fields or key == "site":
+            close = difflib.get_close_matches(key.lower().removeprefix("clone_"), set(fields) - {"site"}, 1)
+            mend = f"Did you mean {close[0]}?" if close else "Remove it."
+            raise SetupError(f"{where}: there is no setting called {key}. {mend}")
+
+
+def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
+    """Read site.toml, then `.env`, then the environment, then `overrides`; the last wins."""
+    folder = Path(site or os.environ.get("CLONE_SITE") or ".").expanduser().resolve()
+    if not folder.is_dir():
+        raise SetupError(f"The site folder {folder} does not exist. Check CLONE_SITE, or run cloneapp init.")
+    path = folder / "content" / "site.toml"
+    written = read_toml(path) if path.exists() else {}
+    _check_keys(set(written), str(path))
+    _check_keys(set(overrides) - set(Settings.model_fields), "create_app")
+    try:
+        found = Settings(_env_file=folder / ".env", **written)
+        forced = {key: _validated(key, value) for key, value in overrides.items()}
+    except UnicodeDecodeError:
+        raise SetupError(f"{folder / '.env'} is not UTF-8. Save it as UTF-8.") from None
+    except ValidationError as error:
+        raise SetupError("\n".join(_explain(e["loc"], e["msg"]) for e in error.errors())) from None
+    settings = found.model_copy(update={**forced, "site": folder})
+    if settings.overlap_chars * 2 > settings.section_chars:
+        raise SetupError("Bad setting overlap_chars: make it at most half of section_chars.")
+    if settings.posts_dir != Path("posts") and not settings.posts.is_dir():
+        raise SetupError(f"Bad setting posts_dir: {settings.posts} is not a folder. Point it at your blog.")
+    return settings
+
+
+def _validated(key: str, value: Any) -> Any:
+    field = Settings.model_fields[key]
+    adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(dict[str, field.rebuild_annotation()])  # type: ignore[misc]
+    return adapter.validate_python({key: value})[key]
+
+
+def _explain(location: tuple[int | str, ...], message: str) -> str:
+    key = str(location[0])
+    where = f"{key} in the environment" if key.isupper() else f"content/site.toml or CLONE_{key.upper()}"
+    name = ".".join(str(part) for part in location if part != "")
+    return f"Bad setting {name}: {message.removeprefix('Value error, ')}. Mend it in {where}."
