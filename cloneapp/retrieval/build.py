@@ -1,0 +1,104 @@
+"""Builds a locale's vector index, embedding only what has changed."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, Meter
+from cloneapp.retrieval.vector_file import BadIndex, Matrix, paths, read_vectors, write_vectors
+
+_BATCH_TEXTS = 128
+_BATCH_TOKENS = 50_000  # by estimate; the tightest Voyage model takes 120,000
+_SLOW_BATCH_TOKENS = 6_000  # the free tier takes 10,000 a minute
+_WAITS = (2, 5, 15, 21, 30, 60, 60, 60)
+_SAVE_EVERY_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    note: str = ""
+
+
+def build_index(
+    folder: Path,
+    locale: str,
+    passages: Sequence[Passage],
+    embedder: Embedder,
+    meter: Meter,
+    report: Callable[[Progress], None],
+) -> int:
+    """Returns how many passages were embedded. However it ends, the work done so far is saved."""
+    vectors = _reusable(folder, locale, passages, embedder.model)
+    pending = [index for index in range(len(passages)) if index not in vectors]
+    total, budget, failures = len(pending), _BATCH_TOKENS, 0
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        if done := sorted(vectors):
+            matrix = np.stack([vectors[index] for index in done])
+            write_vectors(folder, locale, embedder.model, [passages[index] for index in done], matrix)
+
+    try:
+        while pending:
+            report(Progress(total - len(pending), total))
+            texts = _batch([passages[index] for index in pending[:_BATCH_TEXTS]], budget)
+            try:
+                matrix = embedder.embed(texts, "document", meter)
+            except EmbeddingFailed as error:
+                if error.status in (400, 413) and len(texts) > 1:
+                    budget = sum(map(estimate_tokens, texts)) // 2
+                    continue
+                passing = error.status in (408, 429) or error.status >= 500 or (not error.status and failures < 2)
+                if not passing or failures == len(_WAITS):
+                    raise
+                if error.status == 429:  # past a minute's wait, the batch itself must be too large
+                    budget = min(budget, _SLOW_BATCH_TOKENS) // (2 if failures >= 5 else 1)
+                wait = min(error.retry_after, 120) or _WAITS[failures]
+                report(Progress(total - len(pending), total, f"{error}; trying again in {wait:.0f} s"))
+                time.sleep(wait)
+                failures += 1
+                continue
+            if vectors and len(next(iter(vectors.values()))) != matrix.shape[1]:
+                pending += vectors  # the same name now stands for another model
+                total += len(vectors)
+                vectors.clear()
+            vectors.update(zip(pending, matrix, strict=False))
+            pending, failures = pending[len(texts) :], 0
+            if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+                save()
+                saved_at = time.monotonic()
+    finally:
+        save()
+    if not passages:
+        for path in paths(folder, locale):
+            path.unlink(missing_ok=True)
+    report(Progress(total, total))
+    return total
+
+
+def _reusable(folder: Path, locale: str, passages: Sequence[Passage], model: str) -> dict[int, Matrix]:
+    with suppress(BadIndex):
+        old = read_vectors(folder, locale)
+        if old.model == model:
+            rows = enumerate(map(old.exact_row, passages))
+            return {index: old.matrix[row] for index, row in rows if row is not None}
+    return {}
+
+
+def _batch(passages: Sequence[Passage], budget: int) -> list[str]:
+    texts: list[str] = []
+    for passage in passages:
+        text = f"{passage.label}\n\n{passage.text}"
+        budget -= estimate_tokens(text)
+        if texts and budget < 0:
+            break
+        texts.append(text)
+    return texts

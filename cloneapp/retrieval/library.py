@@ -1,0 +1,188 @@
+"""Keeps the index in step with the owner's files, and retrieves from it."""
+
+import logging
+import threading
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from cloneapp.background import PerProcess, offload, spawn, within
+from cloneapp.corpus.blog import Blog, Stamp, read_blog, scan
+from cloneapp.corpus.dates import today
+from cloneapp.corpus.profile import Profile, read_profile, scan_profile
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.embedders import EmbeddingFailed, Meter, choose_embedder
+from cloneapp.retrieval.keywords import Keywords, Postings
+from cloneapp.retrieval.query import Term
+from cloneapp.retrieval.search import Hit, Index
+from cloneapp.retrieval.vector_file import BadIndex, Matrix, VectorFile, read_vectors
+from cloneapp.settings import Settings
+
+log = logging.getLogger(__name__)
+EMBEDDING_SECONDS = 0.8
+_POLL_SECONDS = 0.5
+_REST_SECONDS = 10  # after a failure, so that each visitor does not wait for a dead service
+
+
+@dataclass(frozen=True)
+class _Vectors:
+    stamps: Mapping[str, Stamp] = field(default_factory=dict)
+    files: Mapping[str, VectorFile] = field(default_factory=dict)
+    faults: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    """The large parts, which are rebuilt beside the requests."""
+
+    blog: Blog
+    postings: Postings
+    vectors: _Vectors
+
+
+@dataclass(frozen=True)
+class IndexState:
+    locale: str
+    state: str  # fresh, stale, missing or unusable
+    detail: str = ""
+
+    def __str__(self) -> str:
+        mend = "" if self.state == "fresh" else "; run cloneapp index"
+        return f"The {self.locale} index is {self.state}{self.detail and f': {self.detail}'}{mend}."
+
+
+class Library:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = settings.data / "embeddings"
+        self.embedder = choose_embedder(settings)
+        profile = read_profile(settings, scan_profile(settings), today())
+        self._shelf = self._restocked(_Shelf(Blog(), Postings([]), _Vectors()), profile)
+        self._index = self._joined(profile, self._shelf)
+        self._refreshing = threading.Lock()
+        self._watcher: PerProcess[None] | None = None
+        self._said: set[str] = set()
+        self._resting_until = 0.0
+
+    @property
+    def corpus(self) -> Corpus:
+        """As last read, without looking at the disk."""
+        return self._index.corpus
+
+    def watch(self) -> None:
+        """From now on follow the posts, in whichever process asks for the index."""
+        weak = weakref.ref(self)
+        self._watcher = PerProcess(lambda: _start_watching(weak))
+        self._warn()
+
+    def index(self) -> Index:
+        """The small files are checked on each call, so that an edit shows in the very next answer."""
+        if self._watcher:
+            self._watcher.get()
+        stamps, profile = scan_profile(self.settings), self._index.corpus.profile
+        if stamps != profile.stamps or today() != profile.day:
+            self._index = self._joined(read_profile(self.settings, stamps, today()), self._shelf)
+            self._warn()
+        return self._index
+
+    def refresh(self) -> None:
+        with self._refreshing:
+            profile = self._index.corpus.profile
+            shelf = offload(lambda: self._restocked(self._shelf, profile))
+            if shelf is not self._shelf:
+                # Should the profile change meanwhile, the next `index()` sees its stamps differ.
+                self._index, self._shelf = offload(lambda: self._joined(profile, shelf)), shelf
+                self._warn()
+
+    def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
+        index = self.index()
+        return self.search(index, locale, query, index.vocabulary.terms(query, locale), k, meter)
+
+    def search(
+        self, index: Index, locale: str, query: str, terms: Sequence[Term], k: int, meter: Meter | None
+    ) -> list[Hit]:
+        """Without a meter nothing may be spent, and keywords serve alone."""
+        return index.rank(locale, terms, k, self.embed(index, [query], meter)[0])
+
+    def embed(self, index: Index, queries: Sequence[str], meter: Meter | None) -> Sequence[Matrix | None]:
+        embedder = self.embedder
+        if embedder and meter and index.vectors and time.monotonic() >= self._resting_until:
+            try:
+                matrix = within(EMBEDDING_SECONDS, lambda: embedder.embed(queries, "query", meter))
+                if any(file.matrix.shape[1] != matrix.shape[1] for file in index.vectors.values()):
+                    raise EmbeddingFailed("the index has another dimension than the model; run cloneapp index")
+                return list(matrix)
+            except (EmbeddingFailed, TimeoutError) as error:
+                if getattr(error, "status", 0) != 402:  # one visitor's spent share is no outage
+                    self._resting_until = time.monotonic() + _REST_SECONDS
+                log.warning("Searching by keywords alone: %s.", str(error) or "embedding took over 800 ms")
+        return [None] * len(queries)
+
+    def index_states(self) -> list[IndexState]:
+        index, faults = self._index, self._shelf.vectors.faults
+        states = []
+        for locale in sorted({passage.document.locale for passage in index.passages}):
+            if file := index.vectors.get(locale):
+                rows = [file.exact_row(p) for p in index.passages if p.document.locale == locale]
+                gone = len(set(file.by_text.values()) - set(rows))
+                detail = f"{rows.count(None)} passages to embed, {gone} to drop" if None in rows or gone else ""
+                states.append(IndexState(locale, "stale" if detail else "fresh", detail))
+            else:
+                states.append(IndexState(locale, "unusable" if locale in faults else "missing", faults.get(locale, "")))
+        return states
+
+    def _restocked(self, shelf: _Shelf, profile: Profile) -> _Shelf:
+        blog = read_blog(self.settings, profile.locales, today(), shelf.blog)
+        if blog is not shelf.blog:
+            shelf = replace(shelf, blog=blog, postings=Postings(blog.posts, shelf.postings))
+        stamps = scan(self.folder, (".json", ".bin"))
+        return shelf if stamps == shelf.vectors.stamps else replace(shelf, vectors=self._read_vectors(stamps))
+
+    def _read_vectors(self, stamps: Mapping[str, Stamp]) -> _Vectors:
+        files, faults = {}, {}
+        for locale in {name.rpartition(".")[0] for name in stamps}:
+            try:
+                file = read_vectors(self.folder, locale)
+                if not self.embedder:
+                    raise BadIndex("no embedding service is set to search it with")
+                if file.model != self.embedder.model:
+                    raise BadIndex(f"it was built with {file.model}, not {self.embedder.model}")
+                files[locale] = file
+            except BadIndex as error:
+                faults[locale] = str(error)
+        return _Vectors(stamps, files, faults)
+
+    def _joined(self, profile: Profile, shelf: _Shelf) -> Index:
+        keywords = Keywords(Postings(profile.documents), shelf.postings)
+        return Index(Corpus(self.settings, profile, shelf.blog), keywords, shelf.vectors.files)
+
+    def _warn(self) -> None:
+        """Log each trouble once, when it appears."""
+        states = offload(self.index_states)
+        quiet = ("fresh",) if self.embedder else ("fresh", "missing")
+        troubles = {str(state) for state in states if state.state not in quiet}
+        troubles |= {str(problem) for problem in self._index.corpus.problems if problem.fatal}
+        for trouble in sorted(troubles - self._said):
+            log.warning("%s", trouble)
+        self._said = troubles
+
+
+def _start_watching(weak: "weakref.ref[Library]") -> None:
+    def look() -> float:
+        """Returns the pause before the next look, or 0 once the library is gone."""
+        if not (library := weak()):
+            return 0
+        try:
+            library.refresh()
+        except Exception:
+            log.exception("The posts could not be read again; the last good version is served.")
+        return _POLL_SECONDS + len(library._shelf.blog.stamps) / 1500  # a large blog takes longer to scan
+
+    def poll(pause: float) -> None:
+        while pause:
+            time.sleep(pause)
+            pause = look()
+
+    first_pause = look()  # at once: a worker forked long after the start inherits old posts
+    spawn(lambda: poll(first_pause))

@@ -1,0 +1,133 @@
+"""Turns a visitor's words into weighted terms: what is asked about, and what is only the asking."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from cloneapp.corpus.locales import Locale, Phrases, fold, unaccent
+from cloneapp.retrieval.keywords import Keywords
+from cloneapp.retrieval.terms import HIRAGANA, KANJI, KATAKANA, UNSPACED, WORD, pairs, stemmer
+
+MAX_TERMS = 160
+_MAX_CORRECTIONS = 3
+_FILLER_WEIGHT = 0.3
+_SUBJECT_RUN = re.compile(f"[{KANJI}]+|[{KATAKANA}]{{2,}}|[^{KANJI}{KATAKANA}{HIRAGANA}\0]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    word: str  # the word, or the Japanese run, that the term comes from
+    spellings: frozenset[str]  # its stem in each of the site's languages
+    weight: float = 1.0
+    subject: bool = True  # False for "experience", "written" and particles
+    name: bool = False  # written like a name: `Kafka`, `AWS`, `C++`
+    corrected: bool = False
+
+
+class Vocabulary:
+    """Reads questions, given the site's word lists and the terms that it holds."""
+
+    def __init__(self, locales: Mapping[str, Locale], languages: Iterable[str], keywords: Keywords) -> None:
+        self._keywords = keywords
+        self._stemmers = list({stemmer(language) for language in {*languages, "en"}})
+        self._stops = {code: set(fold(locale.stop_words).split()) for code, locale in locales.items()}
+        self._fillers = {code: set(fold(locale.filler_words).split()) for code, locale in locales.items()}
+        unspaced = {w for words in self._fillers.values() for w in words if re.match(f"[{UNSPACED}]", w)}
+        self._unspaced_fillers = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True))) or "(?!)")
+
+    def language_by_common_words(self, text: str, otherwise: str) -> str:
+        words = [word for _, word in WORD.findall(fold(text)) if word]
+        counts = {c: sum(w in self._stops[c] or w in self._fillers[c] for w in words) for c in self._stops}
+        best = max(counts, key=lambda code: (counts[code], code == otherwise))
+        return best if counts[best] else otherwise
+
+    def terms(self, text: str, locale: str) -> list[Term]:
+        found: dict[frozenset[str], Term] = {}
+        for term in self._read(text, self.language_by_common_words(text, locale)):
+            if term.spellings not in found or found[term.spellings].weight < term.weight:
+                found[term.spellings] = term
+        terms = sorted(found.values(), key=lambda term: not term.subject)[:MAX_TERMS]
+        unknown = [term for term in terms if term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
+        return [self._corrected(term) if term in unknown else term for term in terms]
+
+    def frequency(self, term: Term) -> int:
+        return int(self._keywords.frequencies(list(term.spellings)).max())
+
+    def rarity(self, term: Term) -> float:
+        return self._keywords.rarity(self.frequency(term))
+
+    def _read(self, text: str, language: str) -> Iterator[Term]:
+        text = unaccent(text)
+        shouting = text.isupper()
+        for found in WORD.finditer(text):
+            if found[1]:
+                yield from self._read_run(found[1])
+                continue
+            written, word = found[2], found[2].lower()
+            before = text[max(0, found.start() - 3) : found.start()].rstrip(" \"'«(")
+            starts_sentence = not before or before[-1] in ".?!:\n"
+            in_japanese = re.search(f"[{UNSPACED}]", text[max(0, found.start() - 1) : found.end() + 1])
+            capitalised = written[1:] != word[1:] or (written != word and not starts_sentence)
+            name = bool(in_japanese) or word[-1] in "+#" or (capitalised and not shouting and written != "I")
+            spellings = frozenset(stem(word) for stem in self._stemmers)
+            if word in self._stops[language] and not name:
+                continue
+            if word in self._fillers[language] and written != "Go":
+                yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
+            else:
+                yield Term(word, spellings, name=name and not word.isdigit())
+
+    def _read_run(self, run: str) -> Iterator[Term]:
+        for pair in pairs(run):
+            only_kana = not re.search(f"[^{HIRAGANA}]", pair)
+            yield Term(pair, frozenset([pair]), _FILLER_WEIGHT if only_kana else 0.5, subject=False)
+        for word in _SUBJECT_RUN.findall(self._unspaced_fillers.sub("\0", run)):
+            is_loanword = bool(re.match(f"[{KATAKANA}]", word))
+            for pair in pairs(word):
+                if len(pair) == 2 or len(word) == 1:
+                    # A loanword is one word however many pairs it has.
+                    weight = min(1.0, 3 / len(word)) if is_loanword else 1.0
+                    yield Term(word, frozenset([pair]), max(weight, 0.55))
+
+    def _corrected(self, term: Term) -> Term:
+        """A word that the site never uses may be one slip away from a word that it does."""
+        word = term.word
+        if not (4 <= len(word) <= 20 and word.isascii() and word.isalpha()):
+            return term
+        cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+        slips = {left + right[1:2] + right[:1] + right[2:] for left, right in cuts}
+        slips |= {left + letter + right for left, right in cuts for letter in string.ascii_lowercase}
+        if len(word) > 5:
+            slips |= {left + c + right[1:] for left, right in cuts for c in ("", *string.ascii_lowercase)}
+        stems = sorted({stem.__wrapped__(slip) for stem in self._stemmers for slip in slips})  # type: ignore[attr-defined]
+        stems = [stem for stem in stems if len(stem) >= len(word) - 3]
+        frequencies = self._keywords.frequencies(stems)
+        if not frequencies.any():
+            return term
+        return replace(term, spellings=frozenset([stems[frequencies.argmax()]]), weight=0.7, corrected=True)
+
+
+def in_context(question: str, earlier: Iterable[str], locale: str, vocabulary: Vocabulary, phrases: Phrases) -> list[str]:
+    """The earlier questions that `question` leans on, latest first; none when it stands alone."""
+    carried = []
+    for before in reversed(list(earlier)):
+        if not _leans_back(question, locale, vocabulary, phrases):
+            break
+        carried.append(before)
+        question = before
+    return carried
+
+
+def _leans_back(question: str, locale: str, vocabulary: Vocabulary, phrases: Phrases) -> bool:
+    if phrases.found("new_topic", question):
+        return False
+    subjects = [term for term in vocabulary.terms(question, locale) if term.subject]
+    if not subjects:
+        return True
+    folded = fold(question)
+    if not (pointer := phrases["refers_back"].search(folded)):
+        return phrases.found("continues", question) and not any(term.name for term in subjects)
+    # In "Have you used Kafka, and did you like it?" the word points inside the question.
+    named_before = [t for t in subjects if t.word in folded[: pointer.start()]]
+    return not any(t.name for t in named_before) and len({t.word for t in named_before}) < 4

@@ -1,0 +1,116 @@
+"""Ranks one snapshot's passages, fusing keyword and vector scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cloneapp.corpus.documents import Document, Passage
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.keywords import Keywords, Scores
+from cloneapp.retrieval.query import Term, Vocabulary
+from cloneapp.retrieval.vector_file import Matrix, VectorFile
+
+_DOCUMENT_SHARE = 0.4  # of a keyword score: what the whole post holds, against the section alone
+_VECTOR_SHARE = 0.5
+_ABOUT = 0.6  # of the subject
+_FLOOR = 0.15  # of the best score
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    passage: Passage
+    score: float
+    coverage: float = 0.0  # how much of the question's subject the passage holds, from 0 to 1
+    similarity: float | None = None
+
+
+@dataclass(frozen=True)
+class _Placed:
+    matrix: Matrix
+    rows: NDArray[np.intp]
+    passages: NDArray[np.intp]
+
+
+class Index:
+    def __init__(self, corpus: Corpus, keywords: Keywords, vectors: Mapping[str, VectorFile]) -> None:
+        self.corpus, self.keywords, self.vectors = corpus, keywords, vectors
+        self.passages = keywords.passages
+        self._documents = [d for d in (*corpus.profile.documents, *corpus.blog.posts) if d.sections]
+        self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self.vocabulary = Vocabulary(corpus.locales, {d.locale for d in self._documents}, keywords)
+        self._visible = {locale: self._mask(locale) for locale in corpus.locales}
+        self._placed = [self._place(locale, file) for locale, file in vectors.items()]
+
+    def _mask(self, locale: str) -> NDArray[np.bool_]:
+        shown = set(self.corpus.for_reader(self._documents, locale))
+        return np.repeat(np.array([document in shown for document in self._documents], bool), self._sizes)
+
+    def _place(self, locale: str, file: VectorFile) -> _Placed:
+        rows = ((at, file.row(p)) for at, p in enumerate(self.passages) if p.document.locale == locale)
+        found = np.array([(at, row) for at, row in rows if row is not None], np.intp).reshape(-1, 2)
+        return _Placed(file.matrix, found[:, 1], found[:, 0])
+
+    def rank(self, locale: str, terms: Sequence[Term], k: int, vector: Matrix | None = None) -> list[Hit]:
+        if not self.passages:
+            return []
+        visible = self._visible[locale]
+        scores, coverage = self._keyword_scores(terms, visible)
+        relevant = coverage > 0 if any(term.subject for term in terms) else scores > 0
+        similarity = None if vector is None else self._similarity(vector, visible)
+        if similarity is not None and (embedded := ~np.isnan(similarity)).any():
+            best, usual = float(np.nanmax(similarity)), float(np.nanmean(similarity))
+            closeness = np.clip((similarity - usual) / (best - usual), 0, 1) if best > usual else np.ones_like(scores)
+            scores = np.where(embedded, scores + _VECTOR_SHARE * (closeness - scores), scores)
+            relevant |= similarity >= self.corpus.settings.min_similarity
+        scores = scores * relevant
+        candidates = np.flatnonzero(scores > scores.max() * _FLOOR)
+        if len(candidates) > k:
+            candidates = np.sort(candidates[np.argpartition(-scores[candidates], k)[:k]])
+        return [
+            Hit(
+                self.passages[at],
+                float(scores[at]),
+                float(coverage[at]),
+                None if similarity is None or np.isnan(similarity[at]) else float(similarity[at]),
+            )
+            for at in candidates[np.argsort(-scores[candidates], kind="stable")]
+        ]
+
+    def posts_about(self, locale: str, terms: Sequence[Term]) -> list[Document]:
+        """Every post that holds most of the question's subject, best first."""
+        if not self.passages:
+            return []
+        scores, coverage = self._keyword_scores([term for term in terms if term.subject], self._visible[locale])
+        best = np.maximum.reduceat(scores * (coverage > _ABOUT), self._starts)
+        ranked = (self._documents[at] for at in np.argsort(-best, kind="stable")[: np.count_nonzero(best)])
+        return [document for document in ranked if document.kind == "post"]
+
+    def _keyword_scores(self, terms: Sequence[Term], visible: NDArray[np.bool_]) -> tuple[Scores, Scores]:
+        """Scores as a share of the best, and each passage's coverage."""
+        scores = np.zeros(len(self.passages), np.float32)
+        covered = np.zeros_like(scores)
+        by_document = np.zeros(len(self._documents), np.float32)
+        asked = 0.0
+        for term in terms:
+            strengths = self.keywords.strengths(term.spellings)
+            held = strengths > 0
+            weight = term.weight * self.keywords.rarity(int(np.count_nonzero(held)))
+            scores += weight * strengths
+            by_document += weight * np.maximum.reduceat(strengths, self._starts)
+            if term.subject:
+                covered += np.float32(weight) * held
+                asked += weight
+        scores += _DOCUMENT_SHARE * (np.repeat(by_document, self._sizes) - scores) * (scores > 0)
+        scores *= visible
+        return scores / np.float32(scores.max() or 1), covered * visible / np.float32(asked or 1)
+
+    def _similarity(self, vector: Matrix, visible: NDArray[np.bool_]) -> Scores:
+        similarity = np.full(len(self.passages), np.nan, np.float32)
+        for placed in self._placed:
+            if placed.matrix.shape[1] == len(vector):
+                similarity[placed.passages] = (placed.matrix @ vector)[placed.rows]
+        similarity[~visible] = np.nan
+        return similarity
