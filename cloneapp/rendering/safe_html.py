@@ -1,0 +1,167 @@
+"""The one place where Markdown becomes HTML, and the one call to bleach."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from html import unescape
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import bleach
+from markdown import Markdown
+from markdown.inlinepatterns import InlineProcessor
+from markdown.treeprocessors import Treeprocessor
+from markdown.util import AMP_SUBSTITUTE, AtomicString
+from markupsafe import Markup
+
+from cloneapp.rendering.dialect import adapt
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_TAGS = frozenset(
+    (*_HEADINGS, "a", "blockquote", "br", "code", "del", "em", "hr", "img", "input", "li", "ol", "p", "pre",
+     "strong", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul")
+)  # fmt: skip
+_ATTRIBUTES = {
+    "a": ["href", "title", "target", "rel", "class"],
+    "img": ["src", "alt", "loading"],
+    "input": ["type", "checked", "disabled", "aria-label"],
+    "ol": ["start"],
+    "pre": ["tabindex"],
+    "table": ["tabindex"],
+    **{heading: ["id"] for heading in _HEADINGS},
+}
+_EXTENSIONS = (
+    "tables", "sane_lists", "pymdownx.superfences", "pymdownx.highlight", "pymdownx.tilde",
+    "pymdownx.tasklist", "pymdownx.magiclink", "pymdownx.saneheaders",
+)  # fmt: skip
+_CONFIG: dict[str, dict[str, Any]] = {
+    "pymdownx.tilde": {"subscript": False},
+    "pymdownx.highlight": {"use_pygments": False},
+}
+_MAX_CHARS = 300_000
+_MAX_MARKS = 1_500  # brackets, backticks and emphasis in one block: the parser is quadratic in them
+_MARKS = re.compile(r"[\[`*~<]|\b_")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a text may point to. Each function gives the address to use, or None for none."""
+
+    link: Callable[[str], str | None]
+    image: Callable[[str], str | None] = lambda _: None
+    citations: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # number: address, title
+    is_page: bool = False  # a page has real headings, with ids
+    cpu_seconds: float = 0.4
+
+
+class _TooSlow(Exception):
+    pass
+
+
+class _Citations(InlineProcessor):
+    def __init__(self, parser: "_Parser") -> None:
+        super().__init__(r" ?\[(\d{1,2})\]")
+        self._parser = parser
+
+    def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element | None, int | None, int | None]:  # type: ignore[override]
+        if int(m[1]) not in self._parser.rules.citations:
+            return None, None, None
+        address, title = self._parser.rules.citations[int(m[1])]
+        link = Element("a", {"href": address, "title": title, "class": "citation"})
+        link.text = AtomicString(m[1])
+        return link, m.start(), m.end()
+
+
+class _Targets(Treeprocessor):
+    """Applies the rules to each link, image and heading. bleach then unwraps what became a `span`."""
+
+    md: "_Parser"
+
+    def run(self, root: Element) -> None:
+        rules = self.md.rules
+        for element in root.iter():
+            if element.tag == "img":
+                source, description = element.get("src", ""), element.get("alt", "")
+                if address := rules.image(source):
+                    element.attrib = {"src": address, "alt": description, "loading": "lazy"}
+                    continue
+                element.tag, element.text = "a", description
+                element.attrib = {"href": source if rules.is_page and description and "://" in source else ""}
+            if element.tag == "a":
+                written = unescape(element.get("href", "").replace(AMP_SUBSTITUTE, "&"))
+                address = written if element.get("class") == "citation" else written and rules.link(written)
+                if not address:
+                    element.tag = "span"
+                    continue
+                element.set("href", address)
+                if "://" in address:
+                    element.attrib |= {"target": "_blank", "rel": "noopener noreferrer"}
+            elif element.tag in _HEADINGS:
+                _place_heading(element, rules.is_page)
+            elif element.tag == "table":
+                element.set("tabindex", "0")
+
+
+def _place_heading(heading: Element, is_page: bool) -> None:
+    if not is_page:
+        heading.tag = "h3"
+        return
+    last = heading[-1] if len(heading) else None
+    text, marked, anchor = ((heading.text if last is None else last.tail) or "").rpartition(" {#")
+    if marked:
+        heading.set("id", anchor.removesuffix("}"))
+        if last is None:
+            heading.text = text
+        else:
+            last.tail = text
+
+
+class _Parser(Markdown):
+    """Raw HTML is off, and every step checks the clock, since some inputs take quadratic time."""
+
+    rules: Rules
+    deadline = 0.0
+
+    def __init__(self) -> None:
+        super().__init__(extensions=_EXTENSIONS, extension_configs=_CONFIG)
+        self.preprocessors.deregister("html_block")
+        self.inlinePatterns.deregister("html")
+        self.inlinePatterns.register(_Citations(self), "citation", 135)
+        self.treeprocessors.register(_Targets(self), "targets", -1)
+        for pattern in self.inlinePatterns:
+            pattern.handleMatch = self._timed(pattern.handleMatch)  # type: ignore[method-assign]
+        for block in self.parser.blockprocessors:
+            block.run = self._timed(block.run)  # type: ignore[method-assign]
+        self.cleaner = bleach.Cleaner(_TAGS, _ATTRIBUTES, {"http", "https", "mailto", "tel"}, strip=True)
+
+    def _timed(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any) -> Any:
+            if time.thread_time() > self.deadline:
+                raise _TooSlow
+            return step(*arguments)
+
+        return timed
+
+
+_idle: list[_Parser] = []  # a parser is slow to build and cannot be shared while it works
+
+
+def render(text: str, rules: Rules) -> Markup:
+    """Safe HTML. Text too large or too tangled to parse in time is shown as it was written."""
+    as_written = Markup('<pre class="as-written">{}</pre>').format(text)
+    if len(text) > _MAX_CHARS or any(len(_MARKS.findall(block)) > _MAX_MARKS for block in text.split("\n\n")):
+        return as_written
+    try:
+        parser = _idle.pop()
+    except IndexError:
+        parser = _Parser()
+    parser.rules, parser.deadline = rules, time.thread_time() + rules.cpu_seconds
+    try:
+        html = parser.reset().convert(adapt(text))
+    except (_TooSlow, RecursionError):
+        return as_written
+    html = re.sub("<pre(?=[ >])", '<pre tabindex="0"', html).replace("<input ", '<input aria-label="☑" ')
+    safe = Markup(parser.cleaner.clean(html))
+    _idle.append(parser)
+    return safe

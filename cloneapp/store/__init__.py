@@ -1,0 +1,1 @@
+"""What the clone remembers: limits, spend, questions, leads and alerts."""

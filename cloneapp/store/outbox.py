@@ -1,0 +1,53 @@
+"""Alerts waiting to be sent: one row for each event and target, whichever worker sees it."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, select, text, update
+
+from cloneapp.store.database import Store
+from cloneapp.store.tables import alerts
+
+_ADD = text("""
+    INSERT INTO alerts (event, target, at, title, body, attempts, due)
+    VALUES (:event, :target, :now, :title, :body, 0, :now) ON CONFLICT (event, target) DO NOTHING
+""")
+_SENDING_SECONDS = 120  # how long a claim lasts if its worker dies
+
+
+@dataclass(frozen=True)
+class Alert:
+    event: str
+    target: str
+    title: str
+    body: str
+    attempts: int
+
+
+def add(connection: Connection, event: str, targets: Iterable[str], title: str, body: str) -> None:
+    for target in targets:
+        connection.execute(_ADD, {"event": event, "target": target, "now": time.time(), "title": title, "body": body})
+
+
+def claim(store: Store, targets: Iterable[str]) -> Alert | None:
+    now = time.time()
+    due = select(alerts.c["event", "target", "title", "body", "attempts"]).where(alerts.c.due <= now)
+    with store.read() as connection:
+        row = connection.execute(due.where(alerts.c.target.in_(targets)).order_by(alerts.c.due).limit(1)).first()
+    if row is None:
+        return None
+    alert = Alert(*row)
+    with store.write() as connection:
+        taken = update(alerts).where(_is(alert), alerts.c.due <= now).values(due=now + _SENDING_SECONDS)
+        return alert if connection.execute(taken).rowcount else None
+
+
+def finish(store: Store, alert: Alert, *, sent: bool) -> None:
+    retry = {"attempts": alert.attempts + 1, "due": time.time() + min(5 * 2 ** min(alert.attempts, 10), 3600)}
+    with store.write() as connection:
+        connection.execute(update(alerts).where(_is(alert)).values({"due": None, "body": ""} if sent else retry))
+
+
+def _is(alert: Alert) -> ColumnElement[bool]:
+    return (alerts.c.event == alert.event) & (alerts.c.target == alert.target)

@@ -1,0 +1,25 @@
+"""Deletes what is no longer to be kept."""
+
+import time
+
+from sqlalchemy import delete, update
+
+from cloneapp.store.database import Store
+from cloneapp.store.spend import day_key
+from cloneapp.store.tables import alerts, calls, counters, questions, totals
+
+DAY = 86_400
+_FIGURES_DAYS = 90  # with no text kept, outcomes and times still feed the overview
+
+
+def purge(store: Store, retention_days: int) -> None:
+    now = time.time()
+    with store.write() as connection:
+        connection.execute(delete(questions).where(questions.c.at < now - (retention_days or _FIGURES_DAYS) * DAY))
+        if not retention_days:
+            with_text = update(questions).where(questions.c.question != "")
+            connection.execute(with_text.values(question="", answer="", stages=[], unverified=""))
+        connection.execute(delete(counters).where(counters.c.expires < now))
+        connection.execute(delete(calls).where(calls.c.at < now - 400 * DAY))
+        connection.execute(delete(alerts).where(alerts.c.at < now - 40 * DAY))
+        connection.execute(delete(totals).where(totals.c.key.contains("/"), totals.c.key < day_key(now - 2 * DAY)))
