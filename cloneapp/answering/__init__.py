@@ -1,0 +1,1 @@
+"""From a question to a reviewed answer, as a stream of events."""

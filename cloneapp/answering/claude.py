@@ -1,0 +1,54 @@
+"""The writer that words answers with Claude."""
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+from pydantic import BaseModel
+
+from cloneapp.answering.budget import Tab
+from cloneapp.answering.events import Draft, Outcome, Pulse
+from cloneapp.answering.model import Model, ModelFailed, OutOfTokens, task
+from cloneapp.answering.prompt import Prompt
+from cloneapp.answering.sieve import Sieve
+from cloneapp.resources import prompt_text
+from cloneapp.settings import Settings
+
+_MARKERS: dict[str, Outcome] = {"DEFLECT": "deflect", "REDIRECT": "redirect", "REFUSE": "refuse"}
+
+
+class _Check(BaseModel):
+    supported: bool
+    problem: str
+
+
+def write(prompt: Prompt, model: Model, tab: Tab, deadline: float) -> Draft:
+    def note(marker: re.Match[str]) -> str:
+        draft.outcome = _MARKERS[marker["marker"].upper()]
+        return ""
+
+    def pieces() -> Iterator[str]:
+        sieve = Sieve(rf"\[\[? (?P<marker>(?i:{'|'.join(_MARKERS)})) \]\]? (?!\()", r"\[\[? (?:[A-Za-z]{1,8} \]{0,2})?", note)
+        written = False
+        try:
+            with closing(model.stream(prompt.request, tab, deadline)) as stream:
+                for piece in stream:
+                    written = written or bool(piece.strip())
+                    yield sieve.feed(piece)
+        except OutOfTokens:
+            if not written:
+                raise ModelFailed("max_tokens was used up by thinking; raise it, or lower effort") from None
+            draft.cut_short = True
+        yield "" if draft.cut_short else sieve.feed("", last=True)
+
+    draft = Draft("claude", pieces(), prompt.offered, prompt.context)
+    return draft
+
+
+def check_claims(
+    text: str, context: str, settings: Settings, model: Model, tab: Tab, deadline: float
+) -> Generator[Pulse, None, bool]:
+    """The second call of `strict_review`."""
+    material = {"writing": context, "draft": text}
+    request = task("review", settings.model, settings.max_tokens, prompt_text("strict_review"), material, settings.effort)
+    return (yield from model.structured(request, _Check, tab, deadline)).supported

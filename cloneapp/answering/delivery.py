@@ -1,0 +1,87 @@
+"""Passes a writer's draft through the review, piece by piece, and says how it ended."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from cloneapp.answering.claude import check_claims
+from cloneapp.answering.clone import Clone
+from cloneapp.answering.events import Done, Draft, Event, Outcome, Pulse, Text
+from cloneapp.answering.journal import Journal
+from cloneapp.answering.model import ModelFailed, ModelRefused
+from cloneapp.answering.prompt import canary
+from cloneapp.answering.review import Leak, Review
+from cloneapp.answering.triage import Triage
+from cloneapp.retrieval.search import Index
+
+
+def fixed(outcome: Outcome, text: str) -> Draft:
+    return Draft("fixed", [text], outcome=outcome)
+
+
+def deliver(draft: Draft, clone: Clone, sorted_as: Triage, index: Index, journal: Journal) -> Generator[Event, None, Done]:
+    """Raises ModelFailed only while nothing has been shown."""
+    settings, corpus, locale = clone.settings, index.corpus, sorted_as.locale
+    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings))
+    held = settings.strict_review and draft.context is not None
+    language = locale if draft.context is None else sorted_as.language
+    done = Done("answer", "", language, locale, sorted_as.route, draft.writer)
+
+    def instead(outcome: Outcome, cause: str = "") -> Done:
+        shown = bool(review.text) and not held
+        return replace(done, outcome=outcome, text=corpus.say(locale, outcome), retracted=shown, cause=cause)
+
+    replacement = None
+    try:
+        yield from _stream(draft, review, journal, held)
+    except Leak:
+        replacement = instead("refuse", "the model began to repeat its instructions")
+    except ModelFailed as error:
+        if held or not review.text:
+            raise
+        journal.note(error)
+        draft.outcome, draft.cut_short = "error", True
+        replacement = instead("error") if isinstance(error, ModelRefused) else None
+    if not replacement and not review.text.strip():
+        if draft.outcome == "answer":
+            raise ModelFailed("the model wrote nothing")
+        replacement = instead(draft.outcome)
+    writing_seconds = journal.lap() - review.seconds
+
+    if held and not replacement and clone.model:
+        if (yield from check_claims(review.text, draft.context or "", settings, clone.model, journal.tab, journal.deadline)):
+            journal.words_shown()
+            yield Text(review.text, tuple(review.sources), frozenset(review.links))
+        else:
+            replacement = instead("deflect", "the strict review found an unsupported claim")
+    if replacement and not replacement.retracted:
+        journal.words_shown()
+        yield Text(replacement.text)
+    unverified = () if replacement or draft.context is None else review.unverified(draft.context)
+    yield journal.stage("answer", writing_seconds, writer=draft.writer)
+    yield journal.stage("review", review.seconds + journal.lap(), removed=review.removed, unverified=unverified)
+    return replacement or replace(
+        done,
+        outcome=draft.outcome,
+        text=review.text.rstrip(),
+        sources=tuple(review.sources),
+        links=frozenset(review.links),
+        cut_short=draft.cut_short,
+        unverified=unverified,
+    )
+
+
+def _stream(draft: Draft, review: Review, journal: Journal, held: bool) -> Generator[Event, None, None]:
+    def shown(text: Text | None) -> Event:
+        if not text or held:
+            return Pulse()
+        journal.words_shown()
+        return text
+
+    try:
+        for piece in draft.pieces:
+            yield shown(review.feed(piece))
+    finally:
+        if isinstance(draft.pieces, Generator):
+            draft.pieces.close()
+    if not draft.cut_short:  # else what is held back is half a word, a link or an address
+        yield shown(review.feed("", last=True))

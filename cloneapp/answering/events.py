@@ -1,0 +1,127 @@
+"""What goes into the pipeline, and what comes out."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cloneapp.corpus.documents import Passage
+
+Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]
+StageName = Literal["guard", "intent", "query", "retrieve", "answer", "review"]
+MAX_QUESTION_CHARS = 4_000
+MAX_OFFER_CHARS = 30_000
+MAX_HISTORY_CHARS = 12_000
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: str
+    answer: str
+
+
+def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
+    """The latest turns that fit in the history. A long answer is kept by its beginning."""
+    kept: list[Turn] = []
+    room = MAX_HISTORY_CHARS
+    for turn in reversed(list(turns)):
+        turn = Turn(turn.question[:MAX_QUESTION_CHARS], turn.answer[: MAX_HISTORY_CHARS // 4])
+        room -= len(turn.question) + len(turn.answer)
+        if room < 0:
+            break
+        kept.append(turn)
+    return tuple(reversed(kept))
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    locale: str  # of the page
+    history: tuple[Turn, ...] = ()
+    history_is_ours: bool = True  # False when the visitor could have written the clone's side
+    visitor: str = ""  # an HMAC; empty for the owner's own commands, which are not recorded
+    may_spend: bool = True
+    conversation: str = field(default_factory=new_id)
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    title: str
+    heading: str
+    url: str
+    date: str
+
+    @classmethod
+    def of(cls, passage: Passage, fallback_title: str) -> "Source":
+        document = passage.document
+        title = fallback_title if document.kind == "persona" else document.title or fallback_title
+        return cls(document.path, title, passage.section.heading, passage.url, str(document.date or ""))
+
+    @property
+    def label(self) -> str:
+        return " › ".join(filter(None, (self.title, self.heading)))
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: StageName
+    ms: float
+    detail: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Text:
+    """Reviewed Markdown, with what may be linked so far: `[n]` is the nth source."""
+
+    text: str
+    sources: tuple[Source, ...] = ()
+    links: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Nothing new. A face writes a keep-alive, which is how it learns that the visitor has left."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class Done:
+    outcome: Outcome
+    text: str  # the whole answer
+    language: str
+    locale: str  # whose strings go with it
+    route: str = "experience"
+    writer: str = "fixed"  # or claude, quotes, saved
+    sources: tuple[Source, ...] = ()
+    links: frozenset[str] = frozenset()
+    suggestions: tuple[str, ...] = ()
+    cut_short: bool = False
+    retracted: bool = False  # `text` replaces what was streamed
+    unverified: tuple[str, ...] = ()
+    cause: str = ""  # for the owner only
+    micros: int = 0
+
+
+Event = Stage | Text | Pulse | Sources | Done
+
+
+@dataclass
+class Draft:
+    """What a writer hands over. It may amend `outcome` and `cut_short` while its pieces are read."""
+
+    writer: str
+    pieces: Iterable[str]  # an empty piece means "still waiting"
+    offered: Mapping[int, Passage] = field(default_factory=dict)
+    context: str | None = None  # what a model was given; None when no model wrote this
+    outcome: Outcome = "answer"
+    cut_short: bool = False

@@ -1,0 +1,140 @@
+"""Finds the lines of a persona that answer the usual recruiter questions, however it is laid out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cloneapp.corpus.documents import Document, Passage, Section
+from cloneapp.corpus.locales import Phrases, TopicPatterns, fold
+from cloneapp.corpus.prose import plain, sentences
+from cloneapp.corpus.sections import headings
+from cloneapp.corpus.tags import is_quoted
+from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
+
+_LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s|\u3000)\s*\S")
+_MOST = {"experience": 5, "stack": 5, "who": 2}
+_WITH_EXTRAS = ("experience", "seeking")  # told in prose as often as under their own heading
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+    label: str  # folded, like `heading`
+    heading: str
+    passage: Passage
+    in_prose: bool
+
+
+def topics_asked(question: str, phrases: Phrases) -> tuple[list[str], str]:
+    """The topics that a question names, and what is left of it without their words."""
+    rest, asked = " ".join(fold(question).split()), []
+    for name, topic in phrases.topics.items():
+        rest, count = topic.ask.subn(" ", rest)
+        asked += [name] * bool(count)
+    return asked, rest
+
+
+@lru_cache(maxsize=32)
+def read_facts(persona: Document) -> tuple[Fact, ...]:
+    titled = {heading.line: heading for heading in headings(persona.body)}
+    section, heading, facts = Section("", "", ""), "", []
+    for number, line, is_prose in _lines(persona.body):
+        if number in titled:
+            found = titled[number]
+            if found.level <= 2 or not section.heading:
+                section, heading = Section(found.text, found.anchor, ""), found.text
+                continue
+            # A deeper heading is often a fact in itself: "### Acme, 2019 to 2022".
+            heading = f"{section.heading} {found.text}"
+            if not re.search(r"\d", found.text):
+                continue
+            line, is_prose = found.text, False
+        elif is_prose and (bare := _bare_heading(line)):
+            heading = bare
+            continue
+        text = plain(re.sub(r"\[([^\[\]]+)\]\(((?:https?|mailto):[^\s()]+)\)", _with_address, line))
+        label = _LABELLED.match(text)
+        if label and is_prose and len(label[1].split()) > 4:
+            label = None
+        parts = sentences(text) if is_prose and not label else [text]
+        passage = Passage(persona, section)
+        facts += [Fact(p, fold(label[1]) if label else "", fold(heading), passage, is_prose) for p in parts if p]
+    return tuple(facts)
+
+
+def _with_address(link: re.Match[str]) -> str:
+    address = link[2].removeprefix("mailto:")
+    return address if link[1] in address else f"{link[1]} ({address})"
+
+
+def _bare_heading(line: str) -> str:
+    """A pasted CV marks its headings with capitals, bold, brackets or a colon."""
+    text = plain(line)
+    marked = re.fullmatch(r"\*\*[^*]+\*\*:?|[【■●◆◇□▼<].*|[^.]+[:：]", line) and not re.search(r"[】:：]\s*\S", text)
+    return text if len(text) <= 40 and (marked or (text.isupper() and not re.search(r"[\d,]", text))) else ""
+
+
+def _lines(body: str) -> Iterator[tuple[int, str, bool]]:
+    """Each bullet, table row or line of prose, with wrapped lines joined."""
+    lines = [("" if in_code or is_quoted(line) else line.strip()) for line, in_code in scan_lines(body)]
+    columns: list[str] = []
+    number = 0
+    while number < len(lines):
+        start, line = number, lines[number]
+        number += 1
+        below = lines[number] if number < len(lines) else ""
+        if "|" in line and (columns or TABLE_RULE.match(below)):
+            cells = [cell.strip() for cell in line.strip("|").split("|")]
+            is_header = bool(TABLE_RULE.match(below))
+            columns = cells if is_header else columns
+            # A table of two columns may start with a fact where its header would be.
+            if not TABLE_RULE.match(line) and (not is_header or re.search(r"[\d@,]", line)):
+                yield start, f"{cells[0]}: {', '.join(filter(None, cells[1:]))}", False
+            continue
+        columns = []
+        while number < len(lines) and _wraps(lines[number - 1], lines[number]):
+            line, number = f"{line} {lines[number]}", number + 1
+        if item := LIST_ITEM.match(line) or re.match("[・•]", line):
+            yield start, line[item.end() :], False
+        elif line and not re.fullmatch(r"[-*_ ]+", line):
+            yield start, line, True
+
+
+def _wraps(above: str, line: str) -> bool:
+    if not line or above.startswith("#") or LIST_ITEM.match(line) or re.match(r"[#|・•]", line):
+        return False
+    unfinished = len(above) > 60 and not _LABELLED.match(plain(line)) and not re.match(r"\d{4}", line)
+    return bool(above) and (line[0].islower() or unfinished) and not _bare_heading(line)
+
+
+def facts_on(topic: str, persona: Document, phrases: Phrases) -> list[Fact]:
+    facts, patterns = read_facts(persona), phrases.topics[topic]
+    if topic == "who":
+        opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
+        named = [f for f in facts if patterns.label.search(f.label)]
+        return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
+    scores = [_score(fact, topic, patterns, phrases) for fact in facts]
+    best = max(scores, default=0)
+    floor = min(best, 2) if topic in (*_WITH_EXTRAS, "stack") else min(best, 4) if best != 3 else 3
+    ranked = sorted((at for at, score in enumerate(scores) if score and score >= floor), key=lambda at: -scores[at])
+    chosen = ranked[: _MOST.get(topic, 3)]
+    if topic in _WITH_EXTRAS:
+        chosen += [at for at, score in enumerate(scores) if score == 1 and facts[at].in_prose and at not in chosen][:1]
+    return [facts[at] for at in sorted(chosen)]
+
+
+def _score(fact: Fact, topic: str, patterns: TopicPatterns, phrases: Phrases) -> int:
+    """A label outweighs a heading, and a heading outweighs the words of the line."""
+    says = bool(patterns.says.search(fold(fact.text)))
+    if patterns.label.search(fact.label):
+        return 4 + says
+    others = [other for name, other in phrases.topics.items() if name != topic]
+    claimed = any(other.label.search(fact.label) for other in others)
+    if patterns.label.search(fact.heading) and not claimed:
+        return 2 + says
+    # "Led a remote team", under Experience, does not say whether remote work is wanted.
+    in_history = topic not in ("experience", "stack") and any(
+        phrases.topics[name].label.search(fact.heading) for name in ("experience", "education") if name != topic
+    )
+    return int(says and not in_history and not (claimed and topic in (*_WITH_EXTRAS, "stack")))

@@ -1,0 +1,98 @@
+"""Times one question's stages, and leaves its record, log line and trace."""
+
+import logging
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from cloneapp.answering.budget import MICROS
+from cloneapp.answering.clone import Clone
+from cloneapp.answering.events import Done, Question, Stage, StageName
+from cloneapp.answering.model import ModelFailed, NotAffordable
+from cloneapp.store import questions
+from cloneapp.store.database import StoreUnavailable
+from cloneapp.store.questions import Record
+
+log = logging.getLogger(__name__)
+
+
+class Journal:
+    def __init__(self, clone: Clone, question: Question) -> None:
+        self._clone, self._question = clone, question
+        self.tab = clone.tab(question)
+        self.deadline = time.monotonic() + clone.settings.deadline_seconds
+        self._at = time.time()
+        self._started = self._lap = time.perf_counter()
+        self._stages: list[tuple[Stage, float]] = []
+        self._first_words_ms: float | None = None
+        self._causes: list[str] = []
+        self._failed = self._closed = False
+
+    def lap(self) -> float:
+        """Seconds since the last lap."""
+        before, self._lap = self._lap, time.perf_counter()
+        return self._lap - before
+
+    def stage(self, name: StageName, seconds: float | None = None, **detail: Any) -> Stage:
+        stage = Stage(name, round((self.lap() if seconds is None else seconds) * 1000, 1), detail)
+        self._stages.append((stage, time.time()))
+        return stage
+
+    def words_shown(self) -> None:
+        if self._first_words_ms is None:
+            self._first_words_ms = round((time.perf_counter() - self._started) * 1000, 1)
+
+    def note(self, error: Exception) -> None:
+        """Only our own errors are quoted: another's message could hold a key or a visitor's text."""
+        self._causes.append(str(error) if isinstance(error, ModelFailed) else type(error).__name__)
+        self._failed = self._failed or not isinstance(error, NotAffordable)
+
+    def close(self, done: Done) -> Done:
+        """Only the first call counts. A failed write never fails the answer."""
+        done = replace(done, micros=self.tab.micros, cause="; ".join(filter(None, (*self._causes, done.cause))))
+        if self._closed or not self._question.visitor:
+            return done
+        self._closed = True
+        record = self._record(done)
+        usages = [call.usage for call in self.tab.calls]
+        log.info(
+            "question id=%s outcome=%s route=%s writer=%s %s tokens_in=%d tokens_out=%d cost=$%.4f%s",
+            record.id,
+            done.outcome,
+            done.route,
+            done.writer,
+            " ".join(f"{stage.name}={stage.ms:.0f}ms" for stage, _ in self._stages),
+            sum(usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens for usage in usages),
+            sum(usage.output_tokens for usage in usages),
+            done.micros / MICROS,
+            done.cause and f" cause={done.cause!r}",
+        )
+        try:
+            questions.add(self._clone.store, record)
+        except StoreUnavailable as error:
+            log.warning("Question %s could not be recorded: %s", record.id, error)
+        if self._failed:
+            self._clone.alerts.failure_seen()
+        self._clone.traces.send(record, self._stages, self.tab.calls, time.time())
+        return done
+
+    def _record(self, done: Done) -> Record:
+        question, keeps_text = self._question, bool(self._clone.settings.retention_days)
+        return Record(
+            id=question.id,
+            at=self._at,
+            conversation=question.conversation,
+            locale=done.locale,
+            route=done.route,
+            outcome=done.outcome,
+            writer=done.writer,
+            question=question.text * keeps_text,
+            answer=done.text * keeps_text,
+            stages=[{"name": s.name, "ms": s.ms, "detail": s.detail if keeps_text else {}} for s, _ in self._stages],
+            sources=[asdict(source) for source in done.sources],
+            first_words_ms=self._first_words_ms,
+            micros=done.micros,
+            cause=done.cause,
+            unverified=", ".join(done.unverified) * keeps_text,
+            failed=self._failed,
+        )

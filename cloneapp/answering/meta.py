@@ -1,0 +1,32 @@
+"""What the clone says about itself, from the live settings."""
+
+from urllib.parse import urlsplit
+
+from cloneapp.retrieval.embedders import Embedder, RemoteEmbedder
+from cloneapp.retrieval.search import Index
+
+
+def describe(question: str, locale: str, index: Index, embedder: Embedder | None) -> str:
+    corpus, settings = index.corpus, index.corpus.settings
+    has_model = bool(settings.anthropic_api_key.get_secret_value())
+    services = [settings.anthropic_base_url or "https://api.anthropic.com"] * has_model
+    services += [embedder.url] if isinstance(embedder, RemoteEmbedder) and index.vectors else []
+    names = [_service_name(url, corpus.say(locale, "meta_other_service")) for url in services]
+    hosts = ", ".join(dict.fromkeys(filter(None, names)))
+    how = [
+        corpus.say(locale, "meta_identity", count=len(corpus.posts(locale))),
+        corpus.say(locale, "meta_model" if has_model else "meta_quotes", model=settings.model.rpartition("/")[2]),
+    ]
+    privacy = [
+        corpus.say(locale, "meta_sent" if hosts else "meta_not_sent", hosts=hosts),
+        corpus.say(locale, "meta_kept" if settings.retention_days else "meta_not_kept", days=settings.retention_days),
+    ]
+    paragraphs = [" ".join(how), " ".join(privacy)]
+    return "\n\n".join(paragraphs[::-1] if corpus.profile.phrases.found("privacy", question) else paragraphs)
+
+
+def _service_name(url: str, other: str) -> str:
+    """Never a private host's name. A service on this machine is no one else."""
+    host = urlsplit(url).hostname or ""
+    known = {"api.anthropic.com": "Anthropic", "api.voyageai.com": "Voyage AI", "ai.mongodb.com": "Voyage AI"}
+    return "" if host in ("localhost", "127.0.0.1", "::1") else known.get(host, other)

@@ -1,0 +1,123 @@
+"""The one path that every question takes: guard, intent, query, retrieve, answer, review."""
+
+import logging
+from collections.abc import Generator
+from dataclasses import replace
+
+from cloneapp.answering import claude, meta, quotes, saved, triage
+from cloneapp.answering.clone import Clone
+from cloneapp.answering.delivery import deliver, fixed
+from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
+from cloneapp.answering.journal import Journal
+from cloneapp.answering.model import ModelFailed
+from cloneapp.answering.prompt import build_prompt, keep
+from cloneapp.answering.triage import Triage
+from cloneapp.retrieval.search import Hit, Index
+
+log = logging.getLogger(__name__)
+
+
+def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
+    """Ends with exactly one `Done`, whatever happens. Closing it early closes the call to the model."""
+    journal, index = Journal(clone, question), clone.library.index()
+    broken = Done("error", index.corpus.say(question.locale, "error"), question.locale, question.locale)
+    try:
+        try:
+            done = yield from _stages(clone, question, index, journal)
+        except Exception as error:
+            log.exception("Question %s failed.", question.id)
+            journal.note(error)
+            done = replace(broken, retracted=True)
+        if done.sources:
+            yield Sources(done.sources)
+        if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
+            asked = [question.text, *(turn.question for turn in question.history)]
+            done = replace(done, suggestions=quotes.suggestions(index, done.locale, 3, but=asked))
+        yield journal.close(done)
+    finally:
+        journal.close(replace(broken, text="", cut_short=True, cause="the visitor stopped or left"))
+
+
+def _stages(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Done]:
+    if clone.model and (done := saved.find(clone.store, question, index)):
+        yield journal.stage("answer", writer="saved")
+        journal.words_shown()
+        yield Text(done.text, done.sources, done.links)
+        return done
+
+    sorted_as = yield from sort(clone, question, index, journal)
+    if draft := _without_searching(clone, question, sorted_as, index):
+        return (yield from deliver(draft, clone, sorted_as, index, journal))
+
+    hits = retrieve(clone, question, sorted_as, index, journal)
+    kept = keep(hits)
+    yield journal.stage("retrieve", hits=[_describe(hit, hit in kept) for hit in hits])
+
+    if clone.model and question.may_spend:
+        prompt = build_prompt(question, sorted_as, kept, index)
+        try:
+            draft = claude.write(prompt, clone.model, journal.tab, journal.deadline)
+            done = yield from deliver(draft, clone, sorted_as, index, journal)
+            saved.keep(clone.store, question, index, done)
+            return done
+        except ModelFailed as error:  # before the first word, so quotes can take over
+            journal.note(error)
+    if sorted_as.by == "model":  # quotes must hold what the visitor asked, not what a model added
+        sorted_as = triage.query(question, sorted_as, index)
+    draft = quotes.write(question, sorted_as, hits, index)
+    return (yield from deliver(draft, clone, sorted_as, index, journal))
+
+
+def sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Triage]:
+    """Guard, intent and query: locally, then by one model call unless the question is plain."""
+    verdict = triage.guard(question, index)
+    guard_seconds = journal.lap()
+    result = triage.intent(question, verdict, index)
+    intent_seconds = journal.lap()
+    result = triage.query(question, result, index)
+    query_seconds = journal.lap()
+    wanted = not result.settled or (clone.settings.triage_all and result.route in ("experience", "opinion", "meta"))
+    if wanted and clone.model and clone.settings.triage_model and question.may_spend:
+        try:
+            result = yield from triage.ask_model(question, result, index, clone.model, journal.tab)
+        except ModelFailed as error:
+            journal.note(error)
+    yield journal.stage("guard", guard_seconds + journal.lap(), verdict=result.verdict, by=result.by)
+    yield journal.stage("intent", intent_seconds, route=result.route, language=result.language)
+    subjects = list(dict.fromkeys(term.word for term in result.terms if term.subject))
+    yield journal.stage("query", query_seconds, query=result.query, terms=subjects)
+    return result
+
+
+def retrieve(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
+    meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
+    hits = clone.library.search(index, sorted_as.locale, sorted_as.query, sorted_as.terms, k, meter)
+    if written := quotes.owners_answer(question.text, sorted_as.locale, index):
+        hits = [Hit(written, 1.0, 1.0), *(hit for hit in hits if hit.passage != written)][:k]
+    return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
+
+
+def _without_searching(clone: Clone, question: Question, sorted_as: Triage, index: Index) -> Draft | None:
+    corpus, route, locale = index.corpus, sorted_as.route, sorted_as.locale
+    if sorted_as.verdict == "unsafe":
+        return fixed("refuse", corpus.say(locale, "refuse"))
+    if sorted_as.verdict == "off_topic":
+        return fixed("redirect", corpus.say(locale, "redirect"))
+    if route in ("greeting", "thanks"):
+        return fixed("answer", corpus.say(locale, route))
+    if route == "url":
+        return fixed("redirect", corpus.say(locale, "redirect_url"))
+    if route not in clone.settings.routes:
+        return fixed("deflect", corpus.say(locale, "deflect_off"))
+    if route == "fit":
+        return fixed("redirect", corpus.say(locale, "redirect_fit"))
+    if route == "meta":
+        return fixed("answer", meta.describe(question.text, locale, index, clone.library.embedder))
+    return None
+
+
+def _describe(hit: Hit, kept: bool) -> dict[str, object]:
+    passage = hit.passage
+    return {"path": passage.document.path, "heading": passage.section.heading, "score": round(hit.score, 3), "kept": kept}
+
+

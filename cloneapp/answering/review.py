@@ -1,0 +1,131 @@
+"""Checks each piece of an answer before it leaves the server."""
+
+import re
+import time
+import unicodedata
+from collections.abc import Mapping
+
+from cloneapp.answering.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, may_link
+from cloneapp.answering.events import Source, Text
+from cloneapp.answering.sieve import Sieve
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.snapshot import Corpus
+
+REMOVED = "…"
+_CODE = r"(?P<fence> ^[\ >]{0,12} (?:`{3,9}|~{3,9}) (?=[^`\n]{0,80}$) ) | (?P<code> ``[^\n]{1,200}?`` | `[^`\n]{1,200}` )"
+_UNFINISHED_CODE = r"^[\ >]{0,12} (?: [`~]{0,2} | (?:```|~~~)[`~]{0,6}[^`\n]{0,80} ) | `[^`\n]{0,200} | ``(?:(?!``)[^\n]){0,201}"
+_TARGET = r"(?:[^()\n]|\([^()\n]{0,100}\)){0,600}"
+_LINK = rf"(?P<image>!)? \[ (?P<label>[^\[\]\n]{{0,300}}) \] \( (?P<target>{_TARGET}) \) | \] \( {_TARGET} \)"
+_UNFINISHED_LINK = rf"! | (?: !?\[ [^\[\]\n]{{0,300}} )? \] (?: \( {_TARGET} (?:\([^()\n]{{0,100}})? )? | !?\[ [^\[\]\n]{{0,300}}"
+_CITATION = r"(?P<space>\ ?) (?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
+_UNFINISHED_CITATION = r"\ | \ ?[\[【] [\d\ ,;、^]{0,260}"
+_FIGURE = re.compile(r"\d+(?:[ ,.]\d{3}(?!\d))*(?:[.,]\d+)?(?: ?[k万](?![a-z]))?")
+
+
+class Leak(Exception):
+    """The model is repeating its instructions."""
+
+
+class _OutsideCode:
+    """Follows the code fences that one sieve meets, for patterns that count only in prose."""
+
+    def __init__(self) -> None:
+        self._fence = ""
+
+    def is_code(self, found: re.Match[str]) -> bool:
+        if mark := (found["fence"] or "").lstrip(" >"):
+            self._fence = mark if not self._fence else "" if mark.startswith(self._fence) else self._fence
+        return bool(self._fence or mark or found["code"])
+
+
+class Review:
+    """Three sieves in a row, so that nothing that one removes can join up into something bad."""
+
+    def __init__(self, corpus: Corpus, locale: str, offered: Mapping[int, Passage], canary: str) -> None:
+        self._corpus, self._locale, self._offered, self._canary = corpus, locale, offered, canary
+        self._link_code, self._citation_code = _OutsideCode(), _OutsideCode()
+        self._sieves = (
+            Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
+            Sieve(f"{_CODE} | {_CITATION}", f"{_UNFINISHED_CODE} | {_UNFINISHED_CITATION}", self._citation),
+            Sieve(ADDRESS, UNFINISHED_ADDRESS, self._address),
+        )
+        self._known: dict[str, bool] = {}
+        self.sources: list[Source] = []
+        self.links: set[str] = set()
+        self.removed: list[str] = []
+        self.text = ""
+        self.seconds = 0.0
+
+    def feed(self, piece: str, *, last: bool = False) -> Text | None:
+        started = time.perf_counter()
+        piece = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]", "", piece)
+        for sieve in self._sieves:
+            piece = sieve.feed(piece, last=last)
+        piece = piece if self.text else piece.lstrip()
+        # The last sieve never lets part of a word through, so no part of the canary has been shown.
+        if self._canary and self._canary in re.sub("[^a-z0-9]", "", (self.text[-100:] + piece).lower()):
+            raise Leak
+        self.text += piece
+        self.seconds += time.perf_counter() - started
+        return Text(piece, tuple(self.sources), frozenset(self.links)) if piece else None
+
+    def unverified(self, context: str) -> tuple[str, ...]:
+        """Years and figures in the answer that the model was not given."""
+        prose = re.sub(r"\[\d+\]|^ *\d+[.)] |\]\([^)]*\)", " ", self.text, flags=re.M)
+        claimed = _FIGURE.findall(_narrow(prose))
+        if not claimed:
+            return ()
+        context = _narrow(re.sub(r'^\[\d+\]|id="\d+"', "", context, flags=re.M))
+        given = {*map(_value, {*_FIGURE.findall(context), *re.findall(r"\d+", context)})}
+        return tuple(dict.fromkeys(figure for figure in claimed if _value(figure) not in given))
+
+    def _link(self, found: re.Match[str]) -> str:
+        if self._link_code.is_code(found):
+            return found[0]
+        target = (found["target"] or "").strip(" <>").partition(" ")[0]
+        if not found["image"] and may_link(target, self._corpus):
+            self.links.add(target)
+            return f"[{found['label']}]({target})"
+        self.removed.append(target)
+        label = found["label"]
+        return "]" if label is None else f"[{label}]" if label.isdigit() else label
+
+    def _citation(self, found: re.Match[str]) -> str:
+        if self._citation_code.is_code(found):
+            return found[0]
+        numbers = []
+        for written in re.findall(r"\d+", found["ids"]):
+            if passage := self._offered.get(int(written)):
+                source = cite(passage, self._corpus, self._locale)
+                self.sources += [source] * (source not in self.sources)
+                numbers.append(self.sources.index(source) + 1)
+            else:
+                self.removed.append(f"[{written}]")
+        return found["space"] + "".join(f"[{n}]" for n in dict.fromkeys(numbers)) if numbers else ""
+
+    def _address(self, found: re.Match[str]) -> str:
+        address = found[0]
+        if address not in self._known:
+            # Each look-up reads the whole corpus, so an answer gets only so many.
+            self._known[address] = len(self._known) < 30 and is_owners(address, self._corpus)
+        if not self._known[address]:
+            self.removed.append(address)
+            return REMOVED
+        if found["url"] or found["email"]:
+            self.links.add(f"mailto:{address}" if found["email"] else re.sub("^(?=www)", "http://", address))
+        return address
+
+
+def cite(passage: Passage, corpus: Corpus, locale: str) -> Source:
+    return Source.of(passage, corpus.say(locale, "about" if passage.document.kind == "persona" else "answers"))
+
+
+def _narrow(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def _value(figure: str) -> str:
+    """`75,000`, `75 000` and `75k` are one figure; so are `1.8` and `1,8`."""
+    scale = 1000 if figure.endswith("k") else 10_000 if figure.endswith("万") else 1
+    digits = re.sub(r"[ ,.](?=\d{3}(?!\d))", "", figure.rstrip(" k万")).replace(",", ".")
+    return f"{float(digits) * scale:.12g}"

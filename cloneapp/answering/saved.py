@@ -1,0 +1,42 @@
+"""Claude's answers to the example questions, kept until the content or the settings change."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from cloneapp.answering.events import Done, Question
+from cloneapp.answering.quotes import examples
+from cloneapp.corpus.blog import fingerprint
+from cloneapp.resources import prompt_text
+from cloneapp.retrieval.search import Index
+from cloneapp.store import questions
+from cloneapp.store.database import Store, StoreUnavailable
+
+_DONE = TypeAdapter(Done)
+
+
+def find(store: Store, question: Question, index: Index) -> Done | None:
+    if question.text in examples(index, question.locale):
+        with suppress(StoreUnavailable, ValidationError):
+            if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
+                return replace(_DONE.validate_json(found), writer="saved", micros=0)
+    return None
+
+
+def keep(store: Store, question: Question, index: Index, done: Done) -> None:
+    """With a history, the answer could carry something that a visitor typed."""
+    is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
+    if is_whole and not question.history and question.text in examples(index, question.locale):
+        with suppress(StoreUnavailable):
+            questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
+
+
+def _key(question: Question) -> str:
+    return f"{question.locale}:{question.text}"
+
+
+def _fingerprint(index: Index) -> str:
+    corpus = index.corpus
+    vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
+    return fingerprint([corpus.fingerprint, corpus.settings.model_dump_json(), vectors, prompt_text("rules")])

@@ -1,0 +1,28 @@
+"""Rewrites patterns in streamed text so that the result does not depend on where it was cut."""
+
+import re
+from collections.abc import Callable
+
+
+class Sieve:
+    """`unfinished` must match, up to the end of the text, wherever more text could change a `token`."""
+
+    def __init__(self, token: str, unfinished: str, rewrite: Callable[[re.Match[str]], str]) -> None:
+        self._final = re.compile(token, re.M | re.X)
+        self._open = re.compile(rf"(?P<unfinished>(?:{unfinished})\Z) | {token}", re.M | re.X)
+        self._rewrite = rewrite
+        self._text = ""  # all of it, for look-behinds
+        self._done = 0
+
+    def feed(self, piece: str, *, last: bool = False) -> str:
+        self._text += piece
+        out, end = [], len(self._text)
+        for found in (self._final if last else self._open).finditer(self._text, self._done):
+            if not last and found["unfinished"] is not None:
+                end = found.start()
+                break
+            out += [self._text[self._done : found.start()], self._rewrite(found)]
+            self._done = found.end()
+        out.append(self._text[self._done : end])
+        self._done = end
+        return "".join(out)

@@ -1,0 +1,72 @@
+"""One OpenTelemetry trace a question, when the standard variables ask for it."""
+
+import importlib.util
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from cloneapp import SetupError
+from cloneapp.answering.budget import MICROS
+from cloneapp.answering.events import Stage
+from cloneapp.background import PerProcess
+from cloneapp.store.questions import Record
+from cloneapp.store.spend import Call
+
+_STAGE_OF_CALL = {"triage": "guard", "embedding": "retrieve", "review": "review", "requirements": "query"}
+
+
+class Traces:
+    def __init__(self) -> None:
+        asked = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+        self._is_on = bool(asked) and os.environ.get("OTEL_TRACES_EXPORTER") != "none"
+        if self._is_on and not importlib.util.find_spec("opentelemetry.sdk"):
+            raise SetupError("OTEL_EXPORTER_OTLP_ENDPOINT needs the traces extra. Install cloneapp[traces].")
+        if self._is_on:
+            importlib.import_module("opentelemetry.exporter.otlp.proto.http.trace_exporter")  # before the fork
+        self._tracer = PerProcess(_make_tracer)
+
+    def send(self, record: Record, stages: Sequence[tuple[Stage, float]], calls: Sequence[Call], ended: float) -> None:
+        """Spans are made afterwards from the measured times, and hold no text of the visitor's."""
+        if not self._is_on:
+            return
+        from opentelemetry import trace
+
+        tracer = self._tracer.get()
+        shared = {"session.id": record.conversation, "langfuse.trace.name": "question"}
+        about = {f"cloneapp.{key}": getattr(record, key) for key in ("id", "locale", "route", "outcome", "writer")}
+        root = tracer.start_span("question", attributes=shared | about, start_time=int(record.at * 1e9))
+        if record.outcome == "error":
+            root.set_status(trace.StatusCode.ERROR, record.cause)
+        for stage, finished in stages:
+            made = [call for call in calls if _STAGE_OF_CALL.get(call.purpose, "answer") == stage.name]
+            start = int((finished - stage.ms / 1000) * 1e9)
+            attributes = shared | (_describe(made[-1]) if made else {})
+            span = tracer.start_span(stage.name, trace.set_span_in_context(root), attributes=attributes, start_time=start)
+            span.end(int(finished * 1e9))
+        root.end(int(ended * 1e9))
+
+
+def _describe(call: Call) -> dict[str, Any]:
+    usage = call.usage
+    return {
+        "gen_ai.request.model": call.model,
+        "gen_ai.usage.input_tokens": usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens,
+        "gen_ai.usage.output_tokens": usage.output_tokens,
+        "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
+        "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,
+        "langfuse.observation.usage_details": json.dumps({k.removesuffix("_tokens"): v for k, v in asdict(usage).items()}),
+        "langfuse.observation.cost_details": json.dumps({"total": call.micros / MICROS}),
+    }
+
+
+def _make_tracer() -> Any:
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    provider = TracerProvider(resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "cloneapp")}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    return provider.get_tracer("cloneapp")

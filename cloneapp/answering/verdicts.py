@@ -1,0 +1,63 @@
+"""Checks a model's evidence for a requirement against the owner's own words."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.locales import Phrases, fold
+from cloneapp.corpus.prose import own_sentences, plain
+
+Verdict = Literal["shown", "partly", "none"]
+
+
+class Claim(BaseModel):
+    requirement: int
+    verdict: Verdict
+    passage: int
+    quotation: str
+    basis: Literal["did", "studied", "wish", "denial", "other"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict | None  # None when no model has judged
+    quotation: str = ""
+    passage: Passage | None = None
+
+
+def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
+    """A claim can only go down. What is shown is the source's whole sentences, not the model's copy."""
+    if claim.verdict == "none" or claim.basis not in ("did", "studied") or not passage:
+        return Finding("none")
+    quotation = _sentences_holding(claim.quotation, passage)
+    if not quotation or not is_evidence(quotation, passage, phrases):
+        return Finding("none")
+    document = passage.document
+    about = " ".join((passage.label, *document.tags, *document.categories, document.excerpt, quotation))
+    studied = claim.basis == "studied" or phrases.found("study", about.replace("-", " "))
+    return Finding("partly" if studied else claim.verdict, quotation, passage)
+
+
+def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
+    sought = passage.document.kind == "persona" and phrases.topics["seeking"].label.search(fold(passage.section.heading))
+    return not (sought or phrases.found("wish", quotation) or phrases.found("denial", quotation))
+
+
+def _sentences_holding(quotation: str, passage: Passage) -> str:
+    sentences = own_sentences(passage.text)
+    keys = [_letters(sentence) for sentence in sentences]
+    wanted = _letters(plain(quotation[:1000]))
+    start = "".join(keys).find(wanted) if len(wanted) >= 2 else -1
+    held, position = [], 0
+    for sentence, key in zip(sentences, keys, strict=True):
+        if start >= 0 and position < start + len(wanted) and position + len(key) > start:
+            held.append(sentence)
+        position += len(key)
+    return " ".join(held)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^\w+#]|_", "", fold(text))

@@ -1,0 +1,1 @@
+"""Runs question sets through the real pipeline, and scores them."""
