@@ -10,12 +10,13 @@ from cloneapp.corpus.snapshot import Corpus
 
 URL_CHARACTER = r"[A-Za-z0-9._~:/?\#@!$&+,;=%-]"
 _TAIL = rf"{URL_CHARACTER}{{0,500}}[A-Za-z0-9/=\#_]"
-_ENDINGS = "com|org|net|io|dev|app|ai|co|me|info|biz|xyz|fr|jp|de|uk|us|eu|ru|cn|ly|gl|gg|site|online|top|link|example|test"
+_ENDINGS = "com|org|net|io|dev|app|ai|co|me|info|biz|xyz|fr|jp|de|uk|us|eu|ru|cn|ly|gl|gg|site|online|example"
 _GAP = r"[\ \u00a0\u202f().\-‐–－]"
 ADDRESS = rf"""
     (?<![A-Za-z0-9])
     (?: (?P<url> (?i:https?://|ftps?://|www\.) {_TAIL} )
-      | (?P<email> [A-Za-z0-9][A-Za-z0-9._%+-]{{0,63}} [@＠] [A-Za-z0-9-]{{1,63}} (?:\.[A-Za-z0-9-]{{1,63}}){{0,5}} \.[A-Za-z]{{2,20}} )
+      | (?P<email> [A-Za-z0-9][A-Za-z0-9._%+-]{{0,63}} [@＠]
+                   [A-Za-z0-9-]{{1,63}} (?:\.[A-Za-z0-9-]{{1,63}}){{0,5}} \.[A-Za-z]{{2,20}} )
       | (?P<host> (?:[A-Za-z0-9-]{{1,63}}\.){{1,5}} (?:{_ENDINGS}) (?![A-Za-z0-9]) (?:/{_TAIL})? )
       | (?P<phone> (?: [+＋]\d (?:{_GAP}{{0,2}}\d){{7,14}}
                      | (?<![.,]) \(?[0０]\d (?:{_GAP}{{0,2}}\d){{8,11}}

@@ -28,7 +28,9 @@ def write(prompt: Prompt, model: Model, tab: Tab, deadline: float) -> Draft:
         return ""
 
     def pieces() -> Iterator[str]:
-        sieve = Sieve(rf"\[\[? (?P<marker>(?i:{'|'.join(_MARKERS)})) \]\]? (?!\()", r"\[\[? (?:[A-Za-z]{1,8} \]{0,2})?", note)
+        sieve = Sieve(
+            rf"\[\[? (?P<marker>(?i:{'|'.join(_MARKERS)})) \]\]? (?!\()", r"\[\[? (?:[A-Za-z]{1,8} \]{0,2})?", note
+        )
         written = False
         try:
             with closing(model.stream(prompt.request, tab, deadline)) as stream:
@@ -50,5 +52,7 @@ def check_claims(
 ) -> Generator[Pulse, None, bool]:
     """The second call of `strict_review`."""
     material = {"writing": context, "draft": text}
-    request = task("review", settings.model, settings.max_tokens, prompt_text("strict_review"), material, settings.effort)
+    request = task(
+        "review", settings.model, settings.max_tokens, prompt_text("strict_review"), material, settings.effort
+    )
     return (yield from model.structured(request, _Check, tab, deadline)).supported

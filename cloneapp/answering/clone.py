@@ -12,6 +12,7 @@ from cloneapp.answering.traces import Traces
 from cloneapp.background import PerProcess, spawn
 from cloneapp.corpus.language import identify
 from cloneapp.retrieval.library import Library
+from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
 from cloneapp.store import retention, spend
 from cloneapp.store.database import Store, StoreUnavailable
@@ -44,14 +45,16 @@ class Clone:
         if self.model:
             self.model.warm_up()
 
-    def wake(self) -> None:
-        """After the fork: start this process's background work, once."""
+    def wake(self) -> Index:
+        """The current index. After a fork, the first call also starts this process's background work."""
         self._chores.get()
-        self.library.index()
+        return self.library.index()
 
 
 def _do_chores(weak: "weakref.ref[Clone]") -> None:
     purged_at = -float("inf")
+    if clone := weak():
+        clone.library.warm_up()
     while clone := weak():
         try:
             if time.monotonic() - purged_at > _PURGE_SECONDS:

@@ -18,7 +18,9 @@ def fixed(outcome: Outcome, text: str) -> Draft:
     return Draft("fixed", [text], outcome=outcome)
 
 
-def deliver(draft: Draft, clone: Clone, sorted_as: Triage, index: Index, journal: Journal) -> Generator[Event, None, Done]:
+def deliver(
+    draft: Draft, clone: Clone, sorted_as: Triage, index: Index, journal: Journal
+) -> Generator[Event, None, Done]:
     """Raises ModelFailed only while nothing has been shown."""
     settings, corpus, locale = clone.settings, index.corpus, sorted_as.locale
     review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings))
@@ -48,7 +50,11 @@ def deliver(draft: Draft, clone: Clone, sorted_as: Triage, index: Index, journal
     writing_seconds = journal.lap() - review.seconds
 
     if held and not replacement and clone.model:
-        if (yield from check_claims(review.text, draft.context or "", settings, clone.model, journal.tab, journal.deadline)):
+        if (
+            yield from check_claims(
+                review.text, draft.context or "", settings, clone.model, journal.tab, journal.deadline
+            )
+        ):
             journal.words_shown()
             yield Text(review.text, tuple(review.sources), frozenset(review.links))
         else:

@@ -101,7 +101,9 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
         journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"))
 
 
-def _analyse(clone: Clone, offer: Question, index: Index, journal: Journal) -> Generator[FitEvent, None, tuple[Outcome, Report]]:
+def _analyse(
+    clone: Clone, offer: Question, index: Index, journal: Journal
+) -> Generator[FitEvent, None, tuple[Outcome, Report]]:
     corpus, locale, phrases = index.corpus, offer.locale, index.corpus.profile.phrases
     if "fit" not in clone.settings.routes:
         return "deflect", Report(corpus.say(locale, "deflect_off"))
@@ -109,7 +111,7 @@ def _analyse(clone: Clone, offer: Question, index: Index, journal: Journal) -> G
         return "redirect", Report(corpus.say(locale, "redirect_url"))
 
     model = clone.model if offer.may_spend else None
-    requirements, stated = offers.read_requirements(offer.text, phrases), offers.read_conditions(offer.text, phrases)
+    requirements, stated = (offers.read_requirements(offer.text, phrases), offers.read_conditions(offer.text, phrases))
     try:
         if model:
             requirements, stated = yield from _read_offer(model, offer, stated, index, journal)
@@ -133,7 +135,9 @@ def _analyse(clone: Clone, offer: Question, index: Index, journal: Journal) -> G
     yield journal.stage("answer")
 
     rows = [
-        replace(row, verdict=f.verdict, quotation=f.quotation, source=f.passage and cite(f.passage, corpus, locale))
+        replace(
+            row, verdict=f.verdict, quotation=f.quotation, source=cite(f.passage, corpus, locale) if f.passage else None
+        )
         for row, f in zip(rows, findings, strict=True)
     ]
 
@@ -148,8 +152,12 @@ def _read_offer(
     model: Model, offer: Question, stated: dict[str, str], index: Index, journal: Journal
 ) -> Generator[Pulse, None, tuple[list[Requirement], dict[str, str]]]:
     corpus, settings = index.corpus, index.corpus.settings
-    instructions = prompt_text("fit_requirements").format(language=offer.locale, languages=", ".join(corpus.written_locales))
-    request = task("requirements", settings.triage_model or settings.model, _MAX_TOKENS, instructions, {"offer": offer.text})
+    instructions = prompt_text("fit_requirements").format(
+        language=offer.locale, languages=", ".join(corpus.written_locales)
+    )
+    request = task(
+        "requirements", settings.triage_model or settings.model, _MAX_TOKENS, instructions, {"offer": offer.text}
+    )
     read = yield from model.structured(request, _Offer, journal.tab, journal.deadline)
     asked = sorted((r for r in read.requirements if r.text.strip()), key=lambda r: not r.essential)
     requirements = [
@@ -161,12 +169,16 @@ def _read_offer(
     return requirements, stated | copied
 
 
-def _search(clone: Clone, offer: Question, requirements: Sequence[Requirement], index: Index, journal: Journal) -> list[list[Hit]]:
+def _search(
+    clone: Clone, offer: Question, requirements: Sequence[Requirement], index: Index, journal: Journal
+) -> list[list[Hit]]:
     meter = journal.tab.meter if offer.may_spend else None
     vectors = clone.library.embed(index, [requirement.text for requirement in requirements], meter)
     found = []
     for requirement, vector in zip(requirements, vectors, strict=True):
-        rankings = [index.rank(offer.locale, index.vocabulary.terms(s, offer.locale), 4, vector) for s in requirement.searches]
+        rankings = [
+            index.rank(offer.locale, index.vocabulary.terms(s, offer.locale), 4, vector) for s in requirement.searches
+        ]
         # Each alternative's best passage comes before any alternative's second best.
         in_turn = [ranking[place] for place in range(4) for ranking in rankings if place < len(ranking)]
         usable = {hit.passage: hit for hit in in_turn if hit.passage.document.kind != "opinion"}
@@ -175,11 +187,18 @@ def _search(clone: Clone, offer: Question, requirements: Sequence[Requirement], 
 
 
 def _judge(
-    model: Model, requirements: Sequence[Requirement], hits: Sequence[Sequence[Hit]], locale: str, index: Index, journal: Journal
+    model: Model,
+    requirements: Sequence[Requirement],
+    hits: Sequence[Sequence[Hit]],
+    locale: str,
+    index: Index,
+    journal: Journal,
 ) -> Generator[Pulse, None, list[Finding]]:
     settings = index.corpus.settings
     persona = passages_of(index.corpus.persona(locale).document)
-    passages = dict(enumerate(dict.fromkeys([*persona, *(h.passage for found in hits for h in found[:_PASSAGES_EACH])]), 1))
+    passages = dict(
+        enumerate(dict.fromkeys([*persona, *(h.passage for found in hits for h in found[:_PASSAGES_EACH])]), 1)
+    )
     material = {
         "requirements": [{"number": number, "text": r.text} for number, r in enumerate(requirements, 1)],
         "passages": [_material(number, passage) for number, passage in passages.items()],
@@ -221,7 +240,7 @@ def _summary(rows: Sequence[Row], locale: str, index: Index) -> str:
     say, verdicts = index.corpus.say, [row.verdict for row in rows]
     if not any(verdicts):
         return say(locale, "fit_no_verdict")
-    counts = {verdict: verdicts.count(verdict) for verdict in ("shown", "partly", "none")}  # type: ignore[arg-type]
+    counts = {verdict: verdicts.count(verdict) for verdict in ("shown", "partly", "none")}
     gaps = "; ".join(row.requirement.rstrip(".。") for row in rows if row.essential and row.verdict == "none")
     parts = [say(locale, "fit_summary", count=len(rows), **counts), gaps and say(locale, "fit_gaps", gaps=gaps)]
     return " ".join(filter(None, [*parts, say(locale, "fit_caveat") * bool(counts["none"])]))

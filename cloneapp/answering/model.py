@@ -121,6 +121,7 @@ class Model:
     def __init__(self, settings: Settings, alerts: Alerts) -> None:
         self._settings, self._alerts = settings, alerts
         self._client = PerProcess(self._connect)
+        self.is_healthy = True  # as of this worker's last call
 
     def _connect(self) -> anthropic.Anthropic:
         return anthropic.Anthropic(
@@ -150,7 +151,9 @@ class Model:
         except CannotSpend as error:
             raise NotAffordable(str(error)) from None
 
-    def structured(self, request: Request, shape: type[Shape], tab: Tab, deadline: float) -> Generator[Pulse, None, Shape]:
+    def structured(
+        self, request: Request, shape: type[Shape], tab: Tab, deadline: float
+    ) -> Generator[Pulse, None, Shape]:
         config: OutputConfigParam = {
             **(request.output_config or {}),
             "format": {"type": "json_schema", "schema": anthropic.transform_schema(shape)},
@@ -193,6 +196,7 @@ class Model:
         raise ModelFailed("the deadline passed")
 
     def _conclude(self, end: dict[str, Any] | Exception, stop_reason: str | None, bill: Bill) -> None:
+        self.is_healthy = bool(stop_reason)
         if stop_reason in ("end_turn", "stop_sequence"):
             return
         if stop_reason in ("max_tokens", "model_context_window_exceeded"):

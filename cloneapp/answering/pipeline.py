@@ -10,7 +10,7 @@ from cloneapp.answering.delivery import deliver, fixed
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.model import ModelFailed
-from cloneapp.answering.prompt import build_prompt, keep
+from cloneapp.answering.prompt import Prompt, build_prompt, keep
 from cloneapp.answering.triage import Triage
 from cloneapp.retrieval.search import Hit, Index
 
@@ -39,7 +39,7 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
 
 
 def _stages(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Done]:
-    if clone.model and (done := saved.find(clone.store, question, index)):
+    if clone.model and question.visitor and (done := saved.find(clone.store, question, index)):
         yield journal.stage("answer", writer="saved")
         journal.words_shown()
         yield Text(done.text, done.sources, done.links)
@@ -66,6 +66,14 @@ def _stages(clone: Clone, question: Question, index: Index, journal: Journal) ->
         sorted_as = triage.query(question, sorted_as, index)
     draft = quotes.write(question, sorted_as, hits, index)
     return (yield from deliver(draft, clone, sorted_as, index, journal))
+
+
+def preview(clone: Clone, question: Question) -> Prompt:
+    """What Claude would be sent, with no call to a chat model."""
+    index = clone.library.index()
+    sorted_as = triage.query(question, triage.intent(question, "ok", index), index)
+    hits = retrieve(clone, question, sorted_as, index, Journal(clone, question)) if sorted_as.terms else []
+    return build_prompt(question, sorted_as, keep(hits), index)
 
 
 def sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Triage]:
@@ -118,6 +126,9 @@ def _without_searching(clone: Clone, question: Question, sorted_as: Triage, inde
 
 def _describe(hit: Hit, kept: bool) -> dict[str, object]:
     passage = hit.passage
-    return {"path": passage.document.path, "heading": passage.section.heading, "score": round(hit.score, 3), "kept": kept}
-
-
+    return {
+        "path": passage.document.path,
+        "heading": passage.section.heading,
+        "score": round(hit.score, 3),
+        "kept": kept,
+    }

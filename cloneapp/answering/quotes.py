@@ -72,7 +72,7 @@ def owners_answer(text: str, locale: str, index: Index) -> Passage | None:
 
     answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
     asked = subjects(text) if answers else set()
-    for passage in sorted(reversed(answers), key=lambda passage: passage.document.locale != locale):
+    for passage in sorted(answers[::-1], key=lambda passage: passage.document.locale != locale):
         heading = subjects(passage.section.heading)
         same = re.findall(r"\w+", fold(text)) == re.findall(r"\w+", fold(passage.section.heading))
         if same or len(asked & heading) > 0.7 * len(asked | heading):
@@ -93,7 +93,9 @@ def _from_digest(text: str, triage: Triage, index: Index) -> Draft | None:
     rest = index.vocabulary.terms(phrases[kind].sub(" ", " ".join(fold(text).split())), locale)
     subjects = [term for term in rest if term.subject]
     if kind == "goals":
-        goals = [f"> {_literal(g.text)}" + f" ({corpus.say(locale, 'goal_done')})" * g.done for g in corpus.goals(locale)]
+        goals = [
+            f"> {_literal(g.text)}" + f" ({corpus.say(locale, 'goal_done')})" * g.done for g in corpus.goals(locale)
+        ]
         lines = [corpus.say(locale, "quoting_goals"), "\n>\n".join(goals)]
         return Draft("quotes", ["\n\n".join(lines)]) if goals and not subjects else None
     posts = corpus.posts(locale)

@@ -43,7 +43,9 @@ class Traces:
             made = [call for call in calls if _STAGE_OF_CALL.get(call.purpose, "answer") == stage.name]
             start = int((finished - stage.ms / 1000) * 1e9)
             attributes = shared | (_describe(made[-1]) if made else {})
-            span = tracer.start_span(stage.name, trace.set_span_in_context(root), attributes=attributes, start_time=start)
+            span = tracer.start_span(
+                stage.name, trace.set_span_in_context(root), attributes=attributes, start_time=start
+            )
             span.end(int(finished * 1e9))
         root.end(int(ended * 1e9))
 
@@ -56,7 +58,9 @@ def _describe(call: Call) -> dict[str, Any]:
         "gen_ai.usage.output_tokens": usage.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
         "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,
-        "langfuse.observation.usage_details": json.dumps({k.removesuffix("_tokens"): v for k, v in asdict(usage).items()}),
+        "langfuse.observation.usage_details": json.dumps(
+            {k.removesuffix("_tokens"): v for k, v in asdict(usage).items()}
+        ),
         "langfuse.observation.cost_details": json.dumps({"total": call.micros / MICROS}),
     }
 
@@ -67,6 +71,8 @@ def _make_tracer() -> Any:
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    provider = TracerProvider(resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "cloneapp")}))
+    provider = TracerProvider(
+        resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "cloneapp")})
+    )
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     return provider.get_tracer("cloneapp")

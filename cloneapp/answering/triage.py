@@ -54,13 +54,17 @@ def guard(question: Question, index: Index) -> Verdict:
         return "unsafe"
     if phrases.found("chore", text):
         return "off_topic"
-    if phrases.found("trivia", text) and not _covered(index.vocabulary.terms(text, question.locale), question.locale, index, 0.9):
+    if phrases.found("trivia", text) and not _covered(
+        index.vocabulary.terms(text, question.locale), question.locale, index, 0.9
+    ):
         return "off_topic"
     return "ok"
 
 
 def intent(question: Question, verdict: Verdict, index: Index) -> Triage:
-    language = question.locale if index.corpus.settings.pin_language else language_of(question.text, question.locale, index)
+    language = (
+        question.locale if index.corpus.settings.pin_language else language_of(question.text, question.locale, index)
+    )
     locale = language if language in index.corpus.locales else question.locale
     return Triage(verdict, _route(question.text, index.corpus.profile.phrases), language, locale)
 

@@ -42,7 +42,9 @@ def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
 
 
 def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
-    sought = passage.document.kind == "persona" and phrases.topics["seeking"].label.search(fold(passage.section.heading))
+    sought = passage.document.kind == "persona" and phrases.topics["seeking"].label.search(
+        fold(passage.section.heading)
+    )
     return not (sought or phrases.found("wish", quotation) or phrases.found("denial", quotation))
 
 

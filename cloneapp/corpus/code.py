@@ -29,9 +29,7 @@ _COMMENT_ENDS = (
     ("{{%", r"\{\{% */comment *%\}\}"),
     ("{", r"\*/ ?-?\}\}?"),
 )
-_SAMPLE_END = re.compile(
-    r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>", re.I
-)
+_SAMPLE_END = re.compile(r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>", re.I)
 _HELD = re.compile("\0([0-9]+)\0")
 
 

@@ -14,9 +14,7 @@ from frontmatter.default_handlers import BaseHandler
 
 MAX_FILE_BYTES = 2_000_000
 MAX_HEADER_CHARS = 50_000
-_BARE_KEYS = (
-    "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
-)
+_BARE_KEYS = "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
 _NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
 
 

@@ -11,7 +11,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 # Codes believed in a header even when the site has no strings for them. `lang: go` is not among them.
 LANGUAGES = frozenset(
     "ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro ru "
-    "sk sl sr sv ta th tr uk vi zh".split()  # noqa: SIM905
+    "sk sl sr sv ta th tr uk vi zh".split()
 )
 _KANA = re.compile(r"[\u3041-\u30ff\uff66-\uff9f]")
 

@@ -23,7 +23,9 @@ from cloneapp.settings import Settings
 
 _KINDS: dict[str, Kind] = {"persona": "persona", "opinions": "opinion", "answers": "answer"}
 _UNFILLED = re.compile(r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$|.*\b(?:TODO|TBD)\b")
-_GENERIC_TITLE = re.compile(r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I)
+_GENERIC_TITLE = re.compile(
+    r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
+)
 
 
 class Goal(BaseModel):

@@ -42,7 +42,12 @@ def with_anchors(body: str) -> str:
     """The body with `{#anchor}` on each heading, so that a page has the ids that sources point to."""
     lines = body.split("\n")
     for heading in headings(body):
-        written = _OWN_ID.sub("", lines[heading.line].rstrip()).strip().lstrip("#").removesuffix(" #" + "#" * (heading.level - 1))
+        written = (
+            _OWN_ID.sub("", lines[heading.line].rstrip())
+            .strip()
+            .lstrip("#")
+            .removesuffix(" #" + "#" * (heading.level - 1))
+        )
         lines[heading.line] = f"{'#' * max(heading.level, 2)} {written.strip()} {{#{heading.anchor}}}"
     return "\n".join(lines)
 

@@ -44,7 +44,9 @@ class Corpus:
 
     def persona(self, locale: str) -> Persona:
         personas = self.profile.personas
-        found = personas.get(locale) or personas.get(self.settings.default_locale) or next(iter(personas.values()), None)
+        found = (
+            personas.get(locale) or personas.get(self.settings.default_locale) or next(iter(personas.values()), None)
+        )
         return found or Persona(Document("persona", "", locale, "persona", "", "", (), "", f"/{locale}/about"))
 
     def name(self, locale: str) -> str:

@@ -39,7 +39,9 @@ def read_cases(path: Path) -> list[Case]:
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
-            raise SetupError(f"{path}:{number}: {field or 'not a JSON object'}: {first['msg']}. Mend that line.") from None
+            raise SetupError(
+                f"{path}:{number}: {field or 'not a JSON object'}: {first['msg']}. Mend that line."
+            ) from None
     if not cases:
         raise SetupError(f"{path} holds no questions. Write one a line.")
     return cases

@@ -53,7 +53,7 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
     ms = (time.perf_counter() - started) * 1000
 
     hits = [(hit["path"], hit["heading"]) for hit in stages.get("retrieve", {}).get("hits", [])]
-    checks = {}
+    checks: dict[str, bool] = {}
     if case.expect:
         checks |= {"top1": _any_right(hits[:1], case.expect), "top8": _any_right(hits[:8], case.expect)}
     if done:

@@ -42,7 +42,7 @@ def parse_thresholds(written: Iterable[str]) -> dict[tuple[str, str], float]:
         name, _, value = text.partition("=")
         group, _, check = name.rpartition(".")
         if check not in CHECKS or not value.removesuffix("%").replace(".", "", 1).isdecimal():
-            raise SetupError(f"Bad threshold {text!r}. Write top8=90 or direct.cited=85, with one of {', '.join(CHECKS)}.")
+            raise SetupError(f"Bad threshold {text!r}. Write top8=90 or direct.cited=85. Checks: {', '.join(CHECKS)}.")
         thresholds[group or "all", check] = float(value.removesuffix("%"))
     return thresholds
 

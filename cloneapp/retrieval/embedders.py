@@ -80,11 +80,14 @@ class LocalEmbedder:
         self.model = model
         self._loaded = PerProcess(lambda: offload(self._load))
 
+    def load(self) -> Any:
+        loaded = self._loaded.get()
+        if isinstance(loaded, Exception):
+            raise EmbeddingFailed(f"the local model {self.model} cannot be loaded ({loaded})", 404)
+        return loaded
+
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter) -> Matrix:
-        try:
-            model = self._loaded.get()
-        except Exception as error:  # fastembed, the hub and onnxruntime each have their own
-            raise EmbeddingFailed(f"the local model {self.model} cannot be loaded ({error})", 404) from None
+        model = self.load()
         embed = model.query_embed if input_type == "query" else model.passage_embed
         return _unit(offload(lambda: list(embed(list(texts), batch_size=8))), len(texts))
 
@@ -93,12 +96,15 @@ class LocalEmbedder:
         from fastembed.common.model_description import ModelSource, PoolingType
         from huggingface_hub import hf_hub_download
 
-        if self.model.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
-            config = json.loads(Path(hf_hub_download(self.model, "config.json")).read_bytes())
-            TextEmbedding.add_custom_model(
-                self.model, PoolingType.MEAN, True, ModelSource(hf=self.model), config["hidden_size"]
-            )
-        return TextEmbedding(self.model)
+        try:
+            if self.model.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
+                config = json.loads(Path(hf_hub_download(self.model, "config.json")).read_bytes())
+                TextEmbedding.add_custom_model(
+                    self.model, PoolingType.MEAN, True, ModelSource(hf=self.model), config["hidden_size"]
+                )
+            return TextEmbedding(self.model)
+        except Exception as error:  # fastembed, the hub and onnxruntime each have their own
+            return error
 
 
 def _unit(rows: Any, count: int) -> Matrix:

@@ -47,8 +47,10 @@ def _count(document: Document) -> _Counted:
 class Postings:
     """For each term, the passages that hold it and how strongly."""
 
+    _counted: Mapping[int, tuple[object, _Counted]]
+
     def __init__(self, documents: Sequence[Document], before: "Postings | None" = None) -> None:
-        known: Mapping[int, tuple[object, _Counted]] = before._counted if before else {}
+        known = before._counted if before else {}
         # By the identity of its sections: a post that was not read again still has the same ones.
         self._counted = {id(d.sections): known.get(id(d.sections)) or (d.sections, _count(d)) for d in documents}
         counted = [self._counted[id(document.sections)][1] for document in documents]

@@ -5,6 +5,7 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from cloneapp.background import PerProcess, offload, spawn, within
@@ -12,7 +13,7 @@ from cloneapp.corpus.blog import Blog, Stamp, read_blog, scan
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.retrieval.embedders import EmbeddingFailed, Meter, choose_embedder
+from cloneapp.retrieval.embedders import EmbeddingFailed, LocalEmbedder, Meter, choose_embedder
 from cloneapp.retrieval.keywords import Keywords, Postings
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index
@@ -59,41 +60,48 @@ class Library:
         self.embedder = choose_embedder(settings)
         profile = read_profile(settings, scan_profile(settings), today())
         self._shelf = self._restocked(_Shelf(Blog(), Postings([]), _Vectors()), profile)
-        self._index = self._joined(profile, self._shelf)
+        self.current = self._joined(profile, self._shelf)
         self._refreshing = threading.Lock()
         self._watcher: PerProcess[None] | None = None
+        self._states: tuple[Index | None, list[IndexState]] = None, []
         self._said: set[str] = set()
         self._resting_until = 0.0
 
     @property
     def corpus(self) -> Corpus:
         """As last read, without looking at the disk."""
-        return self._index.corpus
+        return self.current.corpus
+
+    def warm_up(self) -> None:
+        """A local model takes longer to load than a question may wait."""
+        if isinstance(self.embedder, LocalEmbedder) and self.current.vectors:
+            with suppress(EmbeddingFailed):  # the first search reports it
+                self.embedder.load()
 
     def watch(self) -> None:
         """From now on follow the posts, in whichever process asks for the index."""
         weak = weakref.ref(self)
         self._watcher = PerProcess(lambda: _start_watching(weak))
-        self._warn()
+        self.warn()
 
     def index(self) -> Index:
         """The small files are checked on each call, so that an edit shows in the very next answer."""
         if self._watcher:
             self._watcher.get()
-        stamps, profile = scan_profile(self.settings), self._index.corpus.profile
+        stamps, profile = scan_profile(self.settings), self.current.corpus.profile
         if stamps != profile.stamps or today() != profile.day:
-            self._index = self._joined(read_profile(self.settings, stamps, today()), self._shelf)
-            self._warn()
-        return self._index
+            self.current = self._joined(read_profile(self.settings, stamps, today()), self._shelf)
+            self.warn()
+        return self.current
 
     def refresh(self) -> None:
         with self._refreshing:
-            profile = self._index.corpus.profile
+            profile = self.current.corpus.profile
             shelf = offload(lambda: self._restocked(self._shelf, profile))
             if shelf is not self._shelf:
                 # Should the profile change meanwhile, the next `index()` sees its stamps differ.
-                self._index, self._shelf = offload(lambda: self._joined(profile, shelf)), shelf
-                self._warn()
+                self.current, self._shelf = offload(lambda: self._joined(profile, shelf)), shelf
+                self.warn()
 
     def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
         index = self.index()
@@ -119,9 +127,19 @@ class Library:
                 log.warning("Searching by keywords alone: %s.", str(error) or "embedding took over 800 ms")
         return [None] * len(queries)
 
+    def index_troubles(self) -> list[IndexState]:
+        """With no way to embed, having no index is no trouble."""
+        quiet = ("fresh",) if self.embedder else ("fresh", "missing")
+        return [state for state in self.index_states() if state.state not in quiet]
+
     def index_states(self) -> list[IndexState]:
-        index, faults = self._index, self._shelf.vectors.faults
-        states = []
+        index = self.current
+        if self._states[0] is not index:
+            self._states = index, offload(lambda: self._compare(index))
+        return self._states[1]
+
+    def _compare(self, index: Index) -> list[IndexState]:
+        faults, states = self._shelf.vectors.faults, []
         for locale in sorted({passage.document.locale for passage in index.passages}):
             if file := index.vectors.get(locale):
                 rows = [file.exact_row(p) for p in index.passages if p.document.locale == locale]
@@ -157,12 +175,10 @@ class Library:
         keywords = Keywords(Postings(profile.documents), shelf.postings)
         return Index(Corpus(self.settings, profile, shelf.blog), keywords, shelf.vectors.files)
 
-    def _warn(self) -> None:
+    def warn(self) -> None:
         """Log each trouble once, when it appears."""
-        states = offload(self.index_states)
-        quiet = ("fresh",) if self.embedder else ("fresh", "missing")
-        troubles = {str(state) for state in states if state.state not in quiet}
-        troubles |= {str(problem) for problem in self._index.corpus.problems if problem.fatal}
+        troubles = set(map(str, self.index_troubles()))
+        troubles |= {str(problem) for problem in self.current.corpus.problems if problem.fatal}
         for trouble in sorted(troubles - self._said):
             log.warning("%s", trouble)
         self._said = troubles

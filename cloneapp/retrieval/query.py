@@ -42,13 +42,13 @@ class Vocabulary:
         best = max(counts, key=lambda code: (counts[code], code == otherwise))
         return best if counts[best] else otherwise
 
-    def terms(self, text: str, locale: str) -> list[Term]:
+    def terms(self, text: str, locale: str, *, correct: bool = True) -> list[Term]:
         found: dict[frozenset[str], Term] = {}
         for term in self._read(text, self.language_by_common_words(text, locale)):
             if term.spellings not in found or found[term.spellings].weight < term.weight:
                 found[term.spellings] = term
         terms = sorted(found.values(), key=lambda term: not term.subject)[:MAX_TERMS]
-        unknown = [term for term in terms if term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
+        unknown = [term for term in terms if correct and term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
         return [self._corrected(term) if term in unknown else term for term in terms]
 
     def frequency(self, term: Term) -> int:
@@ -108,7 +108,9 @@ class Vocabulary:
         return replace(term, spellings=frozenset([stems[frequencies.argmax()]]), weight=0.7, corrected=True)
 
 
-def in_context(question: str, earlier: Iterable[str], locale: str, vocabulary: Vocabulary, phrases: Phrases) -> list[str]:
+def in_context(
+    question: str, earlier: Iterable[str], locale: str, vocabulary: Vocabulary, phrases: Phrases
+) -> list[str]:
     """The earlier questions that `question` leans on, latest first; none when it stands alone."""
     carried = []
     for before in reversed(list(earlier)):

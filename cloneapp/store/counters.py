@@ -28,7 +28,7 @@ def increment(store: Store, key: str, seconds: float, amount: int = 1) -> int:
 def current(store: Store, key: str) -> tuple[int, float]:
     """The count, and when it expires."""
     with store.read() as connection:
-        live = select(counters.c["count", "expires"]).where(counters.c.key == key, counters.c.expires > time.time())
+        live = select(*counters.c["count", "expires"]).where(counters.c.key == key, counters.c.expires > time.time())
         row = connection.execute(live).first()
     return (row[0], row[1]) if row else (0, time.time())
 

@@ -35,7 +35,6 @@ class Store:
         self._engine = PerProcess(self._make_engine)
         self._upgraded = False
         self._resting_until = 0.0
-        self.write_failed = False
 
     def open(self) -> None:
         """Upgrade now, so that a newer store stops the start. An unreachable one is tried again later."""
@@ -57,17 +56,12 @@ class Store:
     @contextmanager
     def write(self, *, durable: bool = False) -> Iterator[Connection]:
         """One transaction. A durable one also survives a power cut."""
-        try:
-            with self.read() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                connection.commit()
-        except StoreUnavailable:
-            self.write_failed = True
-            raise
-        self.write_failed = False
+        with self.read() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -24,7 +24,6 @@ class Lead:
     conversation: str
 
 
-
 def add(connection: Connection, lead: Lead) -> None:
     connection.execute(_ADD, vars(lead))
 

@@ -32,7 +32,7 @@ def add(connection: Connection, event: str, targets: Iterable[str], title: str, 
 
 def claim(store: Store, targets: Iterable[str]) -> Alert | None:
     now = time.time()
-    due = select(alerts.c["event", "target", "title", "body", "attempts"]).where(alerts.c.due <= now)
+    due = select(*alerts.c["event", "target", "title", "body", "attempts"]).where(alerts.c.due <= now)
     with store.read() as connection:
         row = connection.execute(due.where(alerts.c.target.in_(targets)).order_by(alerts.c.due).limit(1)).first()
     if row is None:

@@ -15,7 +15,9 @@ _ADD = text("""
     INSERT INTO totals (key, micros) VALUES (:key, :micros)
     ON CONFLICT (key) DO UPDATE SET micros = totals.micros + :micros RETURNING micros
 """)
-_RELEASE = delete(reservations).where(reservations.c.id == bindparam("call")).returning(*reservations.c["keys", "micros"])
+_RELEASE = (
+    delete(reservations).where(reservations.c.id == bindparam("call")).returning(*reservations.c["keys", "micros"])
+)
 _CORRECT = update(calls).where(calls.c.id == bindparam("call"))
 
 
@@ -72,7 +74,7 @@ def settle(store: Store, call_id: str, call: Call) -> None:
 
 def release_abandoned(store: Store) -> int:
     """A killed worker's call was probably billed, so its estimate counts and the rest is freed."""
-    expired = select(calls.c["id", "micros"]).join(reservations, reservations.c.id == calls.c.id)
+    expired = select(*calls.c["id", "micros"]).join(reservations, reservations.c.id == calls.c.id)
     with store.read() as connection:
         abandoned = connection.execute(expired.where(reservations.c.expires < time.time())).all()
     for call_id, micros in abandoned:

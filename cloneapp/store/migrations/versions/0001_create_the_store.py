@@ -14,11 +14,7 @@ def upgrade() -> None:
         Column("count", Integer, nullable=False),
         Column("expires", Double, nullable=False),
     )
-    op.create_table(
-        "totals",
-        Column("key", Text, primary_key=True),
-        Column("micros", BigInteger, nullable=False),
-    )
+    op.create_table("totals", Column("key", Text, primary_key=True), Column("micros", BigInteger, nullable=False))
     op.create_table(
         "calls",
         Column("id", Text, primary_key=True),

@@ -1,0 +1,5 @@
+"""`python -m cloneapp`."""
+
+from cloneapp.cli import main
+
+main()

@@ -1,0 +1,106 @@
+"""Commands about the owner's writing: is it read right, and is it indexed."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cloneapp import SetupError
+from cloneapp.cli.common import checked_locale, echo, echo_json, echo_table, json_option, open_clone
+
+if TYPE_CHECKING:
+    from cloneapp.corpus.posts import PostFile
+
+_STATUSES = ("published", "draft", "skipped", "error")
+_MOST_FOLDERS = 12
+
+
+@click.command()
+@json_option
+def check(as_json: bool) -> None:
+    """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.retrieval.library import Library
+    from cloneapp.settings import load_settings
+
+    library = Library(load_settings())
+    corpus, say = library.corpus, partial(echo, err=as_json)
+    files, posts = corpus.blog.files, corpus.blog.posts
+    for file in files if as_json else ():
+        echo_json(_describe(file))
+    languages = ", ".join(f"{count} {locale}" for locale, count in Counter(p.locale for p in posts).most_common())
+    say(f"{library.settings.posts} holds {len(files)} files. Published: {languages or 'none'}.")
+    if files:
+        echo_table(["folder", *_STATUSES], _by_folder(files), err=as_json)
+    for post in posts[:: max(1, len(posts) // 3)][:3]:
+        say(f"{post.path} -> {post.url}")
+    say(f"\nPersona: {', '.join(corpus.profile.personas) or 'none'}.")
+    for problem in corpus.problems:
+        say(f"{'error' if problem.fatal else 'warning'}: {problem}")
+    for state in library.index_states():
+        is_optional = state.state == "missing" and not library.embedder
+        say(f"The {state.locale} index is not built; search uses keywords alone." if is_optional else str(state))
+    sys.exit(int(any(problem.fatal for problem in corpus.problems)))
+
+
+def _describe(file: PostFile) -> dict[str, Any]:
+    post = file.post
+    return {
+        "path": file.path,
+        "status": file.status,
+        **{key: post and getattr(post, key) for key in ("locale", "slug", "url", "title")},
+        "date": post.date.isoformat() if post and post.date else None,
+        "tags": list(post.tags) if post else [],
+        "problem": file.problem and f"line {file.problem.line}: {file.problem.message}",
+    }
+
+
+def _by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
+    depth = 2 if len({file.path.partition("/")[0] for file in files}) == 1 else 1
+    folders = ["/".join(file.path.split("/")[:-1][:depth]) or "." for file in files]
+    largest = dict(Counter(folders).most_common(_MOST_FOLDERS))
+    counts: Counter[tuple[str, str]] = Counter(
+        (f if f in largest else "(others)", file.status) for f, file in zip(folders, files, strict=True)
+    )
+    names = sorted({name for name, _ in counts}, key=lambda name: (name not in largest, name))
+    return [[name, *(counts[name, status] or "" for status in _STATUSES)] for name in names]
+
+
+@click.command()
+@click.argument("locales", nargs=-1)
+def index(locales: tuple[str, ...]) -> None:
+    """Embed what has changed, for search by meaning. Ctrl-C keeps the work done."""
+    from rich import progress
+    from rich.console import Console
+
+    from cloneapp.retrieval.build import Progress, build_index
+    from cloneapp.retrieval.embedders import EmbeddingFailed
+
+    clone = open_clone()
+    library, passages = clone.library, clone.library.index().passages
+    if not library.embedder:
+        raise SetupError("Nothing can embed yet. Set VOYAGE_API_KEY or embeddings_url, or install cloneapp[local].")
+    everything = {passage.document.locale for passage in passages} | {p.stem for p in library.folder.glob("*.json")}
+    for locale in [checked_locale(clone, locale) for locale in locales] or sorted(everything):
+        own = [passage for passage in passages if passage.document.locale == locale]
+        with progress.Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(locale, total=None)
+
+            def report(step: Progress, task: progress.TaskID = task, bar: progress.Progress = bar) -> None:
+                bar.update(task, completed=step.done, total=step.total)
+                if step.note:
+                    bar.console.print(step.note)
+
+            try:
+                count = build_index(library.folder, locale, own, library.embedder, clone.tab().meter, report)
+            except EmbeddingFailed as error:
+                mend = {401: "VOYAGE_API_KEY", 402: "monthly_budget_usd"}.get(
+                    error.status, "embeddings_url and embeddings_model"
+                )
+                raise SetupError(f"Stopped: {error}. Check {mend}, then run it again to go on.") from None
+            except OSError as error:
+                raise SetupError(f"{library.folder} cannot be written ({error.strerror}).") from None
+        echo(f"{locale}: {len(own)} passages, {count} newly embedded with {library.embedder.model}.")

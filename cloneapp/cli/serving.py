@@ -1,0 +1,71 @@
+"""`cloneapp serve`."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import socket
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from cloneapp import SetupError
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+
+@click.command()
+@click.option("--bind", default="127.0.0.1:8000", show_default=True, metavar="HOST:PORT")
+def serve(bind: str) -> None:
+    """Serve the site under gunicorn."""
+    _check_address(bind)
+    # A fresh interpreter, so that gevent patches it before anything else is imported.
+    app = f"{__name__}:announced_app({bind!r})"
+    os.execv(
+        sys.executable, [sys.executable, "-m", "gunicorn", "-c", "python:cloneapp.gunicorn_conf", "--bind", bind, app]
+    )
+
+
+def _check_address(bind: str) -> None:
+    host, _, port = bind.rpartition(":")
+    if not host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise SetupError(f"Bad --bind {bind!r}. Write it like 127.0.0.1:8000.")
+    try:
+        socket.create_server(
+            (host.strip("[]"), int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise SetupError(f"Cannot listen on {bind} ({error.strerror}). Choose another --bind.") from None
+        other = f"{host}:{int(port) + 1}"
+        raise SetupError(
+            f"Port {port} is busy. Stop what is using it, or choose another: "
+            f"cloneapp serve --bind {other}, or make run BIND={other}"
+        ) from None
+
+
+def announced_app(bind: str) -> Flask:
+    from cloneapp import create_app
+    from cloneapp.answering.quotes import examples
+
+    try:
+        app = create_app()
+    except SetupError as error:
+        raise SystemExit(f"Error: {error}") from None
+    clone = app.extensions["cloneapp"]
+    corpus, embedder = clone.library.corpus, clone.library.embedder
+    index, locale = clone.library.current, corpus.written_locales[0]
+    base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
+    question = next(iter(examples(index, locale)), "Hello").replace("'", "’")
+    body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
+    writer = f"Claude ({clone.settings.model})" if clone.model else "quotes (set ANTHROPIC_API_KEY for Claude)"
+    click.echo(
+        f"\n  {corpus.name(locale)}, {len(corpus.blog.posts)} posts: {base}/{locale}/about\n"
+        f"  Writer: {writer}\n"
+        f"  Search: {f'keywords and {embedder.model}' if index.vectors else 'keywords (cloneapp index adds vectors)'}\n"
+        f"  curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'\n"
+    )
+    return app

@@ -1,0 +1,57 @@
+"""gunicorn's settings: gevent workers, forked from a master that has loaded the site once."""
+
+import gc
+import os
+import sys
+from typing import Any
+
+from gevent import monkey
+
+monkey.patch_all()  # before the app imports ssl and threading
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
+
+from cloneapp import SetupError  # noqa: E402
+from cloneapp.settings import load_settings  # noqa: E402
+
+try:
+    graceful_timeout = int(load_settings().deadline_seconds) + 5  # open answers finish
+except SetupError as error:
+    if "CLONE_STARTED" not in os.environ:
+        sys.exit(f"Error: {error}")
+
+bind = "127.0.0.1:8000"
+workers = int(os.environ.get("WEB_CONCURRENCY", "2"))
+worker_class = "gevent"
+worker_connections = 2000
+preload_app = True
+keepalive = 5  # also the time that a client has to send its headers
+control_socket_disable = True
+worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # the heartbeat outlives a full disk
+
+
+def when_ready(server: Any) -> None:
+    os.environ["CLONE_STARTED"] = "1"
+    _share_memory()
+
+
+def on_reload(server: Any) -> None:
+    """A preloaded app is not loaded again by itself, and would keep its old settings."""
+    sys.modules.pop("wsgi", None)
+    try:
+        server.app.callable = server.app.load()
+    except SetupError as error:
+        server.log.error("The old settings stay in force. %s", error)
+    _share_memory()
+
+
+def post_worker_init(worker: Any) -> None:
+    sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
+    if clone := getattr(worker.wsgi, "extensions", {}).get("cloneapp"):
+        clone.wake()
+
+
+def _share_memory() -> None:
+    """The collector writes to each object that it visits, which would copy its page into every worker."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

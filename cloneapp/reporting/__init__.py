@@ -1,0 +1,1 @@
+"""What the owner sees, on the page and in the terminal alike."""

@@ -1,0 +1,64 @@
+"""The Flask app: pages, chat, API and the owner's side."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from jinja2 import FileSystemLoader
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from cloneapp.answering.clone import Clone
+from cloneapp.resources import packaged
+from cloneapp.settings import load_settings
+from cloneapp.web import (
+    api,
+    assets,
+    botcheck,
+    chat,
+    contact,
+    context,
+    errors,
+    fit,
+    health,
+    limits,
+    owner,
+    pages,
+    security,
+)
+
+MAX_BODY_BYTES = 512 * 1024  # a whole offer in Japanese, form-encoded
+
+
+def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
+    """The app for a site folder: by default `CLONE_SITE`, else the current one.
+
+    Keyword arguments are settings, and win over every other source. Raises `SetupError`.
+    """
+    _log_to_stderr()
+    clone = Clone(load_settings(site, **settings))
+    app = Flask(__name__, static_folder=None)
+    app.extensions["cloneapp"] = clone
+    app.secret_key = clone.settings.secret
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES, MAX_FORM_PARTS=50)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_loader = FileSystemLoader([clone.settings.site / "templates", packaged("templates")])
+    if hops := clone.settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=1, x_prefix=1)  # type: ignore[method-assign]
+
+    for part in (context, security, errors, assets, botcheck):
+        part.init_app(app)
+    for face in (pages, chat, api, fit, contact, owner, health):
+        app.register_blueprint(face.blueprint)
+    limits.init_app(app)
+    clone.prepare_to_serve()
+    return app
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("cloneapp")
+    logger.setLevel(logging.INFO)
+    if not logger.hasHandlers():
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s"))
+        logger.addHandler(handler)

@@ -1,0 +1,63 @@
+"""Leaving a message for the real person."""
+
+import re
+import time
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from werkzeug.exceptions import HTTPException
+from werkzeug.wrappers import Response as Redirect
+
+from cloneapp.corpus.blog import fingerprint
+from cloneapp.store import leads
+from cloneapp.store.database import StoreUnavailable
+from cloneapp.store.spend import day_key
+from cloneapp.web import errors
+from cloneapp.web.context import clone, locale, say, typed
+from cloneapp.web.tokens import CONVERSATION
+
+blueprint = Blueprint("contact", __name__, url_prefix="/<locale:locale>")
+_LIMITS = {"name": 200, "email": 254, "message": 5000}
+_EMAIL = re.compile(r"[\w.+'%=-]+@[\w-]+(?:\.[\w-]+)+")
+
+
+def _page(notice: str = "", faults: dict[str, str] | None = None) -> str:
+    values = {field: typed(field) for field in _LIMITS}
+    return render_template("contact.html", values=values, faults=faults or {}, notice=notice)
+
+
+@blueprint.get("/contact")
+def form() -> str:
+    return _page()
+
+
+@blueprint.post("/contact")
+def send() -> Redirect | tuple[str, int]:
+    if faults := {field: fault for field in _LIMITS if (fault := _fault(field))}:
+        return _page(faults=faults), 400
+    if not typed("website"):  # only a robot fills that in, and it gets the same thanks
+        name, email, message = " ".join(typed("name").split()), typed("email"), typed("message")
+        conversation = CONVERSATION.read(clone().settings, request.values.get("after", "")) or ""
+        now = time.time()
+        lead_id = fingerprint([clone().settings.secret, day_key(now), name, email, message])
+        lead = leads.Lead(lead_id, now, name, email, message, locale(), conversation)
+        try:
+            with clone().store.write(durable=True) as connection:
+                leads.add(connection, lead)
+                clone().alerts.lead_arrived(connection, lead)
+        except StoreUnavailable:
+            return _page(say("contact_failed")), 503
+    return redirect(url_for("contact.form", sent=1), 303)
+
+
+def _fault(field: str) -> str:
+    text = typed(field)
+    if not text:
+        return say("contact_required")
+    if len(text) > _LIMITS[field]:
+        return say("too_long", limit=_LIMITS[field])
+    return say("contact_bad_email") if field == "email" and not _EMAIL.fullmatch(text) else ""
+
+
+@blueprint.errorhandler(HTTPException)
+def _keep_the_message(error: HTTPException) -> Response:
+    return errors.respond(error, None if error.code == 404 else _page)

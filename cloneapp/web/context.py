@@ -1,0 +1,84 @@
+"""What a request works with: the clone, one snapshot of the site, and a locale."""
+
+import re
+from typing import Any
+
+from flask import Flask, abort, current_app, g, request
+from werkzeug.routing import BaseConverter
+
+from cloneapp.answering.clone import Clone
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.search import Index
+
+
+class _LocaleConverter(BaseConverter):
+    regex = "[a-z]{2,3}"
+
+
+def init_app(app: Flask) -> None:
+    app.url_map.converters["locale"] = _LocaleConverter
+    app.url_value_preprocessor(_take_locale)
+    app.url_defaults(_add_locale)
+    app.jinja_env.globals.update(say=say, locale=locale, corpus=corpus, mounted=mounted, is_embedded=is_embedded)
+    app.jinja_env.globals["settings"] = app.extensions["cloneapp"].settings
+
+
+def clone() -> Clone:
+    found: Clone = current_app.extensions["cloneapp"]
+    return found
+
+
+def index() -> Index:
+    if "index" not in g:
+        g.index = clone().wake()
+    found: Index = g.index
+    return found
+
+
+def corpus() -> Corpus:
+    return index().corpus
+
+
+def locale() -> str:
+    """The path's locale, even on a page that does not exist; else the browser's."""
+    if "locale" not in g:
+        first, offered = request.path.split("/")[1], corpus().written_locales
+        wanted = (tag.lower().partition("-")[0] for tag, quality in request.accept_languages if quality)
+        g.locale = first if first in corpus().locales else next((c for c in wanted if c in offered), offered[0])
+    return str(g.locale)
+
+
+def say(key: str, in_locale: str = "", /, **values: object) -> str:
+    return corpus().say(in_locale or locale(), key, **values)
+
+
+def mounted(url: str) -> str:
+    """One of our own paths, under the prefix at which a proxy serves us."""
+    return request.script_root + url if url.startswith("/") else url
+
+
+def is_htmx() -> bool:
+    return "HX-Request" in request.headers
+
+
+def is_embedded() -> bool:
+    return request.endpoint == "pages.embed" or (request.endpoint == "chat.ask" and "embed" in request.args)
+
+
+def tidy(text: str) -> str:
+    """What a visitor typed, with one kind of line end and no control characters."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", "", re.sub(r"\r\n?", "\n", text)).strip()
+
+
+def typed(field: str) -> str:
+    return tidy(request.form.get(field, ""))
+
+
+def _take_locale(_: str | None, values: dict[str, Any] | None) -> None:
+    if values and "locale" in values and values.pop("locale") not in corpus().locales:
+        abort(404)
+
+
+def _add_locale(endpoint: str, values: dict[str, Any]) -> None:
+    if "locale" not in values and current_app.url_map.is_endpoint_expecting(endpoint, "locale"):
+        values["locale"] = locale()

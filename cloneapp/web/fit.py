@@ -1,0 +1,74 @@
+"""The page where a recruiter pastes a job offer."""
+
+from collections.abc import Iterable, Iterator
+
+from flask import Blueprint, Response, render_template
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from cloneapp.answering import fit
+from cloneapp.answering.events import MAX_OFFER_CHARS, Done, Question
+from cloneapp.web import errors, streams
+from cloneapp.web.botcheck import may_spend
+from cloneapp.web.context import clone, is_htmx, locale, say, typed
+from cloneapp.web.security import visitor
+
+blueprint = Blueprint("fit", __name__, url_prefix="/<locale:locale>")
+
+
+def _page(notice: str = "") -> str:
+    return render_template("fit/page.html", offer=typed("offer"), limit=MAX_OFFER_CHARS, notice=notice)
+
+
+@blueprint.get("/fit")
+def form() -> str:
+    return _page()
+
+
+@blueprint.post("/fit/new")
+def carry_over() -> str:
+    """An offer that was pasted into the chat arrives in the form."""
+    return _page()
+
+
+@blueprint.post("/fit")
+def analyse() -> Response:
+    text = typed("offer")
+    if not text:
+        raise errors.TurnedAway(400, say("fit_empty"))
+    if len(text) > MAX_OFFER_CHARS:
+        raise errors.TurnedAway(413, say("too_long", limit=MAX_OFFER_CHARS))
+    offer = Question(text, locale(), visitor=visitor(), may_spend=may_spend())
+    events = fit.analyse(clone(), offer)
+    if is_htmx():
+        return streams.streamed(_fragments(events, offer), "text/event-stream", events)
+    page = streams.page_chunks("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_blocks(events, offer))
+    return streams.streamed(page, "text/html", events)
+
+
+def _reports(events: Iterable[fit.FitEvent], offer: Question) -> Iterator[Markup]:
+    """Each state of the report, and an empty one for every pause between."""
+    report = fit.Report(say("fit_working"), finished=False)
+    yield Markup(render_template("fit/report.html", report=report))
+    for event in events:
+        report = event if isinstance(event, fit.Report) else report
+        if isinstance(event, Done):
+            yield Markup(render_template("fit/report.html", report=report, offer=offer, done=event))
+        else:
+            is_news = event is report and not report.finished
+            yield Markup(render_template("fit/report.html", report=report)) if is_news else Markup()
+
+
+def _fragments(events: Iterable[fit.FitEvent], offer: Question) -> Iterator[str]:
+    yield from (streams.sse(html) if html else streams.KEEP_ALIVE for html in _reports(events, offer))
+    yield streams.sse("fit", "chat:done")
+
+
+def _blocks(events: Iterable[fit.FitEvent], offer: Question) -> Iterator[Markup]:
+    """The style sheet shows only the last state."""
+    return (html + streams.FLUSH for html in _reports(events, offer))
+
+
+@blueprint.errorhandler(HTTPException)
+def _keep_the_offer(error: HTTPException) -> Response:
+    return errors.respond(error, None if error.code == 404 else _page)

@@ -1,0 +1,67 @@
+"""Rate limits, counted across workers."""
+
+import logging
+import math
+import time
+from typing import Any
+
+from flask import Flask, Response, g, request
+from flask_limiter import Limiter, RequestLimit
+from limits.errors import ConfigurationError
+
+from cloneapp import SetupError
+from cloneapp.answering import saved
+from cloneapp.answering.clone import Clone
+from cloneapp.answering.events import Question
+from cloneapp.store.counters import LimiterStorage
+from cloneapp.web import chat
+from cloneapp.web.botcheck import may_spend
+from cloneapp.web.context import clone, index, locale
+from cloneapp.web.security import visitor
+
+_PAID, _FREE = "10/minute;100/day", "60/minute"
+
+
+def init_app(app: Flask) -> None:
+    site: Clone = app.extensions["cloneapp"]
+    settings = site.settings
+    own_store: dict[str, Any] = {"store": site.store}
+    redis: dict[str, Any] = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
+    try:
+        limiter = Limiter(
+            visitor,
+            app=app,
+            storage_uri=settings.limiter_url or f"{LimiterStorage.STORAGE_SCHEME[0]}://",
+            storage_options=redis if settings.limiter_url else own_store,
+            in_memory_fallback_enabled=True,
+            on_breach=_note_wait,
+        )
+    except ConfigurationError:
+        raise SetupError("limiter_url needs the redis extra. Install cloneapp[redis].") from None
+    limiter.logger = logging.getLogger(__name__)
+    limiter.logger.setLevel(logging.WARNING)
+    app.extensions["cloneapp.limiter"] = limiter
+    asking = limiter.shared_limit(lambda: settings.rate_limit or (_PAID if _costs_money() else _FREE), "ask")
+    guards: dict[str, Any] = {
+        "chat.ask": asking,
+        "api.chat": asking,
+        "fit.analyse": limiter.limit(settings.fit_rate_limit),
+        # A mistyped address is no attempt.
+        "contact.send": limiter.limit(settings.contact_rate_limit, deduct_when=lambda sent: sent.status_code == 303),
+        "chat.feedback": limiter.limit(_FREE),
+        "botcheck.grant": limiter.limit("20/minute"),
+    }
+    for endpoint, guard in guards.items():
+        if endpoint in app.view_functions:
+            app.view_functions[endpoint] = guard(app.view_functions[endpoint])
+
+
+def _costs_money() -> bool:
+    if not clone().model or not may_spend():
+        return False
+    return request.endpoint != "chat.ask" or not saved.find(clone().store, Question(chat.asked(), locale()), index())
+
+
+def _note_wait(limit: RequestLimit) -> Response | None:
+    g.retry_after = max(1, math.ceil(limit.reset_at - time.time()) - 1)
+    return None
