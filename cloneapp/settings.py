@@ -7,6 +7,7 @@ import secrets
 import tomllib
 from functools import cached_property
 from pathlib import Path
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -259,7 +260,7 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     _check_keys(set(written), str(path))
     _check_keys(set(overrides) - set(Settings.model_fields), "create_app")
     try:
-        found = Settings(_env_file=folder / ".env", **written)
+        found = Settings(_env_file=folder / ".env", **written)  # type: ignore[call-arg]
         forced = {key: _validated(key, value) for key, value in overrides.items()}
     except UnicodeDecodeError:
         raise SetupError(f"{folder / '.env'} is not UTF-8. Save it as UTF-8.") from None
@@ -274,9 +275,9 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
 
 
 def _validated(key: str, value: Any) -> Any:
-    field = Settings.model_fields[key]
-    adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(dict[str, field.rebuild_annotation()])  # type: ignore[misc]
-    return adapter.validate_python({key: value})[key]
+    """Checked under its key, so that an error names the setting."""
+    keyed: Any = GenericAlias(dict, (str, Settings.model_fields[key].rebuild_annotation()))
+    return TypeAdapter(keyed).validate_python({key: value})[key]
 
 
 def _explain(location: tuple[int | str, ...], message: str) -> str:

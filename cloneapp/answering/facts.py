@@ -12,7 +12,7 @@ from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoted
 from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
 
-_LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s|\u3000)\s*\S")
+_LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")
 _MOST = {"experience": 5, "stack": 5, "who": 2}
 _WITH_EXTRAS = ("experience", "seeking")  # told in prose as often as under their own heading
 
@@ -31,7 +31,9 @@ def topics_asked(question: str, phrases: Phrases) -> tuple[list[str], str]:
     rest, asked = " ".join(fold(question).split()), []
     for name, topic in phrases.topics.items():
         rest, count = topic.ask.subn(" ", rest)
-        asked += [name] * bool(count)
+        if count:
+            asked.append(name)
+            rest = topic.label.sub(" ", rest) if name == "stack" else rest  # "languages and frameworks"
     return asked, rest
 
 
@@ -53,9 +55,11 @@ def read_facts(persona: Document) -> tuple[Fact, ...]:
         elif is_prose and (bare := _bare_heading(line)):
             heading = bare
             continue
+        line = re.sub(r"^(\w{1,8})\u3000+(?=\S)", r"\1：", line)  # as Japanese CVs set a label apart
         text = plain(re.sub(r"\[([^\[\]]+)\]\(((?:https?|mailto):[^\s()]+)\)", _with_address, line))
         label = _LABELLED.match(text)
-        if label and is_prose and len(label[1].split()) > 4:
+        # "Acme Pay, 2019 to 2022:" names a job, not a topic.
+        if label and (re.search(r"\d{4}", label[1]) or (is_prose and len(label[1].split()) > 4)):
             label = None
         parts = sentences(text) if is_prose and not label else [text]
         passage = Passage(persona, section)
@@ -116,8 +120,9 @@ def facts_on(topic: str, persona: Document, phrases: Phrases) -> list[Fact]:
         return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
     scores = [_score(fact, topic, patterns, phrases) for fact in facts]
     best = max(scores, default=0)
-    floor = min(best, 2) if topic in (*_WITH_EXTRAS, "stack") else min(best, 4) if best != 3 else 3
-    ranked = sorted((at for at, score in enumerate(scores) if score and score >= floor), key=lambda at: -scores[at])
+    floor = min(best, 2 if topic in (*_WITH_EXTRAS, "stack") else 4)
+    ranked = [at for at, score in enumerate(scores) if score and score >= floor]
+    ranked.sort(key=lambda at: (topic != "experience") * -scores[at])  # a history is told in its own order
     chosen = ranked[: _MOST.get(topic, 3)]
     if topic in _WITH_EXTRAS:
         chosen += [at for at, score in enumerate(scores) if score == 1 and facts[at].in_prose and at not in chosen][:1]

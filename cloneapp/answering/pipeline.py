@@ -100,8 +100,8 @@ def sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Ge
 def retrieve(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
     meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
     hits = clone.library.search(index, sorted_as.locale, sorted_as.query, sorted_as.terms, k, meter)
-    if written := quotes.owners_answer(question.text, sorted_as.locale, index):
-        hits = [Hit(written, 1.0, 1.0), *(hit for hit in hits if hit.passage != written)][:k]
+    first = quotes.known_passages(question.text, sorted_as.locale, index)
+    hits = [*(Hit(passage, 1.0, 1.0) for passage in first), *(hit for hit in hits if hit.passage not in first)][:k]
     return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
 
 

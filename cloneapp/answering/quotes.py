@@ -53,7 +53,7 @@ def _find(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[
         return facts
     if found:
         return [(excerpt.passage, excerpt.text) for excerpt in found[:_MOST_QUOTES]]
-    is_general = not names and len(besides) <= 2 and "experience" not in topics
+    is_general = not names and len(besides) <= 2 and "stack" not in topics and not phrases.found("with_a_subject", text)
     return facts if is_general else []
 
 
@@ -64,15 +64,28 @@ def stating_a_view(hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
     return approved or [h for h in hits if phrases.found("stance", " ".join(own_sentences(h.passage.text)))]
 
 
-def owners_answer(text: str, locale: str, index: Index) -> Passage | None:
+def known_passages(text: str, locale: str, index: Index) -> list[Passage]:
+    """What answers without sharing a word with the question: the owner's own answer, or the persona's lines."""
+    if written := _written_answer(text, locale, index):
+        return [written]
+    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document
+    topics, rest = topics_asked(text, phrases)
+    if any(term.subject for term in index.vocabulary.terms(rest, locale, correct=False)):
+        topics = [topic for topic in topics if topic not in _BROAD]
+    anchors = {fact.passage.section.anchor for topic in topics for fact in facts_on(topic, persona, phrases)}
+    return [Passage(persona, section) for section in persona.sections if section.anchor in anchors]
+
+
+def _written_answer(text: str, locale: str, index: Index) -> Passage | None:
     """The answer that the owner wrote to this very question, give or take a word."""
 
     def subjects(question: str) -> set[frozenset[str]]:
         return {term.spellings for term in index.vocabulary.terms(question, locale) if term.subject}
 
     answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
+    answers.reverse()  # a later answer corrects an earlier one
     asked = subjects(text) if answers else set()
-    for passage in sorted(answers[::-1], key=lambda passage: passage.document.locale != locale):
+    for passage in sorted(answers, key=lambda passage: passage.document.locale != locale):
         heading = subjects(passage.section.heading)
         same = re.findall(r"\w+", fold(text)) == re.findall(r"\w+", fold(passage.section.heading))
         if same or len(asked & heading) > 0.7 * len(asked | heading):
@@ -81,7 +94,7 @@ def owners_answer(text: str, locale: str, index: Index) -> Passage | None:
 
 
 def _owners_answer(text: str, locale: str, index: Index) -> list[Quote]:
-    passage = owners_answer(text, locale, index)
+    passage = _written_answer(text, locale, index)
     return [(passage, paragraph) for paragraph in own_paragraphs(passage.text)] if passage else []
 
 

@@ -55,7 +55,7 @@ def guard(question: Question, index: Index) -> Verdict:
     if phrases.found("chore", text):
         return "off_topic"
     if phrases.found("trivia", text) and not _covered(
-        index.vocabulary.terms(text, question.locale), question.locale, index, 0.9
+        index.vocabulary.terms(text, question.locale), question.locale, index, 0.6
     ):
         return "off_topic"
     return "ok"

@@ -50,9 +50,9 @@ def parse_thresholds(written: Iterable[str]) -> dict[tuple[str, str], float]:
 def shortfalls(scores: Sequence[Score], thresholds: Mapping[tuple[str, str], float]) -> list[str]:
     rates = {(found.group, check): rate for found in scores for check, rate in found.rates.items()}
     return [
-        f"{group}.{check} is {f'{rates[group, check]}%' if (group, check) in rates else 'not measured'}; {least:g}% is needed"
-        for (group, check), least in thresholds.items()
-        if rates.get((group, check), -1) < least
+        f"{'.'.join(key)} is {rates.get(key, 'not measured')}, and {least:g} is needed"
+        for key, least in thresholds.items()
+        if rates.get(key, -1) < least
     ]
 
 

@@ -1,6 +1,7 @@
 """BM25 over sets of documents that can be rebuilt apart and still score on one scale."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from cloneapp.corpus.documents import Document, Passage, passages_of
 from cloneapp.retrieval.terms import tokenize
 
 Scores = NDArray[np.float32]
-_K1, _B = 1.2, 0.75
-_TITLE_WEIGHT = 2
+_K1, _B = 1.2, 0.6
+_TITLE_WEIGHT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,8 @@ class _Counted:
 
 
 def _count(document: Document) -> _Counted:
-    topics = " ".join((*document.tags, *document.categories))
+    filed_as = re.sub(r"[\d_]|\bindex$", " ", " ".join(document.work.split("/")[-2:])) * (document.kind == "post")
+    topics = " ".join((*document.tags, *document.categories, filed_as))
     shared = tokenize(document.title, document.locale) * _TITLE_WEIGHT + tokenize(topics, document.locale)
     keys: list[int] = []
     counts: list[int] = []

@@ -7,11 +7,23 @@ from dataclasses import dataclass, replace
 
 from cloneapp.corpus.locales import Locale, Phrases, fold, unaccent
 from cloneapp.retrieval.keywords import Keywords
-from cloneapp.retrieval.terms import HIRAGANA, KANJI, KATAKANA, UNSPACED, WORD, pairs, stemmer
+from cloneapp.retrieval.terms import (
+    HIRAGANA,
+    KANJI,
+    KATAKANA,
+    RELATED_WORD,
+    SAME_WORD,
+    UNSPACED,
+    WORD,
+    beginning,
+    pairs,
+    stemmer,
+)
 
 MAX_TERMS = 160
 _MAX_CORRECTIONS = 3
 _FILLER_WEIGHT = 0.3
+_BEGINNING_WEIGHT = 0.5
 _SUBJECT_RUN = re.compile(f"[{KANJI}]+|[{KATAKANA}]{{2,}}|[^{KANJI}{KATAKANA}{HIRAGANA}\0]+")
 
 
@@ -76,7 +88,9 @@ class Vocabulary:
             if word in self._fillers[language] and written != "Go":
                 yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
             else:
-                yield Term(word, spellings, name=name and not word.isdigit())
+                yield Term(word, spellings.union(beginning(word, SAME_WORD)), name=name and not word.isdigit())
+                for start in beginning(word, RELATED_WORD):
+                    yield Term(word, frozenset([start]), _BEGINNING_WEIGHT, subject=False)
 
     def _read_run(self, run: str) -> Iterator[Term]:
         for pair in pairs(run):
@@ -88,7 +102,7 @@ class Vocabulary:
                 if len(pair) == 2 or len(word) == 1:
                     # A loanword is one word however many pairs it has.
                     weight = min(1.0, 3 / len(word)) if is_loanword else 1.0
-                    yield Term(word, frozenset([pair]), max(weight, 0.55))
+                    yield Term(word, frozenset([pair]), max(weight, 0.55), name=is_loanword and len(word) > 3)
 
     def _corrected(self, term: Term) -> Term:
         """A word that the site never uses may be one slip away from a word that it does."""
@@ -100,12 +114,13 @@ class Vocabulary:
         slips |= {left + letter + right for left, right in cuts for letter in string.ascii_lowercase}
         if len(word) > 5:
             slips |= {left + c + right[1:] for left, right in cuts for c in ("", *string.ascii_lowercase)}
-        stems = sorted({stem.__wrapped__(slip) for stem in self._stemmers for slip in slips})  # type: ignore[attr-defined]
-        stems = [stem for stem in stems if len(stem) >= len(word) - 3]
+        stemmed = {stem(slip): slip for slip in sorted(slips) for stem in self._stemmers}
+        stems = [stem for stem in stemmed if len(stem) >= len(word) - 3]
         frequencies = self._keywords.frequencies(stems)
         if not frequencies.any():
             return term
-        return replace(term, spellings=frozenset([stems[frequencies.argmax()]]), weight=0.7, corrected=True)
+        meant = stemmed[stems[frequencies.argmax()]]
+        return replace(term, spellings=frozenset(stem(meant) for stem in self._stemmers), weight=0.7, corrected=True)
 
 
 def in_context(
@@ -129,7 +144,8 @@ def _leans_back(question: str, locale: str, vocabulary: Vocabulary, phrases: Phr
         return True
     folded = fold(question)
     if not (pointer := phrases["refers_back"].search(folded)):
-        return phrases.found("continues", question) and not any(term.name for term in subjects)
+        is_brief = len({term.word for term in subjects}) <= 2
+        return phrases.found("continues", question) and is_brief and not any(term.name for term in subjects)
     # In "Have you used Kafka, and did you like it?" the word points inside the question.
     named_before = [t for t in subjects if t.word in folded[: pointer.start()]]
     return not any(t.name for t in named_before) and len({t.word for t in named_before}) < 4

@@ -12,10 +12,10 @@ from cloneapp.retrieval.keywords import Keywords, Scores
 from cloneapp.retrieval.query import Term, Vocabulary
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
 
-_DOCUMENT_SHARE = 0.4  # of a keyword score: what the whole post holds, against the section alone
-_VECTOR_SHARE = 0.5
+_DOCUMENT_SHARE = 0.15  # of a keyword score: what the whole post holds, against the section alone
+_VECTOR_SHARE = (0.15, 1.0)  # when a passage holds the whole question, and when none holds any of it
 _ABOUT = 0.6  # of the subject
-_FLOOR = 0.15  # of the best score
+_FLOOR = 0.1  # of the best score
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +58,16 @@ class Index:
             return []
         visible = self._visible[locale]
         scores, coverage = self._keyword_scores(terms, visible)
-        relevant = coverage > 0 if any(term.subject for term in terms) else scores > 0
+        on_subject = coverage if any(term.subject for term in terms) else scores
+        relevant = np.repeat(np.maximum.reduceat(on_subject, self._starts) > 0, self._sizes)
+        doubt = 1 - float(coverage.max())
         similarity = None if vector is None else self._similarity(vector, visible)
         if similarity is not None and (embedded := ~np.isnan(similarity)).any():
             best, usual = float(np.nanmax(similarity)), float(np.nanmean(similarity))
             closeness = np.clip((similarity - usual) / (best - usual), 0, 1) if best > usual else np.ones_like(scores)
-            scores = np.where(embedded, scores + _VECTOR_SHARE * (closeness - scores), scores)
+            scores = np.where(
+                embedded, scores + float(np.interp(doubt, (0, 1), _VECTOR_SHARE)) * (closeness - scores), scores
+            )
             relevant |= similarity >= self.corpus.settings.min_similarity
         scores = scores * relevant
         candidates = np.flatnonzero(scores > scores.max() * _FLOOR)
@@ -103,7 +107,7 @@ class Index:
             if term.subject:
                 covered += np.float32(weight) * held
                 asked += weight
-        scores += _DOCUMENT_SHARE * (np.repeat(by_document, self._sizes) - scores) * (scores > 0)
+        scores += _DOCUMENT_SHARE * (np.repeat(by_document, self._sizes) - scores)
         scores *= visible
         return scores / np.float32(scores.max() or 1), covered * visible / np.float32(asked or 1)
 

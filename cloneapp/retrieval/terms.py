@@ -16,6 +16,7 @@ UNSPACED = KANJI + KATAKANA + HIRAGANA + "\uac00-\ud7a3\u0e00-\u0e7f"
 WORD = re.compile(
     rf"([{UNSPACED}]+)|((?<![^\W{UNSPACED}])\.(?i:net)(?![a-z])|[^\W_{UNSPACED}]+(?:\+\+|(?<=\b[CFcf])#|(?<=[{UNSPACED}][CFcf])#)?)"
 )
+SAME_WORD, RELATED_WORD = 7, 5  # letters in common at the start
 _KANJI = re.compile(f"[{KANJI}]")
 
 
@@ -23,10 +24,10 @@ _KANJI = re.compile(f"[{KANJI}]")
 def stemmer(language: str) -> Callable[[str], str]:
     """Japanese has no stemmer, and the Latin words in it are mostly English."""
     try:
-        stem = Stemmer.Stemmer(language, 0).stemWord
+        stem: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
     except KeyError:
         return stemmer("en")
-    return lru_cache(maxsize=30_000)(stem)
+    return stem
 
 
 def pairs(run: str) -> list[str]:
@@ -34,12 +35,21 @@ def pairs(run: str) -> list[str]:
     return [*map(str.__add__, run, run[1:]), *_KANJI.findall(run)] or [run]
 
 
+def beginning(word: str, length: int) -> list[str]:
+    """Joins what no stemmer does: `Postgres` and `PostgreSQL`, or one word in two languages."""
+    return [f"{word[:length]}*"] if len(word) >= length else []
+
+
+@lru_cache(maxsize=30_000)
+def _word_terms(word: str, language: str) -> tuple[str, ...]:
+    return stemmer(language)(word), *beginning(word, SAME_WORD), *beginning(word, RELATED_WORD)
+
+
 def tokenize(text: str, language: str) -> list[str]:
-    stem = stemmer(language)
     terms: list[str] = []
     for run, word in WORD.findall(fold(text)):
         if run:
             terms += pairs(run)
         else:
-            terms.append(stem(word))
+            terms += _word_terms(word, language)
     return terms

@@ -83,7 +83,7 @@ def write_vectors(folder: Path, locale: str, model: str, passages: Sequence[Pass
         _Chunk(
             slug=p.document.slug,
             title=p.document.title,
-            date=p.document.date and p.document.date.isoformat(),
+            date=str(p.document.date) if p.document.date else None,
             heading=p.section.heading,
             text=p.text,
         )

@@ -26,7 +26,7 @@ class Figures:
 def since(store: Store, start: float) -> Figures:
     figures = Figures()
     asked = select(*questions.c["at", "outcome", "failed", "writer", "first_words_ms", "sources"])
-    paid = select(calls.c["at", "purpose", "micros", "input_tokens", "cache_read_tokens", "cache_write_tokens"])
+    paid = select(*calls.c["at", "purpose", "micros", "input_tokens", "cache_read_tokens", "cache_write_tokens"])
     with store.read() as connection:
         for row in connection.execute(asked.where(questions.c.at >= start)):
             figures.outcomes[day_key(row.at), row.outcome] += 1
