@@ -31,7 +31,7 @@ worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # the h
 
 def when_ready(server: Any) -> None:
     os.environ["CLONE_STARTED"] = "1"
-    _share_memory()
+    _share_memory(server.app.callable)
 
 
 def on_reload(server: Any) -> None:
@@ -41,7 +41,7 @@ def on_reload(server: Any) -> None:
         server.app.callable = server.app.load()
     except SetupError as error:
         server.log.error("The old settings stay in force. %s", error)
-    _share_memory()
+    _share_memory(server.app.callable)
 
 
 def post_worker_init(worker: Any) -> None:
@@ -50,8 +50,12 @@ def post_worker_init(worker: Any) -> None:
         clone.wake()
 
 
-def _share_memory() -> None:
-    """The collector writes to each object that it visits, which would copy its page into every worker."""
+def _share_memory(app: Any) -> None:
+    from cloneapp.web import warm_up
+
+    if "cloneapp" in getattr(app, "extensions", ()):
+        warm_up(app)
+    # The collector writes to each object that it visits, which would copy its page into every worker.
     gc.unfreeze()
     gc.collect()
     gc.freeze()

@@ -43,7 +43,7 @@
   const [chat, log, send, stop] = ["ask-my-clone", "chat-log", "chat-send", "chat-stop"].map(byId);
   const field = form.elements.question;
   const key = `cloneapp:${form.getAttribute("hx-post")}`;
-  let asked, wasTyped, following = true, lastTop = 0;
+  let asked, wasTyped, firstWordsAt, following = true, lastTop = 0;
   chat.classList.add("live");
 
   // Storage throws where cookies are blocked. The conversation then lasts as long as the page.
@@ -56,7 +56,9 @@
   }
 
   function follow() {
-    if (following) log.scrollTop = log.scrollHeight;
+    // An answer that came all at once is read from its start.
+    const isSudden = !firstWordsAt || Date.now() - firstWordsAt < 500;
+    if (following) log.scrollTop = isSudden ? log.lastElementChild.offsetTop : log.scrollHeight;
     lastTop = log.scrollTop;
   }
 
@@ -112,18 +114,18 @@
     asked = body.get("preset") || body.get("question");
     if (!asked.trim()) return event.preventDefault();
     const hadFocus = document.activeElement === send || !wasTyped;
-    [send.hidden, stop.hidden, following] = [true, false, true];
+    [send.hidden, stop.hidden, following, firstWordsAt] = [true, false, true, 0];
     if (hadFocus) stop.focus({ preventScroll: true });
   });
   // The question leaves the field only once the server has taken it.
   on("htmx:sse:after:connection", () => {
     if (wasTyped && field.value.startsWith(asked)) field.value = field.value.slice(asked.length);
+    if (getComputedStyle(chat).position === "static" && window === parent) chat.scrollIntoView();
   });
   on("htmx:sse:after:message", () => {
     following &&= log.scrollTop >= lastTop || log.scrollHeight - log.scrollTop - log.clientHeight < 8;
-    const inView = following && chat.getBoundingClientRect().top >= 0 && chat.getBoundingClientRect().top < innerHeight;
+    if (log.querySelector(".turn.open .answer")?.textContent.trim()) firstWordsAt ||= Date.now();
     follow();
-    if (inView && !log.querySelector(".turn.open .answer p")) chat.scrollIntoView({ block: "nearest" });
   });
   on("htmx:finally:request", () => {
     const hadFocus = document.activeElement === stop;

@@ -86,8 +86,11 @@ def _stream(draft: Draft, review: Review, journal: Journal, held: bool) -> Gener
     try:
         for piece in draft.pieces:
             yield shown(review.feed(piece))
+    except ModelFailed as error:
+        if review.text and not isinstance(error, ModelRefused):
+            yield shown(review.feed("", cut_short=True))
+        raise
     finally:
         if isinstance(draft.pieces, Generator):
             draft.pieces.close()
-    if not draft.cut_short:  # else what is held back is half a word, a link or an address
-        yield shown(review.feed("", last=True))
+    yield shown(review.feed("", last=True, cut_short=draft.cut_short))

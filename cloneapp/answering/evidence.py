@@ -22,6 +22,7 @@ class Excerpt:
     passage: Passage
     text: str
     support: float  # how much of the question's subject the title and these sentences hold
+    directness: float  # how much of it the sentences hold by themselves
 
 
 @lru_cache(maxsize=256)
@@ -68,7 +69,8 @@ def excerpt(passage: Passage, terms: Sequence[Term], index: Index) -> Excerpt | 
     if not all(_is_named(term, text, elsewhere, titled) for term in terms if term.name and term.subject):
         return None
     support = (held + share_of(0, len(sentences))) / 2
-    return Excerpt(passage, shorten(text, _LONGEST * 2), support + 0.25 * share(titled) * (1 - support))
+    support += 0.25 * share(titled) * (1 - support)
+    return Excerpt(passage, shorten(text, _LONGEST * 2), support, share(frozenset(tokenize(text, document.locale))))
 
 
 def _is_named(term: Term, text: str, elsewhere: str, titled: frozenset[str]) -> bool:
@@ -88,6 +90,8 @@ def _is_named(term: Term, text: str, elsewhere: str, titled: frozenset[str]) -> 
 
 def excerpts(hits: Sequence[Hit], terms: Sequence[Term], index: Index, enough: float = ENOUGH) -> list[Excerpt]:
     """Those that hold enough of the question, best first."""
-    found = [(e.support + hit.score, e) for hit in hits if (e := excerpt(hit.passage, terms, index))]
+    found = [
+        (e.support + hit.score + 0.15 * e.directness, e) for hit in hits if (e := excerpt(hit.passage, terms, index))
+    ]
     ranked = sorted((pair for pair in found if pair[1].support >= enough), key=lambda pair: -pair[0])
     return [e for merit, e in ranked if merit >= ranked[0][0] * 0.85]

@@ -52,7 +52,8 @@ def _find(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[
     if narrow and len(besides) <= 4 and not (in_posts and len(besides) > 1):
         return facts
     if found:
-        return [(excerpt.passage, excerpt.text) for excerpt in found[:_MOST_QUOTES]]
+        best = {excerpt.passage.document: excerpt for excerpt in reversed(found)}  # one from each document
+        return [(excerpt.passage, excerpt.text) for excerpt in found if excerpt in best.values()][:_MOST_QUOTES]
     is_general = not names and len(besides) <= 2 and "stack" not in topics and not phrases.found("with_a_subject", text)
     return facts if is_general else []
 

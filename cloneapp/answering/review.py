@@ -28,6 +28,7 @@ _UNFINISHED_LINK = rf"""
 """
 _CITATION = r"(?P<space>\ ?) (?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
 _UNFINISHED_CITATION = r"\ | \ ?[\[【] [\d\ ,;、^]{0,260}"
+_HALF_WRITTEN = r"[\[\]@]|\d\W?\d|(?i:zq)"  # a link, an address, a number or the canary
 _FIGURE = re.compile(r"\d+(?:[ ,.]\d{3}(?!\d))*(?:[.,]\d+)?(?: ?[k万](?![a-z]))?")
 
 
@@ -65,11 +66,11 @@ class Review:
         self.text = ""
         self.seconds = 0.0
 
-    def feed(self, piece: str, *, last: bool = False) -> Text | None:
+    def feed(self, piece: str, *, last: bool = False, cut_short: bool = False) -> Text | None:
         started = time.perf_counter()
         piece = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]", "", piece)
         for sieve in self._sieves:
-            piece = sieve.feed(piece, last=last)
+            piece = sieve.cut_off(piece, _HALF_WRITTEN) if cut_short else sieve.feed(piece, last=last)
         piece = piece if self.text else piece.lstrip()
         # The last sieve never lets part of a word through, so no part of the canary has been shown.
         if self._canary and self._canary in re.sub("[^a-z0-9]", "", (self.text[-100:] + piece).lower()):

@@ -14,6 +14,11 @@ class Sieve:
         self._text = ""  # all of it, for look-behinds
         self._done = 0
 
+    def cut_off(self, piece: str, unsafe: str) -> str:
+        """The end of a text that was cut short. What is held back is dropped if `unsafe` matches in it."""
+        passed = self.feed(piece)
+        return passed if re.search(unsafe, self._text[self._done :]) else passed + self.feed("", last=True)
+
     def feed(self, piece: str, *, last: bool = False) -> str:
         self._text += piece
         out, end = [], len(self._text)

@@ -14,7 +14,7 @@ from cloneapp.answering.facts import facts_on, topics_asked
 from cloneapp.answering.model import Model, task
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.language import LANGUAGES, identify
-from cloneapp.corpus.locales import Phrases, fold
+from cloneapp.corpus.locales import Phrases, fold, unaccent
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.query import Term, in_context
 from cloneapp.retrieval.search import Index
@@ -75,7 +75,8 @@ def query(question: Question, triage: Triage, index: Index) -> Triage:
         return triage
     phrases, vocabulary, text = index.corpus.profile.phrases, index.vocabulary, question.text
     earlier = in_context(text, (turn.question for turn in question.history), triage.locale, vocabulary, phrases)
-    terms = vocabulary.terms(re.sub(phrases["new_topic"].pattern, " ", text, flags=re.I), triage.locale)
+    asking = f"{phrases['new_topic'].pattern}|{phrases['listing'].pattern}"
+    terms = vocabulary.terms(re.sub(asking, " ", unaccent(text), flags=re.I), triage.locale)
     if earlier:
         # The subject is in the earlier question; this one's words choose among its passages.
         carried = [t for t in vocabulary.terms(earlier[-1], triage.locale) if t.subject]

@@ -1,10 +1,10 @@
 """Builds a locale's vector index, embedding only what has changed."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic, sleep
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def build_index(
     vectors = _reusable(folder, locale, passages, embedder.model)
     pending = [index for index in range(len(passages)) if index not in vectors]
     total, budget, failures = len(pending), _BATCH_TOKENS, 0
-    saved_at = time.monotonic()
+    saved_at = monotonic()
 
     def save() -> None:
         if done := sorted(vectors):
@@ -63,7 +63,7 @@ def build_index(
                     budget = min(budget, _SLOW_BATCH_TOKENS) // (2 if failures >= 5 else 1)
                 wait = min(error.retry_after, 120) or _WAITS[failures]
                 report(Progress(total - len(pending), total, f"{error}; trying again in {wait:.0f} s"))
-                time.sleep(wait)
+                sleep(wait)
                 failures += 1
                 continue
             if vectors and len(next(iter(vectors.values()))) != matrix.shape[1]:
@@ -72,9 +72,9 @@ def build_index(
                 vectors.clear()
             vectors.update(zip(pending, matrix, strict=False))
             pending, failures = pending[len(texts) :], 0
-            if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+            if monotonic() - saved_at > _SAVE_EVERY_SECONDS:
                 save()
-                saved_at = time.monotonic()
+                saved_at = monotonic()
     finally:
         save()
     if not passages:

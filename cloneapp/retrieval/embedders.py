@@ -115,10 +115,14 @@ def _unit(rows: Any, count: int) -> Matrix:
     return unit
 
 
+def can_embed_locally() -> bool:
+    return importlib.util.find_spec("fastembed") is not None
+
+
 def choose_embedder(settings: Settings) -> Embedder | None:
     if settings.voyage_api_key.get_secret_value() or settings.embeddings_url != VOYAGE_URL:
         return RemoteEmbedder(settings)
-    if importlib.util.find_spec("fastembed"):
+    if can_embed_locally():
         model = settings.embeddings_model
         return LocalEmbedder(LOCAL_MODEL if model.startswith("voyage") else model)
     return None

@@ -3,12 +3,11 @@
 import logging
 import threading
 import time
-import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from cloneapp.background import PerProcess, offload, spawn, within
+from cloneapp.background import offload, spawn, within
 from cloneapp.corpus.blog import Blog, Stamp, read_blog, scan
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
@@ -62,7 +61,6 @@ class Library:
         self._shelf = self._restocked(_Shelf(Blog(), Postings([]), _Vectors()), profile)
         self.current = self._joined(profile, self._shelf)
         self._refreshing = threading.Lock()
-        self._watcher: PerProcess[None] | None = None
         self._states: tuple[Index | None, list[IndexState]] = None, []
         self._said: set[str] = set()
         self._resting_until = 0.0
@@ -78,16 +76,25 @@ class Library:
             with suppress(EmbeddingFailed):  # the first search reports it
                 self.embedder.load()
 
-    def watch(self) -> None:
-        """From now on follow the posts, in whichever process asks for the index."""
-        weak = weakref.ref(self)
-        self._watcher = PerProcess(lambda: _start_watching(weak))
-        self.warn()
+    def watch(self, stopped: threading.Event) -> None:
+        """Follow the posts and the vector files from now on, in this process."""
+
+        def look() -> None:
+            try:
+                self.refresh()
+            except Exception:
+                log.exception("The posts could not be read again; the last good version is served.")
+
+        def poll() -> None:
+            # A large blog takes longer to scan, so it is scanned less often.
+            while not stopped.wait(_POLL_SECONDS + len(self._shelf.blog.stamps) / 1500):
+                look()
+
+        look()  # at once: a worker forked long after the start inherits old posts
+        spawn(poll)
 
     def index(self) -> Index:
         """The small files are checked on each call, so that an edit shows in the very next answer."""
-        if self._watcher:
-            self._watcher.get()
         stamps, profile = scan_profile(self.settings), self.current.corpus.profile
         if stamps != profile.stamps or today() != profile.day:
             self.current = self._joined(read_profile(self.settings, stamps, today()), self._shelf)
@@ -182,23 +189,3 @@ class Library:
         for trouble in sorted(troubles - self._said):
             log.warning("%s", trouble)
         self._said = troubles
-
-
-def _start_watching(weak: "weakref.ref[Library]") -> None:
-    def look() -> float:
-        """Returns the pause before the next look, or 0 once the library is gone."""
-        if not (library := weak()):
-            return 0
-        try:
-            library.refresh()
-        except Exception:
-            log.exception("The posts could not be read again; the last good version is served.")
-        return _POLL_SECONDS + len(library._shelf.blog.stamps) / 1500  # a large blog takes longer to scan
-
-    def poll(pause: float) -> None:
-        while pause:
-            time.sleep(pause)
-            pause = look()
-
-    first_pause = look()  # at once: a worker forked long after the start inherits old posts
-    spawn(lambda: poll(first_pause))

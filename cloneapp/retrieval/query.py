@@ -49,7 +49,7 @@ class Vocabulary:
         self._unspaced_fillers = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True))) or "(?!)")
 
     def language_by_common_words(self, text: str, otherwise: str) -> str:
-        words = [word for _, word in WORD.findall(fold(text)) if word]
+        words = [word for _, word in WORD.findall(fold(text)) if len(word) > 1]
         counts = {c: sum(w in self._stops[c] or w in self._fillers[c] for w in words) for c in self._stops}
         best = max(counts, key=lambda code: (counts[code], code == otherwise))
         return best if counts[best] else otherwise

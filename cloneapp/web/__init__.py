@@ -8,7 +8,10 @@ from flask import Flask
 from jinja2 import FileSystemLoader
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from cloneapp.answering import pipeline
 from cloneapp.answering.clone import Clone
+from cloneapp.answering.events import Question
+from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.resources import packaged
 from cloneapp.settings import load_settings
 from cloneapp.web import (
@@ -53,6 +56,20 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
     limits.init_app(app)
     clone.prepare_to_serve()
     return app
+
+
+def warm_up(app: Flask) -> None:
+    """Load before the fork what the first question would load, so that workers share it and nobody waits."""
+    clone: Clone = app.extensions["cloneapp"]
+    for name in packaged("templates").rglob("*.html"):
+        app.jinja_env.get_template(name.relative_to(packaged("templates")).as_posix())
+    for locale in clone.library.corpus.locales:
+        list(pipeline.answer(clone, Question("What do you think about your experience?", locale, may_spend=False)))
+        for kind in clone.library.corpus.locales[locale].phrases:
+            clone.library.corpus.profile.phrases.found(kind, "")
+    render("*warm*", Rules(lambda _: None))
+    if clone.model:
+        clone.model.warm_up()
 
 
 def _log_to_stderr() -> None:

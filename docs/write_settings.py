@@ -1,0 +1,40 @@
+"""Writes settings.md from the code: `make docs`."""
+
+import json
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from cloneapp.settings import Settings
+
+INTRO = """# Settings
+
+<!-- Written by `make docs` from cloneapp/settings.py. -->
+
+Write settings as flat keys in `content/site.toml`. `CLONE_<KEY>` in the site's `.env` wins over that file, and
+the environment wins over both. In the environment, a list is comma-separated and a table is JSON.
+`CLONE_SITE` names the site folder when it is not the current one.
+
+Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither.
+"""
+OUTRO = """
+`WEB_CONCURRENCY` sets the number of workers (2), and the `OTEL_*` variables turn on [traces](owner.md#traces).
+These are read from the environment alone, not from `.env`.
+"""
+
+
+def page() -> str:
+    keys = ["", "| Key | Default | Meaning |", "|---|---|---|"]
+    variables = ["", "## Only in `.env` or the environment", "", "| Variable | Meaning |", "|---|---|"]
+    for key, field in Settings.model_fields.items():
+        if field.validation_alias:
+            variables.append(f"| `{field.validation_alias}` | {field.description} |")
+        elif field.description:
+            is_unset = field.default in ("", (), {}, SecretStr(""))
+            default = "" if is_unset else f"`{json.dumps(field.default, default=str)}`"
+            keys.append(f"| `{key}` | {default} | {field.description} |")
+    return INTRO + "\n".join(keys + variables) + "\n" + OUTRO
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("settings.md").write_text(page(), encoding="utf-8")

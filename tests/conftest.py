@@ -1,0 +1,121 @@
+import os
+import shutil
+
+import pytest
+from flask.testing import FlaskClient
+from hypothesis import settings
+
+from cloneapp import create_app
+from cloneapp.answering.clone import Clone
+from cloneapp.retrieval import embedders, library
+from cloneapp.settings import load_settings
+from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
+from tests.services import Postgres
+from tests.support import KAFKA, PERSONA, ROOT, Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test sees the developer's keys, site or local model."""
+    for name in list(os.environ):
+        if name.startswith(("CLONE_", "ANTHROPIC_", "VOYAGE_", "OTEL_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CLONE_SITE", str(tmp_path))
+    monkeypatch.setattr(embedders, "can_embed_locally", lambda: False)
+    monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path)
+    site.write("content/persona/en.md", PERSONA)
+    site.write("posts/en/kafka.md", KAFKA)
+    return site
+
+
+@pytest.fixture
+def sample(tmp_path):
+    """A copy of the sample site."""
+    for folder in ("content", "posts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, dirs_exist_ok=True)
+    (tmp_path / "data").mkdir()
+    for name in ("todos.json", "golden.jsonl"):
+        shutil.copy(ROOT / "data" / name, tmp_path / "data")
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    fake = FakeClaude()
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", fake.url)
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def voyage(monkeypatch):
+    fake = FakeVoyage()
+    monkeypatch.setenv("VOYAGE_API_KEY", VOYAGE_KEY)
+    monkeypatch.setenv("CLONE_EMBEDDINGS_URL", f"{fake.url}/v1")
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def clones():
+    made = []
+    yield made
+    for clone in made:
+        clone.close()
+
+
+@pytest.fixture
+def make_clone(tmp_path, clones):
+    def make(**settings):
+        clones.append(Clone(load_settings(tmp_path, **settings)))
+        return clones[-1]
+
+    return make
+
+
+class _BufferingClient(FlaskClient):
+    def open(self, *args, buffered=True, **kwargs):
+        return super().open(*args, buffered=buffered, **kwargs)
+
+
+@pytest.fixture
+def make_client(tmp_path, clones):
+    def make(**settings):
+        app = create_app(tmp_path, **settings)
+        app.test_client_class = _BufferingClient
+        client = app.test_client()
+        client.clone = app.extensions["cloneapp"]
+        clones.append(client.clone)
+        return client
+
+    return make
+
+
+@pytest.fixture
+def client(site, make_client):
+    return make_client()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    server.start()
+    yield server
+    server.stop()
+    shutil.rmtree(server.folder)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, monkeypatch):
+    """Runs the test on each kind of store."""
+    if request.param == "postgres":
+        monkeypatch.setenv("CLONE_DATABASE_URL", request.getfixturevalue("postgres").new_database())

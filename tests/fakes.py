@@ -1,0 +1,223 @@
+"""Loopback stand-ins for Anthropic and Voyage that refuse what the real services refuse."""
+
+import json
+import re
+import select
+import threading
+import time
+import zlib
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-ant-test-0123456789"
+VOYAGE_KEY = "pa-test-0123456789"
+
+
+class Loopback:
+    """An HTTP server that hands each POST to `handle`."""
+
+    def __init__(self):
+        self.requests = []
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_POST(self):
+                self.close_connection = True
+                outer.handle(self, self.rfile.read(int(self.headers["Content-Length"])))
+
+            def send(self, status, body, **headers):
+                data = body if isinstance(body, bytes) else json.dumps(body).encode()
+                self.send_response(status)
+                headers = {"Content_Type": "application/json", "Connection": "close", **headers}
+                for name, value in {"Content_Length": len(data), **headers}.items():
+                    self.send_header(name.replace("_", "-"), str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+            def log_message(self, *_):
+                pass
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 256
+
+            def handle_error(self, *_):
+                pass  # a client that hangs up is part of many tests
+
+        self._server = Server(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle(self, http, body):
+        self.requests.append((http.headers, body))
+        http.send(200, b"")
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+@dataclass
+class Reply:
+    """`then` is a stop reason, or one of: overloaded, cut, ends, hang, no_events."""
+
+    deltas: list = field(default_factory=lambda: ["I picked Kafka ", "for its replay [1]."])
+    then: str = "end_turn"
+    status: int = 200
+    pause: float = 0
+    thinking: bool = False
+    usage: dict = field(default_factory=lambda: {"input_tokens": 1000})
+    gate: threading.Event | None = None  # the last delta waits for it
+
+
+class FakeClaude(Loopback):
+    def __init__(self):
+        super().__init__()
+        self.script = []  # replies to answer requests; the last one repeats
+        self.structured = {}  # by a property of the schema: a value, a Reply, or a function of the material
+        self.hung_up = threading.Event()
+
+    @property
+    def answers(self):
+        return [request for request in self.requests if "format" not in request.get("output_config", {})]
+
+    def says(self, *deltas, **options):
+        self.script = [Reply(list(deltas), **options)]
+
+    def handle(self, http, body):
+        request = json.loads(body)
+        if http.headers.get("Authorization") != f"Bearer {KEY}":
+            return http.send(401, _error("authentication_error", f"invalid key {http.headers['Authorization']}"))
+        if problem := _refusal(http, request):
+            return http.send(400, _error("invalid_request_error", problem))
+        self.requests.append(request)
+        reply = self._reply_to(request)
+        if reply.status != 200:
+            return http.send(reply.status, _error("api_error", "UPSTREAM TEXT"), Retry_After=3600)
+        try:
+            return self._stream(http, request, reply)
+        except OSError:
+            return self.hung_up.set()
+
+    def _reply_to(self, request):
+        schema = request.get("output_config", {}).get("format", {}).get("schema")
+        if not schema:
+            return (self.script.pop(0) if len(self.script) > 1 else self.script[0]) if self.script else Reply()
+        material = json.loads(request["messages"][0]["content"])
+        default = triaged(query=material.get("question", ""))
+        value = next((v for key, v in self.structured.items() if key in schema["properties"]), default)
+        value = value(material) if callable(value) else value
+        return value if isinstance(value, Reply) else Reply([json.dumps(value)], usage={"input_tokens": 100})
+
+    def _stream(self, http, request, reply):
+        def emit(kind, **data):
+            text = f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode()
+            http.wfile.write(b"%x\r\n%s\r\n" % (len(text), text))
+
+        def wait(seconds):
+            if select.select([http.connection], [], [], seconds)[0]:
+                raise ConnectionError
+
+        http.send_response(200)
+        for header in ("Content-Type: text/event-stream", "Transfer-Encoding: chunked", "Connection: close"):
+            http.send_header(*header.split(": "))
+        http.end_headers()
+        if reply.then != "no_events":
+            message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request["model"], "content": []}
+            emit("message_start", message={**message, "usage": {"output_tokens": 1, **reply.usage}})
+            emit("ping")
+            if reply.thinking:
+                emit("content_block_start", index=0, content_block={"type": "thinking", "thinking": ""})
+                emit("content_block_delta", index=0, delta={"type": "thinking_delta", "thinking": "PRIVATE THOUGHT"})
+                emit("content_block_stop", index=0)
+            index = int(reply.thinking)
+            emit("content_block_start", index=index, content_block={"type": "text", "text": ""})
+            for number, delta in enumerate(reply.deltas, 1):
+                wait(reply.pause)
+                while reply.gate and number == len(reply.deltas) and not reply.gate.is_set():
+                    wait(0.02)
+                text = delta(request) if callable(delta) else delta
+                emit("content_block_delta", index=index, delta={"type": "text_delta", "text": text})
+        if reply.then == "cut":
+            return
+        if reply.then == "hang":
+            wait(20)
+        elif reply.then == "overloaded":
+            emit("error", error={"type": "overloaded_error", "message": "UPSTREAM TEXT"})
+        elif reply.then not in ("ends", "no_events"):
+            emit("content_block_stop", index=index)
+            emit("message_delta", delta={"stop_reason": reply.then}, usage={"output_tokens": 100})
+            emit("message_stop")
+        http.wfile.write(b"0\r\n\r\n")
+
+
+def triaged(**changes):
+    return {"verdict": "ok", "route": "experience", "language": "", "query": "", "terms": [], **changes}
+
+
+def canary_in(request):
+    return re.search(r"zq[0-9a-f]{14}", request["system"][0]["text"])[0]
+
+
+def _error(kind, message):
+    return {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def _refusal(http, request):
+    messages, config = request["messages"], request.get("output_config", {})
+    texts = [block["text"] for block in request.get("system", [])] + [message["content"] for message in messages]
+    schema = json.dumps(config.get("format", {}))
+    rules = {
+        "unknown path": http.path != "/v1/messages" or "anthropic-version" not in http.headers,
+        "sampling parameters are gone": {"temperature", "top_p", "top_k"} & set(request),
+        "max_tokens is required": "max_tokens" not in request,
+        "the first and last turns must be the user's": {messages[0]["role"], messages[-1]["role"]} != {"user"},
+        "empty text block": not all(text.strip() for text in texts),
+        "effort is not supported": "effort" in config and "haiku-4-5" in request["model"],
+        "objects must be closed": schema.count('"type": "object"') != schema.count('"additionalProperties": false'),
+        "length limits are unsupported": "maxLength" in schema,
+    }
+    return next((problem for problem, broken in rules.items() if broken), None)
+
+
+class FakeVoyage(Loopback):
+    """Words hash to dimensions, and a few synonyms share one: enough to tell vectors from keywords."""
+
+    SYNONYMS = (("automobile", "car"), ("voiture", "car"))
+
+    def __init__(self):
+        super().__init__()
+        self.statuses = []  # one for each coming request
+        self.always = 200
+        self.delay = 0
+        self.token_limit = 120_000
+        self.dimensions = 256
+
+    @property
+    def texts(self):
+        return [text for request in self.requests for text in request["input"]]
+
+    def handle(self, http, body):
+        request = json.loads(body)
+        texts = request["input"]
+        tokens = sum(len(text) // 4 + 1 for text in texts)
+        time.sleep(self.delay)
+        if http.headers.get("Authorization", f"Bearer {VOYAGE_KEY}") != f"Bearer {VOYAGE_KEY}":
+            return http.send(401, {"detail": "Provided API key is invalid."})
+        malformed = request["input_type"] not in ("query", "document") or not all(texts) or len(texts) > 1000
+        if http.path != "/v1/embeddings" or malformed:
+            return http.send(400, {"detail": "bad request"})
+        status = self.statuses.pop(0) if self.statuses else 429 if tokens > self.token_limit else self.always
+        if status != 200:
+            return http.send(status, {"detail": "UPSTREAM TEXT"})
+        self.requests.append(request)
+        data = [{"object": "embedding", "index": n, "embedding": self._embed(text)} for n, text in enumerate(texts)]
+        return http.send(200, {"object": "list", "data": data[::-1], "usage": {"total_tokens": tokens}})
+
+    def _embed(self, text):
+        vector = [0.0] * self.dimensions
+        for word in re.findall(r"\w{3,}", text.lower()):
+            vector[zlib.crc32(dict(self.SYNONYMS).get(word, word).encode()) % self.dimensions] += 2
+        return vector

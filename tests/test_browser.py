@@ -1,0 +1,240 @@
+import http.server
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from cloneapp.settings import load_settings
+from cloneapp.web.login import login_path
+from tests.fakes import Reply
+from tests.support import ROOT, eventually, require, serving
+
+FIELD = "#chat-form textarea"
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = require(
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None), "Chromium"
+    )
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--test-third-party-cookie-phaseout"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        yield page
+        assert faults == []
+
+
+@pytest.fixture
+def chat(site, claude, page):
+    with serving(site.path, CLONE_TRIAGE_MODEL="") as server:
+        page.goto(f"{server.url}/en/about")
+        yield page
+
+
+def send(page, question):
+    page.locator(FIELD).fill(question)
+    page.locator(FIELD).press("Enter")
+
+
+def answered(page, count=1):
+    expect(page.locator(".turn:not(.open) .quiet")).to_have_count(count)
+
+
+def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, claude):
+    claude.says("I **picked** it [1].\n\nIt ", "replays.", gate=(gate := threading.Event()))
+    send(chat, "Have you used <b>Kafka</b>?")
+    expect(chat.locator(".turn.open strong")).to_have_text("picked")
+    expect(chat.locator(".turn.open .stages")).to_contain_text("Searched")
+    expect(chat.locator("#chat-spoken")).to_be_empty()
+    send(chat, "A second submit")
+    gate.set()
+    answered(chat)
+    expect(chat.locator(".question")).to_contain_text("<b>Kafka</b>")
+    expect(chat.locator("#chat-spoken")).to_contain_text("It replays.")
+    expect(chat.locator(FIELD)).to_have_value("A second submit")
+    assert len(claude.requests) == 1
+
+    chat.click(".sources a")
+    chat.get_by_role("link", name="Ask my clone").click()
+    chat.get_by_role("button", name="Helpful", exact=True).click()
+    expect(chat.locator(".thumbs")).to_contain_text("Thank you")
+    send(chat, "Why?")
+    answered(chat, 2)
+    chat.click("#chat-new")
+    send(chat, "Kafka?")
+    eventually(lambda: len(claude.requests) == 3)
+    assert [len(request["messages"]) for request in claude.requests] == [1, 3, 1]
+
+
+def test_keys(chat, claude):
+    chat.locator(FIELD).fill("てんしょく")
+    for composing in ({"isComposing": True}, {"keyCode": 229}):
+        chat.locator(FIELD).dispatch_event("keydown", {"key": "Enter", **composing})
+    chat.locator(FIELD).press("Shift+Enter")
+    expect(chat.locator(FIELD)).to_have_value("てんしょく\n")
+    chat.keyboard.press("Shift+Tab")
+    chat.keyboard.press("Enter")
+    answered(chat)
+    expect(chat.locator(FIELD)).to_be_focused()
+    expect(chat.locator(FIELD)).to_have_value("てんしょく\n")
+    assert [request["messages"][0]["content"] for request in claude.requests] == ["When could you start?"]
+
+
+def test_stop_then_a_broken_stream_then_retry(chat, claude):
+    claude.script = [Reply(["Some words "], "hang"), Reply(["Other words "], "overloaded"), Reply()]
+    send(chat, "Kafka?")
+    expect(chat.locator(".answer")).to_contain_text("Some words")
+    chat.click("#chat-stop")
+    eventually(claude.hung_up.is_set)
+    for count in (1, 2):
+        expect(chat.locator(".flag", has_text="cut short")).to_have_count(count)
+        expect(chat.locator("#chat-send")).to_be_visible()
+        chat.get_by_role("button", name="Try again").last.click()
+    expect(chat.locator(".answer").last).to_contain_text("for its replay")
+    assert [len(request["messages"]) for request in claude.requests] == [1, 1, 1]
+
+
+def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):
+    claude.says(*["A line.\n\n"] * 40, "More.\n\n" * 20, pause=0.04, gate=(gate := threading.Event()))
+    send(chat, "Kafka?")
+    expect(chat.locator(".answer p", has_text="A line")).to_have_count(40)
+    log = chat.locator("#chat-log")
+    eventually(lambda: log.evaluate("log => log.scrollTop") > 200)
+    log.evaluate("log => log.scrollTop = 50")
+    gate.set()
+    answered(chat)
+    assert log.evaluate("log => log.scrollTop") == 50
+
+
+def test_a_limit_or_a_proxys_error_page_keeps_the_question(site, page):
+    with serving(site.path, CLONE_RATE_LIMIT="1/minute") as server:
+        page.goto(f"{server.url}/en/about")
+        send(page, "Kafka?")
+        answered(page)
+        send(page, "Kept?")
+        expect(page.locator("#notice")).to_contain_text("try again in")
+        page.route("**/ask", lambda route: route.fulfill(status=502, body="<title>Bad Gateway</title>Bad Gateway"))
+        page.click("#chat-send")
+        expect(page.locator("#notice")).to_contain_text("could not be reached")
+        expect(page.locator(FIELD)).to_have_value("Kept?")
+        assert "Gateway" not in page.content()
+
+
+def test_without_javascript(site, claude, browser):
+    with serving(site.path) as server, browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/en/about")
+        page.get_by_role("button", name="What is your stack?").click()
+        page.locator(FIELD).fill("Why?")
+        page.click("#chat-send")
+        expect(page.locator(".turn")).to_have_count(2)
+        assert len(claude.answers[-1]["messages"]) == 3
+
+
+def test_the_bot_check_passes_once_and_renews_itself(site, claude, page):
+    with serving(site.path, CLONE_BOT_CHECK="true") as server:
+        checks = []
+        page.on(
+            "request", lambda request: request.url.endswith("/check") and request.method == "POST" and checks.append(1)
+        )
+        page.route(
+            "**/check",
+            lambda r: (
+                r.fulfill(json={"pass": "expired"}) if r.request.method == "POST" and len(checks) < 2 else r.fallback()
+            ),
+        )
+        page.goto(f"{server.url}/en/about")
+        for count in (1, 2):
+            send(page, "Kafka?")
+            answered(page, count)
+        assert (len(claude.answers), len(checks), page.context.cookies()) == (2, 2, [])
+
+
+def test_the_bubble_on_another_origin(site, claude, page):
+    class Host(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            style = "<style>button, iframe, p { color: red !important; display: none }</style>"
+            self.wfile.write(
+                f'<html lang="en">{style}<h1>Blog</h1><script src="{server.url}/embed.js"></script>'.encode()
+            )
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Host) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        origin, loaded = f"http://localhost:{host.server_port}", []
+        with serving(site.path, CLONE_EMBED_ORIGINS=origin) as server:
+            page.add_init_script(
+                "Object.defineProperty(window, 'sessionStorage', {get() { throw new Error('blocked') }})"
+            )
+            page.on("request", lambda request: loaded.append(request.url))
+            page.goto(origin)
+            assert [url for url in loaded if url.startswith(server.url)] == [f"{server.url}/embed.js"]
+            bubble, frame = page.get_by_role("button", name="Ask my clone"), page.frame_locator("iframe")
+            expect(bubble).to_have_css("color", "rgb(255, 255, 255)")
+            bubble.press("Enter")
+            for count, question in enumerate(("Kafka?", "Why?"), 1):
+                send(frame, question)
+                answered(frame, count)
+            frame.locator(FIELD).press("Escape")
+            expect(bubble).to_be_focused()
+            assert len(claude.answers[1]["messages"]) == 3
+        host.shutdown()
+
+
+def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
+    axe = ROOT / "node_modules/axe-core/axe.min.js"
+    require(axe.exists(), "axe-core (npm install --no-save axe-core)")
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    def audit():
+        page.evaluate(axe.read_text())
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, page.url
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            found = page.evaluate("axe.run()")["violations"]
+            assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == [], (
+                page.url
+            )
+
+    with serving(sample.path) as server:
+        page.goto(f"{server.url}/en/about")
+        for count, question in enumerate(("Why Kafka?", "Cobol?"), 1):
+            send(page, question)
+            answered(page, count)
+        audit()
+        page.goto(f"{server.url}/fr/fit")
+        page.fill("#offer", "Profil\n- Kafka\n- Cobol")
+        page.click("button.primary")
+        expect(page.locator(".report:not(.open) .card").first).to_be_visible()
+        audit()
+        for path in ("/ja/about", "/ja/posts", "/en/posts/postgres-migration", "/fr/contact", "/en/embed", "/en/nope"):
+            page.goto(server.url + path)
+            audit()
+        page.goto(server.url + login_path(load_settings()))
+        page.click("button.primary")
+        for name in ("Overview", "Leads", "Conversations", "Why Kafka?", "Inbox"):
+            page.get_by_role("link", name=name, exact=True).click()
+            page.wait_for_load_state()
+            audit()
+        page.get_by_label("The question").fill("Do you know Cobol?")
+        page.get_by_label("Your answer").fill("No.")
+        page.get_by_role("button", name="Publish").click()
+        page.get_by_role("button", name="Add it").click()
+        expect(page.locator(".notice")).to_contain_text("golden.jsonl")

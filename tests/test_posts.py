@@ -1,0 +1,167 @@
+import datetime
+import json
+
+import pytest
+
+from cloneapp.corpus import dates
+from cloneapp.corpus.blog import Blog, read_blog
+from cloneapp.settings import load_settings
+from tests.support import ROOT
+
+CASES = ROOT / "tests" / "cases"
+TEXT = "I moved our queue to Kafka and kept the consumers idempotent."
+
+
+def blog(site, day=None, before=None, **settings):
+    return read_blog(load_settings(site.path, **settings), ("en", "fr", "ja"), day or dates.today(), before or Blog())
+
+
+def read(site, name, text, **settings):
+    site.write(f"posts/{name}", text)
+    return next(file for file in blog(site, **settings).files if file.path == name)
+
+
+@pytest.mark.parametrize("line", (CASES / "posts.jsonl").read_text().splitlines(), ids=lambda line: line[10:40])
+def test_posts_as_people_save_them(site, line):
+    case = json.loads(line)
+    file = next(file for file in blog(site, posts_dir=CASES / "posts").files if file.path == case["path"])
+    assert file.status == case["status"]
+    assert bool(file.problem) == case.get("problem", False)
+    for key in case.keys() & {"locale", "slug", "title", "date", "tags"}:
+        assert json.loads(json.dumps(getattr(file.post, key), default=str)) == case[key]
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        *(
+            ("a.md", f"---\ntitle: A\n{line}\n---")
+            for line in (
+                "draft: yes", "Draft: TRUE", "isDraft: true", "draft: maybe", "published: no", "publish: false",
+                "status: hidden", "status: in review", "private: true", "unlisted: true", "password: x",
+                "permalink: false", "visibility: private", "tags: [draft]", "ignorePublish: true",
+                "date: 2020-01-01\npublishDate: 2099-01-01", "date: 03/04/2099", "expiryDate: 2001-01-01",
+                "build:\n  render: never", "draft: true # for now", "draft:\ttrue",
+            )
+        ),
+        ("a.md", "+++\n[extra]\ndraft = true\n+++"),
+        ("a.md", '{"title": "A", "draft": true}'),
+        ("a.md", "title: A\ndraft: true\n---"),
+        ("a.md", "<!-- note -->\n---\ndraft: true\n---"),
+        ("a.md", "---  \r\ndraft: true\r\n---  \r"),
+        *((name, "") for name in ("src/Drafts/a.md", "private/a.md", "_a.md", "a.draft.md", "_a/index.md")),
+        ("2099-01-01-a.md", ""),
+    ],
+)  # fmt: skip
+def test_a_draft_however_it_is_marked(site, name, header):
+    file = read(site, name, f"{header}\n\n{TEXT}")
+    assert (file.status, file.post) == ("draft", None)
+
+
+@pytest.mark.parametrize("index", ["+++\ndraft = true\n+++", "---\ncascade:\n  draft: true\n---"])
+def test_a_section_can_hide_its_pages(site, index):
+    site.write("posts/soon/_index.md", index)
+    assert read(site, "soon/a.md", TEXT).status == "draft"
+
+
+def test_a_draft_translation_does_not_hide_the_original(site):
+    site.post("bundle/index.fr.md", TEXT, draft="true")
+    assert read(site, "bundle/index.md", TEXT).status == "published"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "mend"),
+    [
+        ("\n---\ntitle: A\nsummary: a: b\n---\nx", 4, "quotes"),
+        ("---\ndraft:true\n---\nx", 2, "space after the colon"),
+        ("---\ndraft: true\ndraft: false\n---\nx", 2, "twice"),
+        ("+++\ntitle = A\n+++\nx", 2, "TOML"),
+        ("café".encode("latin-1"), 1, "UTF-8"),
+        ("draft".encode("utf-16"), 1, "UTF-8"),
+        ("x" * 2_000_001, 1, "2 MB"),
+    ],
+    ids=range(7),
+)
+def test_an_unreadable_file_is_named_and_stops_nothing(site, text, line, mend):
+    file = read(site, "bad.md", text)
+    assert (file.status, file.problem.line) == ("error", line)
+    assert mend in file.problem.message
+    assert [post.slug for post in blog(site).posts] == ["kafka"]
+
+
+def test_a_scheduled_post_appears_on_its_day(site):
+    site.post("soon.md", TEXT, date="2099-01-01")
+    before = blog(site, datetime.date(2098, 12, 31))
+    assert len(before.posts) == 1
+    assert len(blog(site, datetime.date(2099, 1, 1), before).posts) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "settings"),
+    [
+        ("a.md", "---\nclone: false\n---\nx", {}),
+        ("life/a.md", "x", {"exclude": ["life"]}),
+        ("life/deep/a.md", "x", {"exclude": ["life/**"]}),
+        ("a.md", "x", {"exclude": ["**/a.md"]}),
+        ("life/a.md", "x", {"include": ["en/**"]}),
+        ("_index.md", "x", {}),
+        ("README.md", "x", {}),
+        ("archetypes/default.md", "---\ntitle: {{ x }}: y\n---", {}),
+    ],
+)
+def test_what_is_not_for_the_clone(site, name, text, settings):
+    assert read(site, name, text, **settings).status == "skipped"
+
+
+def test_links_out_of_the_folder_are_not_followed(site):
+    secret = site.write("elsewhere/secret.md", TEXT)
+    (site.path / "posts/file.md").symlink_to(secret)
+    (site.path / "posts/folder").symlink_to(secret.parent)
+    assert [post.slug for post in blog(site).posts] == ["kafka"]
+
+
+def test_only_changed_files_are_read_again(site):
+    first = blog(site)
+    assert blog(site, before=first) is first
+    site.post("new.md", TEXT)
+    assert blog(site, before=first).read["en/kafka.md"] is first.read["en/kafka.md"]
+
+
+@pytest.mark.parametrize(
+    "written", ["2021-3-14", "2021/03/14 23:59", "14/03/2021", "3/14/2021", "14 mars 2021", "Sun, March 14th, 2021",
+                "14-Mar-2021", "２０２１年３月１４日", "20210314", "Sun, 14 Mar 2021 10:00:00 +0900"]
+)  # fmt: skip
+def test_dates_as_typed(written):
+    assert dates.parse_date(written) == datetime.date(2021, 3, 14)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "pattern", "url"),
+    [
+        ("_posts/2020-03-09-a.md", "", "https://x.org/{year}/{month}/{day}/{slug}.html", "https://x.org/2020/03/09/a.html"),
+        ("go/été/index.fr.md", "", "https://x.org/{locale}/{path}/", "https://x.org/fr/go/%C3%A9t%C3%A9/"),
+        ("go/a.md", "slug: b", "https://x.org/{path}", "https://x.org/go/b"),
+        ("a.md", "permalink: /own/", "https://x.org/blog/{slug}", "https://x.org/own/"),
+        ("a.md", "url: https://else.example/a", "https://x.org/{slug}", "https://x.org/a"),
+        ("notes/a.md", "", {"notes": "https://x.org/n/{path}", "": "https://x.org/{slug}"}, "https://x.org/n/a"),
+        ("undated.md", "", "https://x.org/{year}/{slug}", "/en/posts/undated"),
+        ("a.md", "permalink: /own/", "", "/en/posts/a"),
+    ],
+)  # fmt: skip
+def test_where_citations_land(site, name, header, pattern, url):
+    assert read(site, name, f"---\n{header}\n---\n{TEXT}", post_url=pattern).post.url == url
+
+
+def test_posts_that_share_a_name_each_get_a_page(site):
+    for folder in "abc":
+        site.post(f"{folder}/same.md", TEXT)
+    assert len({post.url for post in blog(site).posts}) == 4
+
+
+def test_a_post_with_no_title_takes_its_first_words_and_its_language(site):
+    post = read(site, "2020/01/02/1234.md", "Je viens de migrer notre file de messages.").post
+    assert (post.title, post.locale, str(post.date)) == (
+        "Je viens de migrer notre file de messages.",
+        "fr",
+        "2020-01-02",
+    )

@@ -1,0 +1,94 @@
+import datetime
+
+import pytest
+
+from cloneapp.corpus.digest import write_digest
+from cloneapp.corpus.documents import Document
+from cloneapp.corpus.prose import clean, estimate_tokens, own_sentences
+from cloneapp.corpus.sections import split_sections
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "kept <!-- HIDDEN -->", "kept\n\n<!--\n```\nHIDDEN\n```\n-->", "kept\n<!-- HIDDEN", "kept %% HIDDEN\n\nx %%",
+        "kept {/* HIDDEN */}", "{% comment %}HIDDEN{% endcomment %} kept", "kept {# HIDDEN #}", "[//]: # (HIDDEN)\nkept",
+        "- kept\n\n    <!-- HIDDEN -->", "<script>HIDDEN</script>kept", "<style>\nHIDDEN\n</style>kept",
+        '{{< note HIDDEN="1" >}}kept{{< /note >}}', "{% note HIDDEN %}kept{% endnote %}", "kept {{ page.HIDDEN }}",
+        'import HIDDEN from "./x";\n\nkept', "import {\n  HIDDEN,\n} from 'x'\n\nkept", "export const HIDDEN = {\n}\n\nkept",
+        '<Box a={{HIDDEN: (x) => x > 1}} b="c>d">kept</Box>', "![](data:image/png;base64,HIDDEN) kept",
+        '<div hx-get="/HIDDEN">\n    <p>kept</p>\n</div>', ":::HIDDEN\nkept\n:::", "[[HIDDEN|kept]]",
+    ],
+)  # fmt: skip
+def test_what_is_not_prose_goes_and_what_it_wraps_stays(written):
+    assert "HIDDEN" not in clean(written)
+    assert own_sentences(clean(written)) == ["kept"]
+
+
+@pytest.mark.parametrize("code", ["<!-- a -->", "{{ b }}", '<Chart id="c" />', 'import d from "d";', "%% e %%"])
+@pytest.mark.parametrize("frame", ["```\n{}\n```", "~~~~x\n{}\n~~~~", "Run `{}` now.", "Run:\n\n    {}\n\nDone."])
+def test_code_samples_are_left_alone(code, frame):
+    assert code in clean(frame.format(code))
+
+
+def test_generics_are_prose():
+    assert clean("I use List<String> and Vec<T>.") == "I use List<String> and Vec<T>."
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        "> I left Google.", "> So.\nI left Google.", "- > I left Google.", "“So. I left Google. Yes.”",
+        "<blockquote><p>So.</p>\n\n<p>I left Google.</p></blockquote>", '<aside class="pquote">I left Google.</aside>',
+        '{{< fig-quote title="x" >}}\nI left Google.\n{{< /fig-quote >}}', "{% blockquote A %}I left Google.{% endblockquote %}",
+        '{% quote(author="A") %}\nI left Google.\n{% end %}',
+    ],
+)  # fmt: skip
+def test_a_quotation_is_not_the_owners_words(quoted):
+    text = clean(f"Mine.\n\n{quoted}\n\nAlso mine.")
+    assert "I left Google" in text
+    assert own_sentences(text) == ["Mine.", "Also mine."]
+
+
+@pytest.mark.parametrize(
+    ("body", "headings"),
+    [
+        ("Intro\n\n## A\n\nx\n\n### B\n\ny\n\n## A\n\nz", [("", ""), ("A", "a"), ("A", "a-1")]),
+        ("## Setup\n\n~~~sh\n## install\n~~~", [("Setup", "setup")]),
+        ("### Only {#own}\n\nx\n\n### 転職の話\n\ny", [("Only", "own"), ("転職の話", "転職の話")]),
+        ("<h2>In HTML</h2><p>x</p>", [("In HTML", "in-html")]),
+        ("Under\n-----\n\nx", [("Under", "under")]),
+    ],
+)
+def test_sections(body, headings):
+    assert [(s.heading, s.anchor) for s in split_sections(clean(body), 4000, 400)] == headings
+
+
+def test_long_sections_overlap_and_lose_nothing():
+    paragraphs = [f"Paragraph {number} says something at length." for number in range(300)]
+    windows = [section.text for section in split_sections("\n\n".join(paragraphs), 4000, 400)]
+    assert max(map(len, windows)) <= 4000
+    assert all(any(paragraph in window for window in windows) for paragraph in paragraphs)
+    assert windows[1][:300] in windows[0]
+
+
+@pytest.mark.parametrize("body", ["> " + "I left Google. " * 900, "```\n" + "I left Google.\n" * 900 + "```"], ids="qc")
+def test_a_window_that_starts_in_a_quotation_or_in_code_says_so(body):
+    sections = split_sections(body, 4000, 400)
+    assert len(sections) > 2
+    assert not any(own_sentences(section.text) for section in sections)
+
+
+@pytest.mark.parametrize(
+    ("count", "has"), [(5, "tech | Post 4 | docker | An"), (60, "| Post 59"), (900, "docker (900)")]
+)
+def test_the_digest_keeps_to_its_budget(count, has):
+    about = {
+        "date": datetime.date(2020, 1, 1),
+        "excerpt": "An excerpt " * 9,
+        "categories": ("tech",),
+        "tags": ("docker",),
+    }
+    digest = write_digest([Document("post", "", "en", "", f"Post {n}", "", (), "", **about) for n in range(count)], 500)
+    assert has in digest
+    assert estimate_tokens(digest) <= 520
