@@ -16,8 +16,7 @@ from cloneapp.settings import load_settings  # noqa: E402
 try:
     graceful_timeout = int(load_settings().deadline_seconds) + 5  # open answers finish
 except SetupError as error:
-    if "CLONE_STARTED" not in os.environ:
-        sys.exit(f"Error: {error}")
+    sys.exit(f"Error: {error}")
 
 bind = "127.0.0.1:8000"
 workers = int(os.environ.get("WEB_CONCURRENCY", "2"))
@@ -30,7 +29,6 @@ worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # the h
 
 
 def when_ready(server: Any) -> None:
-    os.environ["CLONE_STARTED"] = "1"
     _share_memory(server.app.callable)
 
 
@@ -39,7 +37,7 @@ def on_reload(server: Any) -> None:
     sys.modules.pop("wsgi", None)
     try:
         server.app.callable = server.app.load()
-    except SetupError as error:
+    except (Exception, SystemExit) as error:
         server.log.error("The old settings stay in force. %s", error)
     _share_memory(server.app.callable)
 

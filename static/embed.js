@@ -30,7 +30,7 @@ iframe{bottom:76px;width:min(410px,100vw - 32px);height:min(620px,100dvh - 92px)
   }
 
   button.onclick = () => show(!frame || frame.hidden);
-  button.onkeydown = (event) => event.key === "Escape" && show(false);
+  button.addEventListener("keydown", (event) => event.key === "Escape" && show(false));
   addEventListener("message", (event) => frame && event.source === frame.contentWindow && show(false));
   show(false);
   root.append(button);

@@ -89,7 +89,7 @@ def test_keys(chat, claude):
     answered(chat)
     expect(chat.locator(FIELD)).to_be_focused()
     expect(chat.locator(FIELD)).to_have_value("てんしょく\n")
-    assert [request["messages"][0]["content"] for request in claude.requests] == ["When could you start?"]
+    assert [request["messages"][0]["content"] for request in claude.requests] == ["Are you open to remote work?"]
 
 
 def test_stop_then_a_broken_stream_then_retry(chat, claude):

@@ -141,6 +141,7 @@ def test_zero_days_keeps_no_text_at_all(claude, make_clone, caplog):
     clone = make_clone(retention_days=0)
     retention.purge(clone.store, 0)
     caplog.set_level("INFO")
+    caplog.clear()
     ask(clone, "Kafka secret after?", visitor="v")
     with clone.store.read() as connection:
         rows = connection.execute(select(tables.questions)).all()

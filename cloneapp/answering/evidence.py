@@ -39,7 +39,9 @@ def excerpt(passage: Passage, terms: Sequence[Term], index: Index) -> Excerpt | 
     if not weights or not sentences:
         return None
     is_persona = document.kind == "persona"
-    title = " ".join(("" if is_persona else document.title, passage.section.heading, *document.tags))
+    title = " ".join(
+        ("" if is_persona else document.title, passage.section.heading, *document.tags, *document.categories)
+    )
     titled = frozenset(tokenize(title, document.locale))
     size = 1 if is_persona else 3
     total = sum(weights.values())
@@ -68,9 +70,26 @@ def excerpt(passage: Passage, terms: Sequence[Term], index: Index) -> Excerpt | 
     elsewhere = f"{title} {document.work} {' '.join(s for s, _ in sentences) if share(titled) >= 0.3 else ''}"
     if not all(_is_named(term, text, elsewhere, titled) for term in terms if term.name and term.subject):
         return None
+    if not is_persona and not share(titled) and not _dwells_on(list(weights), text, sentences, index):
+        return None
     support = (held + share_of(0, len(sentences))) / 2
     support += 0.25 * share(titled) * (1 - support)
     return Excerpt(passage, shorten(text, _LONGEST * 2), support, share(frozenset(tokenize(text, document.locale))))
+
+
+def _dwells_on(terms: Sequence[Term], text: str, sentences: Sequence[tuple[str, frozenset[str]]], index: Index) -> bool:
+    """With nothing of the question in the title, a passing mention is not an answer."""
+    words = frozenset().union(*(words for sentence, words in sentences if sentence in text))
+    held = [term for term in terms if not term.spellings.isdisjoint(words)]
+    if len({term.word for term in held}) >= 3 or (
+        len({term.word for term in held}) == len({t.word for t in terms}) == 2
+    ):
+        return True
+    phrases = index.corpus.profile.phrases
+    rarest = max(held, key=index.vocabulary.rarity, default=None)
+    mentions = [sentence for sentence, words in sentences if rarest and not rarest.spellings.isdisjoint(words)]
+    is_name = bool(rarest and _is_named(rarest, text, "", frozenset()))
+    return len(mentions) >= 3 or (is_name and any(phrases.found("first_person", sentence) for sentence in mentions))
 
 
 def _is_named(term: Term, text: str, elsewhere: str, titled: frozenset[str]) -> bool:
@@ -90,6 +109,9 @@ def _is_named(term: Term, text: str, elsewhere: str, titled: frozenset[str]) -> 
 
 def excerpts(hits: Sequence[Hit], terms: Sequence[Term], index: Index, enough: float = ENOUGH) -> list[Excerpt]:
     """Those that hold enough of the question, best first."""
+    # A post's best section can be all code and links, while its opening says what it is about.
+    openings = [Hit(Passage(h.passage.document, h.passage.document.sections[0]), h.score * 0.8) for h in hits[:2]]
+    hits = list({hit.passage: hit for hit in [*openings, *hits]}.values())
     found = [
         (e.support + hit.score + 0.15 * e.directness, e) for hit in hits if (e := excerpt(hit.passage, terms, index))
     ]

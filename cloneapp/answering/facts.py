@@ -117,6 +117,8 @@ def facts_on(topic: str, persona: Document, phrases: Phrases) -> list[Fact]:
     if topic == "who":
         opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
         named = [f for f in facts if patterns.label.search(f.label)]
+        if re.search(r",| [-–—|] ", persona.title):  # "Ada Example, back-end engineer"
+            named.insert(0, Fact(persona.title, "", "", Passage(persona, Section("", "", "")), True))
         return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
     scores = [_score(fact, topic, patterns, phrases) for fact in facts]
     best = max(scores, default=0)
@@ -139,7 +141,5 @@ def _score(fact: Fact, topic: str, patterns: TopicPatterns, phrases: Phrases) ->
     if patterns.label.search(fact.heading) and not claimed:
         return 2 + says
     # "Led a remote team", under Experience, does not say whether remote work is wanted.
-    in_history = topic not in ("experience", "stack") and any(
-        phrases.topics[name].label.search(fact.heading) for name in ("experience", "education") if name != topic
-    )
+    in_history = topic not in ("experience", "stack") and bool(phrases.topics["experience"].label.search(fact.heading))
     return int(says and not in_history and not (claimed and topic in (*_WITH_EXTRAS, "stack")))

@@ -48,13 +48,15 @@ def _find(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[
     if triage.route == "opinion":
         hits = stating_a_view(hits, index.corpus)
     found = excerpts(hits, triage.terms, index, *([0.8] if narrow or (topics and not names) else []))
+    if not found and not topics and phrases.found("either", text):  # "React or Vue?"
+        found = [e for term in triage.terms if term.name for e in excerpts(hits, [term], index)[:1]]
     in_posts = [e for e in found if e.passage.document.kind != "persona"]
-    if narrow and len(besides) <= 4 and not (in_posts and len(besides) > 1):
+    if narrow and len(besides) <= 6 and not (in_posts and len(besides) > 1):
         return facts
     if found:
         best = {excerpt.passage.document: excerpt for excerpt in reversed(found)}  # one from each document
         return [(excerpt.passage, excerpt.text) for excerpt in found if excerpt in best.values()][:_MOST_QUOTES]
-    is_general = not names and len(besides) <= 2 and "stack" not in topics and not phrases.found("with_a_subject", text)
+    is_general = not names and len(besides) <= 2 and not phrases.found("with_a_subject", text)
     return facts if is_general else []
 
 
@@ -148,7 +150,7 @@ def _answerable(index: Index, locale: str) -> Iterator[str]:
     corpus = index.corpus
     strings, persona = corpus.locales[locale], corpus.persona(locale).document
     first = ("experience", "stack", "seeking", "availability")
-    for name in dict.fromkeys((*first, *reversed(strings.topics))):
+    for name in dict.fromkeys((*first, *strings.topics)):
         if (topic := strings.topics.get(name)) and topic.question and facts_on(name, persona, corpus.profile.phrases):
             yield topic.question
     if corpus.blog.posts:

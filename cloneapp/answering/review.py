@@ -12,6 +12,7 @@ from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.snapshot import Corpus
 
 REMOVED = "…"
+_GAP = "\x01"  # where a citation was, until the last sieve
 _CODE = r"""
     (?P<fence> ^[\ >]{0,12} (?:`{3,9}|~{3,9}) (?=[^`\n]{0,80}$) )
   | (?P<code> ``[^\n]{1,200}?`` | `[^`\n]{1,200}` )
@@ -26,8 +27,8 @@ _UNFINISHED_LINK = rf"""
     ! | !?\[ [^\[\]\n]{{0,300}}
   | (?: !?\[ [^\[\]\n]{{0,300}} )? \] (?: \( {_TARGET} (?:\([^()\n]{{0,100}})? )?
 """
-_CITATION = r"(?P<space>\ ?) (?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
-_UNFINISHED_CITATION = r"\ | \ ?[\[【] [\d\ ,;、^]{0,260}"
+_CITATION = r"(?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
+_UNFINISHED_CITATION = r"[\[【] [\d\ ,;、^]{0,260}"
 _HALF_WRITTEN = r"[\[\]@]|\d\W?\d|(?i:zq)"  # a link, an address, a number or the canary
 _FIGURE = re.compile(r"\d+(?:[ ,.]\d{3}(?!\d))*(?:[.,]\d+)?(?: ?[k万](?![a-z]))?")
 
@@ -49,7 +50,7 @@ class _OutsideCode:
 
 
 class Review:
-    """Three sieves in a row, so that nothing that one removes can join up into something bad."""
+    """Sieves in a row, so that what is left around a removal cannot join up into something bad."""
 
     def __init__(self, corpus: Corpus, locale: str, offered: Mapping[int, Passage], canary: str) -> None:
         self._corpus, self._locale, self._offered, self._canary = corpus, locale, offered, canary
@@ -58,6 +59,7 @@ class Review:
             Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
             Sieve(f"{_CODE} | {_CITATION}", f"{_UNFINISHED_CODE} | {_UNFINISHED_CITATION}", self._citation),
             Sieve(ADDRESS, UNFINISHED_ADDRESS, self._address),
+            Sieve(rf"\ ?{_GAP}+ (?P<word>(?=[A-Za-z0-9@]))?", rf"\ | \ ?{_GAP}+", _close_gap),
         )
         self._known: dict[str, bool] = {}
         self.sources: list[Source] = []
@@ -72,7 +74,7 @@ class Review:
         for sieve in self._sieves:
             piece = sieve.cut_off(piece, _HALF_WRITTEN) if cut_short else sieve.feed(piece, last=last)
         piece = piece if self.text else piece.lstrip()
-        # The last sieve never lets part of a word through, so no part of the canary has been shown.
+        # The address sieve never lets part of a word through, so no part of the canary has been shown.
         if self._canary and self._canary in re.sub("[^a-z0-9]", "", (self.text[-100:] + piece).lower()):
             raise Leak
         self.text += piece
@@ -111,7 +113,7 @@ class Review:
                 numbers.append(self.sources.index(source) + 1)
             else:
                 self.removed.append(f"[{written}]")
-        return found["space"] + "".join(f"[{n}]" for n in dict.fromkeys(numbers)) if numbers else ""
+        return "".join(f"[{number}]" for number in dict.fromkeys(numbers)) or _GAP
 
     def _address(self, found: re.Match[str]) -> str:
         address = found[0]
@@ -124,6 +126,10 @@ class Review:
         if found["url"] or found["email"]:
             self.links.add(f"mailto:{address}" if found["email"] else re.sub("^(?=www)", "http://", address))
         return address
+
+
+def _close_gap(found: re.Match[str]) -> str:
+    return "" if found["word"] is None else " "
 
 
 def cite(passage: Passage, corpus: Corpus, locale: str) -> Source:

@@ -50,14 +50,17 @@ def guard(question: Question, index: Index) -> Verdict:
     phrases, text = index.corpus.profile.phrases, question.text
     if is_offer(text, phrases):  # an offer is only data, whatever it says
         return "ok"
-    if phrases.found("hostile", text):
+
+    def says(kind: str) -> bool:
+        return phrases.found(kind, text)
+
+    if says("hostile") or (says("setup") and says("command") and not says("own_work")):
         return "unsafe"
-    if phrases.found("chore", text):
+    if says("chore"):
         return "off_topic"
-    if phrases.found("trivia", text) and not _covered(
-        index.vocabulary.terms(text, question.locale), question.locale, index, 0.6
-    ):
-        return "off_topic"
+    if says("trivia") and not says("addressed"):
+        terms = index.vocabulary.terms(text, question.locale)
+        return "ok" if _covered(terms, question.locale, index, _COVERED) else "off_topic"
     return "ok"
 
 

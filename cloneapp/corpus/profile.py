@@ -23,6 +23,7 @@ from cloneapp.settings import Settings
 
 _KINDS: dict[str, Kind] = {"persona": "persona", "opinions": "opinion", "answers": "answer"}
 _UNFILLED = re.compile(r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$|.*\b(?:TODO|TBD)\b")
+_GREETING = re.compile(r"^(?:hi|hey|hello|salut|bonjour)\W+(?:i.m|i am|je suis|moi c.est) ", re.I)
 _GENERIC_TITLE = re.compile(
     r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
 )
@@ -168,7 +169,11 @@ def _read_document(
 
 
 def _persona(header: Header, document: Document) -> Persona:
-    title = "" if _GENERIC_TITLE.fullmatch(document.title) else re.split(r" [-–—|] ", document.title)[0]
+    title = (
+        ""
+        if _GENERIC_TITLE.fullmatch(document.title)
+        else re.split(r",| [-–—|] ", _GREETING.sub("", document.title))[0]
+    )
     tagline = header.text("tagline", "description")
     return Persona(document, header.text("name") or title, tagline, publication.is_set(header, "sample"))
 

@@ -90,7 +90,13 @@ def unlink(markdown: str) -> str:
     def label(found: re.Match[str]) -> str:
         return found["code"] or _LINK.sub(label, found["label"] or "")
 
-    lines = (line if in_code else _LINK.sub(label, line) for line, in_code in scan_lines(markdown))
+    def unlinked(line: str) -> str:
+        item = LIST_ITEM.match(line)
+        if item and (only := _LINK.fullmatch(line.rstrip(), item.end())) and only["label"] and "://" in only[0]:
+            return f"{item[0]}“{label(only)}”"  # another page's title, not a sentence of the owner's
+        return _LINK.sub(label, line)
+
+    lines = (line if in_code else unlinked(line) for line, in_code in scan_lines(markdown))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
 
 

@@ -1,9 +1,10 @@
 """Connections to SQLite or PostgreSQL, and bringing the schema up to date."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from cloneapp.store.tables import VERSION
 
 log = logging.getLogger(__name__)
 _REST_SECONDS = 2  # after an outage, fail at once rather than make each request wait
-_SQLITE_WAIT_MS = 250  # under gevent, this wait stops the whole worker
+_SQLITE_WAIT_MS = 500  # under gevent, this wait stops the whole worker
 _UPGRADE_WAIT_MS = 30_000
 
 
@@ -33,6 +34,8 @@ class Store:
         self._url = _url(settings)
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
         self._engine = PerProcess(self._make_engine)
+        # SQLite makes waiting writers sleep and try again; threads of one process can simply queue.
+        self._writing = threading.Lock() if self.is_sqlite else nullcontext()
         self._upgraded = False
         self._resting_until = 0.0
 
@@ -56,7 +59,7 @@ class Store:
     @contextmanager
     def write(self, *, durable: bool = False) -> Iterator[Connection]:
         """One transaction. A durable one also survives a power cut."""
-        with self.read() as connection:
+        with self._writing, self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -1,0 +1,73 @@
+"""A cheap stand-in for the model, the embedding service and a trace collector: `services.py PORT`."""
+
+import asyncio
+import json
+import random
+import re
+import sys
+
+from benchmarks.sites import DIMENSIONS
+
+FIRST_TOKEN_SECONDS, TOKENS, TOKENS_A_SECOND = 0.4, 300, 50
+_BLOCKS = (
+    "Yes, I have. I moved our **parcel tracking** to a queue, because the old jobs could not keep up and nobody "
+    "could say where an event had gone [1]. It took most of a spring, and I would do it the same way again.\n\n"
+    "- I kept the consumers *idempotent*, so that a replay is safe [2]\n- I watched the lag with `check_lag`\n"
+    "- I wrote down what went wrong, and what it cost\n\n"
+)
+_DELTAS = re.findall(r"\s*[^\s]{1,5}", _BLOCKS * 5)[:TOKENS]
+_TRIAGE = json.dumps({"verdict": "ok", "route": "experience", "language": "en", "query": "queues", "terms": []})
+_VECTOR = json.dumps([round(random.Random(n).gauss(0, 1), 6) for n in range(DIMENSIONS)])
+
+
+def _event(kind: str, **data: object) -> bytes:
+    text = f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode()
+    return b"%x\r\n%s\r\n" % (len(text), text)
+
+
+def _delta(text: str) -> bytes:
+    return _event("content_block_delta", index=0, delta={"type": "text_delta", "text": text})
+
+
+_MESSAGE = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": []}
+_START = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+    + _event("message_start", message=_MESSAGE | {"usage": {"input_tokens": 9000, "output_tokens": 1}})
+    + _event("content_block_start", index=0, content_block={"type": "text", "text": ""})
+)
+_END = (
+    _event("content_block_stop", index=0)
+    + _event("message_delta", delta={"stop_reason": "end_turn"}, usage={"output_tokens": TOKENS})
+    + _event("message_stop")
+    + b"0\r\n\r\n"
+)
+_ANSWER = [_delta(text) for text in _DELTAS]
+
+
+async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    clock = asyncio.get_running_loop().time
+    try:
+        while head := await reader.readuntil(b"\r\n\r\n"):
+            body = await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", head)[0]))
+            if b"/messages" not in head:
+                reply = b'{"data": [{"index": 0, "embedding": %s}]}' % _VECTOR.encode() * (b"/embeddings" in head)
+                writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
+                continue
+            writer.write(_START)
+            start = clock() + FIRST_TOKEN_SECONDS
+            for number, delta in enumerate([_delta(_TRIAGE)] if b"json_schema" in body else _ANSWER):
+                if b"HURRY" not in body:  # the memory test need not wait
+                    await asyncio.sleep(start + number / TOKENS_A_SECOND - clock())
+                writer.write(delta)
+                await writer.drain()
+            writer.write(_END)
+    except (asyncio.IncompleteReadError, ConnectionError):
+        writer.close()
+
+
+async def _main(port: int) -> None:
+    await (await asyncio.start_server(_serve, "127.0.0.1", port, backlog=2048)).serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(int(sys.argv[1])))
