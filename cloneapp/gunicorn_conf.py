@@ -7,6 +7,7 @@ from typing import Any
 
 from gevent import monkey
 
+gc.disable()  # until the site is loaded: quicker, and it leaves no holes in the pages that workers share
 monkey.patch_all()  # before the app imports ssl and threading
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
 
@@ -57,3 +58,4 @@ def _share_memory(app: Any) -> None:
     gc.unfreeze()
     gc.collect()
     gc.freeze()
+    gc.enable()

@@ -7,8 +7,9 @@ from contextlib import closing
 from pydantic import BaseModel
 
 from cloneapp.answering.budget import Tab
+from cloneapp.answering.calls import ModelFailed, OutOfTokens, task
 from cloneapp.answering.events import Draft, Outcome, Pulse
-from cloneapp.answering.model import Model, ModelFailed, OutOfTokens, task
+from cloneapp.answering.model import Model
 from cloneapp.answering.prompt import Prompt
 from cloneapp.answering.sieve import Sieve
 from cloneapp.resources import prompt_text

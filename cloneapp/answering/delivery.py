@@ -3,11 +3,11 @@
 from collections.abc import Generator
 from dataclasses import replace
 
+from cloneapp.answering.calls import ModelFailed, ModelRefused
 from cloneapp.answering.claude import check_claims
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Done, Draft, Event, Outcome, Pulse, Text
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.model import ModelFailed, ModelRefused
 from cloneapp.answering.prompt import canary
 from cloneapp.answering.review import Leak, Review
 from cloneapp.answering.triage import Triage

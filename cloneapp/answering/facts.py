@@ -1,7 +1,7 @@
 """Finds the lines of a persona that answer the usual recruiter questions, however it is laid out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -112,7 +112,8 @@ def _wraps(above: str, line: str) -> bool:
     return bool(above) and (line[0].islower() or unfinished) and not _bare_heading(line)
 
 
-def facts_on(topic: str, persona: Document, phrases: Phrases) -> list[Fact]:
+@lru_cache(maxsize=256)
+def facts_on(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
     facts, patterns = read_facts(persona), phrases.topics[topic]
     if topic == "who":
         opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from cloneapp.answering import offers
+from cloneapp.answering.calls import ModelFailed, task
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Done, Outcome, Pulse, Question, Source, Stage
 from cloneapp.answering.evidence import excerpts
 from cloneapp.answering.facts import facts_on
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.model import Model, ModelFailed, task
+from cloneapp.answering.model import Model
 from cloneapp.answering.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
 from cloneapp.answering.review import Review, cite
 from cloneapp.answering.triage import is_bare_url

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cloneapp.answering.budget import MICROS
+from cloneapp.answering.calls import ModelFailed, NotAffordable
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Done, Question, Stage, StageName
-from cloneapp.answering.model import ModelFailed, NotAffordable
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.questions import Record

@@ -5,11 +5,11 @@ from collections.abc import Generator
 from dataclasses import replace
 
 from cloneapp.answering import claude, meta, quotes, saved, triage
+from cloneapp.answering.calls import ModelFailed
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.delivery import deliver, fixed
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.model import ModelFailed
 from cloneapp.answering.prompt import Prompt, build_prompt, keep
 from cloneapp.answering.triage import Triage
 from cloneapp.retrieval.search import Hit, Index

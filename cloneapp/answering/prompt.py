@@ -6,10 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from anthropic.types import MessageParam
-
+from cloneapp.answering.calls import Message, Request
 from cloneapp.answering.events import Question
-from cloneapp.answering.model import Request, effort_config
 from cloneapp.answering.triage import Triage
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.digest import full_line, title_line
@@ -23,8 +21,8 @@ from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.terms import tokenize
 from cloneapp.settings import Settings
 
-_KEPT_SHARE = 0.4  # of the best score
-_MATCHES_WITH_EXCERPTS, _MATCHES, _MATCHES_WHEN_LISTING = 4, 12, 300
+_KEPT_SHARE = 0.5  # of the best score
+_MATCHES_WITH_EXCERPTS, _MATCHES, _MATCHES_WHEN_LISTING = 2, 10, 300
 _OUR_TAGS = re.compile(r"<(?=/?\s*(?:passage|persona|goals|digest|style|matching_posts)\b)", re.I)
 
 
@@ -78,7 +76,7 @@ def build_prompt(question: Question, triage: Triage, hits: Sequence[Hit], index:
             {"type": "text", "text": _joined(found + notes)},
         ],
         _messages(question),
-        effort_config(settings.effort),
+        settings.effort,
     )
     return Prompt(request, offered, _joined([knowledge, *found]))
 
@@ -105,7 +103,7 @@ def _matching_posts(question: Question, triage: Triage, index: Index) -> list[Pa
 def _within_budget(passages: Sequence[Passage], terms: Sequence[Term], budget: int) -> list[str]:
     """Every passage gets in. Short ones stay whole, and long ones are cut to their best part."""
     texts = [passage.text for passage in passages]
-    shares = {at: 2 if at < 2 else 1 for at in range(len(texts))}
+    shares = {at: max(4 - 2 * at, 1) for at in range(len(texts))}
     for at in sorted(shares, key=lambda at: estimate_tokens(texts[at]) / shares[at]):
         allowed = max(budget * shares[at] // sum(shares.values()), 50)
         if (size := estimate_tokens(texts[at])) > allowed:
@@ -137,13 +135,13 @@ def _joined(parts: Sequence[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _messages(question: Question) -> list[MessageParam]:
+def _messages(question: Question) -> list[Message]:
     text = _OUR_TAGS.sub("&lt;", question.text)
     if question.history and not question.history_is_ours:
         turns = [{"visitor": turn.question, "clone": turn.answer} for turn in question.history]
         transcript = _OUR_TAGS.sub("&lt;", json.dumps(turns, ensure_ascii=False))
         return [{"role": "user", "content": prompt_text("transcript").format(transcript=transcript, question=text)}]
-    messages: list[MessageParam] = []
+    messages: list[Message] = []
     for turn in question.history:
         messages.append({"role": "user", "content": _OUR_TAGS.sub("&lt;", turn.question)})
         messages.append({"role": "assistant", "content": turn.answer})

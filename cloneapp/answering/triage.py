@@ -9,9 +9,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cloneapp.answering.budget import Tab
+from cloneapp.answering.calls import task
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Pulse, Question
 from cloneapp.answering.facts import facts_on, topics_asked
-from cloneapp.answering.model import Model, task
+from cloneapp.answering.model import Model
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.language import LANGUAGES, identify
 from cloneapp.corpus.locales import Phrases, fold, unaccent

@@ -142,7 +142,7 @@ def prompt(question: str, locale: str, as_json: bool) -> None:
     clone, locale = _ready(locale)
     request = pipeline.preview(clone, Question(question.strip(), locale)).request
     if as_json:
-        echo_json({key: value for key, value in asdict(request).items() if value and key != "purpose"})
+        echo_json(request.body())
         return
     parts = {"system block 1, cached": request.system[0]["text"], "system block 2": request.system[1]["text"]}
     parts |= {"user": str(request.messages[-1]["content"])} if question else {}

@@ -18,12 +18,15 @@ _KANA = re.compile(r"[\u3041-\u30ff\uff66-\uff9f]")
 
 @cache
 def _identifier(languages: frozenset[str]) -> Any:
-    if languages == LANGUAGES:
-        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    else:
-        identifier = copy.copy(_identifier(LANGUAGES))
-    identifier.set_languages(sorted(languages))
-    return identifier
+    if languages != LANGUAGES:
+        narrowed = copy.copy(_identifier(LANGUAGES))
+        narrowed.set_languages(sorted(languages))
+        return narrowed
+    whole = LanguageIdentifier.from_model_file(MODEL_FILE)
+    whole.set_languages(sorted(languages))
+    # A new one lets go of the weights of the hundred other languages.
+    parts = (whole.nb_ptc, whole.nb_pc, whole.nb_classes, whole.tk_nextmove, whole.tk_output)
+    return LanguageIdentifier(*parts, norm_probs=True, tk_row=whole.tk_row)
 
 
 def identify(text: str, among: Collection[str] = LANGUAGES) -> tuple[str, float]:

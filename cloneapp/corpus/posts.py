@@ -23,7 +23,7 @@ _DATE_KEYS = (
 _EXCERPT_KEYS = ("excerpt", "description", "summary", "abstract", "subtitle")
 _PERMALINK_KEYS = ("permalink", "path", "url")
 _DATE_PREFIX = re.compile(r"\d{4}-\d\d-\d\d[-_ ](?=.)")
-_EXCERPT_TOKENS = 40
+_EXCERPT_TOKENS = 60
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _published(
     named_locale, work = _without_locale(place, locales)
     name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
     stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))
-    opening = " ".join(prose.own_sentences(body[:4000]))
+    opening = _opening(body)
     title = title or _title_from(stem, opening)
     locale = (
         named_locale
@@ -84,7 +84,8 @@ def _published(
     url = external_url(settings, work, slug, header.text("slug"), permalink, date, locale)
     if url is None and not problem:
         problem = Problem(path, "post_url needs a date, so our own page is cited. Add date: YYYY-MM-DD.")
-    excerpt = prose.plain(prose.clean(header.text(*_EXCERPT_KEYS))) or opening
+    described = header.text(*_EXCERPT_KEYS)
+    excerpt = prose.plain(prose.clean(described)) if described else opening
     post = Document(
         kind="post",
         path=path,
@@ -109,6 +110,16 @@ def _published(
         first_day=max([date or datetime.date.min, *dates, *_earliest_reading(header)]),
         expiry=min(read_dates(header, ("expirydate", "unpublishdate"), path)[0], default=datetime.date.max),
     )
+
+
+def _opening(body: str) -> str:
+    """Enough of the owner's first sentences to tell their language, and to stand for the post."""
+    opening = ""
+    for sentence in prose.each_own_sentence(body[:4000]):
+        opening += f"{sentence} "
+        if len(opening) > 400:
+            break
+    return opening.strip()
 
 
 def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.date], Problem | None]:

@@ -96,7 +96,7 @@ def unlink(markdown: str) -> str:
             return f"{item[0]}“{label(only)}”"  # another page's title, not a sentence of the owner's
         return _LINK.sub(label, line)
 
-    lines = (line if in_code else unlinked(line) for line, in_code in scan_lines(markdown))
+    lines = (line if in_code or "[" not in line else unlinked(line) for line, in_code in scan_lines(markdown))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
 
 
@@ -137,9 +137,13 @@ def sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in [*found, paragraph[start:].strip()] if sentence]
 
 
-def own_sentences(markdown: str) -> list[str]:
+def each_own_sentence(markdown: str) -> Iterator[str]:
     found = (sentence for paragraph in own_paragraphs(markdown) for sentence in sentences(paragraph))
-    return [s for s in found if not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", s)]
+    return (s for s in found if not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", s))
+
+
+def own_sentences(markdown: str) -> list[str]:
+    return list(each_own_sentence(markdown))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -2,18 +2,21 @@
 
 import re
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, open_fence, scan_lines
 from cloneapp.rendering.safe_html import Rules, render
 
 _MAY_START_AN_ITEM = re.compile(r"[-*+]|\d+[.)]?")
+_PLAIN = re.compile(r"(?:[^\W_]|[ ,;!?'’()%€$、。]|\.(?!\w))+")
+_LAST_WORD = re.compile(r"([\w,.、。])(?:\s*</(?:p|li|ul|ol|blockquote)>)+$")
 _EMPHASIS = re.compile(rf"{INLINE_CODE}|\\.|(?P<mark>\*\*|~~|`+|\*|(?<!\w)__?|__?(?!\w))")
 
 
 class GrowingText:
     def __init__(self) -> None:
         self._open = ""
+        self._last_tail = "", Markup()
 
     def add(self, text: str) -> None:
         self._open += text
@@ -22,13 +25,21 @@ class GrowingText:
         """The blocks that nothing to come can change."""
         end = len(self._open) if all_of_it else _finished_length(self._open)
         finished, self._open = self._open[:end], self._open[end:]
+        self._last_tail = ("", Markup()) if finished else self._last_tail
         return render(finished, rules) if finished.strip() else Markup()
 
     def tail(self, rules: Rules) -> Markup:
-        text = _presentable(self._open)
-        if not re.search(r"[^\w ,.;!?'’()%€$、。]|_|www\.|^[\d ]", text):
-            return Markup("<p>{}</p>").format(text) if text else Markup()  # most tails: no need for a parser
-        return render(text, rules)
+        text, (before, html) = _presentable(self._open), self._last_tail
+        added = text.removeprefix(before)
+        # Most deltas only add plain words to the last line, which needs no parser.
+        if not before and _PLAIN.fullmatch(text) and text[0].isalpha():
+            html = Markup("<p>{}</p>").format(text)
+        elif added != text and _PLAIN.fullmatch(added) and (end := _LAST_WORD.search(html)) and before[-1] == end[1]:
+            html = Markup(f"{html[: end.end(1)]}{escape(added)}{html[end.end(1) :]}")
+        elif text != before:
+            html = render(text, rules)
+        self._last_tail = text, html
+        return html
 
 
 def _finished_length(text: str) -> int:

@@ -4,7 +4,6 @@ import importlib.util
 import json
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -41,7 +40,7 @@ class RemoteEmbedder:
         is_atlas = settings.embeddings_url == VOYAGE_URL and self._key.startswith("al-")
         self.url = (_ATLAS_URL if is_atlas else settings.embeddings_url).rstrip("/") + "/embeddings"
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        self._client = PerProcess(partial(httpx.Client, headers=headers))
+        self._client = httpx.Client(headers=headers)  # it connects on first use, which is after the fork
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter) -> Matrix:
         if not self._key:
@@ -59,7 +58,7 @@ class RemoteEmbedder:
     def _post(self, texts: Sequence[str], input_type: InputType) -> tuple[Matrix, int]:
         request = {"input": list(texts), "model": self.model, "input_type": input_type}
         try:
-            response = self._client.get().post(self.url, json=request, timeout=3 if input_type == "query" else 300)
+            response = self._client.post(self.url, json=request, timeout=3 if input_type == "query" else 300)
         except (httpx.HTTPError, UnicodeError) as error:
             raise EmbeddingFailed(f"the embedding service did not answer ({type(error).__name__})") from None
         if not response.is_success:

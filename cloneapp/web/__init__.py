@@ -68,8 +68,6 @@ def warm_up(app: Flask) -> None:
         for kind in clone.library.corpus.locales[locale].phrases:
             clone.library.corpus.profile.phrases.found(kind, "")
     render("*warm*", Rules(lambda _: None))
-    if clone.model:
-        clone.model.warm_up()
 
 
 def _log_to_stderr() -> None:
