@@ -1,10 +1,13 @@
 """A cheap stand-in for the model, the embedding service and a trace collector: `services.py PORT`."""
 
 import asyncio
+import itertools
 import json
 import random
 import re
 import sys
+import time
+from collections.abc import Iterator
 
 from benchmarks.sites import DIMENSIONS
 
@@ -42,10 +45,10 @@ _END = (
     + b"0\r\n\r\n"
 )
 _ANSWER = [_delta(text) for text in _DELTAS]
+_streams: dict[asyncio.StreamWriter, Iterator[bytes]] = {}
 
 
 async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    clock = asyncio.get_running_loop().time
     try:
         while head := await reader.readuntil(b"\r\n\r\n"):
             body = await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", head)[0]))
@@ -54,19 +57,30 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
                 continue
             writer.write(_START)
-            start = clock() + FIRST_TOKEN_SECONDS
-            for number, delta in enumerate([_delta(_TRIAGE)] if b"json_schema" in body else _ANSWER):
-                if b"HURRY" not in body:  # the memory test need not wait
-                    await asyncio.sleep(start + number / TOKENS_A_SECOND - clock())
-                writer.write(delta)
-                await writer.drain()
-            writer.write(_END)
+            if b"HURRY" in body:  # the memory test need not wait
+                writer.write(b"".join(_ANSWER) + _END)
+                continue
+            await asyncio.sleep(FIRST_TOKEN_SECONDS)
+            if b"json_schema" in body:
+                writer.write(_delta(_TRIAGE) + _END)
+            else:
+                writer.write(_ANSWER[0])
+                _streams[writer] = iter([*_ANSWER[1:], _END])
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 
 
 async def _main(port: int) -> None:
-    await (await asyncio.start_server(_serve, "127.0.0.1", port, backlog=2048)).serve_forever()
+    """One clock paces every stream, which leaves the two cores to the server under test."""
+    await asyncio.start_server(_serve, "127.0.0.1", port, backlog=2048)
+    started = time.monotonic()
+    for tick in itertools.count():
+        await asyncio.sleep(started + tick / TOKENS_A_SECOND - time.monotonic())
+        for writer, deltas in list(_streams.items()):
+            if not writer.is_closing() and (delta := next(deltas, None)):
+                writer.write(delta)
+            else:
+                del _streams[writer]
 
 
 if __name__ == "__main__":

@@ -103,11 +103,12 @@ class Tab:
 
     def _settle(self, call_id: str, call: Call) -> None:
         try:
-            spend.settle(self._store, call_id, call)
+            with_holds = max(spend.settle(self._store, call_id, call).values(), default=0)
         except StoreUnavailable as error:
             log.warning("A call could not be settled, so its estimate will count: %s", error)
-        budget = self._settings.monthly_budget_usd * MICROS
-        if call.micros and self._alerts.targets and self._spent_this_month() >= 0.8 * budget:
+            return
+        nearly = 0.8 * self._settings.monthly_budget_usd * MICROS
+        if call.micros and with_holds >= nearly and self._spent_this_month() >= nearly:
             self._alerts.budget_reached(80)
 
     def _spent_this_month(self) -> int:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Shape = TypeVar("Shape", bound=BaseModel)
 _PULSE_SECONDS = 0.5
-_EAGER_CHARS = 20  # until so much is written, each delta is passed on at once
+_EAGER_CHARS = 14  # until so much is written, each delta is passed on at once
 _USAGE_FIELDS = {
     "input_tokens": "input_tokens",
     "output_tokens": "output_tokens",
@@ -94,7 +94,7 @@ class Model:
                 return
             if text and len(written) > _EAGER_CHARS and request.purpose != "triage":
                 # A lone visitor gets ten updates a second. In a crowd they come less often, and nobody queues.
-                reader.rest(min(0.1 + 0.012 * len(self._open), 0.8))
+                reader.rest(min(0.08 + 0.02 * len(self._open), 1))
         raise ModelFailed("the deadline passed")
 
     def _conclude(self, end: "dict[str, Any] | Broken", stop_reason: str | None, bill: Bill) -> None:

@@ -66,10 +66,12 @@ def reserve(store: Store, likely: Call, most: int, caps: Mapping[str, int], seco
     return call_id
 
 
-def settle(store: Store, call_id: str, call: Call) -> None:
+def settle(store: Store, call_id: str, call: Call) -> dict[str, int]:
+    """Returns the new totals, with what other calls still hold."""
     with store.write() as connection:
-        if _release(connection, call_id, call.micros):
+        if totals_now := _release(connection, call_id, call.micros):
             connection.execute(_CORRECT, {"call": call_id, **_amounts(call)})
+    return totals_now
 
 
 def release_abandoned(store: Store) -> int:
@@ -91,14 +93,14 @@ def spent(store: Store, key: str) -> int:
         return int(connection.scalar(select(totals.c.micros - held.scalar_subquery()).where(totals.c.key == key)) or 0)
 
 
-def _release(connection: Connection, call_id: str, micros: int) -> bool:
+def _release(connection: Connection, call_id: str, micros: int) -> dict[str, int]:
     held = connection.execute(_RELEASE, {"call": call_id}).first()
     if held is None:
-        return False
+        return {}
     keys, reserved = held
-    for key in keys.split():
-        connection.execute(_ADD, {"key": key, "micros": micros - reserved})
-    return True
+    return {
+        key: connection.execute(_ADD, {"key": key, "micros": micros - reserved}).scalar_one() for key in keys.split()
+    }
 
 
 def _amounts(call: Call) -> dict[str, int]:

@@ -16,6 +16,7 @@ from cloneapp.web.tokens import HISTORY
 
 _RENDER_SECONDS = 0.1
 _QUIET_SECONDS = 0.4
+_FOLLOWED_AT_ONCE = ("guard", "intent", "answer", "review")  # so the next update shows them too
 
 
 def rules_for(answer: Text | Done) -> Rules:
@@ -57,7 +58,7 @@ class Reply:
                 return
             if isinstance(event, Stage):
                 self.stages.append(event)
-                chunk = sse(progress(turn, self.stages))
+                chunk = "" if event.name in _FOLLOWED_AT_ONCE else sse(progress(turn, self.stages))
             elif isinstance(event, Text):
                 growing.add(event.text)
                 unrendered = event
