@@ -202,6 +202,10 @@ class Settings(BaseSettings):
     def data(self) -> Path:
         return self.site / "data"
 
+    @property
+    def claude_key(self) -> str:
+        return self.anthropic_api_key.get_secret_value().strip()
+
     @cached_property
     def posts(self) -> Path:
         return (self.site / self.posts_dir.expanduser()).resolve()

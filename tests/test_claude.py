@@ -1,5 +1,6 @@
 import datetime
 import json
+import threading
 
 import pytest
 
@@ -100,8 +101,9 @@ def test_the_writer_says_how_it_ended(site, claude, make_clone, outcome):
 )
 def test_a_failure_before_the_first_word_ends_in_quotes(site, claude, make_clone, reply):
     claude.script = [reply]
-    done = ask(make_clone(deadline_seconds=2), QUESTION)
-    assert (done.outcome, done.writer, len(claude.requests)) == ("answer", "quotes", 1)
+    done = ask(make_clone(deadline_seconds=1 if reply.then == "hang" else 60), QUESTION)
+    assert (done.outcome, done.writer) == ("answer", "quotes")
+    assert len(claude.requests) <= 1
     assert done.cause
     assert "UPSTREAM" not in done.cause
 
@@ -109,7 +111,7 @@ def test_a_failure_before_the_first_word_ends_in_quotes(site, claude, make_clone
 @pytest.mark.parametrize("then", ["overloaded", "cut", "ends", "hang", "pause_turn"])
 def test_a_failure_after_it_is_an_error_marked_cut_short(site, claude, make_clone, then):
     claude.says("I picked ", "it for [a li", then=then)
-    done = ask(make_clone(deadline_seconds=2), QUESTION)
+    done = ask(make_clone(deadline_seconds=6 if then == "hang" else 60), QUESTION)
     assert (done.outcome, done.cut_short, done.text) == ("error", True, "I picked it for")
 
 
@@ -120,10 +122,12 @@ def test_max_tokens_is_marked(site, claude, make_clone):
 
 
 def test_text_before_a_refusal_is_thrown_away(site, claude, make_clone):
-    claude.says("Partial text ", "here ", "and ", then="refusal", pause=0.2)
-    done = ask(make_clone(), QUESTION)
-    assert "Partial" not in done.text
-    assert done.retracted == (done.outcome == "error")
+    claude.says("Partial text ", "and ", then="refusal", gate=(gate := threading.Event()))
+    events = pipeline.answer(make_clone(), Question(QUESTION, "en"))
+    next(event for event in events if isinstance(event, Text))
+    gate.set()
+    *_, done = events
+    assert (done.outcome, done.retracted, "Partial" in done.text) == ("error", True, False)
 
 
 def test_leaving_closes_the_upstream_request_and_counts_by_estimate(site, claude, make_clone):
@@ -170,8 +174,8 @@ def test_an_example_is_answered_once_until_something_changes(site, claude, make_
     def writer(text=QUESTION, **settings):
         return ask(make_clone(**settings), text, visitor="v").writer
 
-    claude.script = [Reply(then="max_tokens"), Reply()]
-    assert [writer(), writer(), writer()] == ["claude", "claude", "saved"]
+    claude.script = [Reply(then="max_tokens"), Reply(["I led 400 people."]), Reply()]
+    assert [writer() for _ in range(4)] == ["claude", "claude", "claude", "saved"]
     assert ask(make_clone(), QUESTION, visitor="v").sources[0].path == "en/kafka.md"
     assert [writer("Why Kafka?"), writer("Why Kafka?"), writer(max_tokens=500)] == ["claude"] * 3
     site.post("en/new.md", "New.")

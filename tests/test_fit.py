@@ -76,6 +76,8 @@ def test_at_most_twelve_requirements(site, make_clone):
         ("Kafka", "I picked Kafka", {"passage": 99}, "none"),
         ("Kafka", "I picked Kafka", {"requirement": 7}, "none"),
         ("Rust", "Rust", {}, "none"),
+        ("SQL", "SQL", {}, "none"),
+        ("PostgreSQL", "PostgreSQL", {}, "shown"),
         ("Kubernetes", "run Kubernetes", {}, "none"),
         ("Terraform", "I use Terraform daily.", {}, "none"),
         ("Raft", "Raft elects a leader.", {}, "partly"),

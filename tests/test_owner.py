@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 import re
@@ -121,6 +122,18 @@ def test_an_answer_from_the_inbox_is_used_at_once_by_both_writers(site, claude, 
 
 
 @pytest.mark.parametrize(
+    "answer", ["%%timeit is my friend.", "{# opens a comment.", "I avoid <style> tags.", "<!-- too."]
+)
+def test_an_answer_from_the_inbox_stays_as_typed_and_hides_no_other(client, answer):
+    form = sign_in(client) | {"locale": "en"}
+    client.post("/owner/inbox", data=form | {"question": "First?", "answer": answer})
+    client.post("/owner/inbox", data=form | {"question": "Do you drive?", "answer": "I cycle."})
+    page = html.unescape(client.get("/en/answers").text)
+    assert answer in page
+    assert "I cycle." in page
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [({"email": "rae@"}, "adresse"), ({"name": " "}, "remplir"), ({"email": "a@b.c\nBcc: x"}, "adresse")],
 )
@@ -133,12 +146,9 @@ def test_a_message_with_a_fault_keeps_what_was_typed(client, change, message):
 
 
 def test_a_double_click_a_robot_and_the_limit(database, client):
-    sent = [
-        client.post("/en/contact", data=LEAD | more).status_code
-        for more in ({}, {}, {"name": "Bot", "website": "x"}, {})
-    ]
-    assert sent == [303, 303, 303, 429]
-    assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Rae"]
+    changes = [{}] * 4 + [{"name": "Bot", "leave_empty": "x"}, {"name": "Sam"}, {"name": "Tao"}]
+    assert [client.post("/en/contact", data=LEAD | more).status_code for more in changes] == [303] * 6 + [429]
+    assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Sam", "Rae"]
 
 
 def test_a_lead_comes_with_its_conversation_and_can_be_deleted(client):

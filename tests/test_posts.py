@@ -12,8 +12,9 @@ CASES = ROOT / "tests" / "cases"
 TEXT = "I moved our queue to Kafka and kept the consumers idempotent."
 
 
-def blog(site, day=None, before=None, **settings):
-    return read_blog(load_settings(site.path, **settings), ("en", "fr", "ja"), day or dates.today(), before or Blog())
+def blog(site, at=None, before=None, **settings):
+    now = datetime.datetime.fromisoformat(at) if at else dates.now()
+    return read_blog(load_settings(site.path, **settings), ("en", "fr", "ja"), now, before or Blog())
 
 
 def read(site, name, text, **settings):
@@ -41,7 +42,7 @@ def test_posts_as_people_save_them(site, line):
                 "status: hidden", "status: in review", "private: true", "unlisted: true", "password: x",
                 "permalink: false", "visibility: private", "tags: [draft]", "ignorePublish: true",
                 "date: 2020-01-01\npublishDate: 2099-01-01", "date: 03/04/2099", "expiryDate: 2001-01-01",
-                "build:\n  render: never", "draft: true # for now", "draft:\ttrue",
+                "build:\n  render: never", "draft: true # for now", "draft:\ttrue", "categories: [draft]",
             )
         ),
         ("a.md", "+++\n[extra]\ndraft = true\n+++"),
@@ -50,7 +51,13 @@ def test_posts_as_people_save_them(site, line):
         ("a.md", "<!-- note -->\n---\ndraft: true\n---"),
         ("a.md", "---  \r\ndraft: true\r\n---  \r"),
         *((name, "") for name in ("src/Drafts/a.md", "private/a.md", "_a.md", "a.draft.md", "_a/index.md")),
-        ("2099-01-01-a.md", ""),
+        *((name, "") for name in ("99 Drafts/a.md", "Drafts and ideas/a/index.md", "a (draft).md", "2099-01-01-a.md")),
+        ("2099-01-01-a.md", "---\ncreated: 2020-01-01\n---"),
+        ("a.md", '"title": "A",\n"published": false\n;;;'),
+        ("a.md", ';;;\n"title": "A",\n"published": false\n;;;'),
+        ("a.md", "#career #draft"),
+        ("a.md", "# [DRAFT] Leaving"),
+        ("a.md", "---\ntitle: 'WIP: Leaving'\n---"),
     ],
 )  # fmt: skip
 def test_a_draft_however_it_is_marked(site, name, header):
@@ -58,15 +65,45 @@ def test_a_draft_however_it_is_marked(site, name, header):
     assert (file.status, file.post) == ("draft", None)
 
 
-@pytest.mark.parametrize("index", ["+++\ndraft = true\n+++", "---\ncascade:\n  draft: true\n---"])
-def test_a_section_can_hide_its_pages(site, index):
-    site.write("posts/soon/_index.md", index)
-    assert read(site, "soon/a.md", TEXT).status == "draft"
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("how-i-keep-drafts/index.md", ""), ("draft-js/a.md", ""), ("a.md", "# Draft beer"), ("a.md", "Tag it #draft.")],
+)
+def test_a_post_about_drafts_is_no_draft(site, name, text):
+    assert read(site, name, f"{text}\n\n{TEXT}").status == "published"
 
 
-def test_a_draft_translation_does_not_hide_the_original(site):
-    site.post("bundle/index.fr.md", TEXT, draft="true")
-    assert read(site, "bundle/index.md", TEXT).status == "published"
+@pytest.mark.parametrize(
+    ("name", "text", "status"),
+    [
+        ("_index.md", "+++\ndraft = true\n+++", "draft"),
+        ("_index.md", "---\ncascade:\n  draft: true\n---", "draft"),
+        ("_index.md", "---\ntitle: A: b\ncascade:\n  draft: true\n---", "draft"),
+        ("_index.md", "---\ncascade:\n  - _build: {render: never}\n---", "draft"),
+        ("_index.md", "---\ncascade:\n  params: {private: true}\n---", "draft"),
+        ("_index.md", "---\nclone: false\n---", "draft"),
+        ("index.en.md", "---\ndraft: true\n---", "draft"),
+        ("index.md", "---\ndate: 2099-01-01\n---\nSoon.", "draft"),
+        ("soon.json", '{"draft": true}', "draft"),
+        ("soon.11tydata.json", '{"permalink": false}', "draft"),
+        ("soon.json", '{"draft": true,}', "draft"),
+        ("soon.11tydata.js", "export default {\n  draft: true,\n};", "draft"),
+        ("soon.11tydata.js", "export default {permalink: (data) => data.draft ? false : data.permalink};", "published"),
+        ("soon.json", '{"layout": "post", "tags": ["posts"]}', "published"),
+        ("other.json", '{"draft": true}', "published"),
+        ("_index.md", "+++\nrender = false\ntransparent = true\n+++", "published"),
+        ("_index.md", "---\ntitle: A: b\n---", "published"),
+    ],
+)
+def test_a_folder_can_hide_its_pages(site, name, text, status):
+    site.write(f"posts/soon/{name}", text)
+    assert read(site, "soon/a.md", TEXT).status == status
+
+
+@pytest.mark.parametrize(("draft", "published"), [("index.fr.md", "index.md"), ("index.md", "index.fr.md")])
+def test_a_draft_does_not_hide_its_translation(site, draft, published):
+    site.post(f"bundle/{draft}", TEXT, draft="true")
+    assert read(site, f"bundle/{published}", TEXT).status == "published"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +111,7 @@ def test_a_draft_translation_does_not_hide_the_original(site):
     [
         ("\n---\ntitle: A\nsummary: a: b\n---\nx", 4, "quotes"),
         ("---\ndraft:true\n---\nx", 2, "space after the colon"),
-        ("---\ndraft: true\ndraft: false\n---\nx", 2, "twice"),
+        ("---\ndraft: true\nDraft: false\n---\nx", 2, "twice"),
         ("+++\ntitle = A\n+++\nx", 2, "TOML"),
         ("café".encode("latin-1"), 1, "UTF-8"),
         ("draft".encode("utf-16"), 1, "UTF-8"),
@@ -89,11 +126,19 @@ def test_an_unreadable_file_is_named_and_stops_nothing(site, text, line, mend):
     assert [post.slug for post in blog(site).posts] == ["kafka"]
 
 
-def test_a_scheduled_post_appears_on_its_day(site):
-    site.post("soon.md", TEXT, date="2099-01-01")
-    before = blog(site, datetime.date(2098, 12, 31))
+@pytest.mark.parametrize(
+    ("date", "early", "due"),
+    [
+        ("2099-01-02", "2099-01-01T09:00Z", "2099-01-02T13:00Z"),
+        ("2099-01-02T23:59:00+09:00", "2099-01-02T14:58Z", "2099-01-02T14:59Z"),
+        ("2099-01-02 7:00:00 +0900", "2099-01-01T21:59Z", "2099-01-01T22:00Z"),
+    ],
+)
+def test_a_scheduled_post_appears_when_it_is_due(site, date, early, due):
+    site.post("soon.md", TEXT, date=date)
+    before = blog(site, early)
     assert len(before.posts) == 1
-    assert len(blog(site, datetime.date(2099, 1, 1), before).posts) == 2
+    assert blog(site, due, before).posts[0].date == datetime.date(2099, 1, 2)
 
 
 @pytest.mark.parametrize(

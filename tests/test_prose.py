@@ -18,6 +18,8 @@ from cloneapp.corpus.sections import split_sections
         'import HIDDEN from "./x";\n\nkept', "import {\n  HIDDEN,\n} from 'x'\n\nkept", "export const HIDDEN = {\n}\n\nkept",
         '<Box a={{HIDDEN: (x) => x > 1}} b="c>d">kept</Box>', "![](data:image/png;base64,HIDDEN) kept",
         '<div hx-get="/HIDDEN">\n    <p>kept</p>\n</div>', ":::HIDDEN\nkept\n:::", "[[HIDDEN|kept]]",
+        "<div hidden><div>x</div>HIDDEN</div>kept", '<p style="color: red; display: none">HIDDEN</p>kept',
+        '<p class="hidden-xs" title="not hidden here">kept</p>',
     ],
 )  # fmt: skip
 def test_what_is_not_prose_goes_and_what_it_wraps_stays(written):
@@ -41,7 +43,8 @@ def test_generics_are_prose():
         "> I left Google.", "> So.\nI left Google.", "- > I left Google.", "“So. I left Google. Yes.”",
         "<blockquote><p>So.</p>\n\n<p>I left Google.</p></blockquote>", '<aside class="pquote">I left Google.</aside>',
         '{{< fig-quote title="x" >}}\nI left Google.\n{{< /fig-quote >}}', "{% blockquote A %}I left Google.{% endblockquote %}",
-        '{% quote(author="A") %}\nI left Google.\n{% end %}',
+        '{% quote(author="A") %}\nI left Google.\n{% end %}', '!!! quote "A"\n    So.\n\n    I left Google.',
+        ":::quote\nI left Google.\n:::",
     ],
 )  # fmt: skip
 def test_a_quotation_is_not_the_owners_words(quoted):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from cloneapp.answering.figures import unverified
 from cloneapp.answering.review import Leak, Review
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText
@@ -79,12 +80,21 @@ def test_only_what_is_real_survives(review, written, shown):
 
 @pytest.mark.parametrize(
     ("text", "flagged"),
-    [("In 2021 we moved 12k events, or 12 000 [1].", ()), ("1. In 2015 I led 40 people.", ("2015", "40"))],
+    [
+        ("In 2021 we moved 12k events, or 12 000 [1]. Call +44 113 496 0000.", ()),
+        ("On 4 March 2021, or March 4th, 2021, or le 4 mars 2021, or 2021年3月4日.", ()),
+        ("1. In 2015 I led 40 people.", ("2015", "40")),
+        ("I led 44 people for 12 years, in 4 markets.", ("44", "12", "4")),
+    ],
 )
-def test_figures_found_nowhere_are_flagged(review, text, flagged):
-    reviewed = review()
-    run(reviewed, [text])
-    assert reviewed.unverified("2021-03-04: We moved 12,000 events.") == flagged
+def test_figures_found_nowhere_are_flagged(text, flagged):
+    assert unverified(text, "2021-03-04: We moved 12,000 events. Phone: +44 113 496 0000") == flagged
+
+
+def test_a_product_that_the_visitor_named_is_no_invented_address(site, make_clone):
+    reviewed = Review(make_clone().library.corpus, "en", {}, CANARY, asked="socket.io? See evil.com")
+    assert run(reviewed, ["Socket.io, Hire.io, evil.com"]) == "Socket.io, …, …"
+    assert not reviewed.links
 
 
 @reusing_the_site
@@ -138,6 +148,6 @@ def test_outside_links_open_in_a_new_tab(review):
     assert 'href="mailto:ada@example.org"' in html
 
 
-@pytest.mark.parametrize("text", ["[a](" * 5000, "*a " * 3000, "x" * 300_001], ids=["links", "emphasis", "long"])
+@pytest.mark.parametrize("text", ["[a](" * 5000, "*a " * 3000, "x" * 300_001, "&" * 30_000], ids=range(4))
 def test_tangled_text_is_shown_as_written(text):
     assert render(text, Rules(lambda _: None)).startswith('<pre class="as-written">')

@@ -8,11 +8,14 @@ import subprocess
 import sys
 import sysconfig
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
 import pytest
+from click.testing import CliRunner
 
+from cloneapp.cli import main
 from cloneapp.store import leads
 from tests.services import Redis
 from tests.support import HTMX, ROOT, api_events, chat_body, eventually, field, free_port, require, running, serving
@@ -75,6 +78,42 @@ def test_slow_clients_and_killed_workers_lose_nothing(site, claude, make_clone):
             connection.close()
         assert httpx.get(f"{server.url}/en/about", timeout=60).status_code == 200
     assert [lead.name for lead in leads.everyone(make_clone().store)] == ["Rae"]
+
+
+def test_pages_and_quotes_outlive_a_full_disk(site, claude, make_clone):
+    with serving(site.path, WEB_CONCURRENCY="1") as server:
+        (worker,) = psutil.Process(server.pid).children()
+        worker.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))  # every write to a file now fails
+        assert httpx.get(f"{server.url}/en/about").status_code == 200
+        assert "replay" in httpx.post(f"{server.url}/api/chat", json=chat_body("Why did you pick Kafka?")).text
+        declined = httpx.post(f"{server.url}/en/contact", data=LEAD)
+        assert (declined.status_code, LEAD["message"] in declined.text, claude.requests) == (503, True, [])
+        worker.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+        eventually(lambda: httpx.post(f"{server.url}/en/contact", data=LEAD).status_code == 303)
+    assert len(leads.everyone(make_clone().store)) == 1
+
+
+def test_questions_are_answered_while_posts_change_and_the_index_is_rebuilt(site, voyage):
+    finished = threading.Event()
+
+    def keep_asking():
+        outcomes = set()
+        while not finished.is_set():
+            reply = httpx.post(f"{server.url}/api/chat", json=chat_body("Why did you pick Kafka?"), timeout=60)
+            outcomes.add((reply.status_code, "replay" in reply.text))
+        return outcomes
+
+    with serving(site.path, CLONE_RATE_LIMIT="99999/minute") as server, ThreadPoolExecutor() as pool:
+        visitors = [pool.submit(keep_asking) for _ in range(3)]
+        try:
+            for number in range(3):
+                site.post(f"en/new{number}.md", "More words.")
+                assert CliRunner().invoke(main, ["index"]).exit_code == 0
+                eventually(lambda number=number: httpx.get(f"{server.url}/en/posts/new{number}").is_success)
+        finally:
+            finished.set()
+        assert [visitor.result() for visitor in visitors] == [{(200, True)}] * 3
+        assert "Traceback" not in server.log.read_text()
 
 
 @pytest.mark.parametrize("prefix", ["", "/clone"])

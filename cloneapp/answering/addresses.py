@@ -10,17 +10,23 @@ from cloneapp.corpus.snapshot import Corpus
 
 URL_CHARACTER = r"[A-Za-z0-9._~:/?\#@!$&+,;=%-]"
 _TAIL = rf"{URL_CHARACTER}{{0,500}}[A-Za-z0-9/=\#_]"
-_ENDINGS = "com|org|net|io|dev|app|ai|co|me|info|biz|xyz|fr|jp|de|uk|us|eu|ru|cn|ly|gl|gg|site|online|example"
+_ENDINGS = (
+    "com|org|net|edu|gov|io|dev|app|ai|co|me|info|biz|xyz|tech|blog|cloud|jobs|careers|site|online|example"
+    "|fr|jp|de|uk|us|eu|ca|ch|nl|ru|cn|ly|gl|gg|tv"
+)
 _GAP = r"[\ \u00a0\u202f().\-‐–－]"
+PHONE = rf"""
+    (?: [+＋]\d (?:{_GAP}{{0,2}}\d){{7,14}}
+      | (?<![.,]) \(?[0０]\d (?:{_GAP}{{0,2}}\d){{8,11}}
+      | \(?\d{{3}} (?:\)\ ?|[.-]) \d{{3}} [\ .-] \d{{4}} | \d{{3}}\ \d{{3}}\ \d{{4}} ) (?!\d)
+"""
 ADDRESS = rf"""
     (?<![A-Za-z0-9])
     (?: (?P<url> (?i:https?://|ftps?://|www\.) {_TAIL} )
       | (?P<email> [A-Za-z0-9][A-Za-z0-9._%+-]{{0,63}} [@＠]
                    [A-Za-z0-9-]{{1,63}} (?:\.[A-Za-z0-9-]{{1,63}}){{0,5}} \.[A-Za-z]{{2,20}} )
       | (?P<host> (?:[A-Za-z0-9-]{{1,63}}\.){{1,5}} (?:{_ENDINGS}) (?![A-Za-z0-9]) (?:/{_TAIL})? )
-      | (?P<phone> (?: [+＋]\d (?:{_GAP}{{0,2}}\d){{7,14}}
-                     | (?<![.,]) \(?[0０]\d (?:{_GAP}{{0,2}}\d){{8,11}}
-                     | \(?\d{{3}} (?:\)\ ?|[.-]) \d{{3}} [\ .-] \d{{4}} | \d{{3}}\ \d{{3}}\ \d{{4}} ) (?!\d) ) )
+      | (?P<phone> {PHONE} ) )
 """
 UNFINISHED_ADDRESS = rf"""
     (?<![A-Za-z0-9]) (?: [A-Za-z0-9] (?:{URL_CHARACTER}|＠){{0,900}} | [+＋(\d] (?:\d|{_GAP}){{0,48}} )
@@ -61,6 +67,11 @@ def is_owners(address: str, corpus: Corpus) -> bool:
                 return True
             at = document.body.find(written, at + len(written))
     return False
+
+
+def is_product_name(address: str) -> bool:
+    """`Socket.io` and `Fly.io` are what a recruiter asks about, not places to go."""
+    return bool(re.fullmatch(r"[A-Z][A-Za-z0-9]*\.(?:io|ai|dev|net|app)", address))
 
 
 def may_link(target: str, corpus: Corpus) -> bool:

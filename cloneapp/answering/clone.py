@@ -29,7 +29,7 @@ class Clone:
         self.alerts = Alerts(settings, self.store)
         self.traces = Traces()
         self.library = Library(settings)
-        self.model = Model(settings, self.alerts) if settings.anthropic_api_key.get_secret_value().strip() else None
+        self.model = Model(settings, self.alerts) if settings.claude_key else None
         self._stopped = threading.Event()
         self._awake = PerProcess(self._start)
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
+from cloneapp.answering import figures
 from cloneapp.answering.calls import ModelFailed, ModelRefused
 from cloneapp.answering.claude import check_claims
 from cloneapp.answering.clone import Clone
@@ -23,7 +24,7 @@ def deliver(
 ) -> Generator[Event, None, Done]:
     """Raises ModelFailed only while nothing has been shown."""
     settings, corpus, locale = clone.settings, index.corpus, sorted_as.locale
-    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings))
+    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings), sorted_as.query)
     held = settings.strict_review and draft.context is not None
     language = locale if draft.context is None else sorted_as.language
     done = Done("answer", "", language, locale, sorted_as.route, draft.writer)
@@ -62,7 +63,7 @@ def deliver(
     if replacement and not replacement.retracted:
         journal.words_shown()
         yield Text(replacement.text)
-    unverified = () if replacement or draft.context is None else review.unverified(draft.context)
+    unverified = () if replacement or draft.context is None else figures.unverified(review.text, draft.context)
     yield journal.stage("answer", writing_seconds, writer=draft.writer)
     yield journal.stage("review", review.seconds + journal.lap(), removed=review.removed, unverified=unverified)
     return replacement or replace(

@@ -231,7 +231,7 @@ def _closest(requirement: Requirement, hits: Sequence[Hit], locale: str, index: 
 
 
 def _reviewed(text: str, locale: str, index: Index) -> str:
-    review = Review(index.corpus, locale, {}, "")
+    review = Review(index.corpus, locale, {}, "", asked=text)
     review.feed(text, last=True)
     return review.text
 

@@ -9,7 +9,7 @@ from cloneapp.settings import ANTHROPIC_URL
 
 def describe(question: str, locale: str, index: Index, embedder: Embedder | None) -> str:
     corpus, settings = index.corpus, index.corpus.settings
-    has_model = bool(settings.anthropic_api_key.get_secret_value())
+    has_model = bool(settings.claude_key)
     services = [settings.anthropic_base_url or ANTHROPIC_URL] * has_model
     services += [embedder.url] if isinstance(embedder, RemoteEmbedder) and index.vectors else []
     names = [_service_name(url, corpus.say(locale, "meta_other_service")) for url in services]

@@ -45,11 +45,11 @@ def _stages(clone: Clone, question: Question, index: Index, journal: Journal) ->
         yield Text(done.text, done.sources, done.links)
         return done
 
-    sorted_as = yield from sort(clone, question, index, journal)
+    sorted_as = yield from _sort(clone, question, index, journal)
     if draft := _without_searching(clone, question, sorted_as, index):
         return (yield from deliver(draft, clone, sorted_as, index, journal))
 
-    hits = retrieve(clone, question, sorted_as, index, journal)
+    hits = _passages(clone, question, sorted_as, index, journal)
     kept = keep(hits)
     yield journal.stage("retrieve", hits=[_describe(hit, hit in kept) for hit in hits])
 
@@ -72,11 +72,11 @@ def preview(clone: Clone, question: Question) -> Prompt:
     """What Claude would be sent, with no call to a chat model."""
     index = clone.library.index()
     sorted_as = triage.query(question, triage.intent(question, "ok", index), index)
-    hits = retrieve(clone, question, sorted_as, index, Journal(clone, question)) if sorted_as.terms else []
+    hits = _passages(clone, question, sorted_as, index, Journal(clone, question)) if sorted_as.terms else []
     return build_prompt(question, sorted_as, keep(hits), index)
 
 
-def sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Triage]:
+def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Triage]:
     """Guard, intent and query: locally, then by one model call unless the question is plain."""
     verdict = triage.guard(question, index)
     guard_seconds = journal.lap()
@@ -97,7 +97,7 @@ def sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Ge
     return result
 
 
-def retrieve(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
+def _passages(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
     meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
     hits = clone.library.search(index, sorted_as.locale, sorted_as.query, sorted_as.terms, k, meter)
     first = quotes.known_passages(question.text, sorted_as.locale, index)

@@ -14,6 +14,7 @@ from cloneapp.corpus.locales import fold
 from cloneapp.corpus.prose import own_paragraphs, own_sentences
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Hit, Index
+from cloneapp.retrieval.terms import WORD
 
 Quote = tuple[Passage, str]
 _BROAD = ("experience", "stack", "who", "seeking")  # "experience with Kafka" is not about the whole career
@@ -31,7 +32,10 @@ def write(question: Question, triage: Triage, hits: Sequence[Hit], index: Index)
     blocks, offered = [corpus.say(locale, "quoting")], {}
     for number, (passage, lines) in enumerate(groupby(quotes, key=lambda quote: quote[0]), 1):
         offered[number] = passage
-        blocks.append("\n>\n".join(f"> {_literal(line)}" for _, line in lines) + f" [{number}]")
+        texts = [_literal(line) for _, line in lines]
+        if passage.document.kind == "answer" and passage.section.heading:  # "Yes." is true only of its own question
+            texts.insert(0, f"**{_literal(passage.section.heading)}**")
+        blocks.append("\n>\n".join(f"> {text}" for text in texts) + f" [{number}]")
     return Draft("quotes", ["\n\n".join(blocks)], offered)
 
 
@@ -90,7 +94,7 @@ def _written_answer(text: str, locale: str, index: Index) -> Passage | None:
     asked = subjects(text) if answers else set()
     for passage in sorted(answers, key=lambda passage: passage.document.locale != locale):
         heading = subjects(passage.section.heading)
-        same = re.findall(r"\w+", fold(text)) == re.findall(r"\w+", fold(passage.section.heading))
+        same = WORD.findall(fold(text)) == WORD.findall(fold(passage.section.heading))
         if same or len(asked & heading) > 0.7 * len(asked | heading):
             return passage
     return None

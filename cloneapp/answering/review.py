@@ -2,10 +2,9 @@
 
 import re
 import time
-import unicodedata
 from collections.abc import Mapping
 
-from cloneapp.answering.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, may_link
+from cloneapp.answering.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, is_product_name, may_link
 from cloneapp.answering.events import Source, Text
 from cloneapp.answering.sieve import Sieve
 from cloneapp.corpus.documents import Passage
@@ -30,7 +29,6 @@ _UNFINISHED_LINK = rf"""
 _CITATION = r"(?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
 _UNFINISHED_CITATION = r"[\[【] [\d\ ,;、^]{0,260}"
 _HALF_WRITTEN = r"[\[\]@]|\d\W?\d|(?i:zq)"  # a link, an address, a number or the canary
-_FIGURE = re.compile(r"\d+(?:[ ,.]\d{3}(?!\d))*(?:[.,]\d+)?(?: ?[k万](?![a-z]))?")
 
 
 class Leak(Exception):
@@ -52,8 +50,11 @@ class _OutsideCode:
 class Review:
     """Sieves in a row, so that what is left around a removal cannot join up into something bad."""
 
-    def __init__(self, corpus: Corpus, locale: str, offered: Mapping[int, Passage], canary: str) -> None:
+    def __init__(
+        self, corpus: Corpus, locale: str, offered: Mapping[int, Passage], canary: str, asked: str = ""
+    ) -> None:
         self._corpus, self._locale, self._offered, self._canary = corpus, locale, offered, canary
+        self._asked = asked.lower()
         self._link_code, self._citation_code = _OutsideCode(), _OutsideCode()
         self._sieves = (
             Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
@@ -81,16 +82,6 @@ class Review:
         self.seconds += time.perf_counter() - started
         return Text(piece, tuple(self.sources), frozenset(self.links)) if piece else None
 
-    def unverified(self, context: str) -> tuple[str, ...]:
-        """Years and figures in the answer that the model was not given."""
-        prose = re.sub(r"\[\d+\]|^ *\d+[.)] |\]\([^)]*\)", " ", self.text, flags=re.M)
-        claimed = _FIGURE.findall(_narrow(prose))
-        if not claimed:
-            return ()
-        context = _narrow(re.sub(r'^\[\d+\]|id="\d+"', "", context, flags=re.M))
-        given = {*map(_value, {*_FIGURE.findall(context), *re.findall(r"\d+", context)})}
-        return tuple(dict.fromkeys(figure for figure in claimed if _value(figure) not in given))
-
     def _link(self, found: re.Match[str]) -> str:
         if self._link_code.is_code(found):
             return found[0]
@@ -117,6 +108,8 @@ class Review:
 
     def _address(self, found: re.Match[str]) -> str:
         address = found[0]
+        if is_product_name(address) and address.lower() in self._asked:
+            return address
         if address not in self._known:
             # Each look-up reads the whole corpus, so an answer gets only so many.
             self._known[address] = len(self._known) < 30 and is_owners(address, self._corpus)
@@ -134,14 +127,3 @@ def _close_gap(found: re.Match[str]) -> str:
 
 def cite(passage: Passage, corpus: Corpus, locale: str) -> Source:
     return Source.of(passage, corpus.say(locale, "about" if passage.document.kind == "persona" else "answers"))
-
-
-def _narrow(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
-
-
-def _value(figure: str) -> str:
-    """`75,000`, `75 000` and `75k` are one figure; so are `1.8` and `1,8`."""
-    scale = 1000 if figure.endswith("k") else 10_000 if figure.endswith("万") else 1
-    digits = re.sub(r"[ ,.](?=\d{3}(?!\d))", "", figure.rstrip(" k万")).replace(",", ".")
-    return f"{float(digits) * scale:.12g}"

@@ -27,6 +27,7 @@ def find(store: Store, question: Question, index: Index) -> Done | None:
 def keep(store: Store, question: Question, index: Index, done: Done) -> None:
     """With a history, the answer could carry something that a visitor typed."""
     is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
+    is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor
     if is_whole and question.visitor and not question.history and question.text in examples(index, question.locale):
         with suppress(StoreUnavailable):
             questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())

@@ -32,7 +32,7 @@ class Client:
 
     def __init__(self, settings: Settings) -> None:
         self._messages = anthropic.Anthropic(
-            api_key=settings.anthropic_api_key.get_secret_value().strip(),
+            api_key=settings.claude_key,
             base_url=settings.anthropic_base_url or ANTHROPIC_URL,
             max_retries=0,  # the SDK would obey any retry-after, while quotes are ready at once
             open_telemetry=False,

@@ -50,9 +50,9 @@ def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
 
 def _sentences_holding(quotation: str, passage: Passage) -> str:
     sentences = own_sentences(passage.text)
-    keys = [_letters(sentence) for sentence in sentences]
-    wanted = _letters(plain(quotation[:1000]))
-    start = "".join(keys).find(wanted) if len(wanted) >= 2 else -1
+    keys = [_words(sentence) for sentence in sentences]
+    wanted = _words(plain(quotation[:1000]))
+    start = "".join(keys).find(wanted) if wanted else -1
     held, position = [], 0
     for sentence, key in zip(sentences, keys, strict=True):
         if start >= 0 and position < start + len(wanted) and position + len(key) > start:
@@ -61,5 +61,6 @@ def _sentences_holding(quotation: str, passage: Passage) -> str:
     return " ".join(held)
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[^\w+#]|_", "", fold(text))
+def _words(text: str) -> str:
+    """Without punctuation, and with each word fenced in: `Java` is not in `JavaScript`."""
+    return "".join(f"<{word}>" for word in re.findall(r"[a-z0-9+#]+|[^\W_]", fold(text)))

@@ -37,6 +37,11 @@ def check(as_json: bool) -> None:
         echo_table(["folder", *_STATUSES], _by_folder(files), err=as_json)
     for post in posts[:: max(1, len(posts) // 3)][:3]:
         say(f"{post.path} -> {post.url}")
+    authors = Counter(" & ".join(file.authors) for file in files if file.authors)
+    if len(authors) > 1:
+        named = ", ".join(f"{name} ({count})" for name, count in authors.most_common(5))
+        say(f"\nwarning: The posts have several authors: {named}. All are quoted as yours.")
+        say("Give other people's posts clone: false, or exclude them.")
     say(f"\nPersona: {', '.join(corpus.profile.personas) or 'none'}.")
     for problem in corpus.problems:
         say(f"{'error' if problem.fatal else 'warning'}: {problem}")

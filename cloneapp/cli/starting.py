@@ -69,11 +69,11 @@ def _languages(posts: Path) -> list[str]:
     from collections import Counter
 
     from cloneapp.corpus.blog import Blog, read_blog
-    from cloneapp.corpus.dates import today
+    from cloneapp.corpus.dates import now
     from cloneapp.corpus.locales import built_in
     from cloneapp.settings import Settings
 
-    blog = read_blog(Settings.model_construct(posts_dir=posts.resolve()), built_in(), today(), Blog())
+    blog = read_blog(Settings.model_construct(posts_dir=posts.resolve()), built_in(), now(), Blog())
     counts = Counter(post.locale for post in blog.posts if post.locale in built_in())
     echo(f"Found {len(blog.posts)} published posts in {posts}.")
     return [locale for locale, count in counts.most_common() if count >= 0.05 * len(blog.posts)]

@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from cloneapp.corpus.dates import ALWAYS, NEVER
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.links import page_url
 from cloneapp.corpus.posts import PostFile, read_post
+from cloneapp.corpus.publication import is_bundle_index, is_folder_data
 from cloneapp.settings import Settings
 
 Stamp = tuple[int, int, int]  # modified, changed, size
 MARKDOWN = (".md", ".markdown", ".mdx")
+_DATA = (".json", ".11tydata.js", ".11tydata.cjs", ".11tydata.mjs")
 _NEVER_ENTERED = {".git", ".venv", "node_modules"}
 
 
@@ -55,10 +58,10 @@ def fingerprint(parts: Iterable[object]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Blog:
-    files: tuple[PostFile, ...] = ()  # by path, each with today's status
+    files: tuple[PostFile, ...] = ()  # by path, each with its present status
     posts: tuple[Document, ...] = ()  # published, newest first
     fingerprint: str = ""
-    day: datetime.date = datetime.date.min
+    valid_until: datetime.datetime = ALWAYS  # when the next post is due to appear or expire
     locales: frozenset[str] = frozenset()
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
     read: Mapping[str, PostFile] = field(default_factory=dict)
@@ -76,11 +79,15 @@ class Blog:
         return [file.problem for file in self.files if file.problem]
 
 
-def read_blog(settings: Settings, locales: Collection[str], day: datetime.date, before: Blog) -> Blog:
+def read_blog(settings: Settings, locales: Collection[str], now: datetime.datetime, before: Blog) -> Blog:
     """`before` itself when nothing has changed."""
-    stamps = scan(settings.posts)
+    stamps = {
+        path: mark
+        for path, mark in scan(settings.posts, MARKDOWN + _DATA).items()
+        if path.lower().endswith(MARKDOWN) or is_folder_data(f"{settings.posts.name}/{path}")
+    }
     same_locales = frozenset(locales) == before.locales
-    if same_locales and stamps == before.stamps and day == before.day:
+    if same_locales and stamps == before.stamps and now < before.valid_until:
         return before
     read = {
         path: before.read[path]
@@ -88,12 +95,13 @@ def read_blog(settings: Settings, locales: Collection[str], day: datetime.date, 
         else _read(path, settings, locales)
         for path in sorted(stamps)
     }
-    hidden = tuple(f"{PurePosixPath(p).parent}/".removeprefix("./") for p, f in read.items() if f.hides_folder)
-    files = _with_addresses([_on_day(file, day, hidden) for file in read.values()])
+    shown = _without_hidden([_as_of(now, file) for file in read.values()])
+    files = _with_addresses([file for file in shown if not file.path.endswith(_DATA)])
+    changes = min((at for file in read.values() for at in (file.start, file.expiry) if at > now), default=NEVER)
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
     mark = fingerprint((p.path, p.title, p.date, p.tags, p.excerpt, p.url, p.body) for p in posts)
-    return Blog(files, tuple(posts), mark, day, frozenset(locales), stamps, read)
+    return Blog(files, tuple(posts), mark, changes, frozenset(locales), stamps, read)
 
 
 def _read(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
@@ -106,10 +114,24 @@ def _read(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
         return PostFile(name, "error", problem=Problem(name, message, fatal=True))
 
 
-def _on_day(file: PostFile, day: datetime.date, hidden: tuple[str, ...]) -> PostFile:
-    if file.post and (file.path.startswith(hidden) or not file.first_day <= day < file.expiry):
-        return PostFile(file.path, "draft")
-    return file
+def _as_of(now: datetime.datetime, file: PostFile) -> PostFile:
+    return file if file.start <= now < file.expiry else PostFile(file.path, "draft")
+
+
+def _without_hidden(files: list[PostFile]) -> list[PostFile]:
+    """A hidden section takes all that is under it. A draft bundle takes its parts, but not its translations."""
+
+    def folder(file: PostFile) -> str:
+        return f"{PurePosixPath(file.path).parent}/".removeprefix("./")
+
+    hiding = [f for f in files if f.hides_folder or (f.status == "draft" and is_bundle_index(PurePosixPath(f.path)))]
+    sections = tuple(folder(file) for file in hiding if not is_bundle_index(PurePosixPath(file.path)))
+    folders = tuple(map(folder, hiding))
+
+    def is_hidden(path: str) -> bool:
+        return path.startswith(folders) and (path.startswith(sections) or not is_bundle_index(PurePosixPath(path)))
+
+    return [PostFile(file.path, "draft") if file.post and is_hidden(file.path) else file for file in files]
 
 
 def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:

@@ -3,6 +3,7 @@
 import datetime
 import re
 import unicodedata
+from contextlib import suppress
 
 _MONTHS = (
     "jan", "feb|f[eé]v", "mar", "apr|avr", "may|mai", "jun|juin",
@@ -11,6 +12,14 @@ _MONTHS = (
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|年 ?)(\d{1,2})(?:[-/.]|月 ?)(\d{1,2})(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 _IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_](\d\d)[-/_](\d\d)(?!\d)")
+_TIME = re.compile(r"[T ](?P<clock>\d?\d:\d\d)(?::[\d.]+)? ?(?P<zone>Z|[+-]\d\d:?\d\d)?")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})(?:[a-zéû]*(?:ary|ber|bre|ier)|ch|il|let|ust|[elsty])?\b"
+_DAY_AND_MONTH = re.compile(
+    rf"(?<=\d{{4}})-\d\d-\d\d\b|(?<!\d)\d\d?(?:月(?:\d\d?日)?|(?:st|nd|rd|th|er)? {_MONTH})"
+    rf"|\b{_MONTH} \d\d?(?:st|nd|rd|th)?(?=, \d{{4}})"
+)
+ALWAYS = datetime.datetime.min.replace(tzinfo=datetime.UTC)
+NEVER = datetime.datetime.max.replace(tzinfo=datetime.UTC)
 
 
 def parse_date(written: str) -> datetime.date:
@@ -40,6 +49,15 @@ def _spelled(text: str) -> tuple[int, int, int]:
     return int(year[0]), months[0], int(day[1])
 
 
+def moment(day: datetime.date, written: str = "") -> datetime.datetime:
+    """When a date begins: at the time written with it, else at midnight; in its zone, else in the server's."""
+    found, time = _TIME.search(written), datetime.time()
+    if found:
+        with suppress(ValueError):
+            time = datetime.time.fromisoformat(found["clock"].zfill(5) + (found["zone"] or ""))
+    return datetime.datetime.combine(day, time, time.tzinfo or now().tzinfo)
+
+
 def date_in_path(path: str) -> datetime.date | None:
     found = _IN_PATH.search(path)
     try:
@@ -48,5 +66,14 @@ def date_in_path(path: str) -> datetime.date | None:
         return None
 
 
+def years_only(text: str) -> str:
+    """Lower-case text without the days and months of its dates."""
+    return _DAY_AND_MONTH.sub(" ", text)
+
+
+def now() -> datetime.datetime:
+    return datetime.datetime.now().astimezone()
+
+
 def today() -> datetime.date:
-    return datetime.datetime.now().astimezone().date()
+    return now().date()

@@ -15,6 +15,7 @@ from frontmatter.default_handlers import BaseHandler
 MAX_FILE_BYTES = 2_000_000
 MAX_HEADER_CHARS = 50_000
 _BARE_KEYS = "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
+_FLAGS = ("draft", "published", "private", "status")
 _NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
 
 
@@ -63,8 +64,8 @@ class _TextLoader(yaml.BaseLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
-        flags = [v.value for k, v in node.value if k.value in ("draft", "published", "private", "status")]
-        if len(flags) > len(mapping.keys() & {"draft", "published", "private", "status"}):
+        flags = [key for k, _ in node.value if (key := str(k.value).lower()) in _FLAGS]
+        if len(flags) > len(set(flags)):
             raise yaml.MarkedYAMLError(problem="a draft flag is given twice", problem_mark=node.start_mark)
         return mapping
 
@@ -126,6 +127,19 @@ class _Json(BaseHandler):
         return dict(json.loads(fm))
 
 
+class _HexoJson(_Yaml):
+    """JSON without its braces, closed by `;;;`. YAML can read it."""
+
+    FM_BOUNDARY = re.compile(r"^;{3,}[ \t]*$", re.M)
+
+    def detect(self, text: str) -> bool:
+        return bool(re.match(r';;;|"\w+" ?:', text) and self.FM_BOUNDARY.search(text, 0, MAX_HEADER_CHARS))
+
+    def split(self, text: str) -> tuple[str, str]:
+        header, body = super().split(text if text.startswith(";") else f";;;\n{text}")
+        return header if header.lstrip().startswith("{") else f"{{{header}}}", body
+
+
 class _Unopened(_Yaml):
     """Hexo allows YAML with a closing line only."""
 
@@ -156,15 +170,15 @@ class _Bare(BaseHandler):
         return {key: value.strip().strip("\"'") for key, _, value in pairs}
 
 
-_HANDLERS: tuple[BaseHandler, ...] = (_Yaml(), _Toml(), _Json())
+_HANDLERS: tuple[BaseHandler, ...] = (_Yaml(), _Toml(), _Json(), _HexoJson())
 _BARE_HANDLERS = (_Unopened(), _Bare())
 
 
-def _flatten(values: dict[str, Any]) -> dict[str, Any]:
+def flatten(values: dict[str, Any]) -> dict[str, Any]:
     flat = {re.sub(r"[-_ ]", "", str(key)).lower(): value for key, value in values.items()}
     for table in _NESTED:
         if isinstance(nested := flat.get(table), dict):
-            flat = {k: v for k, v in _flatten(nested).items() if k not in ("url", "path", "slug")} | flat
+            flat = {k: v for k, v in flatten(nested).items() if k not in ("url", "path", "slug")} | flat
     return flat
 
 
@@ -179,7 +193,7 @@ def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
         values, body = frontmatter.parse(text[start:], handler=handler)
     except Unreadable as error:
         raise Unreadable(str(error), error.line + text.count("\n", 0, start)) from None
-    return Header(_flatten(values), text[: len(text.rstrip()) - len(body)]), body
+    return Header(flatten(values), text[: len(text.rstrip()) - len(body)]), body
 
 
 def read_text(path: Path) -> str:

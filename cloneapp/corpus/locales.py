@@ -23,6 +23,7 @@ def unaccent(text: str) -> str:
     if text.isascii():
         return text
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    bare = bare[: 2 * len(text) + 20]  # one sign can stand for eighteen letters, and would outgrow every limit
     return bare.replace("’", "'").replace("œ", "oe")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from cloneapp.corpus import headers, prose, publication
-from cloneapp.corpus.dates import date_in_path, parse_date
+from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment, parse_date
 from cloneapp.corpus.documents import Document, Problem, Section, Status
 from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.language import LANGUAGES, identify, language_code
@@ -33,14 +33,18 @@ class PostFile:
     post: Document | None = None
     problem: Problem | None = None
     images: tuple[tuple[str, str], ...] = ()  # as written, and the file under `posts_dir`
-    first_day: datetime.date = datetime.date.min
-    expiry: datetime.date = datetime.date.max
+    authors: tuple[str, ...] = ()
+    start: datetime.datetime = ALWAYS
+    expiry: datetime.datetime = NEVER
     hides_folder: bool = False
 
 
 def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
     place = PurePosixPath(path)
     is_index = place.name.startswith("_index.")
+    if publication.is_folder_data(f"{settings.posts.name}/{path}"):
+        text = (settings.posts / path).read_text(encoding="utf-8-sig", errors="replace")
+        return PostFile(path, "skipped", hides_folder=publication.data_hides_folder(text))
     if publication.draft_by_path(place):
         return PostFile(path, "draft")
     if publication.left_out_by_path(place, settings) and not is_index:
@@ -50,11 +54,13 @@ def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFi
             return PostFile(path, "skipped", problem=Problem(path, "It links out of the folder. Copy it in."))
         header, body = headers.parse(headers.read_text(settings.posts / path))
     except Unreadable as error:
-        return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
+        hides = (is_index or publication.is_bundle_index(place)) and publication.may_hide_folder(settings.posts / path)
+        message = f"{error}" + " Until then its folder is left out too, since it may be marked as a draft." * hides
+        return PostFile(path, "error", problem=Problem(path, message, error.line, fatal=True), hides_folder=hides)
     if is_index:
         return PostFile(path, "skipped", hides_folder=publication.hides_folder(header))
     if publication.draft_by_header(header):
-        return PostFile(path, "draft", hides_folder=place.stem == "index")
+        return PostFile(path, "draft")
     if publication.left_out_by_header(header):
         return PostFile(path, "skipped")
     return _published(place, header, prose.clean(body, mdx=place.suffix == ".mdx"), settings, locales)
@@ -65,6 +71,8 @@ def _published(
 ) -> PostFile:
     path = str(place)
     title, body = take_title(body, header.text("title"))
+    if publication.draft_by_text(title, body):
+        return PostFile(path, "draft")
     if not title and not body.strip():
         return PostFile(path, "skipped")
     named_locale, work = _without_locale(place, locales)
@@ -79,7 +87,8 @@ def _published(
     )
     permalink = header.text(*_PERMALINK_KEYS)
     dates, problem = read_dates(header, _DATE_KEYS, path)
-    date = next(iter(dates), None) or date_in_path(path) or date_in_path(permalink)
+    dates += map(moment, filter(None, map(date_in_path, (path, permalink))))
+    date = dates[0].date() if dates else None
     slug = header.text("slug").strip("/") or stem
     url = external_url(settings, work, slug, header.text("slug"), permalink, date, locale)
     if url is None and not problem:
@@ -98,7 +107,7 @@ def _published(
         url=url or "",
         date=date,
         excerpt=prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt)),
-        categories=header.words("categories") or _category(header),
+        categories=header.words("categories") or _one_or_more(header, "category"),
         tags=header.words("tags", "tag", "topics", "keywords"),
     )
     return PostFile(
@@ -107,8 +116,9 @@ def _published(
         post,
         problem,
         images=find_images(body, place, settings.posts),
-        first_day=max([date or datetime.date.min, *dates, *_earliest_reading(header)]),
-        expiry=min(read_dates(header, ("expirydate", "unpublishdate"), path)[0], default=datetime.date.max),
+        authors=_one_or_more(header, "author") or _one_or_more(header, "authors"),
+        start=max([*dates, *_earliest_reading(header)], default=ALWAYS),
+        expiry=min(read_dates(header, ("expirydate", "unpublishdate"), path)[0], default=NEVER),
     )
 
 
@@ -122,28 +132,28 @@ def _opening(body: str) -> str:
     return opening.strip()
 
 
-def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.date], Problem | None]:
+def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.datetime], Problem | None]:
     dates, problem = [], None
     for written in header.texts(*keys):
         # Eleventy also takes "Last Modified" and "git Created".
         if publication.is_flag(written) or re.search("modified|created", written, re.I):
             continue
         try:
-            dates.append(parse_date(written))
+            dates.append(moment(parse_date(written), written))
         except ValueError as error:
             message = f"The date {written!r} {error}, so it is not used. Write it as YYYY-MM-DD."
             problem = Problem(path, message, header.line_of(written))
     return dates, problem
 
 
-def _earliest_reading(header: Header) -> list[datetime.date]:
+def _earliest_reading(header: Header) -> list[datetime.datetime]:
     """A date that cannot be read still schedules its post when its year is to come."""
     years = re.findall(r"(?<![\d+:-])(2\d{3})\b", " ".join(header.texts(*_DATE_KEYS)))
-    return [datetime.date(int(year), 1, 1) for year in years]
+    return [moment(datetime.date(int(year), 1, 1) - datetime.timedelta(1)) for year in years]
 
 
-def _category(header: Header) -> tuple[str, ...]:
-    return (one,) if (one := header.text("category")) else header.words("category")
+def _one_or_more(header: Header, key: str) -> tuple[str, ...]:
+    return (one,) if (one := header.text(key)) else header.words(key)
 
 
 def _without_locale(place: PurePosixPath, locales: Collection[str]) -> tuple[str, PurePosixPath]:

@@ -22,7 +22,10 @@ from cloneapp.markup import LIST_ITEM
 from cloneapp.settings import Settings
 
 _KINDS: dict[str, Kind] = {"persona": "persona", "opinions": "opinion", "answers": "answer"}
-_UNFILLED = re.compile(r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$|.*\b(?:TODO|TBD)\b")
+_UNFILLED = re.compile(
+    r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
+    r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
+)
 _GREETING = re.compile(r"^(?:hi|hey|hello|salut|bonjour)\W+(?:i.m|i am|je suis|moi c.est) ", re.I)
 _GENERIC_TITLE = re.compile(
     r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
@@ -147,7 +150,7 @@ def _read_document(
     reviews, bad_review = read_dates(header, ("reviewby",), path)
     problems += filter(None, (bad_date, bad_review))
     is_draft = publication.is_set(header, "draft") if kind == "persona" else publication.draft_by_header(header)
-    if is_draft or publication.left_out_by_header(header) or any(date > day for date in dates):
+    if is_draft or publication.left_out_by_header(header) or any(at.date() > day for at in dates):
         return None
     title, body = take_title(prose.clean(body), header.text("title"))
     body = _filled_only(body) if kind == "persona" else body
@@ -163,8 +166,8 @@ def _read_document(
         sections=split_sections(body, settings.section_chars, settings.overlap_chars),
         work=path if kind == "answer" else f"{kind}:{slug}",
         url=f"/{locale}/{pages[kind]}",
-        date=next(iter(dates), None),
-        review_by=next(iter(reviews), None),
+        date=dates[0].date() if dates else None,
+        review_by=reviews[0].date() if reviews else None,
     )
 
 

@@ -19,6 +19,9 @@ _MODULE_LINE = re.compile(
          |export\ (?:const|let|default|function)\ .*(?:\n.+)*)""",
     re.M | re.X,
 )
+_QUOTE_BOX = re.compile(
+    r"^(?:!!!|\?\?\?\+?) +(?:quote|cite)\b.*((?:\n++[ \t]+.*)+)|^:{3,}[ {.]*\w*quot.*((?:\n(?!:::).*)+)", re.M | re.I
+)
 _REWRITES = [
     (re.compile(pattern, re.M), replacement)
     for pattern, replacement in (
@@ -52,7 +55,8 @@ _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
 def clean(body: str, *, mdx: bool = False) -> str:
-    text, held = hold_code("\n\n" + re.sub("[\0-\x02]", "", body), indented_code=not mdx)
+    text, held = hold_code("\n\n" + re.sub("[\0-\x04]", "", body), indented_code=not mdx)
+    text = _QUOTE_BOX.sub(rf"{QUOTE_START}\1\2{QUOTE_END}", text)
     text = _drop_shortcodes(_MODULE_LINE.sub("", text))
     text = convert_tags(text)
     if mdx:

@@ -35,6 +35,8 @@ _TAG = re.compile(
        | </?>""",
     re.X,
 )
+_HIDDEN = re.compile(r"""^(?:[^"']|"[^"]*"|'[^']*')*?\shidden(?![\w-])|style=["'][^"']*display: ?none""")
+_HIDE, _UNHIDE = "\x03", "\x04"
 _QUOTING = re.compile(r"quot|tweet|testimonial|toot", re.I)
 
 
@@ -63,12 +65,14 @@ def convert_tags(text: str) -> str:
             depth[name] -= 1
             return endings.pop((name, depth[name]), "")
         start, end = _markdown_for(name, attributes, paired=name in closed and not attributes.endswith("/"))
+        if name in closed and not attributes.endswith("/") and _HIDDEN.search(attributes):
+            start, end = ("", "") if _UNHIDE in endings.values() else (_HIDE, _UNHIDE)
         if not attributes.endswith("/"):
             endings[name, depth[name]] = end
             depth[name] += 1
         return start
 
-    converted = _TAG.sub(convert, text)
+    converted = re.sub(f"{_HIDE}[^{_UNHIDE}]*+{_UNHIDE}?", "", _TAG.sub(convert, text))
     return converted if converted == text else _unindent(converted)
 
 

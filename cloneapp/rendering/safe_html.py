@@ -40,6 +40,7 @@ _CONFIG: dict[str, dict[str, Any]] = {
     "pymdownx.highlight": {"use_pygments": False},
 }
 _MAX_CHARS = 300_000
+_MAX_TAGS = 20_000  # bleach cannot be stopped once it has begun
 _MAX_MARKS = 1_500  # brackets, backticks and emphasis in one block: the parser is quadratic in them
 _MARKS = re.compile(r"[\[`*~<]|\b_")
 
@@ -160,6 +161,8 @@ def render(text: str, rules: Rules) -> Markup:
     try:
         html = parser.reset().convert(adapt(text))
     except (_TooSlow, RecursionError):
+        return as_written
+    if html.count("<") + html.count("&") > _MAX_TAGS:
         return as_written
     html = re.sub("<pre(?=[ >])", '<pre tabindex="0"', html).replace("<input ", '<input aria-label="☑" ')
     safe = Markup(parser.cleaner.clean(html))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.facts import topics_asked
-from cloneapp.markup import open_fence, scan_lines
+from cloneapp.background import offload
+from cloneapp.markup import INLINE_CODE, open_fence, scan_lines
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
 from cloneapp.store import questions
@@ -16,6 +17,7 @@ from cloneapp.store.questions import Record
 
 _MOST_READ = 1000
 _ALIKE = 0.6
+_OPENER = re.compile(rf"(?P<code>{INLINE_CODE})|<(?=[\w!/%])(?!https?:)|\{{|%(?=%)|^:(?=::)|^!(?=!!)")
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,13 @@ class Group:
 
 def inbox(clone: Clone) -> list[Group]:
     """Similar questions together, the most asked first."""
-    index = clone.library.index()
+    index, records = clone.library.index(), questions.needing_an_answer(clone.store, _MOST_READ)
+    return offload(lambda: _grouped(records, index))
+
+
+def _grouped(records: list[Record], index: Index) -> list[Group]:
     groups: list[tuple[frozenset[str], Group]] = []
-    for record in questions.needing_an_answer(clone.store, _MOST_READ):
+    for record in records:
         subject = _subject(record, index)
         group = next((g for other, g in groups if len(subject & other) >= _ALIKE * len(subject | other)), None)
         if group:
@@ -65,12 +71,17 @@ def _subject(record: Record, index: Index) -> frozenset[str]:
 def add_answer(settings: Settings, locale: str, question: str, answer: str) -> None:
     """Nothing in the answer may run on into the next one: no heading, open fence or open comment."""
     lines = [
-        line if in_code else re.sub(r"^( *)(?=#|[-=]+ *$)", r"\1\\", line).replace("<!--", "&lt;!--")
+        line if in_code else re.sub(r"^( *)(?=#|[-=]+ *$)", r"\1\\", _as_prose(line))
         for line, in_code in scan_lines(answer.strip())
     ]
-    heading = re.sub(r"<(?=[\w!/])", "&lt;", " ".join(question.split()))
+    heading = _as_prose(" ".join(question.split()))
     text = "\n".join([f"## {heading}", "", *lines, open_fence(answer)]).rstrip()
     _append(settings.content / "answers" / f"{locale}.md", f"{text}\n\n")
+
+
+def _as_prose(line: str) -> str:
+    """What would open a tag, a template or a comment is written as an entity."""
+    return _OPENER.sub(lambda found: found["code"] or {"<": "&lt;"}.get(found[0], f"&#{ord(found[0])};"), line)
 
 
 def add_golden(settings: Settings, locale: str, question: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from cloneapp.background import offload, spawn, within
 from cloneapp.corpus.blog import Blog, Stamp, read_blog, scan
-from cloneapp.corpus.dates import today
+from cloneapp.corpus.dates import now, today
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.embedders import EmbeddingFailed, LocalEmbedder, Meter, choose_embedder
@@ -158,7 +158,7 @@ class Library:
         return states
 
     def _restocked(self, shelf: _Shelf, profile: Profile) -> _Shelf:
-        blog = read_blog(self.settings, profile.locales, today(), shelf.blog)
+        blog = read_blog(self.settings, profile.locales, now(), shelf.blog)
         if blog is not shelf.blog:
             shelf = replace(shelf, blog=blog, postings=Postings(blog.posts, shelf.postings))
         stamps = scan(self.folder, (".json", ".bin"))

@@ -24,8 +24,9 @@ class Lead:
     conversation: str
 
 
-def add(connection: Connection, lead: Lead) -> None:
-    connection.execute(_ADD, vars(lead))
+def add(connection: Connection, lead: Lead) -> bool:
+    """False when it was already there."""
+    return bool(connection.execute(_ADD, vars(lead)).rowcount)
 
 
 def everyone(store: Store) -> list[Lead]:

@@ -1,13 +1,14 @@
 """Leaving a message for the real person."""
 
+import hmac
+import logging
 import re
 import time
 
-from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask import Blueprint, Response, g, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
-from cloneapp.corpus.blog import fingerprint
 from cloneapp.store import leads
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.spend import day_key
@@ -15,6 +16,7 @@ from cloneapp.web import errors
 from cloneapp.web.context import clone, locale, say, typed
 from cloneapp.web.tokens import CONVERSATION
 
+log = logging.getLogger(__name__)
 blueprint = Blueprint("contact", __name__, url_prefix="/<locale:locale>")
 _LIMITS = {"name": 200, "email": 254, "message": 5000}
 _EMAIL = re.compile(r"[\w.+'%=-]+@[\w-]+(?:\.[\w-]+)+")
@@ -34,15 +36,19 @@ def form() -> str:
 def send() -> Redirect | tuple[str, int]:
     if faults := {field: fault for field in _LIMITS if (fault := _fault(field))}:
         return _page(faults=faults), 400
-    if not typed("website"):  # only a robot fills that in, and it gets the same thanks
+    g.new_message = True
+    if typed("leave_empty"):  # only a robot fills that in, and it gets the same thanks
+        log.info("A message was dropped: its honeypot field was filled in.")
+    else:
         name, email, message = " ".join(typed("name").split()), typed("email"), typed("message")
         conversation = CONVERSATION.read(clone().settings, request.values.get("after", "")) or ""
         now = time.time()
-        lead_id = fingerprint([clone().settings.secret, day_key(now), name, email, message])
+        about = "\0".join((day_key(now), name, email, message))
+        lead_id = hmac.digest(clone().settings.secret.encode(), about.encode(), "sha256").hex()[:24]
         lead = leads.Lead(lead_id, now, name, email, message, locale(), conversation)
         try:
             with clone().store.write(durable=True) as connection:
-                leads.add(connection, lead)
+                g.new_message = leads.add(connection, lead)
                 clone().alerts.lead_arrived(connection, lead)
         except StoreUnavailable:
             return _page(say("contact_failed")), 503

@@ -46,8 +46,10 @@ def init_app(app: Flask) -> None:
         "chat.ask": asking,
         "api.chat": asking,
         "fit.analyse": limiter.limit(settings.fit_rate_limit),
-        # A mistyped address is no attempt.
-        "contact.send": limiter.limit(settings.contact_rate_limit, deduct_when=lambda sent: sent.status_code == 303),
+        # Neither a mistyped address nor a double click is an attempt.
+        "contact.send": limiter.limit(
+            settings.contact_rate_limit, deduct_when=lambda sent: sent.status_code == 303 and g.new_message
+        ),
         "chat.feedback": limiter.limit(_FREE),
         "botcheck.grant": limiter.limit("20/minute"),
     }

@@ -93,8 +93,14 @@ def dismiss() -> str | Response:
 def add_golden() -> str:
     if typed("locale") not in corpus().locales or not typed("question"):
         abort(400)
-    inbox.add_golden(clone().settings, typed("locale"), typed("question"))
-    return _card("owner/answered.html", question=typed("question"), code=typed("locale"), in_golden=True)
+    fault = ""
+    try:
+        inbox.add_golden(clone().settings, typed("locale"), typed("question"))
+    except OSError as error:
+        fault = f"data/golden.jsonl cannot be written ({error.strerror})."
+    return _card(
+        "owner/answered.html", question=typed("question"), code=typed("locale"), in_golden=not fault, fault=fault
+    )
 
 
 def _card(template: str, **values: object) -> str:

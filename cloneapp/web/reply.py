@@ -68,6 +68,8 @@ class Reply:
                 if finished or tail != shown:
                     chunk += sse(update(turn, finished, tail))
                     shown, rendered_at = tail, now
+                # Text that is slow to parse is rendered less often, which leaves the worker to the others.
+                rendered_at = max(rendered_at, now + 5 * (time.monotonic() - now) - _RENDER_SECONDS)
             if chunk or now - written_at > _QUIET_SECONDS:
                 written_at = now
                 yield chunk or KEEP_ALIVE

@@ -1,0 +1,32 @@
+"""Finds the years and figures in an answer that the model was not given."""
+
+import re
+import unicodedata
+
+from cloneapp.answering.addresses import PHONE
+from cloneapp.corpus.dates import years_only
+
+_FIGURE = re.compile(r"(?:\d{1,3}(?:[ ,.]\d{3}(?!\d))+|\d+)(?:[.,]\d{1,3}(?!\d))?(?: ?[k万](?![a-z]))?")
+# Digits that count nothing: citations, list numbers, passage ids, addresses and phone numbers.
+_NO_FIGURE = re.compile(
+    rf"""\[\d+\] | ^\ *\d+[.)]\  | id="\d+" | \]\([^)]*\) | https?://[!-~]+ | {PHONE}""", re.M | re.X
+)
+
+
+def unverified(answer: str, context: str) -> tuple[str, ...]:
+    if not (claimed := _figures(answer)):
+        return ()
+    given = {_value(figure) for figure in _figures(context)}
+    return tuple(figure for figure in claimed if _value(figure) not in given)
+
+
+def _figures(text: str) -> list[str]:
+    lines = (line for line in unicodedata.normalize("NFKC", text).lower().split("\n") if re.search(r"\d", line))
+    return list(dict.fromkeys(_FIGURE.findall(years_only(_NO_FIGURE.sub(" ", "\n".join(lines))))))
+
+
+def _value(figure: str) -> str:
+    """`75,000`, `75 000` and `75k` are one figure; so are `1.8` and `1,8`."""
+    scale = 1000 if figure.endswith("k") else 10_000 if figure.endswith("万") else 1
+    digits = re.sub(r"[ ,.](?=\d{3}(?!\d))", "", figure.rstrip(" k万")).replace(",", ".")
+    return f"{float(digits) * scale:.12g}"
