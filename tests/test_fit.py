@@ -63,6 +63,33 @@ def test_a_japanese_offer(site, make_clone):
     assert "東京" in report.conditions[0].offer
 
 
+@pytest.mark.parametrize(
+    ("offer", "essential", "optional"),
+    [
+        ("What you'll bring\nStrong Java skills\nExperience with Kafka\n\nBonus points\nRust\n\nWhat we offer\nFruit", ["Strong Java skills", "Experience with Kafka"], ["Rust"]),
+        ("Profil recherché\nCompétences en Go\nCe qui serait un plus\nDocker\nAvantages\nMutuelle", ["Compétences en Go"], ["Docker"]),
+        ("必須スキル\n要件定義の経験\n歓迎スキル\nAWS\n福利厚生\n社食", ["要件定義の経験"], ["AWS"]),
+        ("We sell boats. You should have 5+ years of Go. Free fruit!", ["You should have 5+ years of Go."], []),
+        ("## Qualifications\n{% comment --- %}\n- Edit this\n{% endcomment --- %}\nOn your resume, give:\n- Dates\n\n**Required:**\n- Socket.io", ["Socket.io"], []),
+        (f"Requirements\n- {'Long ' * 14}\n  wrapped line", [f"{'Long ' * 14}wrapped line"], []),
+    ],
+)  # fmt: skip
+def test_offers_as_they_are_pasted(site, make_clone, offer, essential, optional):
+    rows = analyse(make_clone(), offer)[0].rows
+    assert [(row.requirement, row.essential) for row in rows] == [(t, t in essential) for t in essential + optional]
+
+
+def test_the_personas_own_line_is_closer_than_a_post(site, make_clone):
+    site.post("en/k8s.md", "Kubernetes schedules pods.", title="Kubernetes")
+    rows = analyse(make_clone(), "Requirements\n- Kubernetes\n- PostgreSQL at scale")[0].rows
+    assert [row.quotation for row in rows] == ["I have never run Kubernetes.", "Python and PostgreSQL every day."]
+
+
+def test_a_short_offer_in_the_chat_is_carried_over_too(client):
+    offer = "Staff engineer at Acme, Berlin\n\nRequirements\nPython or Go\nKafka in production\n\nWhat we offer\n30 days of holiday"
+    assert field(client.post("/en/ask", data={"question": offer}).text, "offer") == offer
+
+
 def test_at_most_twelve_requirements(site, make_clone):
     assert len(analyse(make_clone(), "Requirements\n" + "".join(f"- Skill {n}\n" for n in range(30)))[0].rows) == 12
 

@@ -12,7 +12,7 @@ from cloneapp.corpus.sections import split_sections
     "written",
     [
         "kept <!-- HIDDEN -->", "kept\n\n<!--\n```\nHIDDEN\n```\n-->", "kept\n<!-- HIDDEN", "kept %% HIDDEN\n\nx %%",
-        "kept {/* HIDDEN */}", "{% comment %}HIDDEN{% endcomment %} kept", "kept {# HIDDEN #}", "[//]: # (HIDDEN)\nkept",
+        "kept {/* HIDDEN */}", "{% comment %}HIDDEN{% endcomment %} kept", "kept {# HIDDEN #}", "{% comment --- %}HIDDEN{% endcomment --- %}kept", "[//]: # (HIDDEN)\nkept",
         "- kept\n\n    <!-- HIDDEN -->", "<script>HIDDEN</script>kept", "<style>\nHIDDEN\n</style>kept",
         '{{< note HIDDEN="1" >}}kept{{< /note >}}', "{% note HIDDEN %}kept{% endnote %}", "kept {{ page.HIDDEN }}",
         'import HIDDEN from "./x";\n\nkept', "import {\n  HIDDEN,\n} from 'x'\n\nkept", "export const HIDDEN = {\n}\n\nkept",

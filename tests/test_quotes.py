@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support import ROOT, ask
+from cloneapp.answering.events import Turn
+from tests.support import PERSONA, ROOT, ask
 
 PERSONAS = ROOT / "tests" / "personas"
 CASES = [json.loads(line) for line in (PERSONAS / "questions.jsonl").read_text().splitlines()]
@@ -21,8 +22,9 @@ def test_the_usual_questions_on_any_persona(site, make_clone, persona):
 def test_a_quotation_is_a_few_sentences_with_its_source(site, make_clone):
     site.post("en/long.md", "Filler here. " * 99 + "We cached pages in Varnish. " + "More filler. " * 99, title="Speed")
     done = ask(make_clone(), "Have you used Varnish?")
-    assert done.text.startswith("Quoting what I wrote:\n\n> We cached pages in Varnish.")
-    assert len(done.text) < 150
+    assert done.text.startswith("My profile doesn't say, so I'm quoting")
+    assert "\n\n> We cached pages in Varnish." in done.text
+    assert len(done.text) < 180
     assert [source.url for source in done.sources] == ["/en/posts/long"]
 
 
@@ -37,6 +39,68 @@ def test_no_unrelated_quotation(site, make_clone, question):
     done = ask(clone, question)
     assert (done.outcome, done.sources) == ("deflect", ())
     assert [ask(clone, suggestion).outcome for suggestion in done.suggestions] == ["answer"] * 3
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Have you worked at Google?", "Avez-vous travaillé chez Google ?", "Googleで働いたことはありますか？", "How old are you?",
+     "Do you have a driving licence?", "Have you managed people?", "Do you have machine learning experience?",
+     "Have you done any public speaking?", "Do you know Go?", "Have you worked in a bank?"],
+)  # fmt: skip
+def test_a_post_that_shares_words_with_a_question_about_the_person_does_not_answer_it(site, make_clone, question):
+    site.post(
+        "en/drive.md",
+        "I read the Google Drive licence. I learn on an old machine.",
+        title="Google Drive on an old machine",
+    )
+    site.post(
+        "en/top.md",
+        "I like people. People scroll. Old people too.",
+        title="A go to the top button for my public bank page",
+    )
+    assert ask(make_clone(), question).outcome == "deflect"
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted", "paths"),
+    [
+        ("Have you used Kubernetes?", "never run Kubernetes", ["content/persona/en.md"]),
+        ("Rustの経験はありますか？", "want to learn Rust", ["content/persona/en.md"]),
+        ("Do you know Python?", "every day", ["content/persona/en.md", "en/tools.md"]),
+        ("What did you do at Monzo?", "Led a team of four", ["content/persona/en.md"]),
+        ("Have you managed people?", "Led a team of four", ["content/persona/en.md"]),
+        ("Any Android experience?", "a TODO app", ["content/persona/en.md"]),
+        ("Did you work at Initech?", "I joined Initech", ["en/job.md"]),
+    ],
+)
+def test_the_persona_speaks_before_the_posts(site, make_clone, question, quoted, paths):
+    history = (
+        "## Experience\n\n### Monzo, 2021 to now\n\n- Led a team of four.\n- Built a TODO app for Android.\n- Pay: TBD"
+    )
+    site.write("content/persona/en.md", f"{PERSONA}\n{history}")
+    site.post("en/tools.md", "I read about Kubernetes, Rust and Python.", title="Kubernetes, Rust and Python")
+    site.post("en/job.md", "I joined Initech in May.", title="News from Initech")
+    done = ask(make_clone(), question)
+    assert (quoted in done.text, "TBD" in done.text, [source.path for source in done.sources]) == (True, False, paths)
+
+
+def test_a_follow_up_is_not_dragged_into_a_post(site, make_clone):
+    site.post("en/start.md", "I start the server. That is not negotiable.", title="When to start")
+    clone = make_clone()
+    assert "9 years" in ask(clone, "What is your experience?", history=(Turn("Have you used Kafka?", "Yes."),)).text
+    assert ask(clone, "Is that negotiable?", history=(Turn("When can you start?", "March."),)).outcome == "deflect"
+
+
+def test_an_answer_of_the_owners_is_shown_with_its_question(site, make_clone):
+    site.write("content/answers/en.md", "## Would you work at Google?\n\nYes.\n\n## Do you know C++?\n\nYes, well.")
+    clone = make_clone()
+    assert "> **Would you work at Google?**\n>\n> Yes." in ask(clone, "Have you worked at Google?").text
+    assert ask(clone, "Do you know C#?").outcome == "deflect"
+
+
+def test_an_untouched_outline_gives_way_to_a_filled_persona(site, make_clone):
+    site.write("content/persona/fr.md", (ROOT / "cloneapp/outline/fr.md").read_text())
+    assert "Leeds" in ask(make_clone(), "Où habitez-vous ?", "fr").text
 
 
 @pytest.mark.parametrize("locale", ["en", "fr", "ja"])

@@ -70,8 +70,8 @@ def is_owners(address: str, corpus: Corpus) -> bool:
 
 
 def is_product_name(address: str) -> bool:
-    """`Socket.io` and `Fly.io` are what a recruiter asks about, not places to go."""
-    return bool(re.fullmatch(r"[A-Z][A-Za-z0-9]*\.(?:io|ai|dev|net|app)", address))
+    """`Socket.io` and `Login.gov` are what a recruiter asks about, not places to go."""
+    return bool(re.fullmatch(r"[A-Z][A-Za-z0-9]*\.[a-z]+", address))
 
 
 def may_link(target: str, corpus: Corpus) -> bool:

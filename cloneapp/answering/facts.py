@@ -14,6 +14,7 @@ from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
 
 _LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")
 _MOST = {"experience": 5, "stack": 5, "who": 2}
+_FROM_HISTORY = ("experience", "stack", "leadership")
 _WITH_EXTRAS = ("experience", "seeking")  # told in prose as often as under their own heading
 
 
@@ -116,6 +117,7 @@ def _wraps(above: str, line: str) -> bool:
 def facts_on(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
     facts, patterns = read_facts(persona), phrases.topics[topic]
     if topic == "who":
+        facts = tuple(fact for fact in facts if re.search(r"[^\W\d]", fact.text))  # a PDF's stray dates
         opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
         named = [f for f in facts if patterns.label.search(f.label)]
         if re.search(r",| [-–—|] ", persona.title):  # "Ada Example, back-end engineer"
@@ -142,5 +144,5 @@ def _score(fact: Fact, topic: str, patterns: TopicPatterns, phrases: Phrases) ->
     if patterns.label.search(fact.heading) and not claimed:
         return 2 + says
     # "Led a remote team", under Experience, does not say whether remote work is wanted.
-    in_history = topic not in ("experience", "stack") and bool(phrases.topics["experience"].label.search(fact.heading))
+    in_history = topic not in _FROM_HISTORY and bool(phrases.topics["experience"].label.search(fact.heading))
     return int(says and not in_history and not (claimed and topic in (*_WITH_EXTRAS, "stack")))

@@ -1,6 +1,7 @@
 """Sets a job offer's requirements against the owner's writing, in at most two model calls."""
 
 import logging
+import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,8 @@ from cloneapp.answering import offers
 from cloneapp.answering.calls import ModelFailed, task
 from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Done, Outcome, Pulse, Question, Source, Stage
-from cloneapp.answering.evidence import excerpts
-from cloneapp.answering.facts import facts_on
+from cloneapp.answering.evidence import ENOUGH, Excerpt, excerpts, lines_naming
+from cloneapp.answering.facts import Fact, facts_on, topics_asked
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.model import Model
 from cloneapp.answering.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
@@ -26,7 +27,7 @@ from cloneapp.retrieval.search import Hit, Index
 log = logging.getLogger(__name__)
 _PASSAGES_EACH = 3
 _MAX_TOKENS = 3000
-_CLOSE_ENOUGH = 0.3
+_CREDENTIALS = ("leadership", "education", "languages")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _analyse(
     yield journal.stage("query", terms=[search for r in requirements for search in r.searches])
     if not requirements:
         return "redirect", Report(corpus.say(locale, "fit_nothing"))
-    rows = [Row(_reviewed(requirement.text, locale, index), requirement.essential) for requirement in requirements]
+    rows = [Row(_reviewed(requirement.text, offer, index), requirement.essential) for requirement in requirements]
     yield Report(corpus.say(locale, "fit_checking"), tuple(rows), finished=False)
 
     hits = _search(clone, offer, requirements, index, journal)
@@ -145,7 +146,7 @@ def _analyse(
     def mine(topic: str) -> str:
         return " ".join(fact.text for fact in facts_on(topic, corpus.persona(locale).document, phrases))
 
-    conditions = (Condition(name, _reviewed(stated.get(name, ""), locale, index), mine(name)) for name in CONDITIONS)
+    conditions = (Condition(name, _reviewed(stated.get(name, ""), offer, index), mine(name)) for name in CONDITIONS)
     return "answer", Report(_summary(rows, locale, index), tuple(rows), tuple(conditions), mine("contact"))
 
 
@@ -218,20 +219,27 @@ def _material(number: int, passage: Passage) -> dict[str, object]:
 
 
 def _closest(requirement: Requirement, hits: Sequence[Hit], locale: str, index: Index) -> Finding:
-    found = []
+    """The persona's line, even one that says "never", is closer than any post."""
+    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document
+    own: list[Fact] = []
+    found: list[Excerpt] = []
     for search in requirement.searches:
-        terms = index.vocabulary.terms(search, locale)
+        terms = index.vocabulary.terms(re.sub(r"\b\d+\b", " ", search), locale)
         names = [term for term in terms if term.name]
         # An offer names several things in one line, so any one of them is close enough to show.
         for wanted in ([[name] for name in names] or [terms])[:4]:
-            found += excerpts(hits, wanted, index, _CLOSE_ENOUGH if not names else 1)
-    phrases = index.corpus.profile.phrases
-    best = next((e for e in found if is_evidence(e.text, e.passage, phrases)), next(iter(found), None))
+            own += lines_naming(search, wanted, persona, index)
+            found += excerpts(hits, wanted, index, 1 if names else ENOUGH)
+    topics, rest = topics_asked(requirement.text, phrases)
+    is_general = not any(term.subject and not term.word.isdigit() for term in index.vocabulary.terms(rest, locale))
+    own += [f for topic in topics if is_general or topic in _CREDENTIALS for f in facts_on(topic, persona, phrases)]
+    closest: Sequence[Fact | Excerpt] = own or found
+    best = min(closest, key=lambda line: not is_evidence(line.text, line.passage, phrases), default=None)
     return Finding(None, best.text, best.passage) if best else Finding(None)
 
 
-def _reviewed(text: str, locale: str, index: Index) -> str:
-    review = Review(index.corpus, locale, {}, "", asked=text)
+def _reviewed(text: str, offer: Question, index: Index) -> str:
+    review = Review(index.corpus, offer.locale, {}, "", asked=offer.text)
     review.feed(text, last=True)
     return review.text
 

@@ -10,7 +10,9 @@ from cloneapp.answering.clone import Clone
 from cloneapp.answering.delivery import deliver, fixed
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
+from cloneapp.answering.picking import known_passages
 from cloneapp.answering.prompt import Prompt, build_prompt, keep
+from cloneapp.answering.suggestions import suggestions
 from cloneapp.answering.triage import Triage
 from cloneapp.retrieval.search import Hit, Index
 
@@ -32,7 +34,7 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
             yield Sources(done.sources)
         if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
             asked = [question.text, *(turn.question for turn in question.history)]
-            done = replace(done, suggestions=quotes.suggestions(index, done.locale, 3, but=asked))
+            done = replace(done, suggestions=suggestions(index, done.locale, 3, but=asked))
         yield journal.close(done)
     finally:
         journal.close(replace(broken, text="", cut_short=True, cause="the visitor stopped or left"))
@@ -100,7 +102,7 @@ def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> G
 def _passages(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
     meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
     hits = clone.library.search(index, sorted_as.locale, sorted_as.query, sorted_as.terms, k, meter)
-    first = quotes.known_passages(question.text, sorted_as.locale, index)
+    first = known_passages(question.text, sorted_as.locale, index)
     hits = [*(Hit(passage, 1.0, 1.0) for passage in first), *(hit for hit in hits if hit.passage not in first)][:k]
     return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
 

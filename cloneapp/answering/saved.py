@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.answering.events import Done, Question
-from cloneapp.answering.quotes import examples
+from cloneapp.answering.suggestions import examples
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Index

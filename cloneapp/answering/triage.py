@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from cloneapp.answering import offers
 from cloneapp.answering.budget import Tab
 from cloneapp.answering.calls import task
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Pulse, Question
@@ -79,6 +80,9 @@ def query(question: Question, triage: Triage, index: Index) -> Triage:
         return triage
     phrases, vocabulary, text = index.corpus.profile.phrases, index.vocabulary, question.text
     earlier = in_context(text, (turn.question for turn in question.history), triage.locale, vocabulary, phrases)
+    points_back = phrases.found("refers_back", text) or phrases.found("continues", text)
+    if topics_asked(text, phrases)[0] and not points_back:  # "What is your experience?" stands alone
+        earlier = []
     asking = f"{phrases['new_topic'].pattern}|{phrases['listing'].pattern}"
     terms = vocabulary.terms(re.sub(asking, " ", unaccent(text), flags=re.I), triage.locale)
     if earlier:
@@ -142,9 +146,7 @@ def language_of(text: str, page: str, index: Index) -> str:
 
 
 def is_offer(text: str, phrases: Phrases) -> bool:
-    if len(text) > MAX_QUESTION_CHARS:
-        return True
-    return len(text.encode()) > 400 and len({found[0] for found in phrases["offer"].finditer(fold(text))}) >= 3
+    return len(text) > MAX_QUESTION_CHARS or (len(text.encode()) > 100 and offers.looks_like_one(text, phrases))
 
 
 def is_bare_url(text: str) -> bool:

@@ -186,6 +186,6 @@ def fit(file: str, locale: str, as_json: bool) -> None:
         if row.source:
             echo(f"    “{row.quotation}”\n    {row.source.label} {row.source.date} {row.source.url}")
     for condition in report.conditions:
-        echo(f"\n{say(condition.name)}\n    {say('offer_says')}: {condition.offer or say('not_stated')}")
+        echo(f"\n{say(condition.name)}\n    {say('offer_says')}: {condition.offer or say('not_found')}")
         echo(f"    {say('i_say')}: {condition.mine or say('not_stated')}")
     echo(f"\n{report.contact}")

@@ -42,7 +42,8 @@ def check(as_json: bool) -> None:
         named = ", ".join(f"{name} ({count})" for name, count in authors.most_common(5))
         say(f"\nwarning: The posts have several authors: {named}. All are quoted as yours.")
         say("Give other people's posts clone: false, or exclude them.")
-    say(f"\nPersona: {', '.join(corpus.profile.personas) or 'none'}.")
+    personas = (code + " (not filled in)" * (not p.document.sections) for code, p in corpus.profile.personas.items())
+    say(f"\nPersona: {', '.join(personas) or 'none'}.")
     for problem in corpus.problems:
         say(f"{'error' if problem.fatal else 'warning'}: {problem}")
     for state in library.index_states():

@@ -30,7 +30,7 @@ def report() -> None:
         seen, groups = overview(clone), inbox(clone)
     except StoreUnavailable as error:
         raise SetupError(f"The store cannot be read: {error}") from None
-    echo(f"Last {DAYS} days: {seen.questions} questions, {seen.leads} leads.")
+    echo(f"The last {DAYS} days. Questions: {seen.questions}. Leads: {seen.leads}.")
     echo(f"Spent this month: ${seen.spent_usd:.2f} of ${seen.budget_usd:.2f}.")
     if seen.median_ms is not None:
         echo(f"Time to first words: {seen.median_ms:.0f} ms at the median, {seen.p95_ms:.0f} ms at p95.")

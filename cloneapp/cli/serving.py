@@ -49,7 +49,7 @@ def _check_address(bind: str) -> None:
 
 def announced_app(bind: str) -> Flask:
     from cloneapp import create_app
-    from cloneapp.answering.quotes import examples
+    from cloneapp.answering.suggestions import examples
 
     try:
         app = create_app()

@@ -67,6 +67,12 @@ def clean(body: str, *, mdx: bool = False) -> str:
     return restore_code(re.sub(r"\n{3,}", "\n\n", mark_quotes(text)), held).strip("\n")
 
 
+def without_templates(text: str) -> str:
+    """Only comments and template tags go."""
+    text, held = hold_code(re.sub("[\0-\x04]", "", text), indented_code=False)
+    return restore_code(_SHORTCODE.sub("", text), held)
+
+
 def _drop_shortcodes(text: str) -> str:
     closed = set(re.findall(r"\{\{[<%] */ *([\w-]+)|\{%-? *end(\w*)", text))
     names = {name for pair in closed for name in pair if name}

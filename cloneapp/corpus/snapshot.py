@@ -43,10 +43,10 @@ class Corpus:
         return self.profile.fingerprint + self.blog.fingerprint
 
     def persona(self, locale: str) -> Persona:
+        """An outline that was never filled in gives way to a persona in another language."""
         personas = self.profile.personas
-        found = (
-            personas.get(locale) or personas.get(self.settings.default_locale) or next(iter(personas.values()), None)
-        )
+        ranked = [personas[code] for code in (locale, self.settings.default_locale, *personas) if code in personas]
+        found = min(ranked, key=lambda persona: not persona.document.sections, default=None)
         return found or Persona(Document("persona", "", locale, "persona", "", "", (), "", f"/{locale}/about"))
 
     def name(self, locale: str) -> str:

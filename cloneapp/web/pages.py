@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from cloneapp.answering.quotes import examples
+from cloneapp.answering.suggestions import examples
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.links import page_url
 from cloneapp.web.context import corpus, index, locale, mounted, say

@@ -1,0 +1,122 @@
+"""Decides what may be quoted for a question: the owner's answer, the persona's lines, or a post."""
+
+from collections.abc import Sequence
+
+from cloneapp.answering.evidence import Excerpt, excerpts, holds_as_asked, lines_naming
+from cloneapp.answering.facts import facts_on, topics_asked
+from cloneapp.answering.triage import Triage
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.locales import Phrases, fold
+from cloneapp.corpus.prose import own_paragraphs, own_sentences
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.search import Hit, Index
+from cloneapp.retrieval.terms import WORD
+
+Quote = tuple[Passage, str]
+_BROAD = ("experience", "stack", "who", "seeking")  # "experience with Kafka" is not about the whole career
+_MOST_EXCERPTS = 2
+
+
+def pick(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[Quote]:
+    if written := _written_answer(text, triage.locale, index):
+        return [(written, paragraph) for paragraph in own_paragraphs(written.text)]
+    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(triage.locale).document
+    topics, rest = topics_asked(text, phrases)
+    own_name = set(fold(index.corpus.name(triage.locale)).split())
+    besides = {t.word for t in index.vocabulary.terms(rest, triage.locale) if t.subject} - own_name
+    names = {term.word for term in triage.terms if term.name} & besides
+    narrow = [topic for topic in topics if topic not in _BROAD]
+    facts = list(dict.fromkeys((f.passage, f.text) for t in narrow or topics for f in facts_on(t, persona, phrases)))
+    is_personal = phrases.found("personal", text) or (not names and phrases.found("sector", text))
+    is_personal = is_personal or (bool(names) and phrases.found("how_long", text))
+    if topics and not besides and (narrow or (triage.query == text and not is_personal)):
+        return facts
+
+    lines = [(fact.passage, fact.text) for fact in lines_naming(text, triage.terms, persona, index)]
+    follows_a_fact = not topics and set(topics_asked(triage.query, phrases)[0]) - set(_BROAD)
+    if is_personal or follows_a_fact:  # a post that has "old" in it does not say how old its author is
+        hits = [hit for hit in hits if hit.passage.document.kind != "post"]
+    found = _excerpts(text, triage, hits, index, demanding=bool(narrow or (topics and not names)))
+    in_posts = [quote for quote in found if quote[0].document.kind != "persona"]
+    if narrow and len(besides) <= 6 and not (in_posts and len(besides) > 1):
+        return facts
+    if lines and triage.route != "opinion" and (is_personal or _asks_for_a_record(text, triage, phrases)):
+        if any(phrases.found(kind, line) for _, line in lines for kind in ("denial", "wish")):
+            return lines  # what the persona disowns, no post can claim
+        return in_posts if in_posts and len(besides) > max(len(names), 1) else lines + in_posts[:1]
+    if found or is_personal:
+        return found
+    is_general = not names and len(besides) <= 2 and not phrases.found("with_a_subject", text)
+    return facts if is_general else []
+
+
+def _asks_for_a_record(text: str, triage: Triage, phrases: Phrases) -> bool:
+    """ "Have you used Kafka?" and "Kafka?" ask what is on the CV; "Why Kafka?" does not."""
+    return phrases.found("have_you", text) or phrases.found("employer", text) or _is_bare(text, triage)
+
+
+def _is_bare(text: str, triage: Triage) -> bool:
+    words = [run or word for run, word in WORD.findall(fold(text))]
+    return len(words) == 1 and {term.word for term in triage.terms if term.subject} == set(words)
+
+
+def _excerpts(text: str, triage: Triage, hits: Sequence[Hit], index: Index, *, demanding: bool) -> list[Quote]:
+    phrases, names = index.corpus.profile.phrases, [term for term in triage.terms if term.name]
+    if triage.route == "opinion":
+        hits = _stating_a_view(hits, index.corpus)
+    found = excerpts(hits, triage.terms, index, *([0.8] if demanding else []))
+    if not names and phrases.found("have_you", text):
+        found = [excerpt for excerpt in found if holds_as_asked(excerpt, triage.terms)]
+    if not found and phrases.found("either", text):  # "React or Vue?"
+        found = [e for term in names for e in excerpts(hits, [term], index)[:1]]
+    if not found and _is_bare(text, triage):
+        found = excerpts(hits, triage.terms, index, in_passing=True)[:1]
+    if names and phrases.found("employer", text):
+        found = [e for e in found if any(_tells_of_a_job(e, name.word, phrases) for name in names)]
+    best = {excerpt.passage.document: excerpt for excerpt in reversed(found)}  # one from each document
+    return [(excerpt.passage, excerpt.text) for excerpt in found if excerpt in best.values()][:_MOST_EXCERPTS]
+
+
+def _tells_of_a_job(excerpt: Excerpt, company: str, phrases: Phrases) -> bool:
+    """A post about Google's products is no job at Google."""
+    text = fold(excerpt.text)
+    return excerpt.passage.document.kind != "post" or any(
+        text[said.end() :].lstrip().removeprefix("the ").startswith(company) or text[: said.start()].endswith(company)
+        for said in phrases["employment"].finditer(text)
+    )
+
+
+def _stating_a_view(hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
+    """Opinions that the owner approved, else posts that take a stand."""
+    phrases = corpus.profile.phrases
+    approved = [hit for hit in hits if hit.passage.document.kind in ("opinion", "answer") and hit.coverage > 0.5]
+    return approved or [h for h in hits if phrases.found("stance", " ".join(own_sentences(h.passage.text)))]
+
+
+def known_passages(text: str, locale: str, index: Index) -> list[Passage]:
+    """What answers without sharing a word with the question: the owner's own answer, or the persona's lines."""
+    if written := _written_answer(text, locale, index):
+        return [written]
+    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document
+    topics, rest = topics_asked(text, phrases)
+    if any(term.subject for term in index.vocabulary.terms(rest, locale, correct=False)):
+        topics = [topic for topic in topics if topic not in _BROAD]
+    anchors = {fact.passage.section.anchor for topic in topics for fact in facts_on(topic, persona, phrases)}
+    return [Passage(persona, section) for section in persona.sections if section.anchor in anchors]
+
+
+def _written_answer(text: str, locale: str, index: Index) -> Passage | None:
+    """The answer that the owner wrote to this very question, give or take a word."""
+
+    def subjects(question: str) -> set[frozenset[str]]:
+        return {term.spellings for term in index.vocabulary.terms(question, locale) if term.subject}
+
+    answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
+    answers.reverse()  # a later answer corrects an earlier one
+    asked = subjects(text) if answers else set()
+    for passage in sorted(answers, key=lambda passage: passage.document.locale != locale):
+        heading = subjects(passage.section.heading)
+        same = WORD.findall(fold(text)) == WORD.findall(fold(passage.section.heading))
+        if same or len(asked & heading) > 0.7 * len(asked | heading):
+            return passage
+    return None
