@@ -45,7 +45,7 @@ def test_no_unrelated_quotation(site, make_clone, question):
     "question",
     ["Have you worked at Google?", "Avez-vous travaillé chez Google ?", "Googleで働いたことはありますか？", "How old are you?",
      "Do you have a driving licence?", "Have you managed people?", "Do you have machine learning experience?",
-     "Have you done any public speaking?", "Do you know Go?", "Have you worked in a bank?"],
+     "Have you done any public speaking?", "Do you know Go?", "Have you worked in a bank?", "Do you have a machine?"],
 )  # fmt: skip
 def test_a_post_that_shares_words_with_a_question_about_the_person_does_not_answer_it(site, make_clone, question):
     site.post(

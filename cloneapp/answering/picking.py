@@ -27,8 +27,9 @@ def pick(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[Q
     names = {term.word for term in triage.terms if term.name} & besides
     narrow = [topic for topic in topics if topic not in _BROAD]
     facts = list(dict.fromkeys((f.passage, f.text) for t in narrow or topics for f in facts_on(t, persona, phrases)))
-    is_personal = phrases.found("personal", text) or (not names and phrases.found("sector", text))
-    is_personal = is_personal or (bool(names) and phrases.found("how_long", text))
+    is_personal = phrases.found("personal", text) or (
+        phrases.found("how_long", text) if names else 0 < len(besides) <= 2 and phrases.found("self", text)
+    )
     if topics and not besides and (narrow or (triage.query == text and not is_personal)):
         return facts
 
