@@ -136,7 +136,7 @@ class Settings(BaseSettings):
     section_chars: int = _about("Longer sections are cut into windows.", 4000, ge=200)
     overlap_chars: int = _about("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
     digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 6000, ge=100)
-    passage_tokens: int = _about("Past this size, a question's passages are shortened.", 1600, ge=200)
+    passage_tokens: int = _about("Past this size, a question's passages are shortened.", 1500, ge=200)
 
     top_k: int = _about("Passages retrieved for a question.", 8, ge=1, le=50)
     embeddings_model: str = _about("The embedding model.", "voyage-3.5", min_length=1)

@@ -56,9 +56,10 @@ def build_prompt(question: Question, triage: Triage, hits: Sequence[Hit], index:
     texts = _within_budget(passages, triage.terms, settings.passage_tokens)
     offered = dict(enumerate([whole(corpus.persona(locale).document), *passages]))
     found = [f"Today is {today()}.", *map(_passage, range(1, len(offered)), passages, texts)]
-    lines = []
+    lines, sampled = [], {passage.document for passage in passages}
     for rank, post in enumerate(_matching_posts(question, triage, index)):
-        lines.append(f"[{len(offered)}] {(full_line if rank < _MATCHES_WITH_EXCERPTS else title_line)(post.document)}")
+        needs_excerpt = rank < _MATCHES_WITH_EXCERPTS and post.document not in sampled
+        lines.append(f"[{len(offered)}] {(full_line if needs_excerpt else title_line)(post.document)}")
         offered[len(offered)] = post
     found.append(_tagged("matching_posts", "\n".join(lines)))
     notes = [

@@ -2,12 +2,14 @@
 
 import html
 import re
+import string
 from collections.abc import Iterator
 
 from cloneapp.corpus.code import hold_code, restore_code
 from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, is_quoted, is_quoting, mark_quotes
 from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, scan_lines
 
+_SYMBOLS = (string.digits + string.punctuation).encode()
 _SHORTCODE = re.compile(
     r"""\{\{[<%]-?\s*+(?P<slash>/?)\s*+(?P<hugo>[\w./-]*+)(?:[^{}]|\{[^{}]{0,200}+\}){0,3000}?[>%]\}\}
       | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,3000}?%\}
@@ -164,6 +166,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """About four Latin characters a token, and one for each Japanese character."""
-    extra_bytes = len(text.encode(errors="replace")) - len(text)
-    return int(len(text) / 4 + extra_bytes * 0.375) + 1
+    """About four Latin letters a token, and one for each Japanese character. Dates and code cost more than prose."""
+    raw = text.encode(errors="replace")
+    symbols = len(raw) - len(raw.translate(None, _SYMBOLS))
+    return int(len(text) / 4 + (len(raw) - len(text)) * 0.375 + symbols * 0.4) + 1
