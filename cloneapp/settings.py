@@ -241,7 +241,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f'{path}: {error}. Write each line as key = "text", in straight quotes.') from None
+        mend = 'Write each line as key = "text", with straight quotes and plain spaces (not no-break or full-width).'
+        raise SetupError(f"{path}: {error}. {mend}") from None
 
 
 def _check_keys(keys: set[str], where: str) -> None:

@@ -163,7 +163,7 @@ def test_a_busy_port_names_the_mend(site):
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
-        ("top_k = 0", "top_k"), ("topk = 3", "Did you mean top_k"), ("model = claude", "line 1"), ('rate_limit = "lots"', "10/minute"),
+        ("top_k = 0", "top_k"), ("topk = 3", "Did you mean top_k"), ("model = claude", "line 1"), ("top_k =\u00a03", "no-break"), ('rate_limit = "lots"', "10/minute"),
         ('anthropic_api_key = "SECRET"', "in .env"), ('post_url = "https://x.org/{title}"', "post_url"), ('posts_dir = "nope"', "posts_dir"),
         ('accent = "red;}"', "accent"), ("monthly_budget_usd = nan", "monthly_budget_usd"), ('database_url = "mysql://SECRET"', "database_url"),
     ],

@@ -41,6 +41,7 @@ def test_posts_as_people_save_them(site, line):
                 "draft: yes", "Draft: TRUE", "isDraft: true", "draft: maybe", "published: no", "publish: false",
                 "status: hidden", "status: in review", "private: true", "unlisted: true", "password: x",
                 "permalink: false", "visibility: private", "tags: [draft]", "ignorePublish: true",
+                "eleventyExcludeFromCollections: true",
                 "date: 2020-01-01\npublishDate: 2099-01-01", "date: 03/04/2099", "expiryDate: 2001-01-01",
                 "build:\n  render: never", "draft: true # for now", "draft:\ttrue", "categories: [draft]",
             )

@@ -12,7 +12,7 @@ _NO = {"false", "no", "off", "0", "n", "non"}
 _YES = {"true", "yes", "on", "1", "y", "oui"}
 _HIDING_FLAGS = (
     "draft", "isdraft", "private", "hidden", "hide", "unlisted", "unpublished", "secret", "wip",
-    "password", "ignorepublish", "brouillon",
+    "password", "ignorepublish", "eleventyexcludefromcollections", "brouillon",
 )  # fmt: skip
 _SHOWING_FLAGS = ("published", "ispublished", "publish", "public", "visible", "share", "dgpublish")
 _STATUS_KEYS = ("status", "poststatus", "visibility", "state")
