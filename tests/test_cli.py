@@ -62,7 +62,7 @@ def test_text_cannot_drive_the_terminal(site, make_clone):
     ask(make_clone(), "Cobol \x1b]0;x\x07 [bold]?", visitor="v")
     report = run("report").stdout
     assert "Cobol ]0;x [bold]?" in report
-    assert "1 questions" in report
+    assert "Questions: 1." in report
 
 
 def test_index(site, voyage):
