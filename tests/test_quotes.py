@@ -133,3 +133,22 @@ def test_a_persona_edit_shows_in_the_next_answer(site, make_clone):
     assert "Leeds" in ask(clone, "Where are you based?").text
     site.write("content/persona/en.md", "Location: Oslo")
     assert "Oslo" in ask(clone, "Where are you based?").text
+
+
+@pytest.mark.parametrize(
+    ("question", "quoted"),
+    [
+        ("Do you have a degree?", "MSc"), ("保有資格は？", "certified"), ("Any k8s exp?", "Kubernetes"),
+        ("Do you know Golang?", "Go and"), ("Have you shipped anything with Kubernetes?", "Kubernetes"),
+        ("Have you managed people before?", "team of five"), ("Who are you working for?", "Fernhollow"),
+        ("Do you know C?", None), ("Do you know TS?", None),
+    ],
+)  # fmt: skip
+def test_a_persona_told_as_a_story(site, make_clone, question, quoted):
+    site.write(
+        "content/persona/en.md",
+        "# Ada\n\nI like data.\n\n## The story so far\n\nSince 2021 I have been at Fernhollow. I lead a team of five."
+        " I have an MSc in Statistics. I am AWS certified.\n\n## Tools\n\nGo and Kubernetes.\n\n## Also\n\nGerman, at C1.",
+    )
+    done = ask(make_clone(), question)
+    assert quoted in done.text if quoted else done.outcome == "deflect"

@@ -174,6 +174,7 @@ def _is_named(term: Term, text: str, elsewhere: str, titled: frozenset[str]) -> 
         return term.word.rstrip("ー") in fold(f"{text} {elsewhere}")
     word = re.escape(term.word.removesuffix("s") if len(term.word) > 3 else term.word)
     ending = "" if len(term.word) >= SAME_WORD else "s?(?![a-z+#])"
+    ending += r"(?![\d-])" if len(term.word) == 1 else ""  # English at C1 is not the C language
     name = re.compile(f"(?<![a-z0-9]){word}{ending}", re.I)
     if len(term.word) > 2 and name.search(unaccent(elsewhere)):  # but "go to the top" is not about Go
         return True

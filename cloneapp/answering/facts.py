@@ -15,6 +15,7 @@ from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
 _LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")
 _MOST = {"experience": 5, "stack": 5, "who": 2}
 _FROM_HISTORY = ("experience", "stack", "leadership")
+_FROM_A_LIFE_STORY = ("education", "certifications")  # in its prose; a bullet may be a job at a university
 _WITH_EXTRAS = ("experience", "seeking")  # told in prose as often as under their own heading
 
 
@@ -144,5 +145,6 @@ def _score(fact: Fact, topic: str, patterns: TopicPatterns, phrases: Phrases) ->
     if patterns.label.search(fact.heading) and not claimed:
         return 2 + says
     # "Led a remote team", under Experience, does not say whether remote work is wanted.
-    in_history = topic not in _FROM_HISTORY and bool(phrases.topics["experience"].label.search(fact.heading))
+    belongs = topic in _FROM_HISTORY or (topic in _FROM_A_LIFE_STORY and fact.in_prose)
+    in_history = not belongs and bool(phrases.topics["experience"].label.search(fact.heading))
     return int(says and not in_history and not (claimed and topic in (*_WITH_EXTRAS, "stack")))

@@ -24,6 +24,11 @@ MAX_TERMS = 160
 _MAX_CORRECTIONS = 3
 _FILLER_WEIGHT = 0.3
 _BEGINNING_WEIGHT = 0.5
+_SAME_NAMES = (
+    ("kubernetes", "k8s"), ("javascript", "js"), ("typescript", "ts"), ("golang", "go"), ("rails", "ror"),
+    ("nodejs", "node"), ("reactjs", "react"), ("vuejs", "vue"),
+)  # fmt: skip
+_OTHER_NAME = {one: other for pair in _SAME_NAMES for one, other in (pair, pair[::-1])}
 _SUBJECT_RUN = re.compile(f"[{KANJI}]+|[{KATAKANA}]{{2,}}|[^{KANJI}{KATAKANA}{HIRAGANA}\0]+")
 
 
@@ -105,8 +110,11 @@ class Vocabulary:
                     yield Term(word, frozenset([pair]), max(weight, 0.55), name=is_loanword and len(word) > 3)
 
     def _corrected(self, term: Term) -> Term:
-        """A word that the site never uses may be one slip away from a word that it does."""
+        """A word that the site never uses may be another name for one that it does, or one slip away from it."""
         word = term.word
+        if other := _OTHER_NAME.get(word):
+            renamed = Term(other, frozenset(stem(other) for stem in self._stemmers), name=True)
+            return renamed if self.frequency(renamed) else term
         if not (4 <= len(word) <= 20 and word.isascii() and word.isalpha()):
             return term
         cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
