@@ -117,7 +117,7 @@ async def strain(server: subprocess.Popen[bytes], port: int, asked: Iterator[str
 
 
 def main(site: Path, posts: list[str]) -> None:
-    fake, port = free_port(), free_port()
+    fake = free_port()
     url = f"http://127.0.0.1:{fake}"
     os.environ.update(
         CLONE_SITE=str(make_site(site, 0 if posts else 300)),
@@ -136,11 +136,12 @@ def main(site: Path, posts: list[str]) -> None:
     library = Library(load_settings())
     add_vectors(library)
     asked, results = iter(questions(library, 6600)), []
-    gunicorn = [sys.executable, "-m", "gunicorn", "--bind", f"127.0.0.1:{port}"]
     with running([sys.executable, "-m", "benchmarks.services", str(fake)], fake, cwd=ROOT):
         for app in ("benchmarks.relay:app", "wsgi:app"):
             print(app)
-            with running([*gunicorn, app], port, cwd=ROOT, stderr=subprocess.DEVNULL) as server:
+            port = free_port()  # the last server's workers may still hold its port
+            command = [sys.executable, "-m", "gunicorn", "--bind", f"127.0.0.1:{port}", app]
+            with running(command, port, cwd=ROOT, stderr=subprocess.DEVNULL) as server:
                 results.append(asyncio.run(measure(server, port, asked, app == "wsgi:app")))
                 if app == "wsgi:app":
                     compare(*results)
