@@ -7,7 +7,8 @@ import textwrap
 from cloneapp.markup import INLINE_CODE, LIST_ITEM, closes, fence_mark
 
 _OPENING = re.compile(
-    rf"""(?P<fence>^[ \t>]*+(?:(?:[-*+]|\d+[.)])\ +)?(?:```|~~~).*)
+    rf"""(?:^|(?=[`<{{%]))(?:  # only for speed: most places can open nothing
+        (?P<fence>^[ \t>]*+(?:(?:[-*+]|\d+[.)])\ +)?(?:```|~~~).*)
       | (?P<indented>(?<=\n\n)(?:\ {{4}}|\t).*(?:\n+(?:\ {{4}}|\t).*)*)
       | (?P<inline>{INLINE_CODE})
       | (?P<sample>\{{\{{[<%]\ *(?:highlight|code)\b[^}}\n]{{0,300}}(?<!/)[>%]\}}\}}
@@ -16,7 +17,7 @@ _OPENING = re.compile(
       | (?P<comment><!-- | \{{\ ?/\* | \{{\{{-?\ ?/\* | \{{\#(?=[\s-]) | %% | <%\#
                   | \{{%-?\ *comment\b[^%\n]{{0,200}}%\}} | \{{\{{[<%]\ *comment\ *[>%]\}}\}}
                   | <(?:script|style|svg|template)\b(?![^>]{{0,500}}/>))
-      | (?P<note>^\[(?://|comment|_?)\]:\ *(?:\#|<>).*)""",
+      | (?P<note>^\[(?://|comment|_?)\]:\ *(?:\#|<>).*))""",
     re.M | re.X | re.I,
 )
 _COMMENT_ENDS = (
