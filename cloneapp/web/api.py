@@ -107,14 +107,14 @@ def _as_text(events: Iterable[Event], question: Question) -> Iterator[str]:
                 event.text if event.retracted else "",
                 _listed(say("try_asking", event.locale), [f"- {text}" for text in event.suggestions]),
                 say("unverified", event.locale) if event.unverified else "",
-                _listed(say("sources", event.locale), sources),
+                _listed(say("sources_follow", event.locale), sources),
                 CUT_SHORT if event.cut_short or event.outcome == "error" else "",
             ]
             yield "".join(f"\n\n{part}" for part in parts if part) + "\n"
 
 
 def _listed(title: str, lines: list[str]) -> str:
-    return "\n".join([f"{title}:", *lines]) if lines else ""
+    return "\n".join([title, *lines]) if lines else ""
 
 
 def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
