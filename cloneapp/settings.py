@@ -1,6 +1,7 @@
 """Every setting, typed and described, and where each is read from."""
 
 import difflib
+import hmac
 import os
 import re
 import secrets
@@ -201,6 +202,10 @@ class Settings(BaseSettings):
     @property
     def data(self) -> Path:
         return self.site / "data"
+
+    def keyed(self, text: str) -> bytes:
+        """An HMAC under the secret: the same in every worker, and not to be guessed or reversed."""
+        return hmac.digest(self.secret.encode(), text.encode(), "sha256")
 
     @property
     def claude_key(self) -> str:

@@ -21,6 +21,7 @@ from cloneapp.web.login import login_path
 
 ROOT = Path(__file__).parent.parent
 HTMX = {"HX-Request": "true"}
+STAGES = ["guard", "intent", "query", "retrieve", "answer", "review"]
 PERSONA = """---
 name: Ada Example
 ---

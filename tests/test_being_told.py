@@ -10,7 +10,7 @@ from sqlalchemy import update
 from cloneapp import SetupError
 from cloneapp.store import tables
 from tests.fakes import Loopback, Reply
-from tests.support import ask, eventually, free_port, serving
+from tests.support import STAGES, ask, eventually, free_port, serving
 
 LEAD = {"name": "Rae\nBcc: x@example.org", "email": "rae@example.org", "message": "Hi @everyone <!channel>"}
 
@@ -91,15 +91,7 @@ def test_one_trace_a_question_with_a_span_a_stage(site, claude, receiver):
             return [span for batch in batches for span in batch.resource_spans[0].scope_spans[0].spans]
 
         eventually(lambda: len(spans()) == 7)
-        assert [span.name for span in spans()] == [
-            "guard",
-            "intent",
-            "query",
-            "retrieve",
-            "answer",
-            "review",
-            "question",
-        ]
+        assert [span.name for span in spans()] == [*STAGES, "question"]
         assert len({span.trace_id for span in spans()}) == 1
         assert "claude-sonnet-4-6" in str(spans()[4])
         assert "PRIVATE" not in str(spans())

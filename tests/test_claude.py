@@ -7,7 +7,7 @@ import pytest
 from cloneapp.answering import pipeline, prompt
 from cloneapp.answering.events import Question, Stage, Text, Turn
 from tests.fakes import KEY, Reply, canary_in
-from tests.support import ask, events_of, eventually, streamed_text
+from tests.support import STAGES, ask, events_of, eventually, streamed_text
 
 QUESTION = "Did you pick Kafka to replay events?"
 
@@ -16,14 +16,7 @@ def test_a_sourced_answer_in_six_stages(site, claude, make_clone):
     claude.says("I picked it ", "for replay [1][9].", thinking=True)
     events = events_of(make_clone(effort="low"), QUESTION)
     done = events[-1]
-    assert [e.name for e in events if isinstance(e, Stage)] == [
-        "guard",
-        "intent",
-        "query",
-        "retrieve",
-        "answer",
-        "review",
-    ]
+    assert [e.name for e in events if isinstance(e, Stage)] == STAGES
     assert streamed_text(events) == done.text == "I picked it for replay [1]."
     assert [source.url for source in done.sources] == ["/en/posts/kafka#replay"]
     (request,) = claude.requests

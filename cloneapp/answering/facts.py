@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.corpus.locales import Phrases, TopicPatterns, fold
+from cloneapp.corpus.profile import AFTER_NAME
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoted
@@ -121,7 +122,7 @@ def facts_on(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
         facts = tuple(fact for fact in facts if re.search(r"[^\W\d]", fact.text))  # a PDF's stray dates
         opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
         named = [f for f in facts if patterns.label.search(f.label)]
-        if re.search(r",| [-–—|] ", persona.title):  # "Ada Example, back-end engineer"
+        if AFTER_NAME.search(persona.title):
             named.insert(0, Fact(persona.title, "", "", Passage(persona, Section("", "", "")), True))
         return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
     scores = [_score(fact, topic, patterns, phrases) for fact in facts]

@@ -33,6 +33,10 @@ def _lines(offer: str) -> list[str]:
     return [line[:1200] for line in lines if line]
 
 
+def _words_of(line: str) -> str:
+    return plain(line[bullet.end() :] if (bullet := _BULLET.match(line)) else line)
+
+
 def _section(line: str, phrases: Phrases) -> str | None:
     """What a heading opens: one of `_KINDS`, or "" for anything else. None when the line is no heading."""
     text = plain(line[:200])
@@ -61,13 +65,12 @@ def _by_section(offer: str, phrases: Phrases) -> dict[str, list[str]]:
     """The items under each kind of heading; under "prose", sentences elsewhere that ask for something."""
     sections: list[tuple[str, list[str], list[str]]] = [("", [], [])]  # kind, bullets, plain lines
     for line in _lines(offer):
-        bullet = _BULLET.match(line)
-        text = plain(line[bullet.end() if bullet else 0 :])
+        text = _words_of(line)
         label = _LABEL.fullmatch(text)
         kind, bullets, others = sections[-1]
         if (opened := _section(line, phrases)) is not None:
             sections.append((opened, re.split(r"[,;、] ?(?![^(]*\))", label[2]) if label and label[2] else [], []))
-        elif bullet:
+        elif _BULLET.match(line):
             bullets.append(label[2] if label and label[1].islower() else text)
         elif text.endswith(":") and phrases.found("offer_boilerplate", text):
             sections.append(("boilerplate", [], []))
@@ -106,7 +109,7 @@ def _alternatives(text: str, phrases: Phrases) -> tuple[str, ...]:
 
 def read_conditions(offer: str, phrases: Phrases) -> dict[str, str]:
     """The offer's own line on each condition: a labelled one, else a sentence that mentions it."""
-    lines = [plain(line[bullet.end() :] if (bullet := _BULLET.match(line)) else line) for line in _lines(offer)]
+    lines = [_words_of(line) for line in _lines(offer)]
     found: dict[str, str] = {}
     for line in lines:
         if name := _condition(line, phrases):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cloneapp.answering.evidence import Excerpt, excerpts, holds_as_asked, lines_naming
+from cloneapp.answering.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
 from cloneapp.answering.facts import facts_on, topics_asked
 from cloneapp.answering.triage import Triage
 from cloneapp.corpus.documents import Passage
@@ -65,7 +65,7 @@ def _excerpts(text: str, triage: Triage, hits: Sequence[Hit], index: Index, *, d
     phrases, names = index.corpus.profile.phrases, [term for term in triage.terms if term.name]
     if triage.route == "opinion":
         hits = _stating_a_view(hits, index.corpus)
-    found = excerpts(hits, triage.terms, index, *([0.8] if demanding else []))
+    found = excerpts(hits, triage.terms, index, 0.8 if demanding else ENOUGH)
     if not names and phrases.found("have_you", text):
         found = [excerpt for excerpt in found if holds_as_asked(excerpt, triage.terms)]
     if not found and phrases.found("either", text):  # "React or Vue?"

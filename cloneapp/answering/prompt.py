@@ -1,6 +1,5 @@
 """Builds what Claude is sent: a stable first block, and a second one for this question."""
 
-import hmac
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -35,7 +34,7 @@ class Prompt:
 
 def canary(settings: Settings) -> str:
     """The same for the life of the secret, so that the cached block never changes because of it."""
-    return "zq" + hmac.digest(settings.secret.encode(), b"canary", "sha256").hex()[:14]
+    return "zq" + settings.keyed("canary").hex()[:14]
 
 
 def keep(hits: Sequence[Hit]) -> list[Hit]:

@@ -36,6 +36,7 @@ _HELD = re.compile("\0([0-9]+)\0")
 
 def hold_code(text: str, *, indented_code: bool) -> tuple[str, list[str]]:
     """The text with no comments and a placeholder for each code sample, and the samples."""
+    text = re.sub("[\0-\x04]", "", text)  # these mark held code, quotations and hidden elements from here on
     out: list[str] = []
     held: list[str] = []
     missing: set[str] = set()  # closers known not to follow, so that no text is searched twice

@@ -26,6 +26,7 @@ _UNFILLED = re.compile(
     r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
     r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
 )
+AFTER_NAME = re.compile(r",| [-–—|] ")  # in a title such as "Ada Example, back-end engineer"
 _GREETING = re.compile(r"^(?:hi|hey|hello|salut|bonjour)\W+(?:i.m|i am|je suis|moi c.est) ", re.I)
 _GENERIC_TITLE = re.compile(
     r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
@@ -172,11 +173,7 @@ def _read_document(
 
 
 def _persona(header: Header, document: Document) -> Persona:
-    title = (
-        ""
-        if _GENERIC_TITLE.fullmatch(document.title)
-        else re.split(r",| [-–—|] ", _GREETING.sub("", document.title))[0]
-    )
+    title = "" if _GENERIC_TITLE.fullmatch(document.title) else AFTER_NAME.split(_GREETING.sub("", document.title))[0]
     tagline = header.text("tagline", "description")
     return Persona(document, header.text("name") or title, tagline, publication.is_set(header, "sample"))
 

@@ -57,7 +57,7 @@ _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
 def clean(body: str, *, mdx: bool = False) -> str:
-    text, held = hold_code("\n\n" + re.sub("[\0-\x04]", "", body), indented_code=not mdx)
+    text, held = hold_code("\n\n" + body, indented_code=not mdx)
     text = _QUOTE_BOX.sub(rf"{QUOTE_START}\1\2{QUOTE_END}", text)
     text = _drop_shortcodes(_MODULE_LINE.sub("", text))
     text = convert_tags(text)
@@ -71,7 +71,7 @@ def clean(body: str, *, mdx: bool = False) -> str:
 
 def without_templates(text: str) -> str:
     """Only comments and template tags go."""
-    text, held = hold_code(re.sub("[\0-\x04]", "", text), indented_code=False)
+    text, held = hold_code(text, indented_code=False)
     return restore_code(_SHORTCODE.sub("", text), held)
 
 

@@ -64,8 +64,9 @@ def convert_tags(text: str) -> str:
         if tag["closing"]:
             depth[name] -= 1
             return endings.pop((name, depth[name]), "")
-        start, end = _markdown_for(name, attributes, paired=name in closed and not attributes.endswith("/"))
-        if name in closed and not attributes.endswith("/") and _HIDDEN.search(attributes):
+        paired = name in closed and not attributes.endswith("/")
+        start, end = _markdown_for(name, attributes, paired=paired)
+        if paired and _HIDDEN.search(attributes):
             start, end = ("", "") if _UNHIDE in endings.values() else (_HIDE, _UNHIDE)
         if not attributes.endswith("/"):
             endings[name, depth[name]] = end

@@ -44,7 +44,7 @@ def _ask_for_renewal() -> None:
 
 
 def _key() -> bytes:
-    return hmac.digest(clone().settings.secret.encode(), b"altcha", "sha256")
+    return clone().settings.keyed("altcha")
 
 
 @blueprint.get("")

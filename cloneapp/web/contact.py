@@ -1,6 +1,5 @@
 """Leaving a message for the real person."""
 
-import hmac
 import logging
 import re
 import time
@@ -44,7 +43,7 @@ def send() -> Redirect | tuple[str, int]:
         conversation = CONVERSATION.read(clone().settings, request.values.get("after", "")) or ""
         now = time.time()
         about = "\0".join((day_key(now), name, email, message))
-        lead_id = hmac.digest(clone().settings.secret.encode(), about.encode(), "sha256").hex()[:24]
+        lead_id = clone().settings.keyed(about).hex()[:24]
         lead = leads.Lead(lead_id, now, name, email, message, locale(), conversation)
         try:
             with clone().store.write(durable=True) as connection:

@@ -1,6 +1,5 @@
 """Who is asking and from where, and the headers that bind the browser."""
 
-import hmac
 import ipaddress
 import logging
 from functools import cache
@@ -29,7 +28,7 @@ def visitor() -> str:
             written = str(address.ipv4_mapped or ipaddress.ip_network((int(address), 64), strict=False))
     except ValueError:
         written = "unknown"
-    return hmac.digest(clone().settings.secret.encode(), f"visitor:{written}".encode(), "sha256").hex()[:24]
+    return clone().settings.keyed(f"visitor:{written}").hex()[:24]
 
 
 def _admit() -> None:
