@@ -1,6 +1,8 @@
 """Decides what may be quoted for a question: the owner's answer, the persona's lines, or a post."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from cloneapp.answering.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
 from cloneapp.answering.facts import facts_on, topics_asked
@@ -15,6 +17,25 @@ from cloneapp.retrieval.terms import WORD
 Quote = tuple[Passage, str]
 _BROAD = ("experience", "stack", "who", "seeking")  # "experience with Kafka" is not about the whole career
 _MOST_EXCERPTS = 2
+
+
+@dataclass(frozen=True)
+class _Wording:
+    words: list[tuple[str, str]]
+    subjects: set[frozenset[str]]
+
+    @classmethod
+    def of(cls, question: str, locale: str, index: Index) -> "_Wording":
+        terms = index.vocabulary.terms(question, locale)
+        return cls(WORD.findall(fold(question)), {term.spellings for term in terms if term.subject})
+
+    def is_like(self, other: "_Wording") -> bool:
+        shared, either = self.subjects & other.subjects, self.subjects | other.subjects
+        return self.words == other.words or len(shared) > 0.7 * len(either)
+
+
+# The owner's answers by locale, read once for each index and let go with it.
+_written: WeakKeyDictionary[Index, dict[str, list[tuple[Passage, _Wording]]]] = WeakKeyDictionary()
 
 
 def pick(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[Quote]:
@@ -108,16 +129,13 @@ def known_passages(text: str, locale: str, index: Index) -> list[Passage]:
 
 def _written_answer(text: str, locale: str, index: Index) -> Passage | None:
     """The answer that the owner wrote to this very question, give or take a word."""
-
-    def subjects(question: str) -> set[frozenset[str]]:
-        return {term.spellings for term in index.vocabulary.terms(question, locale) if term.subject}
-
-    answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
-    answers.reverse()  # a later answer corrects an earlier one
-    asked = subjects(text) if answers else set()
-    for passage in sorted(answers, key=lambda passage: passage.document.locale != locale):
-        heading = subjects(passage.section.heading)
-        same = WORD.findall(fold(text)) == WORD.findall(fold(passage.section.heading))
-        if same or len(asked & heading) > 0.7 * len(asked | heading):
-            return passage
-    return None
+    by_locale = _written.setdefault(index, {})
+    if locale not in by_locale:
+        answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
+        answers.reverse()  # a later answer corrects an earlier one
+        answers.sort(key=lambda passage: passage.document.locale != locale)
+        by_locale[locale] = [(passage, _Wording.of(passage.section.heading, locale, index)) for passage in answers]
+    if not by_locale[locale]:
+        return None
+    asked = _Wording.of(text, locale, index)
+    return next((passage for passage, heading in by_locale[locale] if asked.is_like(heading)), None)
