@@ -14,9 +14,11 @@ from pathlib import Path
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Text
+from cloneapp.cli import main
 from cloneapp.web.login import login_path
 
 ROOT = Path(__file__).parent.parent
@@ -78,6 +80,14 @@ def ask(clone, text, locale="en", **options):
 
 def streamed_text(events):
     return "".join(event.text for event in events if isinstance(event, Text))
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def chat_body(question, **more):

@@ -5,22 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
 from cloneapp import SetupError
-from cloneapp.cli import main
 from cloneapp.retrieval import embedders
 from cloneapp.settings import load_settings
 from docs import write_settings
-from tests.support import ROOT, ask
-
-
-def run(*arguments, stdin=None):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
-
-
-def lines(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
+from tests.support import ROOT, ask, lines, run
 
 
 def test_help_imports_nothing_heavy():
