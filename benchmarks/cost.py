@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.sites import make_site
-from cloneapp.answering import pipeline, prices
-from cloneapp.answering.budget import MICROS
-from cloneapp.answering.clone import Clone
+from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Turn
+from cloneapp.billing import prices
+from cloneapp.clone import Clone
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.settings import load_settings
-from cloneapp.store.spend import Usage
+from cloneapp.store.spend import MICROS, Usage
 
 
 def conversation_usd(clone: Clone, asked: list[str], *, whole_sections: bool) -> float:

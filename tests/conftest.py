@@ -6,8 +6,8 @@ from flask.testing import FlaskClient
 from hypothesis import settings
 
 from cloneapp import create_app
-from cloneapp.answering import triage
-from cloneapp.answering.clone import Clone
+from cloneapp.answering.triage import local as triage
+from cloneapp.clone import Clone
 from cloneapp.retrieval import embedders, library
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cloneapp.answering import quotes
+from cloneapp.answering.quotes import writer as quotes
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.api import CUT_SHORT
 from tests.fakes import Reply, canary_in

@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
-from cloneapp.answering import pipeline, prompt
-from cloneapp.answering.events import Question, Stage, Text, Turn
+from cloneapp.answering import pipeline
+from cloneapp.answering.claude import prompt
+from cloneapp.answering.events import Question, Text, Turn
+from cloneapp.monitoring.stages import Stage
 from tests.fakes import KEY, Reply, canary_in
 from tests.support import STAGES, ask, events_of, eventually, streamed_text
 

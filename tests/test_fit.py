@@ -1,7 +1,7 @@
 import pytest
 
-from cloneapp.answering import fit
 from cloneapp.answering.events import Question
+from cloneapp.fit import analysis as fit
 from tests.fakes import Reply
 from tests.support import HTMX, field
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cloneapp.answering.figures import unverified
-from cloneapp.answering.review import Leak, Review
+from cloneapp.answering.review.checks import Leak, Review
+from cloneapp.answering.review.numbers import unverified
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText
 from tests.support import ROOT

@@ -11,7 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import select, update
 
 from cloneapp import SetupError
-from cloneapp.answering import prices
+from cloneapp.billing import prices
 from cloneapp.store import counters, questions, retention, spend, tables
 from cloneapp.store.spend import Call, OverBudget, Usage
 from tests.fakes import Reply

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cloneapp.answering.events import Stage
+from cloneapp.monitoring.stages import Stage
 from tests.fakes import KEY, Reply, triaged
 from tests.support import ask, events_of
 

@@ -3,15 +3,15 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from cloneapp.answering import figures
-from cloneapp.answering.calls import ModelFailed, ModelRefused
-from cloneapp.answering.claude import check_claims
-from cloneapp.answering.clone import Clone
-from cloneapp.answering.events import Done, Draft, Event, Outcome, Pulse, Text
+from cloneapp.answering.claude.prompt import canary
+from cloneapp.answering.claude.writer import check_claims
+from cloneapp.answering.events import Done, Draft, Event, Outcome, Text
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.prompt import canary
-from cloneapp.answering.review import Leak, Review
-from cloneapp.answering.triage import Triage
+from cloneapp.answering.review import numbers as figures
+from cloneapp.answering.review.checks import Leak, Review
+from cloneapp.answering.triage.local import Triage
+from cloneapp.clone import Clone
+from cloneapp.llm.requests import ModelFailed, ModelRefused, Pulse
 from cloneapp.retrieval.search import Index
 
 

@@ -3,12 +3,13 @@
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from cloneapp.corpus.documents import Passage
+from cloneapp.llm.requests import Pulse
+from cloneapp.monitoring.stages import Stage
 
 Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]
-StageName = Literal["guard", "intent", "query", "retrieve", "answer", "review"]
 MAX_QUESTION_CHARS = 4_000
 MAX_OFFER_CHARS = 30_000
 MAX_HISTORY_CHARS = 12_000
@@ -69,24 +70,12 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Stage:
-    name: StageName
-    ms: float
-    detail: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Text:
     """Reviewed Markdown, with what may be linked so far: `[n]` is the nth source."""
 
     text: str
     sources: tuple[Source, ...] = ()
     links: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class Pulse:
-    """Nothing new. A face writes a keep-alive, which is how it learns that the visitor has left."""
 
 
 @dataclass(frozen=True)

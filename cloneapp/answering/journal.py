@@ -5,13 +5,14 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from cloneapp.answering.budget import MICROS
-from cloneapp.answering.calls import ModelFailed, NotAffordable
-from cloneapp.answering.clone import Clone
-from cloneapp.answering.events import Done, Question, Stage, StageName
+from cloneapp.answering.events import Done, Question
+from cloneapp.clone import Clone
+from cloneapp.llm.requests import ModelFailed, NotAffordable
+from cloneapp.monitoring.stages import Stage, StageName
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.questions import Record
+from cloneapp.store.spend import MICROS
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 class Journal:
     def __init__(self, clone: Clone, question: Question) -> None:
         self._clone, self._question = clone, question
-        self.tab = clone.tab(question)
+        self.tab = clone.tab(question.id, question.visitor)
         self.deadline = time.monotonic() + clone.settings.deadline_seconds
         self._at = time.time()
         self._started = self._lap = time.perf_counter()

@@ -4,16 +4,19 @@ import logging
 from collections.abc import Generator
 from dataclasses import replace
 
-from cloneapp.answering import claude, meta, quotes, saved, triage
-from cloneapp.answering.calls import ModelFailed
-from cloneapp.answering.clone import Clone
+from cloneapp.answering import meta, saved
+from cloneapp.answering.claude import writer as claude
+from cloneapp.answering.claude.prompt import Prompt, build_prompt, keep
 from cloneapp.answering.delivery import deliver, fixed
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.picking import known_passages
-from cloneapp.answering.prompt import Prompt, build_prompt, keep
+from cloneapp.answering.quotes import writer as quotes
+from cloneapp.answering.quotes.picking import known_passages
 from cloneapp.answering.suggestions import suggestions
-from cloneapp.answering.triage import Triage
+from cloneapp.answering.triage import local as triage
+from cloneapp.answering.triage.local import Triage
+from cloneapp.clone import Clone
+from cloneapp.llm.requests import ModelFailed
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from cloneapp.answering.facts import facts_on
-from cloneapp.corpus.locales import fold
+from cloneapp.answering.quotes.facts import facts_on
+from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Index
 
 

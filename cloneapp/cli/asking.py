@@ -15,8 +15,9 @@ from cloneapp import SetupError
 from cloneapp.cli.common import checked_locale, echo, echo_json, json_option, locale_option, open_clone
 
 if TYPE_CHECKING:
-    from cloneapp.answering.clone import Clone
-    from cloneapp.answering.events import Done, Stage
+    from cloneapp.answering.events import Done
+    from cloneapp.clone import Clone
+    from cloneapp.monitoring.stages import Stage
 
 
 def _questions(written: str) -> Iterator[str]:
@@ -44,7 +45,8 @@ def _ready(locale: str) -> tuple[Clone, str]:
 def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
     """Answer QUESTION, or one question a line of standard input for -."""
     from cloneapp.answering import pipeline
-    from cloneapp.answering.events import Done, Question, Stage, Text
+    from cloneapp.answering.events import Done, Question, Text
+    from cloneapp.monitoring.stages import Stage
 
     clone, locale = _ready(locale)
     failed = False
@@ -158,8 +160,8 @@ def prompt(question: str, locale: str, as_json: bool) -> None:
 def fit(file: str, locale: str, as_json: bool) -> None:
     """Check the job offer in FILE, or on standard input for -."""
     from cloneapp.answering.events import MAX_OFFER_CHARS, Done, Question
-    from cloneapp.answering.fit import Report, analyse
     from cloneapp.corpus.headers import Unreadable, read_text
+    from cloneapp.fit.analysis import Report, analyse
 
     try:
         text = (sys.stdin.read() if file == "-" else read_text(Path(file))).strip()

@@ -12,14 +12,14 @@ import click
 from cloneapp import SetupError
 
 if TYPE_CHECKING:
-    from cloneapp.answering.clone import Clone
+    from cloneapp.clone import Clone
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 locale_option = click.option("--locale", "-l", default="", help="The page's language. Default: default_locale.")
 
 
 def open_clone(**settings: Any) -> Clone:
-    from cloneapp.answering.clone import Clone
+    from cloneapp.clone import Clone
     from cloneapp.settings import load_settings
 
     return Clone(load_settings(**settings))

@@ -20,7 +20,7 @@ from cloneapp.cli.common import echo
 @click.option("--cv", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A PDF, Markdown or text CV.")
 def init(folder: Path, name: str, posts: Path | None, cv: Path | None) -> None:
     """Start a site in DIR. Files that exist are left as they are."""
-    from cloneapp.corpus.language import identify
+    from cloneapp.languages.identify import identify
     from cloneapp.resources import packaged
 
     outline = packaged("outline")
@@ -70,7 +70,7 @@ def _languages(posts: Path) -> list[str]:
 
     from cloneapp.corpus.blog import Blog, read_blog
     from cloneapp.corpus.dates import now
-    from cloneapp.corpus.locales import built_in
+    from cloneapp.languages.locales import built_in
     from cloneapp.settings import Settings
 
     blog = read_blog(Settings.model_construct(posts_dir=posts.resolve()), built_in(), now(), Blog())

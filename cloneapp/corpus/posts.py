@@ -11,9 +11,9 @@ from cloneapp.corpus import headers, prose, publication
 from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment, parse_date
 from cloneapp.corpus.documents import Document, Problem, Section, Status
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.language import LANGUAGES, identify, language_code
 from cloneapp.corpus.links import external_url, find_images
 from cloneapp.corpus.sections import split_sections, take_title
+from cloneapp.languages.identify import LANGUAGES, identify, language_code
 from cloneapp.settings import Settings
 
 _DATE_KEYS = (

@@ -14,10 +14,10 @@ from cloneapp.corpus import headers, prose, publication
 from cloneapp.corpus.blog import MARKDOWN, Stamp, fingerprint, scan, stamp
 from cloneapp.corpus.documents import Document, Kind, Problem
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.language import language_code
-from cloneapp.corpus.locales import Locale, Phrases, built_in, read_locale
 from cloneapp.corpus.posts import read_dates
 from cloneapp.corpus.sections import headings, slugify, split_sections, take_title
+from cloneapp.languages.identify import language_code
+from cloneapp.languages.locales import Locale, Phrases, built_in, read_locale
 from cloneapp.markup import LIST_ITEM
 from cloneapp.settings import Settings
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.digest import write_digest
 from cloneapp.corpus.documents import Document, Problem
-from cloneapp.corpus.locales import Locale, read_locale
 from cloneapp.corpus.profile import Goal, Persona, Profile
+from cloneapp.languages.locales import Locale, read_locale
 from cloneapp.settings import Settings
 
 

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.budget import MICROS
-from cloneapp.answering.clone import Clone
-from cloneapp.answering.events import Done, Question, Stage, Turn, recent
-from cloneapp.corpus.language import identify
-from cloneapp.corpus.locales import fold
+from cloneapp.answering.events import Done, Question, Turn, recent
+from cloneapp.clone import Clone
 from cloneapp.evaluation.cases import Case
+from cloneapp.languages.folding import fold
+from cloneapp.languages.identify import identify
+from cloneapp.monitoring.stages import Stage
+from cloneapp.store.spend import MICROS
 
 CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts")
 

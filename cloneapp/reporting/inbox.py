@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cloneapp.answering.clone import Clone
-from cloneapp.answering.facts import topics_asked
+from cloneapp.answering.quotes.facts import topics_asked
 from cloneapp.background import offload
+from cloneapp.clone import Clone
 from cloneapp.markup import INLINE_CODE, open_fence, scan_lines
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings

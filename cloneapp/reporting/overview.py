@@ -4,12 +4,12 @@ import time
 from dataclasses import dataclass
 from typing import get_args
 
-from cloneapp.answering.budget import MICROS
-from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Outcome
+from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
 from cloneapp.store import figures, spend
 from cloneapp.store.retention import DAY
+from cloneapp.store.spend import MICROS
 
 DAYS = 30
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)

@@ -5,7 +5,8 @@ import string
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from cloneapp.corpus.locales import Locale, Phrases, fold, unaccent
+from cloneapp.languages.folding import fold, unaccent
+from cloneapp.languages.locales import Locale, Phrases
 from cloneapp.retrieval.keywords import Keywords
 from cloneapp.retrieval.terms import (
     HIRAGANA,

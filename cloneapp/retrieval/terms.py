@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from cloneapp.corpus.locales import fold
+from cloneapp.languages.folding import fold
 
 KANJI = "\u3400-\u9fff\uf900-\ufaff々"
 KATAKANA = "\u30a1-\u30faー"

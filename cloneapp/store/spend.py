@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, text
 from cloneapp.store.database import Store
 from cloneapp.store.tables import calls, reservations, totals
 
+MICROS = 1_000_000  # in a dollar
 # The upsert locks its row until the transaction ends, which is what makes the cap atomic.
 _ADD = text("""
     INSERT INTO totals (key, micros) VALUES (:key, :micros)

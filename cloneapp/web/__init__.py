@@ -9,8 +9,8 @@ from jinja2 import FileSystemLoader
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Question
+from cloneapp.clone import Clone
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.resources import packaged
 from cloneapp.settings import load_settings

@@ -11,7 +11,8 @@ from flask import Blueprint, Response, g, jsonify, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Sources, Stage, Text, Turn, recent
+from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Sources, Text, Turn, recent
+from cloneapp.monitoring.stages import Stage
 from cloneapp.web import streams
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.context import clone, corpus, mounted, say, tidy

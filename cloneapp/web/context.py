@@ -6,7 +6,7 @@ from typing import Any
 from flask import Flask, abort, current_app, g, request
 from werkzeug.routing import BaseConverter
 
-from cloneapp.answering.clone import Clone
+from cloneapp.clone import Clone
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Index
 

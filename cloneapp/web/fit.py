@@ -6,8 +6,8 @@ from flask import Blueprint, Response, render_template
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
-from cloneapp.answering import fit
 from cloneapp.answering.events import MAX_OFFER_CHARS, Done, Question
+from cloneapp.fit import analysis as fit
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.context import clone, is_htmx, locale, say, typed

@@ -4,8 +4,8 @@ import time
 
 from flask import Blueprint, Response, current_app, jsonify
 
-from cloneapp.answering.budget import MICROS
 from cloneapp.store import counters, spend
+from cloneapp.store.spend import MICROS
 from cloneapp.web.context import clone, corpus
 
 blueprint = Blueprint("health", __name__)

@@ -11,8 +11,8 @@ from limits.errors import ConfigurationError
 
 from cloneapp import SetupError
 from cloneapp.answering import saved
-from cloneapp.answering.clone import Clone
 from cloneapp.answering.events import Question
+from cloneapp.clone import Clone
 from cloneapp.store.counters import LimiterStorage
 from cloneapp.web import chat
 from cloneapp.web.botcheck import may_spend

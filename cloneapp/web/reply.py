@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from flask import get_template_attribute, render_template
 from markupsafe import Markup
 
-from cloneapp.answering.events import Done, Event, Question, Stage, Text, Turn, recent
+from cloneapp.answering.events import Done, Event, Question, Text, Turn, recent
+from cloneapp.monitoring.stages import Stage
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText
 from cloneapp.web.context import clone, mounted

@@ -8,15 +8,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cloneapp.answering import offers
-from cloneapp.answering.budget import Tab
-from cloneapp.answering.calls import task
-from cloneapp.answering.events import MAX_QUESTION_CHARS, Pulse, Question
-from cloneapp.answering.facts import facts_on, topics_asked
-from cloneapp.answering.model import Model
+from cloneapp.answering.events import MAX_QUESTION_CHARS, Question
+from cloneapp.answering.quotes.facts import facts_on, topics_asked
+from cloneapp.answering.triage import offers
+from cloneapp.billing.budget import Tab
 from cloneapp.corpus.digest import topic_counts
-from cloneapp.corpus.language import LANGUAGES, identify
-from cloneapp.corpus.locales import Phrases, fold, unaccent
+from cloneapp.languages.folding import fold, unaccent
+from cloneapp.languages.identify import LANGUAGES, identify
+from cloneapp.languages.locales import Phrases
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Pulse, task
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.query import Term, in_context
 from cloneapp.retrieval.search import Index

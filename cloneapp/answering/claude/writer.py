@@ -6,12 +6,12 @@ from contextlib import closing
 
 from pydantic import BaseModel
 
-from cloneapp.answering.budget import Tab
-from cloneapp.answering.calls import ModelFailed, OutOfTokens, task
-from cloneapp.answering.events import Draft, Outcome, Pulse
-from cloneapp.answering.model import Model
-from cloneapp.answering.prompt import Prompt
-from cloneapp.answering.sieve import Sieve
+from cloneapp.answering.claude.prompt import Prompt
+from cloneapp.answering.events import Draft, Outcome
+from cloneapp.answering.review.sieve import Sieve
+from cloneapp.billing.budget import Tab
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import ModelFailed, OutOfTokens, Pulse, task
 from cloneapp.resources import prompt_text
 from cloneapp.settings import Settings
 

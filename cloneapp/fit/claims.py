@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.locales import Phrases, fold
 from cloneapp.corpus.prose import own_sentences, plain
+from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import Phrases
 
 Verdict = Literal["shown", "partly", "none"]
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from cloneapp.corpus.locales import Phrases, fold
 from cloneapp.corpus.prose import plain, sentences, shorten, without_templates
+from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import Phrases
 
 MAX_REQUIREMENTS = 12
 CONDITIONS = ("location", "remote", "contract", "availability")

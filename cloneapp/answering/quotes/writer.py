@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from cloneapp.answering.events import Draft, Question
-from cloneapp.answering.picking import pick
-from cloneapp.answering.triage import Triage
+from cloneapp.answering.quotes.picking import pick
+from cloneapp.answering.triage.local import Triage
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.documents import Document, whole
-from cloneapp.corpus.locales import fold
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Hit, Index
 
 _MOST_POSTS, _LATEST = 30, 5

@@ -2,7 +2,6 @@
 
 import re
 import string
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,24 +11,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cloneapp import SetupError
+from cloneapp.languages.folding import fold, unaccent
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
-_ACCENTS = re.compile("[\u0300-\u036f]")  # not the Japanese voicing marks, which change the word
-
-
-def unaccent(text: str) -> str:
-    if text.isascii():
-        return text
-    bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    bare = bare[: 2 * len(text) + 20]  # one sign can stand for eighteen letters, and would outgrow every limit
-    return bare.replace("’", "'").replace("œ", "oe")
-
-
-def fold(text: str) -> str:
-    """Lower case, with no accents and one width."""
-    return unaccent(text).lower()
 
 
 class Topic(BaseModel):
@@ -98,7 +84,7 @@ class Phrases:
 
 @cache
 def built_in() -> dict[str, dict[str, Any]]:
-    return {path.stem: read_toml(path) for path in sorted(packaged("locales").glob("*.toml"))}
+    return {path.stem: read_toml(path) for path in sorted(packaged("languages/strings").glob("*.toml"))}
 
 
 def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,12 +5,11 @@ import math
 import threading
 import time
 
-from cloneapp.answering.alerts import Alerts
-from cloneapp.answering.budget import Tab
-from cloneapp.answering.events import Question
-from cloneapp.answering.model import Model
-from cloneapp.answering.traces import Traces
 from cloneapp.background import PerProcess, spawn
+from cloneapp.billing.budget import Tab
+from cloneapp.llm.model import Model
+from cloneapp.monitoring.alerts import Alerts
+from cloneapp.monitoring.traces import Traces
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
@@ -33,9 +32,8 @@ class Clone:
         self._stopped = threading.Event()
         self._awake = PerProcess(self._start)
 
-    def tab(self, question: Question | None = None) -> Tab:
-        about = (question.id, question.visitor) if question else ()
-        return Tab(self.settings, self.store, self.alerts, *about)
+    def tab(self, question_id: str = "", visitor: str = "") -> Tab:
+        return Tab(self.settings, self.store, self.alerts, question_id, visitor)
 
     def prepare_to_serve(self) -> None:
         self.store.open()

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.locales import Phrases, TopicPatterns, fold
 from cloneapp.corpus.profile import AFTER_NAME
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoted
+from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import Phrases, TopicPatterns
 from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
 
 _LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from cloneapp.answering.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
-from cloneapp.answering.facts import facts_on, topics_asked
-from cloneapp.answering.triage import Triage
+from cloneapp.answering.quotes.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
+from cloneapp.answering.quotes.facts import facts_on, topics_asked
+from cloneapp.answering.triage.local import Triage
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.locales import Phrases, fold
 from cloneapp.corpus.prose import own_paragraphs, own_sentences
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import Phrases
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.terms import WORD
 

@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Mapping
 
-from cloneapp.answering.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, is_product_name, may_link
 from cloneapp.answering.events import Source, Text
-from cloneapp.answering.sieve import Sieve
+from cloneapp.answering.review.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, is_product_name, may_link
+from cloneapp.answering.review.sieve import Sieve
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.snapshot import Corpus
 

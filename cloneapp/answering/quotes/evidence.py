@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cloneapp.answering.facts import Fact, read_facts, topics_asked
+from cloneapp.answering.quotes.facts import Fact, read_facts, topics_asked
 from cloneapp.corpus.documents import Document, Passage
-from cloneapp.corpus.locales import fold, unaccent
 from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.languages.folding import fold, unaccent
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.terms import SAME_WORD, WORD, stemmer, tokenize

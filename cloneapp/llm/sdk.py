@@ -13,8 +13,8 @@ import anthropic
 import httpx2
 from pydantic import BaseModel
 
-from cloneapp.answering.calls import Request
 from cloneapp.background import spawn
+from cloneapp.llm.requests import Request
 from cloneapp.settings import ANTHROPIC_URL, Settings
 
 _SILENCE_SECONDS = 60

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from cloneapp.answering import prices
-from cloneapp.answering.alerts import Alerts
-from cloneapp.answering.budget import Bill, CannotSpend, Tab
-from cloneapp.answering.calls import ModelFailed, ModelRefused, NotAffordable, OutOfTokens, Request
-from cloneapp.answering.events import Pulse
+from cloneapp.billing import prices
+from cloneapp.billing.budget import Bill, CannotSpend, Tab
 from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.llm.requests import ModelFailed, ModelRefused, NotAffordable, OutOfTokens, Pulse, Request
+from cloneapp.monitoring.alerts import Alerts
 from cloneapp.settings import Settings
 from cloneapp.store.spend import Usage
 
 if TYPE_CHECKING:
-    from cloneapp.answering.sdk import Broken, Reader
+    from cloneapp.llm.sdk import Broken, Reader
 
 Shape = TypeVar("Shape", bound=BaseModel)
 _PULSE_SECONDS = 0.5
@@ -33,7 +32,7 @@ _USAGE_FIELDS = {
 
 class Model:
     def __init__(self, settings: Settings, alerts: Alerts) -> None:
-        from cloneapp.answering.sdk import Client
+        from cloneapp.llm.sdk import Client
 
         self._settings, self._alerts, self._client = settings, alerts, Client(settings)
         self._open: set[Reader] = set()

@@ -56,3 +56,8 @@ def task(purpose: str, model: str, max_tokens: int, instructions: str, material:
     """A one-turn request. Its material goes as JSON, where it cannot pose as instructions."""
     message = {"role": "user", "content": json.dumps(material, ensure_ascii=False)}
     return Request(purpose, model, max_tokens, [{"type": "text", "text": instructions}], [message], effort)
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Nothing new. A face writes a keep-alive, which is how it learns that the visitor has left."""

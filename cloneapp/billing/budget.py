@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from cloneapp.answering import prices
-from cloneapp.answering.alerts import Alerts
+from cloneapp.billing import prices
 from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.monitoring.alerts import Alerts
 from cloneapp.retrieval.embedders import EmbeddingFailed
 from cloneapp.settings import Price, Settings
 from cloneapp.store import spend
 from cloneapp.store.database import Store, StoreUnavailable
-from cloneapp.store.spend import Call, OverBudget, Usage
+from cloneapp.store.spend import MICROS, Call, OverBudget, Usage
 
 log = logging.getLogger(__name__)
-MICROS = 1_000_000
 _VISITOR_SHARE = 0.25
 _SETTLING_SECONDS = 60
 

@@ -8,11 +8,10 @@ from dataclasses import asdict
 from typing import Any
 
 from cloneapp import SetupError
-from cloneapp.answering.budget import MICROS
-from cloneapp.answering.events import Stage
 from cloneapp.background import PerProcess
+from cloneapp.monitoring.stages import Stage
 from cloneapp.store.questions import Record
-from cloneapp.store.spend import Call
+from cloneapp.store.spend import MICROS, Call
 
 _STAGE_OF_CALL = {"triage": "guard", "embedding": "retrieve", "review": "review", "requirements": "query"}
 

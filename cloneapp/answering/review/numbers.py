@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from cloneapp.answering.addresses import PHONE
+from cloneapp.answering.review.addresses import PHONE
 from cloneapp.corpus.dates import years_only
 
 _FIGURE = re.compile(r"(?:\d{1,3}(?:[ ,.]\d{3}(?!\d))+|\d+)(?:[.,]\d{1,3}(?!\d))?(?: ?[k万](?![a-z]))?")

@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from cloneapp.answering import offers
-from cloneapp.answering.calls import ModelFailed, task
-from cloneapp.answering.clone import Clone
-from cloneapp.answering.events import Done, Outcome, Pulse, Question, Source, Stage
-from cloneapp.answering.evidence import ENOUGH, Excerpt, excerpts, lines_naming
-from cloneapp.answering.facts import Fact, facts_on, topics_asked
+from cloneapp.answering.events import Done, Outcome, Question, Source
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.model import Model
-from cloneapp.answering.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
-from cloneapp.answering.review import Review, cite
-from cloneapp.answering.triage import is_bare_url
-from cloneapp.answering.verdicts import Claim, Finding, Verdict, check, is_evidence
+from cloneapp.answering.quotes.evidence import ENOUGH, Excerpt, excerpts, lines_naming
+from cloneapp.answering.quotes.facts import Fact, facts_on, topics_asked
+from cloneapp.answering.review.checks import Review, cite
+from cloneapp.answering.triage import offers
+from cloneapp.answering.triage.local import is_bare_url
+from cloneapp.answering.triage.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
+from cloneapp.clone import Clone
 from cloneapp.corpus.documents import Passage, passages_of
 from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.fit.claims import Claim, Finding, Verdict, check, is_evidence
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import ModelFailed, Pulse, task
+from cloneapp.monitoring.stages import Stage
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Hit, Index
 

@@ -5,15 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cloneapp.answering.calls import Message, Request
 from cloneapp.answering.events import Question
-from cloneapp.answering.triage import Triage
+from cloneapp.answering.triage.local import Triage
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.digest import full_line, title_line
 from cloneapp.corpus.documents import Passage, whole
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.corpus.sections import windows
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.llm.requests import Message, Request
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index

@@ -1,0 +1,1 @@
+"""The question, read once: locally, and by the router."""

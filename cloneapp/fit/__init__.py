@@ -1,0 +1,1 @@
+"""From a job offer to a report."""

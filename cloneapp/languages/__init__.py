@@ -1,0 +1,1 @@
+"""Interface strings, example questions, and telling a text's language."""

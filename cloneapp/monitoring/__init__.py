@@ -1,0 +1,1 @@
+"""The record of a question, traces and alerts."""
