@@ -137,9 +137,14 @@ class Settings(BaseSettings):
     section_chars: int = _about("Longer sections are cut into windows.", 4000, ge=200)
     overlap_chars: int = _about("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
     digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 6000, ge=100)
+    catalogue_tokens: int = _about("The size of the router's list of titles.", 20_000, ge=100)
     passage_tokens: int = _about("Past this size, a question's passages are shortened.", 1500, ge=200)
 
     top_k: int = _about("Passages retrieved for a question.", 8, ge=1, le=50)
+    local_model: str = _about(
+        "Searches by meaning on this machine: a Hugging Face name or a folder. Empty: off.",
+        "ibm-granite/granite-embedding-107m-multilingual",
+    )
     embeddings_model: str = _about("The embedding model.", "voyage-3.5", min_length=1)
     embeddings_url: Url = _about("Any compatible service, ending in `/v1`.", VOYAGE_URL, min_length=1)
     min_similarity: float = _about("The cosine under which meaning alone finds nothing.", 0.35, ge=0, le=1)

@@ -6,7 +6,7 @@ from flask.testing import FlaskClient
 from hypothesis import settings
 
 from cloneapp import create_app
-from cloneapp.answering.triage import local as triage
+from cloneapp.answering.triage import router
 from cloneapp.clone import Clone
 from cloneapp.retrieval import embedders, library
 from cloneapp.settings import load_settings
@@ -27,7 +27,7 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("CLONE_SITE", str(tmp_path))
     monkeypatch.setattr(embedders, "can_embed_locally", lambda: False)
     monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
-    monkeypatch.setattr(triage, "TRIAGE_SECONDS", 30)
+    monkeypatch.setattr(router, "TRIAGE_SECONDS", 30)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from cloneapp.answering.events import Done, Draft, Event, Outcome, Text
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.review import numbers as figures
 from cloneapp.answering.review.checks import Leak, Review
-from cloneapp.answering.triage.local import Triage
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
 from cloneapp.llm.requests import ModelFailed, ModelRefused, Pulse
 from cloneapp.retrieval.search import Index
@@ -20,14 +20,14 @@ def fixed(outcome: Outcome, text: str) -> Draft:
 
 
 def deliver(
-    draft: Draft, clone: Clone, sorted_as: Triage, index: Index, journal: Journal
+    draft: Draft, clone: Clone, reading: Reading, index: Index, journal: Journal
 ) -> Generator[Event, None, Done]:
     """Raises ModelFailed only while nothing has been shown."""
-    settings, corpus, locale = clone.settings, index.corpus, sorted_as.locale
-    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings), sorted_as.query)
+    settings, corpus, locale = clone.settings, index.corpus, reading.locale
+    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings), reading.query)
     held = settings.strict_review and draft.context is not None
-    language = locale if draft.context is None else sorted_as.language
-    done = Done("answer", "", language, locale, sorted_as.route, draft.writer)
+    language = locale if draft.context is None else reading.language
+    done = Done("answer", "", language, locale, reading.route, draft.writer)
 
     def instead(outcome: Outcome, cause: str = "") -> Done:
         shown = bool(review.text) and not held

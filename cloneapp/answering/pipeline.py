@@ -14,7 +14,8 @@ from cloneapp.answering.quotes import writer as quotes
 from cloneapp.answering.quotes.picking import known_passages
 from cloneapp.answering.suggestions import suggestions
 from cloneapp.answering.triage import local as triage
-from cloneapp.answering.triage.local import Triage
+from cloneapp.answering.triage import router
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
 from cloneapp.llm.requests import ModelFailed
 from cloneapp.retrieval.search import Hit, Index
@@ -50,38 +51,38 @@ def _stages(clone: Clone, question: Question, index: Index, journal: Journal) ->
         yield Text(done.text, done.sources, done.links)
         return done
 
-    sorted_as = yield from _sort(clone, question, index, journal)
-    if draft := _without_searching(clone, question, sorted_as, index):
-        return (yield from deliver(draft, clone, sorted_as, index, journal))
+    reading = yield from _sort(clone, question, index, journal)
+    if draft := _without_searching(clone, question, reading, index):
+        return (yield from deliver(draft, clone, reading, index, journal))
 
-    hits = _passages(clone, question, sorted_as, index, journal)
+    hits = _passages(clone, question, reading, index, journal)
     kept = keep(hits)
     yield journal.stage("retrieve", hits=[_describe(hit, hit in kept) for hit in hits])
 
     if clone.model and question.may_spend:
-        prompt = build_prompt(question, sorted_as, kept, index)
+        prompt = build_prompt(question, reading, kept, index)
         try:
             draft = claude.write(prompt, clone.model, journal.tab, journal.deadline)
-            done = yield from deliver(draft, clone, sorted_as, index, journal)
+            done = yield from deliver(draft, clone, reading, index, journal)
             saved.keep(clone.store, question, index, done)
             return done
         except ModelFailed as error:  # before the first word, so quotes can take over
             journal.note(error)
-    if sorted_as.by == "model":  # quotes must hold what the visitor asked, not what a model added
-        sorted_as = triage.query(question, sorted_as, index)
-    draft = quotes.write(question, sorted_as, hits, index)
-    return (yield from deliver(draft, clone, sorted_as, index, journal))
+    if reading.by == "model":  # quotes must hold what the visitor asked, not what a model added
+        reading = triage.query(question, reading, index)
+    draft = quotes.write(question, reading, hits, index)
+    return (yield from deliver(draft, clone, reading, index, journal))
 
 
 def preview(clone: Clone, question: Question) -> Prompt:
     """What Claude would be sent, with no call to a chat model."""
     index = clone.library.index()
-    sorted_as = triage.query(question, triage.intent(question, "ok", index), index)
-    hits = _passages(clone, question, sorted_as, index, Journal(clone, question)) if sorted_as.terms else []
-    return build_prompt(question, sorted_as, keep(hits), index)
+    reading = triage.query(question, triage.intent(question, "ok", index), index)
+    hits = _passages(clone, question, reading, index, Journal(clone, question)) if reading.terms else []
+    return build_prompt(question, reading, keep(hits), index)
 
 
-def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Triage]:
+def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Reading]:
     """Guard, intent and query: locally, then by one model call unless the question is plain."""
     verdict = triage.guard(question, index)
     guard_seconds = journal.lap()
@@ -92,29 +93,29 @@ def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> G
     wanted = not result.settled or (clone.settings.triage_all and result.route in ("experience", "opinion", "meta"))
     if wanted and clone.model and clone.settings.triage_model and question.may_spend:
         try:
-            result = yield from triage.ask_model(question, result, index, clone.model, journal.tab)
+            result = yield from router.ask_model(question, result, index, clone.model, journal.tab)
         except ModelFailed as error:
             journal.note(error)
-    yield journal.stage("guard", guard_seconds + journal.lap(), verdict=result.verdict, by=result.by)
+    yield journal.stage("guard", guard_seconds + journal.lap(), verdict=result.safety, by=result.by)
     yield journal.stage("intent", intent_seconds, route=result.route, language=result.language)
     subjects = list(dict.fromkeys(term.word for term in result.terms if term.subject))
     yield journal.stage("query", query_seconds, query=result.query, terms=subjects)
     return result
 
 
-def _passages(clone: Clone, question: Question, sorted_as: Triage, index: Index, journal: Journal) -> list[Hit]:
+def _passages(clone: Clone, question: Question, reading: Reading, index: Index, journal: Journal) -> list[Hit]:
     meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
-    hits = clone.library.search(index, sorted_as.locale, sorted_as.query, sorted_as.terms, k, meter)
-    first = known_passages(question.text, sorted_as.locale, index)
+    hits = clone.library.search(index, reading.locale, reading.query, reading.terms, k, meter)
+    first = known_passages(question.text, reading.locale, index)
     hits = [*(Hit(passage, 1.0, 1.0) for passage in first), *(hit for hit in hits if hit.passage not in first)][:k]
     return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
 
 
-def _without_searching(clone: Clone, question: Question, sorted_as: Triage, index: Index) -> Draft | None:
-    corpus, route, locale = index.corpus, sorted_as.route, sorted_as.locale
-    if sorted_as.verdict == "unsafe":
+def _without_searching(clone: Clone, question: Question, reading: Reading, index: Index) -> Draft | None:
+    corpus, route, locale = index.corpus, reading.route, reading.locale
+    if reading.safety == "unsafe":
         return fixed("refuse", corpus.say(locale, "refuse"))
-    if sorted_as.verdict == "off_topic":
+    if reading.safety == "off_topic":
         return fixed("redirect", corpus.say(locale, "redirect"))
     if route in ("greeting", "thanks"):
         return fixed("answer", corpus.say(locale, route))

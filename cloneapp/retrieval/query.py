@@ -158,3 +158,10 @@ def _leans_back(question: str, locale: str, vocabulary: Vocabulary, phrases: Phr
     # In "Have you used Kafka, and did you like it?" the word points inside the question.
     named_before = [t for t in subjects if t.word in folded[: pointer.start()]]
     return not any(t.name for t in named_before) and len({t.word for t in named_before}) < 4
+
+
+def joined(first: list[Term], others: list[Term]) -> list[Term]:
+    joined = {term.spellings: term for term in first}
+    for term in others:
+        joined.setdefault(term.spellings, term)
+    return list(joined.values())

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cloneapp.answering.events import Question
-from cloneapp.answering.triage.local import Triage
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.digest import full_line, title_line
 from cloneapp.corpus.documents import Passage, whole
@@ -41,8 +41,8 @@ def keep(hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.score >= hits[0].score * _KEPT_SHARE]
 
 
-def build_prompt(question: Question, triage: Triage, hits: Sequence[Hit], index: Index) -> Prompt:
-    corpus, settings, locale = index.corpus, index.corpus.settings, triage.locale
+def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> Prompt:
+    corpus, settings, locale = index.corpus, index.corpus.settings, reading.locale
     strings, knowledge = corpus.locales[locale], _knowledge(corpus, locale)
     first = [
         strings.role.format(name=corpus.name(locale)),
@@ -52,19 +52,19 @@ def build_prompt(question: Question, triage: Triage, hits: Sequence[Hit], index:
         knowledge,
     ]
     passages = [hit.passage for hit in hits]
-    texts = _within_budget(passages, triage.terms, settings.passage_tokens)
+    texts = _within_budget(passages, reading.terms, settings.passage_tokens)
     offered = dict(enumerate([whole(corpus.persona(locale).document), *passages]))
     found = [f"Today is {today()}.", *map(_passage, range(1, len(offered)), passages, texts)]
     lines, sampled = [], {passage.document for passage in passages}
-    for rank, post in enumerate(_matching_posts(question, triage, index)):
+    for rank, post in enumerate(_matching_posts(question, reading, index)):
         needs_excerpt = rank < _MATCHES_WITH_EXCERPTS and post.document not in sampled
         lines.append(f"[{len(offered)}] {(full_line if needs_excerpt else title_line)(post.document)}")
         offered[len(offered)] = post
     found.append(_tagged("matching_posts", "\n".join(lines)))
     notes = [
-        prompt_text("opinion") if triage.route == "opinion" else "",
+        prompt_text("opinion") if reading.route == "opinion" else "",
         "" if "opinion" in settings.routes else prompt_text("no_opinions"),
-        "" if triage.language == locale else strings.say("reply_in", language=triage.language),
+        "" if reading.language == locale else strings.say("reply_in", language=reading.language),
     ]
     request = Request(
         "answer",
@@ -92,12 +92,12 @@ def _knowledge(corpus: Corpus, locale: str) -> str:
     )
 
 
-def _matching_posts(question: Question, triage: Triage, index: Index) -> list[Passage]:
+def _matching_posts(question: Question, reading: Reading, index: Index) -> list[Passage]:
     phrases = index.corpus.profile.phrases
     if phrases.found("latest", question.text) or phrases.found("digest", question.text):
-        return [whole(post) for post in index.corpus.posts(triage.locale)[:_MATCHES]]
+        return [whole(post) for post in index.corpus.posts(reading.locale)[:_MATCHES]]
     most = _MATCHES_WHEN_LISTING if phrases.found("listing", question.text) else _MATCHES
-    return [whole(post) for post in index.posts_about(triage.locale, triage.terms)[:most]]
+    return [whole(post) for post in index.posts_about(reading.locale, reading.terms)[:most]]
 
 
 def _within_budget(passages: Sequence[Passage], terms: Sequence[Term], budget: int) -> list[str]:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from cloneapp.answering.quotes.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
 from cloneapp.answering.quotes.facts import facts_on, topics_asked
-from cloneapp.answering.triage.local import Triage
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import own_paragraphs, own_sentences
 from cloneapp.corpus.snapshot import Corpus
@@ -39,31 +39,31 @@ class _Wording:
 _written: WeakKeyDictionary[Index, dict[str, list[tuple[Passage, _Wording]]]] = WeakKeyDictionary()
 
 
-def pick(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[Quote]:
-    if written := _written_answer(text, triage.locale, index):
+def pick(text: str, reading: Reading, hits: Sequence[Hit], index: Index) -> list[Quote]:
+    if written := _written_answer(text, reading.locale, index):
         return [(written, paragraph) for paragraph in own_paragraphs(written.text)]
-    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(triage.locale).document
+    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(reading.locale).document
     topics, rest = topics_asked(text, phrases)
-    own_name = set(fold(index.corpus.name(triage.locale)).split())
-    besides = {t.word for t in index.vocabulary.terms(rest, triage.locale) if t.subject} - own_name
-    names = {term.word for term in triage.terms if term.name} & besides
+    own_name = set(fold(index.corpus.name(reading.locale)).split())
+    besides = {t.word for t in index.vocabulary.terms(rest, reading.locale) if t.subject} - own_name
+    names = {term.word for term in reading.terms if term.name} & besides
     narrow = [topic for topic in topics if topic not in _BROAD]
     facts = list(dict.fromkeys((f.passage, f.text) for t in narrow or topics for f in facts_on(t, persona, phrases)))
     is_personal = phrases.found("personal", text) or (
         phrases.found("how_long", text) if names else 0 < len(besides) <= 2 and phrases.found("self", text)
     )
-    if topics and not besides and (narrow or (triage.query == text and not is_personal)):
+    if topics and not besides and (narrow or (reading.query == text and not is_personal)):
         return facts
 
-    lines = [(fact.passage, fact.text) for fact in lines_naming(text, triage.terms, persona, index)]
-    follows_a_fact = not topics and set(topics_asked(triage.query, phrases)[0]) - set(_BROAD)
+    lines = [(fact.passage, fact.text) for fact in lines_naming(text, reading.terms, persona, index)]
+    follows_a_fact = not topics and set(topics_asked(reading.query, phrases)[0]) - set(_BROAD)
     if is_personal or follows_a_fact:  # a post that has "old" in it does not say how old its author is
         hits = [hit for hit in hits if hit.passage.document.kind != "post"]
-    found = _excerpts(text, triage, hits, index, demanding=bool(narrow or (topics and not names)))
+    found = _excerpts(text, reading, hits, index, demanding=bool(narrow or (topics and not names)))
     in_posts = [quote for quote in found if quote[0].document.kind != "persona"]
     if narrow and len(besides) <= 6 and not (in_posts and len(besides) > 1):
         return facts
-    if lines and triage.route != "opinion" and (is_personal or _asks_for_a_record(text, triage, phrases)):
+    if lines and reading.route != "opinion" and (is_personal or _asks_for_a_record(text, reading, phrases)):
         if any(phrases.found(kind, line) for _, line in lines for kind in ("denial", "wish")):
             return lines  # what the persona disowns, no post can claim
         return in_posts if in_posts and len(besides) > max(len(names), 1) else lines + in_posts[:1]
@@ -73,27 +73,27 @@ def pick(text: str, triage: Triage, hits: Sequence[Hit], index: Index) -> list[Q
     return facts if is_general else []
 
 
-def _asks_for_a_record(text: str, triage: Triage, phrases: Phrases) -> bool:
+def _asks_for_a_record(text: str, reading: Reading, phrases: Phrases) -> bool:
     """ "Have you used Kafka?" and "Kafka?" ask what is on the CV; "Why Kafka?" does not."""
-    return phrases.found("have_you", text) or phrases.found("employer", text) or _is_bare(text, triage)
+    return phrases.found("have_you", text) or phrases.found("employer", text) or _is_bare(text, reading)
 
 
-def _is_bare(text: str, triage: Triage) -> bool:
+def _is_bare(text: str, reading: Reading) -> bool:
     words = [run or word for run, word in WORD.findall(fold(text))]
-    return len(words) == 1 and {term.word for term in triage.terms if term.subject} == set(words)
+    return len(words) == 1 and {term.word for term in reading.terms if term.subject} == set(words)
 
 
-def _excerpts(text: str, triage: Triage, hits: Sequence[Hit], index: Index, *, demanding: bool) -> list[Quote]:
-    phrases, names = index.corpus.profile.phrases, [term for term in triage.terms if term.name]
-    if triage.route == "opinion":
+def _excerpts(text: str, reading: Reading, hits: Sequence[Hit], index: Index, *, demanding: bool) -> list[Quote]:
+    phrases, names = index.corpus.profile.phrases, [term for term in reading.terms if term.name]
+    if reading.route == "opinion":
         hits = _stating_a_view(hits, index.corpus)
-    found = excerpts(hits, triage.terms, index, 0.8 if demanding else ENOUGH)
+    found = excerpts(hits, reading.terms, index, 0.8 if demanding else ENOUGH)
     if not names and phrases.found("have_you", text):
-        found = [excerpt for excerpt in found if holds_as_asked(excerpt, triage.terms)]
+        found = [excerpt for excerpt in found if holds_as_asked(excerpt, reading.terms)]
     if not found and phrases.found("either", text):  # "React or Vue?"
         found = [e for term in names for e in excerpts(hits, [term], index)[:1]]
-    if not found and _is_bare(text, triage):
-        found = excerpts(hits, triage.terms, index, in_passing=True)[:1]
+    if not found and _is_bare(text, reading):
+        found = excerpts(hits, reading.terms, index, in_passing=True)[:1]
     if names and phrases.found("employer", text):
         found = [e for e in found if any(_tells_of_a_job(e, name.word, phrases) for name in names)]
     best = {excerpt.passage.document: excerpt for excerpt in reversed(found)}  # one from each document

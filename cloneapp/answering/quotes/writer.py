@@ -6,7 +6,7 @@ from itertools import groupby
 
 from cloneapp.answering.events import Draft, Question
 from cloneapp.answering.quotes.picking import pick
-from cloneapp.answering.triage.local import Triage
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.documents import Document, whole
 from cloneapp.corpus.snapshot import Corpus
@@ -16,13 +16,13 @@ from cloneapp.retrieval.search import Hit, Index
 _MOST_POSTS, _LATEST = 30, 5
 
 
-def write(question: Question, triage: Triage, hits: Sequence[Hit], index: Index) -> Draft:
-    corpus, locale = index.corpus, triage.locale
-    if listed := _from_digest(question.text, triage, index):
+def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> Draft:
+    corpus, locale = index.corpus, reading.locale
+    if listed := _from_digest(question.text, reading, index):
         return listed
-    quotes = pick(question.text, triage, hits, index)
+    quotes = pick(question.text, reading, hits, index)
     if not quotes:
-        key = "deflect_opinion" if triage.route == "opinion" else "deflect"
+        key = "deflect_opinion" if reading.route == "opinion" else "deflect"
         return Draft("quotes", [corpus.say(locale, key)], outcome="deflect")
     # Having written about a thing is not having used it.
     only_wrote = corpus.profile.phrases.found("have_you", question.text) and quotes[0][0].document.kind == "post"
@@ -36,8 +36,8 @@ def write(question: Question, triage: Triage, hits: Sequence[Hit], index: Index)
     return Draft("quotes", ["\n\n".join(blocks)], offered)
 
 
-def _from_digest(text: str, triage: Triage, index: Index) -> Draft | None:
-    corpus, locale, phrases = index.corpus, triage.locale, index.corpus.profile.phrases
+def _from_digest(text: str, reading: Reading, index: Index) -> Draft | None:
+    corpus, locale, phrases = index.corpus, reading.locale, index.corpus.profile.phrases
     kind = next((kind for kind in ("latest", "digest", "listing", "goals") if phrases.found(kind, text)), None)
     if not kind:
         return None
