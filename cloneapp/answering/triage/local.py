@@ -46,7 +46,7 @@ def intent(question: Question, verdict: Safety, index: Index) -> Reading:
 def query(question: Question, reading: Reading, index: Index) -> Reading:
     """Adds the search terms, and whether the question is plain enough to need no model."""
     if reading.safety == "unsafe" or reading.route not in ("experience", "opinion"):
-        return triage
+        return reading
     phrases, vocabulary, text = index.corpus.profile.phrases, index.vocabulary, question.text
     earlier = in_context(text, (turn.question for turn in question.history), reading.locale, vocabulary, phrases)
     points_back = phrases.found("refers_back", text) or phrases.found("continues", text)
