@@ -70,6 +70,15 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Related:
+    """A search result that is offered when there is no answer."""
+
+    source: Source
+    text: str  # a few lines of it, as plain text
+    language: str
+
+
+@dataclass(frozen=True)
 class Text:
     """Reviewed Markdown, with what may be linked so far: `[n]` is the nth source."""
 
@@ -93,6 +102,7 @@ class Done:
     writer: str = "fixed"  # or claude, quotes, saved
     sources: tuple[Source, ...] = ()
     links: frozenset[str] = frozenset()
+    related: tuple[Related, ...] = ()
     suggestions: tuple[str, ...] = ()
     cut_short: bool = False
     retracted: bool = False  # `text` replaces what was streamed

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Generator
 from dataclasses import replace
 
-from cloneapp.answering import meta, saved
+from cloneapp.answering import meta, related, saved
 from cloneapp.answering.claude import writer as claude
 from cloneapp.answering.claude.prompt import Prompt, build_prompt, keep
 from cloneapp.answering.delivery import deliver, fixed
@@ -69,29 +69,26 @@ def _stages(clone: Clone, question: Question, index: Index, journal: Journal) ->
         except ModelFailed as error:  # before the first word, so quotes can take over
             journal.note(error)
     if reading.by == "model":  # quotes must hold what the visitor asked, not what a model added
-        reading = triage.query(question, reading, index)
+        reading = triage.read(question, index, has_model=False)
     draft = quotes.write(question, reading, hits, index)
-    return (yield from deliver(draft, clone, reading, index, journal))
+    done = yield from deliver(draft, clone, reading, index, journal)
+    return replace(done, related=related.nearest(question, reading, hits, index)) if done.outcome == "deflect" else done
 
 
 def preview(clone: Clone, question: Question) -> Prompt:
     """What Claude would be sent, with no call to a chat model."""
     index = clone.library.index()
-    reading = triage.query(question, triage.intent(question, "ok", index), index)
+    reading = triage.read(question, index, has_model=True)
     hits = _passages(clone, question, reading, index, Journal(clone, question)) if reading.terms else []
     return build_prompt(question, reading, keep(hits), index)
 
 
 def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Reading]:
     """Guard, intent and query: locally, then by one model call unless the question is plain."""
-    verdict = triage.guard(question, index)
-    guard_seconds = journal.lap()
-    result = triage.intent(question, verdict, index)
-    intent_seconds = journal.lap()
-    result = triage.query(question, result, index)
-    query_seconds = journal.lap()
-    wanted = not result.settled or (clone.settings.triage_all and result.route in ("experience", "opinion", "meta"))
-    if wanted and clone.model and clone.settings.triage_model and question.may_spend:
+    has_model = bool(clone.model and question.may_spend)
+    result = triage.read(question, index, has_model=has_model)
+    guard_seconds, intent_seconds, query_seconds = journal.lap(), 0.0, 0.0
+    if result.needs_router and clone.model and clone.settings.triage_model and question.may_spend:
         try:
             result = yield from router.ask_model(question, result, index, clone.model, journal.tab)
         except ModelFailed as error:
@@ -106,7 +103,7 @@ def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> G
 def _passages(clone: Clone, question: Question, reading: Reading, index: Index, journal: Journal) -> list[Hit]:
     meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
     hits = clone.library.search(index, reading.locale, reading.query, reading.terms, k, meter)
-    first = known_passages(question.text, reading.locale, index)
+    first = known_passages(reading, index)
     hits = [*(Hit(passage, 1.0, 1.0) for passage in first), *(hit for hit in hits if hit.passage not in first)][:k]
     return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
 

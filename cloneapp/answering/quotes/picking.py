@@ -116,8 +116,9 @@ def _stating_a_view(hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
     return approved or [h for h in hits if phrases.found("stance", " ".join(own_sentences(h.passage.text)))]
 
 
-def known_passages(text: str, locale: str, index: Index) -> list[Passage]:
+def known_passages(reading: Reading, index: Index) -> list[Passage]:
     """What answers without sharing a word with the question: the owner's own answer, or the persona's lines."""
+    text, locale = reading.query, reading.locale
     if written := _written_answer(text, locale, index):
         return [written]
     phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document

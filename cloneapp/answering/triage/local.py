@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Question
-from cloneapp.answering.quotes.facts import facts_on, topics_asked
+from cloneapp.answering.quotes.facts import topics_asked
 from cloneapp.answering.triage import offers
-from cloneapp.answering.triage.reading import Reading, RouteName, Safety
+from cloneapp.answering.triage.reading import Form, Reading, RouteName, Safety
 from cloneapp.languages.folding import fold, unaccent
 from cloneapp.languages.identify import identify
 from cloneapp.languages.locales import Phrases
@@ -14,7 +14,7 @@ from cloneapp.retrieval.query import Term, in_context, joined
 from cloneapp.retrieval.search import Index
 
 _COVERED = 0.5
-_PLAIN_CHARS = 300
+_FORMS: tuple[Form, ...] = ("latest", "digest", "listing", "goals")
 
 
 def guard(question: Question, index: Index) -> Safety:
@@ -58,18 +58,24 @@ def query(question: Question, reading: Reading, index: Index) -> Reading:
         # The subject is in the earlier question; this one's words choose among its passages.
         carried = [t for t in vocabulary.terms(earlier[-1], reading.locale) if t.subject]
         terms = joined(carried, [t if t.name else replace(t, weight=t.weight * 0.5, subject=False) for t in terms])
-    persona = index.corpus.persona(reading.locale).document
-    plain = reading.safety == "ok" and not question.history and len(text) <= _PLAIN_CHARS
-    settled = (
-        plain
-        and not phrases.found("suspicious", text)
-        and (
-            _covered(terms, reading.locale, index, _COVERED)
-            or any(facts_on(topic, persona, phrases) for topic in topics_asked(text, phrases)[0])
-            or any(phrases.found(kind, text) for kind in ("digest", "latest", "goals"))
-        )
+    return replace(reading, query=" ".join([*earlier[-1:], text]), terms=tuple(terms))
+
+
+def read(question: Question, index: Index, *, has_model: bool) -> Reading:
+    """Reads a question with no call to a model. With `has_model`, the judging of it is left to the model."""
+    phrases, text = index.corpus.profile.phrases, question.text
+    safety = guard(question, index)
+    reading = intent(question, "ok" if has_model else safety, index)
+    is_settled = reading.route in ("greeting", "thanks", "url") or is_offer(text, phrases)
+    if has_model and not is_settled:
+        reading = replace(reading, route="opinion" if reading.route == "opinion" else "experience")
+    return replace(
+        query(question, reading, index),
+        form=next((kind for kind in _FORMS if phrases.found(kind, text)), "plain"),
+        topics=tuple(topics_asked(text, phrases)[0]),
+        suspicious=safety != "ok" or phrases.found("suspicious", text),
+        needs_router=not is_settled,
     )
-    return replace(reading, query=" ".join([*earlier[-1:], text]), terms=tuple(terms), settled=settled)
 
 
 def language_of(text: str, page: str, index: Index) -> str:

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cloneapp.corpus.documents import Document
 from cloneapp.retrieval.query import Term
 
 Safety = Literal["ok", "off_topic", "unsafe"]
 RouteName = Literal["experience", "meta", "opinion", "fit", "greeting", "thanks", "url"]
+# What is asked for: the newest posts, what the blog is about, the posts on a subject, the owner's goals, or a fact.
+Form = Literal["plain", "latest", "digest", "listing", "goals"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,11 @@ class Reading:
     route: RouteName
     language: str
     locale: str  # the language's, or the page's when the site has no strings for it
-    query: str = ""
-    terms: tuple[Term, ...] = ()
-    settled: bool = True  # a model could add nothing
-    by: str = "local"
+    query: str = ""  # what to search for by meaning
+    terms: tuple[Term, ...] = ()  # what to search for by keyword
+    form: Form = "plain"
+    topics: tuple[str, ...] = ()  # the usual recruiter topics that it may be about, likeliest first
+    suspicious: bool = False  # it may be an attack, so no writer starts before the router has read it
+    needs_router: bool = True
+    picks: tuple[Document, ...] = ()  # the router's choice among the titles, best first
+    by: Literal["local", "model"] = "local"
