@@ -3,12 +3,14 @@ import shutil
 
 import pytest
 from flask.testing import FlaskClient
+from huggingface_hub import constants as hub_constants
 from hypothesis import settings
 
 from cloneapp import create_app
 from cloneapp.answering.triage import router
 from cloneapp.clone import Clone
 from cloneapp.retrieval import embedders, library
+from cloneapp.retrieval.local import model_files
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
 from tests.services import Postgres
@@ -16,6 +18,7 @@ from tests.support import KAFKA, PERSONA, ROOT, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+_IS_HUB_OFFLINE = hub_constants.HF_HUB_OFFLINE
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +28,9 @@ def _isolated(monkeypatch, tmp_path):
         if name.startswith(("CLONE_", "ANTHROPIC_", "VOYAGE_", "OTEL_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CLONE_SITE", str(tmp_path))
+    monkeypatch.setenv("CLONE_LOCAL_MODEL", "")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for the processes that a test starts
+    monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(embedders, "can_embed_locally", lambda: False)
     monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
     monkeypatch.setattr(router, "TRIAGE_SECONDS", 30)
@@ -65,6 +71,26 @@ def voyage(monkeypatch):
     monkeypatch.setenv("CLONE_EMBEDDINGS_URL", f"{fake.url}/v1")
     yield fake
     fake.close()
+
+
+@pytest.fixture(scope="session")
+def _downloaded_model():
+    name = model_files.DEFAULT_MODEL
+    if not model_files.load_encoder(name, ROOT):
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(hub_constants, "HF_HUB_OFFLINE", _IS_HUB_OFFLINE)
+                model_files.download(name, lambda done, total: None)
+        except model_files.DownloadFailed as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is needed, but {error}")
+    return name
+
+
+@pytest.fixture
+def local_model(_downloaded_model, monkeypatch):
+    """Turns the real local model on, and gives its name. Skips with no network, except in CI."""
+    monkeypatch.setenv("CLONE_LOCAL_MODEL", _downloaded_model)
+    return _downloaded_model
 
 
 @pytest.fixture

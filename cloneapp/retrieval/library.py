@@ -14,6 +14,8 @@ from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.embedders import EmbeddingFailed, LocalEmbedder, Meter, choose_embedder
 from cloneapp.retrieval.keywords import Keywords, Postings
+from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.local.model_files import load_encoder
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.vector_file import BadIndex, Matrix, VectorFile, read_vectors
@@ -57,6 +59,9 @@ class Library:
         self.settings = settings
         self.folder = settings.data / "embeddings"
         self.embedder = choose_embedder(settings)
+        is_local = settings.local_model and not self.embedder
+        encoder = load_encoder(settings.local_model, settings.site) if is_local else None
+        self._meanings = Meanings(encoder, settings.data / "cache") if encoder else None
         profile = read_profile(settings, scan_profile(settings), today())
         self._shelf = self._restocked(_Shelf(Blog(), Postings([]), _Vectors()), profile)
         self.current = self._joined(profile, self._shelf)
@@ -180,7 +185,7 @@ class Library:
 
     def _joined(self, profile: Profile, shelf: _Shelf) -> Index:
         keywords = Keywords(Postings(profile.documents), shelf.postings)
-        return Index(Corpus(self.settings, profile, shelf.blog), keywords, shelf.vectors.files)
+        return Index(Corpus(self.settings, profile, shelf.blog), keywords, shelf.vectors.files, self._meanings)
 
     def warn(self) -> None:
         """Log each trouble once, when it appears."""

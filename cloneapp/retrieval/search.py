@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.keywords import Keywords, Scores
+from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.query import Term, Vocabulary
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
 
@@ -34,7 +35,10 @@ class _Placed:
 
 
 class Index:
-    def __init__(self, corpus: Corpus, keywords: Keywords, vectors: Mapping[str, VectorFile]) -> None:
+    def __init__(
+        self, corpus: Corpus, keywords: Keywords, vectors: Mapping[str, VectorFile], meanings: Meanings | None = None
+    ) -> None:
+        self.meanings = meanings
         self.corpus, self.keywords, self.vectors = corpus, keywords, vectors
         self.passages = keywords.passages
         self._documents = [d for d in (*corpus.profile.documents, *corpus.blog.posts) if d.sections]

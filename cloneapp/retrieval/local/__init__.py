@@ -1,0 +1,1 @@
+"""Search by meaning on this machine: a small transformer, run with numpy."""

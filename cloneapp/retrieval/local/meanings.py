@@ -1,0 +1,79 @@
+"""Vectors of short texts, such as questions, remembered so that none is computed twice."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from cloneapp.background import offload
+from cloneapp.retrieval.files import replacing
+from cloneapp.retrieval.local.encoder import Encoder
+from cloneapp.retrieval.vector_file import Matrix
+
+_MOST_RECENT = 2048
+_MOST_FIXED = 4096
+_KEY_BYTES = 16
+
+_recent: OrderedDict[bytes, Matrix] = OrderedDict()  # by a hash of model and text, so no question is held
+_recent_lock = threading.Lock()
+
+
+class Meanings:
+    """Unit vectors from the local model. The dot product of two is the cosine of their texts."""
+
+    def __init__(self, encoder: Encoder, cache_folder: Path) -> None:
+        self._encoder = encoder
+        self._file = cache_folder / f"meanings-{encoder.dimensions}.bin"
+        self._record = np.dtype([("key", f"V{_KEY_BYTES}"), ("vector", "<f4", (encoder.dimensions,))])
+        self._fixed: dict[bytes, Matrix] = {}
+
+    def vectors(self, texts: Sequence[str]) -> Matrix:
+        """One row for each text. Recent texts are remembered in memory."""
+        keys = [self._key(text) for text in texts]
+        with _recent_lock:
+            known = {key: _recent[key] for key in keys if key in _recent}
+        if new := {key: self._encoder.query_prefix + t for key, t in zip(keys, texts, strict=True) if key not in known}:
+            known.update(zip(new, offload(lambda: self._encoder.encode(list(new.values()))), strict=True))
+        with _recent_lock:
+            for key, vector in known.items():
+                _recent[key] = vector
+                _recent.move_to_end(key)
+            while len(_recent) > _MOST_RECENT:
+                _recent.popitem(last=False)
+        return self._stacked([known[key] for key in keys])
+
+    def fixed_vectors(self, texts: Sequence[str]) -> Matrix:
+        """As `vectors`, and kept on disk too. For the site's own texts, never a visitor's."""
+        wanted = [(self._key(text), text) for text in texts]
+        known = self._fixed
+        if any(key not in known for key, _ in wanted):
+            known = self._read() | known
+            if new := {key: text for key, text in wanted if key not in known}:
+                known.update(zip(new, self.vectors(list(new.values())), strict=True))
+                offload(lambda: self._write(known))
+            self._fixed = known
+        return self._stacked([known[key] for key, _ in wanted])
+
+    def _key(self, text: str) -> bytes:
+        named = f"{self._encoder.fingerprint} {text}".encode(errors="replace")
+        return hashlib.blake2b(named, digest_size=_KEY_BYTES).digest()
+
+    def _stacked(self, rows: list[Matrix]) -> Matrix:
+        return np.array(rows, np.float32).reshape(len(rows), self._encoder.dimensions)
+
+    def _read(self) -> dict[bytes, Matrix]:
+        try:
+            records = np.frombuffer(self._file.read_bytes(), self._record)
+        except (OSError, ValueError):
+            return {}
+        return {key.tobytes(): vector for key, vector in zip(records["key"], records["vector"], strict=True)}
+
+    def _write(self, known: dict[bytes, Matrix]) -> None:
+        with suppress(OSError):  # a read-only site computes them at each start
+            with replacing(self._file) as file:
+                file.write(np.array(list(known.items())[-_MOST_FIXED:], self._record).tobytes())
+            self._file.with_name(".gitignore").write_text("*\n")

@@ -1,0 +1,91 @@
+"""Finds the local model's files: in a folder, in the Hugging Face cache, or on the hub."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cloneapp.retrieval.local.encoder import NEEDED_FILES, OPTIONAL_FILES, Encoder, UnusableModel, check_architecture
+
+DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+# Vectors on disk name their model, so the name must go on meaning the same weights.
+_REVISIONS = {DEFAULT_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"}
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class DownloadFailed(Exception):
+    """The hub could not be reached, or the files could not be kept. Trying later may work."""
+
+
+def load_encoder(name: str, site: Path) -> Encoder | None:
+    """The model, or None when it has yet to be downloaded. Uses no network. Raises UnusableModel."""
+    folder = _find(name, site)
+    return _open(folder) if folder else None
+
+
+def download(name: str, report: Callable[[int, int], None]) -> None:
+    """Fetch a model into the Hugging Face cache, reporting the bytes done and the bytes in all."""
+    import httpx2
+    from huggingface_hub import errors, hf_hub_download
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += int(n)
+            if self.total and self.total > 20_000_000:  # the weights; the other files take no time
+                report(self.n, self.total)
+
+    def fetch(file: str) -> Path:
+        return Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Reporter))
+
+    try:
+        folder = fetch("config.json").parent
+        for file in OPTIONAL_FILES:
+            with suppress(errors.RemoteEntryNotFoundError):
+                fetch(file)
+        check_architecture(folder)  # before the large files
+        for file in NEEDED_FILES:  # these come last, since they are the sign of a whole download
+            fetch(file)
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise UnusableModel("it is neither a folder nor a public model on the Hugging Face hub") from None
+    except errors.RemoteEntryNotFoundError:
+        raise UnusableModel(f"the hub does not have all of {', '.join(NEEDED_FILES)} for it") from None
+    except errors.HfHubHTTPError as error:
+        raise DownloadFailed(f"the Hugging Face hub answered {error.response.status_code}") from None
+    except (errors.LocalEntryNotFoundError, httpx2.HTTPError):
+        raise DownloadFailed("the Hugging Face hub cannot be reached") from None
+    except OSError as error:
+        raise DownloadFailed(f"{error}; HF_HOME sets where it is kept") from None
+
+
+def _find(name: str, site: Path) -> Path | None:
+    folder = site / Path(name).expanduser()
+    if folder.is_dir():
+        if missing := [file for file in NEEDED_FILES if not (folder / file).is_file()]:
+            raise UnusableModel(f"{folder} has no {' and no '.join(missing)}")
+        return folder
+    if not _HUB_NAME.fullmatch(name):
+        raise UnusableModel(f"{folder} is not a folder, and a Hugging Face name is written owner/model")
+    from huggingface_hub import try_to_load_from_cache
+
+    found = [try_to_load_from_cache(name, file, revision=_REVISIONS.get(name)) for file in NEEDED_FILES]
+    return Path(found[0]).parent if all(isinstance(path, str) for path in found) else None
+
+
+@cache
+def _open(folder: Path) -> Encoder:
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    try:
+        encoder = Encoder(folder, Path(HF_ASSETS_CACHE) / "cloneapp")
+        encoder.encode(["A missing or misshapen layer shows here, and not at a visitor's question."])
+    except UnusableModel:
+        raise
+    except Exception as error:  # tokenizers raises a bare Exception
+        raise UnusableModel(f"the files in {folder} cannot be read: {error}") from None
+    return encoder
