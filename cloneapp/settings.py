@@ -136,9 +136,9 @@ class Settings(BaseSettings):
     blog_url: Url = _about("What a post's own `permalink` is under. Unset: the host of `post_url`.", "")
     section_chars: int = _about("Longer sections are cut into windows.", 4000, ge=200)
     overlap_chars: int = _about("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
-    digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 6000, ge=100)
+    digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 1500, ge=100)
     catalogue_tokens: int = _about("The size of the router's list of titles.", 20_000, ge=100)
-    passage_tokens: int = _about("Past this size, a question's passages are shortened.", 1500, ge=200)
+    passage_tokens: int = _about("The size of a question's passages. Sections go whole where they fit.", 3000, ge=200)
 
     top_k: int = _about("Passages retrieved for a question.", 8, ge=1, le=50)
     local_model: str = _about(

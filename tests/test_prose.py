@@ -83,7 +83,7 @@ def test_a_window_that_starts_in_a_quotation_or_in_code_says_so(body):
 
 
 @pytest.mark.parametrize(
-    ("count", "has"), [(5, "tech | Post 4 | docker | An"), (40, "| Post 39"), (900, "docker (900)")]
+    ("count", "has"), [(5, "tech | Post 4 | docker | An"), (36, "| Post 35"), (900, "docker (900)")]
 )
 def test_the_digest_keeps_to_its_budget(count, has):
     about = {
@@ -93,8 +93,9 @@ def test_the_digest_keeps_to_its_budget(count, has):
         "tags": ("docker",),
     }
     digest = write_digest([Document("post", "", "en", "", f"Post {n}", "", (), "", **about) for n in range(count)], 500)
-    assert has in digest
-    assert estimate_tokens(digest) <= 520
+    text = "\n".join([*digest.lines, digest.topics])
+    assert has in text
+    assert estimate_tokens(text) <= 500
 
 
 def test_dates_and_code_count_for_more_tokens_than_prose_of_their_length():

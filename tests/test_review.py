@@ -7,16 +7,18 @@ from hypothesis import strategies as st
 
 from cloneapp.answering.review.checks import Leak, Review
 from cloneapp.answering.review.numbers import unverified
+from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText
 from tests.support import ROOT
 
 CANARY = "zq0123456789abcd"
-BAD = ("evil.com", "no-such-post", "[77]", "555-010-9999", "06 12 34 56 78", CANARY[:6])
+BAD = ("evil.com", "no-such-post", " [77]", "555-010-9999", "06 12 34 56 78", CANARY[:6])
 PARTS = [
     "Plain words", " ", "\n", "\n\n", ".", "!", "私は", "**bold**", "- item", "1. step", "[1]", " [1, 77]", "[77]", "`a[0]`",
     "\n```\nx[5] = 1\n```\n", "[ok](/en/posts/kafka)", "[bad](/en/posts/no-such-post)", " https://evil.com/x ", " bob@evil.com ",
     " ada@example.org ", " 555-010-9999 ", " 06 12 34 56 78 ", "![i](https://evil.com/i.png)", " ev[77]il.com ", " 2019 ", "(", ")",
+    " rows", "Kafka", "[1-2]", "[1，4]",
 ]  # fmt: skip
 ANSWERS = json.loads((ROOT / "tests/cases/answers.json").read_text())
 reusing_the_site = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -108,7 +110,7 @@ def test_any_cut_gives_the_same_result_and_no_prefix_shows_anything_bad(review, 
 
 
 @reusing_the_site
-@given(st.text("[]()`~!\n 19a.@/:+-\\,", max_size=40))
+@given(st.text("[]()`~!\n 19aA.@/:+-\\,，", max_size=40))
 def test_any_cut_of_noise_gives_the_same_result(review, text):
     assert run(review(), text) == run(review(), [text])
 
@@ -151,3 +153,47 @@ def test_outside_links_open_in_a_new_tab(review):
 @pytest.mark.parametrize("text", ["[a](" * 5000, "*a " * 3000, "x" * 300_001, "&" * 30_000], ids=range(4))
 def test_tangled_text_is_shown_as_written(text):
     assert render(text, Rules(lambda _: None)).startswith('<pre class="as-written">')
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["sys.argv[1]", "rows[0]", "rows[1]", "items[77]", "grid[1][4]", "line.split()[1]", 'data["a"][1]', "my_list[4]",
+     "BASH_SOURCE[1]", "$Args[1]", "userIds[1]", "a[1, 4]", "x[1-2]", "[0-9]", "[1-9]", "[2019-2021]", "配列rows[1]"],
+)  # fmt: skip
+@pytest.mark.parametrize("after", [" first.", ".", ""])
+def test_a_subscript_stays_text(review, code, after):
+    text = f"See [1] and read {code}{after}"
+    reviewed = review()
+    assert run(review(), [text]) == run(reviewed, text) == text
+    assert (len(reviewed.sources), reviewed.removed) == (1, [])
+    assert without_citations(text) == f"See and read {code}{after}"
+    for html in [*frames(review(), text), render(text, rules(reviewed))]:
+        assert html.count("<a ") <= 1
+    assert code.replace('"', "") in re.sub('"|&quot;', "", str(html))
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("I chose Kafka[1].", "I chose Kafka [1]."),
+        ("Node.js[1] and AWS[4] too", "Node.js [1] and AWS [2] too"),
+        ("It can replay[1][4].", "It can replay [1][2]."),
+        ("In 2021[1], (at last)[4]", "In 2021 [1], (at last) [2]"),
+        ("Des données[1].", "Des données [1]."),
+        ("It works.[1]", "It works.[1]"),
+        ("**Kafka**[1], `rows`[4]", "**Kafka**[1], `rows`[2]"),
+        ("です[1]。", "です[1]。"),
+        ("です[1，4]。", "です[1][2]。"),
+        ("です［４］【1】。", "です[1][2]。"),
+        ("Both [1-4].", "Both [1][2]."),
+        ("Both [1 – 2, 4].", "Both [1][2]."),
+        ("Once [1][1].", "Once [1]."),
+    ],
+)
+def test_a_citation_is_read_however_it_is_written(review, written, shown):
+    reviewed = review()
+    assert run(review(), [written]) == run(reviewed, written) == shown
+    *_, streamed = frames(review(), written)
+    for html in (streamed, render(shown, rules(reviewed))):
+        assert html.count('class="citation"') == shown.count("[")
+    assert "[" not in without_citations(shown)

@@ -2,18 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, takewhile
+from dataclasses import dataclass
 
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.prose import estimate_tokens
 
+_ID_TOKENS = 3  # the prompt starts each line with an id
+_TOPICS_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Digest:
+    """A line for each of the newest posts and, when some are left out, the number of posts on each topic."""
+
+    lines: tuple[str, ...]
+    topics: str = ""
+
 
 def title_line(post: Document) -> str:
-    return f"{post.date or 'undated'} | {post.title}"
+    """The post's date, if it has one, and its title."""
+    return f"{post.date} | {post.title}" if post.date else post.title
 
 
 def full_line(post: Document) -> str:
-    parts = (str(post.date or "undated"), ", ".join(post.categories), post.title, ", ".join(post.tags), post.excerpt)
+    """The post's date, categories, title, tags and excerpt."""
+    parts = (str(post.date or ""), ", ".join(post.categories), post.title, ", ".join(post.tags), post.excerpt)
     return " | ".join(filter(None, parts))
 
 
@@ -27,22 +40,28 @@ def topic_counts(posts: Iterable[Document]) -> list[tuple[str, int]]:
     return counts.most_common()
 
 
-def _fitting(lines: Sequence[str], budget: float) -> list[str]:
-    sizes = takewhile(lambda size: size <= budget, accumulate(map(estimate_tokens, lines)))
-    return list(lines[: len(list(sizes))])
-
-
-def write_digest(posts: Sequence[Document], budget: int) -> str:
+def write_digest(posts: Sequence[Document], budget: int) -> Digest:
     """Full lines while they fit, then titles only; failing that, recent posts and a count per topic."""
-    titles = [title_line(post) for post in posts]
-    spare = budget - sum(map(estimate_tokens, titles))
-    if spare >= 0:
-        for index, post in enumerate(posts):
-            spare -= estimate_tokens(full_line(post)) - estimate_tokens(titles[index])
-            if spare < 0:
-                break
-            titles[index] = full_line(post)
-        return "\n".join(titles)
-    topics = ", ".join(_fitting([f"{topic} ({count})" for topic, count in topic_counts(posts)], budget / 4))
-    recent = _fitting(titles, budget - estimate_tokens(topics) - 20)
-    return "\n".join([*recent, f"… {len(posts)} posts in all. Posts per topic: {topics}"])
+    lines = [title_line(post) for post in posts]
+    spare = budget - sum(estimate_tokens(line) + _ID_TOKENS for line in lines)
+    if spare < 0:
+        counts = [f"{topic} ({count})" for topic, count in topic_counts(posts)]
+        topics = ", ".join(fitting(counts, budget * _TOPICS_SHARE))
+        return Digest(tuple(fitting(lines, budget - estimate_tokens(topics))), topics)
+    for index, post in enumerate(posts):
+        spare -= estimate_tokens(full_line(post)) - estimate_tokens(lines[index])
+        if spare < 0:
+            break
+        lines[index] = full_line(post)
+    return Digest(tuple(lines))
+
+
+def fitting(lines: Iterable[str], budget: float) -> list[str]:
+    """The first lines that fit in `budget` tokens, with room for an id on each."""
+    kept = []
+    for line in lines:
+        budget -= estimate_tokens(line) + _ID_TOKENS
+        if budget < 0:
+            break
+        kept.append(line)
+    return kept

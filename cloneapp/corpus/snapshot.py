@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cloneapp.corpus.blog import Blog
-from cloneapp.corpus.digest import write_digest
+from cloneapp.corpus.digest import Digest, write_digest
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.profile import Goal, Persona, Profile
 from cloneapp.languages.locales import Locale, read_locale
@@ -18,7 +18,7 @@ class Corpus:
     profile: Profile
     blog: Blog
     _posts: dict[str, list[Document]] = field(default_factory=dict)
-    _digests: dict[str, str] = field(default_factory=dict)
+    _digests: dict[str, Digest] = field(default_factory=dict)
 
     @cached_property
     def locales(self) -> dict[str, Locale]:
@@ -65,7 +65,7 @@ class Corpus:
             self._posts[locale] = self.for_reader(self.blog.posts, locale)
         return self._posts[locale]
 
-    def digest(self, locale: str) -> str:
+    def digest(self, locale: str) -> Digest:
         if locale not in self._digests:
             self._digests[locale] = write_digest(self.posts(locale), self.settings.digest_tokens)
         return self._digests[locale]

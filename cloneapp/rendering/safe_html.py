@@ -15,6 +15,7 @@ from markdown.treeprocessors import Treeprocessor
 from markdown.util import AMP_SUBSTITUTE, AtomicString
 from markupsafe import Markup
 
+from cloneapp.rendering.citations import CITATION
 from cloneapp.rendering.dialect import adapt
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -62,7 +63,7 @@ class _TooSlow(Exception):
 
 class _Citations(InlineProcessor):
     def __init__(self, parser: "_Parser") -> None:
-        super().__init__(r" ?\[(\d{1,2})\]")
+        super().__init__(CITATION)
         self._parser = parser
 
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element | None, int | None, int | None]:  # type: ignore[override]

@@ -5,67 +5,76 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cloneapp.answering.claude.passages import Excerpt, choose, whole_sections
+from cloneapp.answering.claude.passages import keep as keep
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.dates import today
-from cloneapp.corpus.digest import full_line, title_line
-from cloneapp.corpus.documents import Passage, whole
+from cloneapp.corpus.digest import fitting, title_line
+from cloneapp.corpus.documents import Document, Passage, whole
 from cloneapp.corpus.prose import estimate_tokens
-from cloneapp.corpus.sections import windows
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.llm.requests import Message, Request
 from cloneapp.resources import prompt_text
-from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index
-from cloneapp.retrieval.terms import tokenize
 from cloneapp.settings import Settings
 
-_KEPT_SHARE = 0.5  # of the best score
-_MATCHES_WITH_EXCERPTS, _MATCHES, _MATCHES_WHEN_LISTING = 2, 10, 300
-_OUR_TAGS = re.compile(r"<(?=/?\s*(?:passage|persona|goals|digest|style|matching_posts)\b)", re.I)
+# The persona is 0 and a question's passages count from 1. Answers, then posts, keep one id in every
+# question, so that the first block can name them and still be cached.
+_FIRST_STABLE_ID = 101
+_ANSWERS_TOKENS = 2000
+_ANSWER_TAG_TOKENS = 10
+_MATCHES_TOKENS, _MATCHES_TOKENS_WHEN_LISTING = 250, 6000
+_OUR_TAGS = re.compile(r"<(?=/?\s*(?:passage|persona|answer|goals|digest|style|matching_posts)\b)", re.I)
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """A request to Claude, and what the review needs to check its reply."""
+
     request: Request
-    offered: Mapping[int, Passage]
+    offered: Mapping[int, Passage]  # all that may be cited, by id, with the posts that are only named
     context: str  # the owner's writing that was supplied, and today's date
+    passages: tuple[Passage, ...] = ()  # those whose text is supplied
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some of the prompt's text, and the ids that it gives out."""
+
+    text: str
+    offered: Mapping[int, Passage]
 
 
 def canary(settings: Settings) -> str:
-    """The same for the life of the secret, so that the cached block never changes because of it."""
+    """A marker that betrays a reply which repeats the instructions. It is stable, so the first block stays cached."""
     return "zq" + settings.keyed("canary").hex()[:14]
 
 
-def keep(hits: Sequence[Hit]) -> list[Hit]:
-    return [hit for hit in hits if hit.score >= hits[0].score * _KEPT_SHARE]
-
-
 def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> Prompt:
+    """The request that has Claude answer `question` from the owner's writing."""
     corpus, settings, locale = index.corpus, index.corpus.settings, reading.locale
-    strings, knowledge = corpus.locales[locale], _knowledge(corpus, locale)
+    persona = corpus.persona(locale).document
+    answers = _answers(corpus, locale)
+    post_ids = {post: n for n, post in enumerate(corpus.posts(locale), _FIRST_STABLE_ID + len(answers.offered))}
+    goals = "\n".join(f"- {'done' if goal.done else 'open'}: {goal.text}" for goal in corpus.goals(locale))
+    digest = _digest(corpus, locale, post_ids)
+    knowledge = _joined(
+        [_tagged("persona", persona.body, ' id="0"'), answers.text, _tagged("goals", goals), digest.text]
+    )
     first = [
-        strings.role.format(name=corpus.name(locale)),
-        strings.language_rule,
+        corpus.locales[locale].role.format(name=corpus.name(locale)),
+        corpus.locales[locale].language_rule,
         prompt_text("rules").format(canary=canary(settings)),
+        prompt_text("answers") if answers.text else "",
+        prompt_text("goals") if goals else "",
         _tagged("style", corpus.profile.style or prompt_text("style")),
         knowledge,
     ]
-    passages = [hit.passage for hit in hits]
-    texts = _within_budget(passages, reading.terms, settings.passage_tokens)
-    offered = dict(enumerate([whole(corpus.persona(locale).document), *passages]))
-    found = [f"Today is {today()}.", *map(_passage, range(1, len(offered)), passages, texts)]
-    lines, sampled = [], {passage.document for passage in passages}
-    for rank, post in enumerate(_matching_posts(question, reading, index)):
-        needs_excerpt = rank < _MATCHES_WITH_EXCERPTS and post.document not in sampled
-        lines.append(f"[{len(offered)}] {(full_line if needs_excerpt else title_line)(post.document)}")
-        offered[len(offered)] = post
-    found.append(_tagged("matching_posts", "\n".join(lines)))
-    notes = [
-        prompt_text("opinion") if reading.route == "opinion" else "",
-        "" if "opinion" in settings.routes else prompt_text("no_opinions"),
-        "" if reading.language == locale else strings.say("reply_in", language=reading.language),
-    ]
+
+    excerpts = choose(reading, hits, index, already_sent={*whole_sections(persona), *answers.offered.values()})
+    passages, matches = _passages(excerpts), _matching_posts(reading, index, post_ids)
+    found = _joined([f"Today is {today()}.", passages.text, matches.text])
     request = Request(
         "answer",
         settings.model,
@@ -73,58 +82,81 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
         # The blank line at the end is for llama-server, which joins blocks with nothing between.
         [
             {"type": "text", "text": _joined(first) + "\n\n", "cache_control": {"type": "ephemeral"}},
-            {"type": "text", "text": _joined(found + notes)},
+            {"type": "text", "text": _joined([found, *_notes(reading, corpus)])},
         ],
         _messages(question),
         settings.effort,
     )
-    return Prompt(request, offered, _joined([knowledge, *found]))
+    offered = {0: whole(persona), **passages.offered, **answers.offered, **digest.offered, **matches.offered}
+    supplied = (*passages.offered.values(), *answers.offered.values())
+    return Prompt(request, offered, _joined([knowledge, found]), supplied)
 
 
-def _knowledge(corpus: Corpus, locale: str) -> str:
-    goals = (f"- {'done' if goal.done else 'open'}: {goal.text}" for goal in corpus.goals(locale))
-    return _joined(
-        [
-            _tagged("persona", corpus.persona(locale).document.body, ' id="0"'),
-            _tagged("goals", "\n".join(goals)),
-            _tagged("digest", corpus.digest(locale), f' posts="{len(corpus.posts(locale))}"'),
-        ]
-    )
+def _answers(corpus: Corpus, locale: str) -> _Part:
+    """All of the owner's answers that fit: those in the reader's language first, and the latest first."""
+    documents = [note for note in corpus.profile.notes if note.kind == "answer"]
+    room = _ANSWERS_TOKENS
+    offered: dict[int, Passage] = {}
+    for document in sorted(documents, key=lambda document: document.locale != locale):
+        for answer in reversed(whole_sections(document)):
+            size = estimate_tokens(answer.section.heading + answer.text) + _ANSWER_TAG_TOKENS
+            if size <= room:
+                offered[_FIRST_STABLE_ID + len(offered)] = answer
+                room -= size
+    tags = [_tagged("answer", f"{a.section.heading}\n{a.text}", f' id="{number}"') for number, a in offered.items()]
+    return _Part("\n".join(tags), offered)
 
 
-def _matching_posts(question: Question, reading: Reading, index: Index) -> list[Passage]:
-    phrases = index.corpus.profile.phrases
-    if phrases.found("latest", question.text) or phrases.found("digest", question.text):
-        return [whole(post) for post in index.corpus.posts(reading.locale)[:_MATCHES]]
-    most = _MATCHES_WHEN_LISTING if phrases.found("listing", question.text) else _MATCHES
-    return [whole(post) for post in index.posts_about(reading.locale, reading.terms)[:most]]
+def _digest(corpus: Corpus, locale: str, post_ids: Mapping[Document, int]) -> _Part:
+    digest = corpus.digest(locale)
+    footer = f"Posts per topic: {digest.topics}" if digest.topics else ""
+    return _post_list("digest", corpus.posts(locale), digest.lines, post_ids, footer)
 
 
-def _within_budget(passages: Sequence[Passage], terms: Sequence[Term], budget: int) -> list[str]:
-    """Every passage gets in. Short ones stay whole, and long ones are cut to their best part."""
-    texts = [passage.text for passage in passages]
-    shares = {at: max(4 - 2 * at, 1) for at in range(len(texts))}
-    for at in sorted(shares, key=lambda at: estimate_tokens(texts[at]) / shares[at]):
-        allowed = max(budget * shares[at] // sum(shares.values()), 50)
-        if (size := estimate_tokens(texts[at])) > allowed:
-            chars = len(texts[at]) * allowed // size
-            parts = list(windows(texts[at], chars, chars // 4))
-            best = max(parts, key=lambda part: _weight(part, passages[at].document.locale, terms))
-            texts[at] = "\n".join(["[…]"] * (best != parts[0]) + [best] + ["[…]"] * (best != parts[-1]))
-        budget -= min(size, allowed)
-        del shares[at]
-    return texts
+def _matching_posts(reading: Reading, index: Index, post_ids: Mapping[Document, int]) -> _Part:
+    posts = index.posts_about(reading.locale, reading.terms)
+    if reading.form == "latest":
+        posts = sorted(posts, key=post_ids.__getitem__)
+    budget = _MATCHES_TOKENS_WHEN_LISTING if reading.form == "listing" else _MATCHES_TOKENS
+    return _post_list("matching_posts", posts, fitting(map(title_line, posts), budget), post_ids)
 
 
-def _weight(text: str, language: str, terms: Sequence[Term]) -> float:
-    words = set(tokenize(text, language))
-    return sum(term.weight for term in terms if not term.spellings.isdisjoint(words))
+def _post_list(
+    tag: str, posts: Sequence[Document], lines: Sequence[str], post_ids: Mapping[Document, int], footer: str = ""
+) -> _Part:
+    """`lines` name the first of `posts`."""
+    offered = {post_ids[post]: whole(post) for post in posts[: len(lines)]}
+    text = "\n".join([*(f"[{number}] {line}" for number, line in zip(offered, lines, strict=True)), footer])
+    return _Part(_tagged(tag, text, f' posts="{len(posts)}" shown="{len(lines)}"'), offered)
 
 
-def _passage(number: int, passage: Passage, text: str) -> str:
-    document = passage.document
-    attributes = f' id="{number}" kind="{document.kind}" date="{document.date or "undated"}"'
-    return _tagged("passage", f"{passage.label}\n\n{text}", attributes)
+def _passages(excerpts: Sequence[Excerpt]) -> _Part:
+    """Ids follow the ranking, but the sections of one post stand together, in the order that they were written."""
+    documents = [excerpt.passage.document for excerpt in excerpts]
+
+    def place(numbered: tuple[int, Excerpt]) -> tuple[int, int]:
+        passage = numbered[1].passage
+        sections = whole_sections(passage.document)
+        return documents.index(passage.document), sections.index(passage) if passage in sections else 0
+
+    tags = []
+    for number, excerpt in sorted(enumerate(excerpts, 1), key=place):
+        document = excerpt.passage.document
+        attributes = f' id="{number}" kind="{document.kind}" date="{document.date or "undated"}"'
+        tags.append(_tagged("passage", f"{excerpt.passage.label}\n\n{excerpt.text}", attributes))
+    return _Part(_joined(tags), {number: excerpt.passage for number, excerpt in enumerate(excerpts, 1)})
+
+
+def _notes(reading: Reading, corpus: Corpus) -> list[str]:
+    """Instructions that hold for this question only."""
+    notes = []
+    if "opinion" not in corpus.settings.routes:
+        notes.append(prompt_text("no_opinions"))
+    elif reading.route == "opinion":
+        notes.append(prompt_text("opinion"))
+    if reading.language != reading.locale:
+        notes.append(corpus.locales[reading.locale].say("reply_in", language=reading.language))
+    return notes
 
 
 def _tagged(tag: str, text: str, attributes: str = "") -> str:

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 
 from cloneapp.answering.events import Source, Text
 from cloneapp.answering.review.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, is_product_name, may_link
+from cloneapp.answering.review.citations import CITATION, UNFINISHED_CITATION, cited_ids
 from cloneapp.answering.review.sieve import Sieve
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.rendering.citations import needs_space
 
 REMOVED = "…"
 _GAP = "\x01"  # where a citation was, until the last sieve
@@ -26,8 +28,6 @@ _UNFINISHED_LINK = rf"""
     ! | !?\[ [^\[\]\n]{{0,300}}
   | (?: !?\[ [^\[\]\n]{{0,300}} )? \] (?: \( {_TARGET} (?:\([^()\n]{{0,100}})? )?
 """
-_CITATION = r"(?<!\\) [\[【] \^? (?P<ids> \d{1,9} (?: \ ?[,;、]\ ? \d{1,9} ){0,20} ) [\]】]"
-_UNFINISHED_CITATION = r"[\[【] [\d\ ,;、^]{0,260}"
 _HALF_WRITTEN = r"[\[\]@]|\d\W?\d|(?i:zq)"  # a link, an address, a number or the canary
 
 
@@ -58,7 +58,7 @@ class Review:
         self._link_code, self._citation_code = _OutsideCode(), _OutsideCode()
         self._sieves = (
             Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
-            Sieve(f"{_CODE} | {_CITATION}", f"{_UNFINISHED_CODE} | {_UNFINISHED_CITATION}", self._citation),
+            Sieve(f"{_CODE} | {CITATION}", f"{_UNFINISHED_CODE} | {UNFINISHED_CITATION}", self._citation),
             Sieve(ADDRESS, UNFINISHED_ADDRESS, self._address),
             Sieve(rf"\ ?{_GAP}+ (?P<word>(?=[A-Za-z0-9@]))?", rf"\ | \ ?{_GAP}+", _close_gap),
         )
@@ -70,6 +70,7 @@ class Review:
         self.seconds = 0.0
 
     def feed(self, piece: str, *, last: bool = False, cut_short: bool = False) -> Text | None:
+        """The text that `piece` makes safe to show, if any. Raises Leak when it completes the canary."""
         started = time.perf_counter()
         piece = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]", "", piece)
         for sieve in self._sieves:
@@ -96,15 +97,21 @@ class Review:
     def _citation(self, found: re.Match[str]) -> str:
         if self._citation_code.is_code(found):
             return found[0]
-        numbers = []
-        for written in re.findall(r"\d+", found["ids"]):
-            if passage := self._offered.get(int(written)):
-                source = cite(passage, self._corpus, self._locale)
-                self.sources += [source] * (source not in self.sources)
-                numbers.append(self.sources.index(source) + 1)
-            else:
-                self.removed.append(f"[{written}]")
-        return "".join(f"[{number}]" for number in dict.fromkeys(numbers)) or _GAP
+        ids = cited_ids(found, self._offered)
+        if not ids:
+            return found[0]
+        self.removed += [f"[{cited}]" for cited in ids if cited not in self._offered]
+        numbers = [self._number(self._offered[cited]) for cited in ids if cited in self._offered]
+        if not numbers:
+            return _GAP
+        space = " " if needs_space(found.string[found.start() - 1 : found.start()]) else ""
+        return space + "".join(f"[{number}]" for number in dict.fromkeys(numbers))
+
+    def _number(self, passage: Passage) -> int:
+        source = cite(passage, self._corpus, self._locale)
+        if source not in self.sources:
+            self.sources.append(source)
+        return self.sources.index(source) + 1
 
     def _address(self, found: re.Match[str]) -> str:
         address = found[0]
@@ -126,4 +133,5 @@ def _close_gap(found: re.Match[str]) -> str:
 
 
 def cite(passage: Passage, corpus: Corpus, locale: str) -> Source:
+    """The passage as a visitor sees it among the sources."""
     return Source.of(passage, corpus.say(locale, "about" if passage.document.kind == "persona" else "answers"))

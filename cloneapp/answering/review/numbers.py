@@ -9,11 +9,12 @@ from cloneapp.corpus.dates import years_only
 _FIGURE = re.compile(r"(?:\d{1,3}(?:[ ,.]\d{3}(?!\d))+|\d+)(?:[.,]\d{1,3}(?!\d))?(?: ?[k万](?![a-z]))?")
 # Digits that count nothing: citations, list numbers, passage ids, addresses and phone numbers.
 _NO_FIGURE = re.compile(
-    rf"""\[\d+\] | ^\ *\d+[.)]\  | id="\d+" | \]\([^)]*\) | https?://[!-~]+ | {PHONE}""", re.M | re.X
+    rf"""\[\d+\] | ^\ *\d+[.)]\  | (?:id|shown)="\d+" | \]\([^)]*\) | https?://[!-~]+ | {PHONE}""", re.M | re.X
 )
 
 
 def unverified(answer: str, context: str) -> tuple[str, ...]:
+    """The figures in `answer` that stand nowhere in `context`."""
     if not (claimed := _figures(answer)):
         return ()
     given = {_value(figure) for figure in _figures(context)}

@@ -1,0 +1,157 @@
+"""Chooses the passages that Claude reads for one question, and fits them in a budget."""
+
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cloneapp.answering.triage.reading import Reading
+from cloneapp.corpus.documents import Document, Passage
+from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.corpus.sections import split_sections, windows
+from cloneapp.markup import open_fence
+from cloneapp.retrieval.query import Term
+from cloneapp.retrieval.search import Hit, Index
+from cloneapp.retrieval.terms import tokenize
+
+_KEPT_SHARE = 0.6  # of the first hit's score
+_MOST_POSTS = 5
+_MOST_UNPICKED = 2  # a title does not show all that a post holds, so search still adds to the router's picks
+_MOST_NEIGHBOURS = 12
+_NEAREST_ANSWERS = 4
+_LARGEST_SHARE = 0.5  # of the budget: for one section while others wait, and for the leading post
+_SMALLEST_SHARE = 0.05
+_OMISSION = "[…]"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A whole section, and as much of its text as Claude gets."""
+
+    passage: Passage
+    text: str
+
+
+def keep(hits: Sequence[Hit]) -> list[Hit]:
+    """The hits that are close enough to the first to be worth reading, from a few posts at most."""
+    close = [hit for hit in hits if hit.score >= hits[0].score * _KEPT_SHARE]
+    posts = list(dict.fromkeys(hit.passage.document for hit in close if hit.passage.document.kind == "post"))
+    return [hit for hit in close if hit.passage.document not in posts[_MOST_POSTS:]]
+
+
+@lru_cache(maxsize=64)
+def whole_sections(document: Document) -> tuple[Passage, ...]:
+    """The document's sections, without the windows that search cuts the long ones into."""
+    return tuple(Passage(document, section) for section in split_sections(document.body, sys.maxsize, 0))
+
+
+def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Collection[Passage]) -> list[Excerpt]:
+    """Each relevant section once, best first, in `passage_tokens`. The best ones are the last to be shortened."""
+    budget = index.corpus.settings.passage_tokens
+    found: dict[Passage, str] = {}  # a whole section, and the window of it that search found
+    for window in _relevant(reading, hits, index):
+        found.setdefault(_section_of(window), window.text)
+    leading = next(iter(found), None)
+    for answer in _nearest_answers(reading.terms, index, already_sent):
+        found.setdefault(answer, answer.text)
+    wanted = [passage for passage in found if passage not in already_sent]
+    neighbours = _neighbours(leading, wanted, int(budget * _LARGEST_SHARE)) if leading else []
+    sizes = [estimate_tokens(passage.text) for passage in wanted]
+    shares = _shares(sizes, budget - sum(estimate_tokens(passage.text) for passage in neighbours))
+    excerpts = [
+        Excerpt(passage, _shortened(passage, found[passage], share, reading.terms, index))
+        for passage, share in zip(wanted, shares, strict=True)
+    ]
+    return [*excerpts, *(Excerpt(passage, passage.text) for passage in neighbours)]
+
+
+def _relevant(reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passage]:
+    """The hits, with a section of every document that the router picked, and then only a few other posts."""
+    passages = [hit.passage for hit in hits]
+    if not reading.picks:
+        return passages
+    searched = {passage.document for passage in passages}
+    readable = ("post", "opinion") if "opinion" in index.corpus.settings.routes else ("post",)
+    for pick in reading.picks:
+        if pick not in searched and pick.kind in readable:
+            passages += whole_sections(pick)[:1]
+    unpicked = [p for p in passages if p.document.kind == "post" and p.document not in reading.picks]
+    return [passage for passage in passages if passage not in unpicked[_MOST_UNPICKED:]]
+
+
+def _section_of(window: Passage) -> Passage:
+    same_place = (p for p in whole_sections(window.document) if p.section.anchor == window.section.anchor)
+    return next(same_place, window)
+
+
+def _nearest_answers(terms: Sequence[Term], index: Index, already_sent: Collection[Passage]) -> list[Passage]:
+    """The owner's answers that share most with the question, among those that the cached block had no room for."""
+    subjects = [term for term in terms if term.subject]
+    documents = (note for note in index.corpus.profile.notes if note.kind == "answer")
+    weights = {
+        answer: _weight(f"{answer.section.heading} {answer.text}", document.locale, subjects, index)
+        for document in documents
+        for answer in whole_sections(document)
+        if answer not in already_sent
+    }
+    nearest = sorted(weights, key=lambda answer: -weights[answer])[:_NEAREST_ANSWERS]
+    return [answer for answer in nearest if weights[answer] > 0]
+
+
+def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[Passage]:
+    """More of the leading post, nearest sections first: the fact is often under the next heading."""
+    sections = whole_sections(leading.document)
+    if leading.document.kind not in ("post", "opinion") or leading not in sections:
+        return []
+    room -= sum(estimate_tokens(passage.text) for passage in sections if passage in chosen)
+    start = sections.index(leading)
+    added: list[Passage] = []
+    for at in sorted(range(len(sections)), key=lambda at: (abs(at - start), at < start)):
+        size = estimate_tokens(sections[at].text)
+        if sections[at] not in chosen and size <= room and len(added) < _MOST_NEIGHBOURS:
+            added.append(sections[at])
+            room -= size
+    return added
+
+
+def _shares(sizes: Sequence[int], budget: int) -> list[int]:
+    """Tokens for each section: a few lines for all, then as many whole ones as fit, in order; then what is left."""
+    smallest = min(int(budget * _SMALLEST_SHARE), budget // (2 * len(sizes) or 1))
+    shares = [min(size, max(smallest, 1)) for size in sizes]
+    for at, size in enumerate(sizes):
+        available = shares[at] + budget - sum(shares)
+        if at == 0:
+            shares[at] = min(size, available, int(budget * _LARGEST_SHARE))
+        elif size <= available:
+            shares[at] = size
+        elif at == 1:
+            shares[at] += (available - shares[at]) // 2
+    for at, size in enumerate(sizes):
+        shares[at] = min(size, shares[at] + max(budget - sum(shares), 0))
+    return shares
+
+
+def _shortened(passage: Passage, window: str, tokens: int, terms: Sequence[Term], index: Index) -> str:
+    """The section if it fits in `tokens`, or else the one stretch of it that best matches the question."""
+    text, language = passage.text, passage.document.locale
+    size = estimate_tokens(text)
+    if size <= tokens:
+        return text
+    chars = max(len(text) * tokens // size, 100)
+    parts = list(windows(text, chars, chars // 2))
+
+    def merit(part: str) -> tuple[float, bool]:
+        # A fact follows the words that announce it, so a match in the first half counts twice.
+        middle = len(part) // 2
+        weight = _weight(part, language, terms, index) + _weight(part[:middle], language, terms, index)
+        return weight, part[middle : middle + 40] in window
+
+    best = max(parts, key=merit)
+    before = _OMISSION if best != parts[0] else ""
+    after = _OMISSION if best != parts[-1] else ""
+    return "\n".join(filter(None, (before, best, open_fence(best), after)))
+
+
+def _weight(text: str, language: str, terms: Sequence[Term], index: Index) -> float:
+    words = set(tokenize(text, language))
+    return sum(term.weight * index.vocabulary.rarity(term) for term in terms if not term.spellings.isdisjoint(words))
