@@ -118,7 +118,7 @@ def test_init_leaves_nothing_unfilled_or_overwritten(site, monkeypatch, make_clo
     assert sorted(path.name for path in (new / "content/persona").iterdir()) == ["en.md", "fr.md"]
     assert load_settings(new).name == 'Bo "B" Li'
     monkeypatch.setenv("CLONE_SITE", str(new))
-    assert "<persona" not in run("prompt").stdout + run("prompt", "-l", "fr").stdout
+    assert "</persona>" not in run("prompt").stdout + run("prompt", "-l", "fr").stdout
     persona = new / "content/persona/en.md"
     persona.write_text(persona.read_text().replace("<!-- city, country, time zone -->", "Oslo"))
     run("init", new, "--name", "Another")

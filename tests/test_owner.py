@@ -116,7 +116,7 @@ def test_an_answer_from_the_inbox_is_used_at_once_by_both_writers(site, claude, 
     assert "I cycle." in asked(client, "Do you drive?")
     assert client.get("/en/answers").text.count("<h2") == 2
     asked(make_client(), question)
-    assert "Only once" in claude.answers[0]["system"][1]["text"]
+    assert "Only once" in claude.answers[0]["system"][0]["text"]
     client.post("/owner/golden", data=form)
     assert json.loads((site.path / "data/golden.jsonl").read_text())["expect"] == ["content/answers/en.md"]
 

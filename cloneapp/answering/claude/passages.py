@@ -20,6 +20,7 @@ _MOST_UNPICKED = 2  # a title does not show all that a post holds, so search sti
 _MOST_NEIGHBOURS = 12
 _NEAREST_ANSWERS = 4
 _LARGEST_SHARE = 0.5  # of the budget: for one section while others wait, and for the leading post
+_PICKED_SHARE = 0.7  # for the leading post when the router chose it
 _SMALLEST_SHARE = 0.05
 _OMISSION = "[…]"
 
@@ -55,7 +56,8 @@ def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Co
     for answer in _nearest_answers(reading.terms, index, already_sent):
         found.setdefault(answer, answer.text)
     wanted = [passage for passage in found if passage not in already_sent]
-    neighbours = _neighbours(leading, wanted, int(budget * _LARGEST_SHARE)) if leading else []
+    room = int(budget * (_PICKED_SHARE if reading.picks else _LARGEST_SHARE))
+    neighbours = _neighbours(leading, wanted, room) if leading else []
     sizes = [estimate_tokens(passage.text) for passage in wanted]
     shares = _shares(sizes, budget - sum(estimate_tokens(passage.text) for passage in neighbours))
     excerpts = [
@@ -66,9 +68,10 @@ def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Co
 
 
 def _relevant(reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passage]:
-    """The hits, with a section of every document that the router picked, and then only a few other posts."""
+    """The hits, with a section of each of the router's picks. Few other posts follow picks or the owner's profile."""
     passages = [hit.passage for hit in hits]
-    if not reading.picks:
+    led_by_profile = bool(passages) and passages[0].document.kind in ("persona", "answer")
+    if not reading.picks and not led_by_profile:
         return passages
     searched = {passage.document for passage in passages}
     readable = ("post", "opinion") if "opinion" in index.corpus.settings.routes else ("post",)
@@ -99,14 +102,14 @@ def _nearest_answers(terms: Sequence[Term], index: Index, already_sent: Collecti
 
 
 def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[Passage]:
-    """More of the leading post, nearest sections first: the fact is often under the next heading."""
+    """More of the leading post, since the fact is often under another heading: its opening, then the nearest sections."""
     sections = whole_sections(leading.document)
     if leading.document.kind not in ("post", "opinion") or leading not in sections:
         return []
     room -= sum(estimate_tokens(passage.text) for passage in sections if passage in chosen)
     start = sections.index(leading)
     added: list[Passage] = []
-    for at in sorted(range(len(sections)), key=lambda at: (abs(at - start), at < start)):
+    for at in sorted(range(len(sections)), key=lambda at: (at != 0, abs(at - start), at < start)):
         size = estimate_tokens(sections[at].text)
         if sections[at] not in chosen and size <= room and len(added) < _MOST_NEIGHBOURS:
             added.append(sections[at])
