@@ -102,7 +102,7 @@ def _nearest_answers(terms: Sequence[Term], index: Index, already_sent: Collecti
 
 
 def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[Passage]:
-    """More of the leading post, since the fact is often under another heading: its opening, then the nearest sections."""
+    """More of the leading post, as the fact is often under another heading: its opening, then the nearest parts."""
     sections = whole_sections(leading.document)
     if leading.document.kind not in ("post", "opinion") or leading not in sections:
         return []
