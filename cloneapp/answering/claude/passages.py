@@ -15,7 +15,7 @@ from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.terms import tokenize
 
 _KEPT_SHARE = 0.6  # of the first hit's score
-_MOST_POSTS = 5
+_MOST_POSTS, _MOST_POSTS_AFTER_PROFILE = 5, 2
 _MOST_UNPICKED = 2  # a title does not show all that a post holds, so search still adds to the router's picks
 _MOST_NEIGHBOURS = 12
 _NEAREST_ANSWERS = 4
@@ -37,7 +37,9 @@ def keep(hits: Sequence[Hit]) -> list[Hit]:
     """The hits that are close enough to the first to be worth reading, from a few posts at most."""
     close = [hit for hit in hits if hit.score >= hits[0].score * _KEPT_SHARE]
     posts = list(dict.fromkeys(hit.passage.document for hit in close if hit.passage.document.kind == "post"))
-    return [hit for hit in close if hit.passage.document not in posts[_MOST_POSTS:]]
+    led_by_profile = bool(close) and close[0].passage.document.kind in ("persona", "answer")
+    left_out = posts[_MOST_POSTS_AFTER_PROFILE if led_by_profile else _MOST_POSTS :]
+    return [hit for hit in close if hit.passage.document not in left_out]
 
 
 @lru_cache(maxsize=64)
@@ -68,10 +70,9 @@ def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Co
 
 
 def _relevant(reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passage]:
-    """The hits, with a section of each of the router's picks. Few other posts follow picks or the owner's profile."""
+    """The hits, with a section of each of the router's picks. Few other posts follow those."""
     passages = [hit.passage for hit in hits]
-    led_by_profile = bool(passages) and passages[0].document.kind in ("persona", "answer")
-    if not reading.picks and not led_by_profile:
+    if not reading.picks:
         return passages
     searched = {passage.document for passage in passages}
     readable = ("post", "opinion") if "opinion" in index.corpus.settings.routes else ("post",)
