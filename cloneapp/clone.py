@@ -12,6 +12,8 @@ from cloneapp.monitoring.alerts import Alerts
 from cloneapp.monitoring.traces import Traces
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.upkeep import VectorUpkeep
+from cloneapp.retrieval.watching import watch_files
 from cloneapp.settings import Settings
 from cloneapp.store import retention, spend
 from cloneapp.store.database import Store, StoreUnavailable
@@ -36,7 +38,9 @@ class Clone:
         return Tab(self.settings, self.store, self.alerts, question_id, visitor)
 
     def prepare_to_serve(self) -> None:
+        """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
         self.store.open()
+        self.library.is_served = True
         self.library.warn()
 
     def wake(self) -> Index:
@@ -49,7 +53,9 @@ class Clone:
         self.store.close()
 
     def _start(self) -> None:
-        self.library.watch(self._stopped)
+        watch_files(self.library, self._stopped)
+        if self.library.is_served:
+            spawn(VectorUpkeep(self.library, self._stopped).run)
         spawn(self._do_chores)
 
     def _do_chores(self) -> None:

@@ -10,6 +10,7 @@ from gevent import monkey
 gc.disable()  # until the site is loaded: quicker, and it leaves no holes in the pages that workers share
 monkey.patch_all()  # before the app imports ssl and threading
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
+os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # a plain download holds one chunk in memory at a time
 
 from cloneapp import SetupError  # noqa: E402
 from cloneapp.settings import load_settings  # noqa: E402
@@ -52,8 +53,9 @@ def post_worker_init(worker: Any) -> None:
 def _share_memory(app: Any) -> None:
     from cloneapp.web import warm_up
 
-    if "cloneapp" in getattr(app, "extensions", ()):
-        warm_up(app)
+    if clone := getattr(app, "extensions", {}).get("cloneapp"):
+        with clone.library.before_fork():
+            warm_up(app)
     # The collector writes to each object that it visits, which would copy its page into every worker.
     gc.unfreeze()
     gc.collect()

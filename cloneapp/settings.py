@@ -145,9 +145,15 @@ class Settings(BaseSettings):
         "Searches by meaning on this machine: a Hugging Face name or a folder. Empty: off.",
         "ibm-granite/granite-embedding-107m-multilingual",
     )
-    embeddings_model: str = _about("The embedding model.", "voyage-3.5", min_length=1)
+    embeddings_model: str = _about(
+        "The model of a new index. Once you set it, `cloneapp index` moves an existing index to it too.",
+        "voyage-4",
+        min_length=1,
+    )
     embeddings_url: Url = _about("Any compatible service, ending in `/v1`.", VOYAGE_URL, min_length=1)
-    min_similarity: float = _about("The cosine under which meaning alone finds nothing.", 0.35, ge=0, le=1)
+    min_similarity: float | None = _about(
+        "The cosine under which meaning alone finds nothing. Unset: the model's own.", None, ge=0, le=1
+    )
 
     model: str = _about("The model that writes answers.", "claude-sonnet-4-6", min_length=1)
     max_tokens: int = _about("The longest answer, thinking included.", 1024, ge=16, le=32_000)

@@ -30,7 +30,7 @@ def page() -> str:
         if field.validation_alias:
             variables.append(f"| `{field.validation_alias}` | {field.description} |")
         elif field.description:
-            is_unset = field.default in ("", (), {}, SecretStr(""))
+            is_unset = field.default in (None, "", (), {}, SecretStr(""))
             default = "" if is_unset else f"`{json.dumps(field.default, default=str)}`"
             keys.append(f"| `{key}` | {default} | {field.description} |")
     return INTRO + "\n".join(keys + variables) + "\n" + OUTRO

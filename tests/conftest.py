@@ -9,8 +9,8 @@ from hypothesis import settings
 from cloneapp import create_app
 from cloneapp.answering.triage import router
 from cloneapp.clone import Clone
-from cloneapp.retrieval import embedders, library
-from cloneapp.retrieval.local import model_files
+from cloneapp.retrieval import library
+from cloneapp.retrieval.local import model_files, onnx
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
 from tests.services import Postgres
@@ -31,7 +31,7 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("CLONE_LOCAL_MODEL", "")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for the processes that a test starts
     monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(embedders, "can_embed_locally", lambda: False)
+    monkeypatch.setattr(onnx, "is_installed", lambda: False)
     monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
     monkeypatch.setattr(router, "TRIAGE_SECONDS", 30)
 

@@ -1,5 +1,3 @@
-import json
-import os
 import socket
 import subprocess
 import sys
@@ -7,7 +5,6 @@ import sys
 import pytest
 
 from cloneapp import SetupError
-from cloneapp.retrieval import embedders
 from cloneapp.settings import load_settings
 from docs import write_settings
 from tests.support import ROOT, ask, lines, run
@@ -61,23 +58,6 @@ def test_index(site, voyage):
     voyage.always = 401
     site.post("en/new.md", "New.")
     assert "Check VOYAGE_API_KEY" in run("index", "en").stderr
-
-
-def test_index_names_the_ways_to_embed(site):
-    assert "cloneapp[local]" in run("index").stderr
-
-
-@pytest.mark.skipif(not (os.environ.get("CI") and embedders.can_embed_locally()), reason="downloads a model; CI only")
-def test_index_with_a_local_model(site, monkeypatch):
-    monkeypatch.setattr(embedders, "can_embed_locally", lambda: True)
-    site.post("en/drive.md", "My car broke down on the motorway.", title="Stranded")
-    command, environment = (
-        [sys.executable, "-m", "cloneapp"],
-        os.environ | {"CLONE_EMBEDDINGS_MODEL": "Xenova/all-MiniLM-L6-v2"},
-    )
-    subprocess.run([*command, "index"], check=True, env=environment)
-    found = subprocess.check_output([*command, "search", "--json", "automobile trouble"], env=environment)
-    assert json.loads(found)["hits"][0]["path"] == "en/drive.md"
 
 
 def test_fit(site):

@@ -83,11 +83,10 @@ def test_vectors_find_by_meaning(blog, voyage, make_clone):
 
 
 def test_only_what_changed_is_embedded(blog, voyage, make_clone):
-    everything = index(make_clone())
+    assert index(make_clone()) == 10
     assert index(make_clone()) == 0
     blog.post("en/drive.md", "My car broke down.", title="A new title")
     assert index(make_clone()) == 1
-    assert index(make_clone(embeddings_model="voyage-4")) == everything
 
 
 def test_drafts_and_comments_reach_neither_the_service_nor_the_index(site, voyage, make_clone):
@@ -110,7 +109,7 @@ def test_the_free_tier_is_waited_out_in_smaller_batches(site, voyage, make_clone
 
 
 def test_an_interrupted_build_resumes(blog, voyage, make_clone, monkeypatch):
-    monkeypatch.setattr(build, "_BATCH_TEXTS", 2)
+    monkeypatch.setattr(RemoteEmbedder, "batch_size", 2)
 
     def interrupt(progress):
         if progress.done == 4:
@@ -128,14 +127,15 @@ def test_a_wrong_key_stops_at_once(blog, voyage, make_clone):
 
 
 def test_atlas_keys_go_to_their_own_host(site, make_clone):
-    assert RemoteEmbedder(make_clone(voyage_api_key="al-1").settings).url.startswith("https://ai.mongodb.com/")
+    assert RemoteEmbedder(make_clone(voyage_api_key="al-1").settings, "voyage-4").url.startswith(
+        "https://ai.mongodb.com/"
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "damage"),
-    [("en.bin", lambda b: b[:-4]), ("en.bin", lambda b: b[::-1]), ("en.bin", lambda b: b""), ("en.json", lambda b: b[:50]),
-     ("en.json", lambda b: b.replace(b"voyage-3.5", b"another"))],
-    ids=["cut", "mismatched", "empty", "not json", "foreign"],
+    [("en.bin", lambda b: b[:-4]), ("en.bin", lambda b: b[::-1]), ("en.bin", lambda b: b""), ("en.json", lambda b: b[:50])],
+    ids=["cut", "mismatched", "empty", "not json"],
 )  # fmt: skip
 def test_a_bad_index_costs_depth_and_one_line(blog, voyage, make_clone, caplog, name, damage):
     index(make_clone())

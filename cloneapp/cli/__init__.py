@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli import asking, content, evaluating, owning, serving, starting
+from cloneapp.cli import asking, content, evaluating, indexing, owning, serving, starting
 
 
 class _Commands(click.Group):
@@ -32,7 +32,7 @@ for _command in (
     starting.init,
     serving.serve,
     content.check,
-    content.index,
+    indexing.index,
     asking.ask,
     asking.search,
     asking.prompt,

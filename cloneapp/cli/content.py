@@ -1,4 +1,4 @@
-"""Commands about the owner's writing: is it read right, and is it indexed."""
+"""`cloneapp check`: is the owner's writing read right, and is it indexed."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cloneapp import SetupError
-from cloneapp.cli.common import checked_locale, echo, echo_json, echo_table, json_option, open_clone
+from cloneapp.cli.common import echo, echo_json, echo_table, json_option
 
 if TYPE_CHECKING:
     from cloneapp.corpus.posts import PostFile
@@ -23,6 +22,7 @@ _MOST_FOLDERS = 12
 @json_option
 def check(as_json: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.retrieval.index_health import pending_change
     from cloneapp.retrieval.library import Library
     from cloneapp.settings import load_settings
 
@@ -46,9 +46,11 @@ def check(as_json: bool) -> None:
     say(f"\nPersona: {', '.join(personas) or 'none'}.")
     for problem in corpus.problems:
         say(f"{'error' if problem.fatal else 'warning'}: {problem}")
-    for state in library.index_states():
+    if trouble := library.model_trouble():
+        say(trouble)
+    for state in pending_change(library.current) or library.index_states():
         is_optional = state.state == "missing" and not library.embedder
-        say(f"The {state.locale} index is not built; search uses keywords alone." if is_optional else str(state))
+        say(f"The {state.locale} index is not in use; search uses keywords alone." if is_optional else str(state))
     sys.exit(int(any(problem.fatal for problem in corpus.problems)))
 
 
@@ -73,40 +75,3 @@ def _by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
     )
     names = sorted({name for name, _ in counts}, key=lambda name: (name not in largest, name))
     return [[name, *(counts[name, status] or "" for status in _STATUSES)] for name in names]
-
-
-@click.command()
-@click.argument("locales", nargs=-1)
-def index(locales: tuple[str, ...]) -> None:
-    """Embed what has changed, for search by meaning. Ctrl-C keeps the work done."""
-    from rich import progress
-    from rich.console import Console
-
-    from cloneapp.retrieval.build import Progress, build_index
-    from cloneapp.retrieval.embedders import EmbeddingFailed
-
-    clone = open_clone()
-    library, passages = clone.library, clone.library.index().passages
-    if not library.embedder:
-        raise SetupError("Nothing can embed yet. Set VOYAGE_API_KEY or embeddings_url, or install cloneapp[local].")
-    everything = {passage.document.locale for passage in passages} | {p.stem for p in library.folder.glob("*.json")}
-    for locale in [checked_locale(clone, locale) for locale in locales] or sorted(everything):
-        own = [passage for passage in passages if passage.document.locale == locale]
-        with progress.Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(locale, total=None)
-
-            def report(step: Progress, task: progress.TaskID = task, bar: progress.Progress = bar) -> None:
-                bar.update(task, completed=step.done, total=step.total)
-                if step.note:
-                    bar.console.print(step.note)
-
-            try:
-                count = build_index(library.folder, locale, own, library.embedder, clone.tab().meter, report)
-            except EmbeddingFailed as error:
-                mend = {401: "VOYAGE_API_KEY", 402: "monthly_budget_usd"}.get(
-                    error.status, "embeddings_url and embeddings_model"
-                )
-                raise SetupError(f"Stopped: {error}. Check {mend}, then run it again to go on.") from None
-            except OSError as error:
-                raise SetupError(f"{library.folder} cannot be written ({error.strerror}).") from None
-        echo(f"{locale}: {len(own)} passages, {count} newly embedded with {library.embedder.model}.")

@@ -16,6 +16,8 @@ from cloneapp import SetupError
 if TYPE_CHECKING:
     from flask import Flask
 
+    from cloneapp.retrieval.search import Index
+
 
 @click.command()
 @click.option("--bind", default="127.0.0.1:8000", show_default=True, metavar="HOST:PORT")
@@ -48,6 +50,7 @@ def _check_address(bind: str) -> None:
 
 
 def announced_app(bind: str) -> Flask:
+    """Make the app, and print how to reach it."""
     from cloneapp import create_app
     from cloneapp.answering.suggestions import examples
 
@@ -56,7 +59,7 @@ def announced_app(bind: str) -> Flask:
     except SetupError as error:
         raise SystemExit(f"Error: {error}") from None
     clone = app.extensions["cloneapp"]
-    corpus, embedder = clone.library.corpus, clone.library.embedder
+    corpus = clone.library.corpus
     index, locale = clone.library.current, corpus.written_locales[0]
     base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
     question = next(iter(examples(index, locale)), "Hello").replace("'", "’")
@@ -65,7 +68,18 @@ def announced_app(bind: str) -> Flask:
     click.echo(
         f"\n  {corpus.name(locale)}, {len(corpus.blog.posts)} posts: {base}/{locale}/about\n"
         f"  Writer: {writer}\n"
-        f"  Search: {f'keywords and {embedder.model}' if index.vectors else 'keywords (cloneapp index adds vectors)'}\n"
+        f"  Search: {_describe_search(index)}\n"
         f"  curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'\n"
     )
     return app
+
+
+def _describe_search(index: Index) -> str:
+    from cloneapp.retrieval.local.embedder import LocalEmbedder
+
+    embedder = index.site_vectors.embedder
+    if not embedder or (isinstance(embedder, LocalEmbedder) and embedder.fault):
+        return "keywords"
+    if isinstance(embedder, LocalEmbedder) and not (index.meanings and index.vectors):
+        return f"keywords now, and {embedder.model} once its vectors are ready"
+    return f"keywords and {embedder.model}" if index.vectors else "keywords (cloneapp index adds vectors)"

@@ -7,13 +7,14 @@ from pathlib import Path
 from time import monotonic, sleep
 
 import numpy as np
+from filelock import BaseFileLock, FileLock
 
+from cloneapp.background import offload
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, Meter
 from cloneapp.retrieval.vector_file import BadIndex, Matrix, paths, read_vectors, write_vectors
 
-_BATCH_TEXTS = 128
 _BATCH_TOKENS = 50_000  # by estimate; the tightest Voyage model takes 120,000
 _SLOW_BATCH_TOKENS = 6_000  # the free tier takes 10,000 a minute
 _WAITS = (2, 5, 15, 21, 30, 60, 60, 60)
@@ -27,16 +28,21 @@ class Progress:
     note: str = ""
 
 
+def build_lock(folder: Path) -> BaseFileLock:
+    """Held by whichever process writes a site's vectors. Entering it raises filelock.Timeout while another does."""
+    return FileLock(folder / ".build.lock", timeout=0)
+
+
 def build_index(
     folder: Path,
     locale: str,
     passages: Sequence[Passage],
     embedder: Embedder,
-    meter: Meter,
+    meter: Meter | None,
     report: Callable[[Progress], None],
 ) -> int:
-    """Returns how many passages were embedded. However it ends, the work done so far is saved."""
-    vectors = _reusable(folder, locale, passages, embedder.model)
+    """Bring a locale's index up to date, and return how many passages that embedded. Work done is always saved."""
+    vectors = offload(lambda: _reusable(folder, locale, passages, embedder))
     pending = [index for index in range(len(passages)) if index not in vectors]
     total, budget, failures = len(pending), _BATCH_TOKENS, 0
     saved_at = monotonic()
@@ -44,12 +50,12 @@ def build_index(
     def save() -> None:
         if done := sorted(vectors):
             matrix = np.stack([vectors[index] for index in done])
-            write_vectors(folder, locale, embedder.model, [passages[index] for index in done], matrix)
+            write_vectors(folder, locale, embedder.model, [passages[index] for index in done], matrix, embedder.runtime)
 
     try:
         while pending:
             report(Progress(total - len(pending), total))
-            texts = _batch([passages[index] for index in pending[:_BATCH_TEXTS]], budget)
+            texts = _batch([passages[index] for index in pending[: embedder.batch_size]], budget)
             try:
                 matrix = embedder.embed(texts, "document", meter)
             except EmbeddingFailed as error:
@@ -73,10 +79,10 @@ def build_index(
             vectors.update(zip(pending, matrix, strict=False))
             pending, failures = pending[len(texts) :], 0
             if monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-                save()
+                offload(save)
                 saved_at = monotonic()
     finally:
-        save()
+        offload(save)
     if not passages:
         for path in paths(folder, locale):
             path.unlink(missing_ok=True)
@@ -84,10 +90,10 @@ def build_index(
     return total
 
 
-def _reusable(folder: Path, locale: str, passages: Sequence[Passage], model: str) -> dict[int, Matrix]:
+def _reusable(folder: Path, locale: str, passages: Sequence[Passage], embedder: Embedder) -> dict[int, Matrix]:
     with suppress(BadIndex):
         old = read_vectors(folder, locale)
-        if old.model == model:
+        if old.model.name == embedder.model and old.model.runtime in (None, embedder.runtime):
             rows = enumerate(map(old.exact_row, passages))
             return {index: old.matrix[row] for index, row in rows if row is not None}
     return {}

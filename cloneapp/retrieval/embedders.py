@@ -1,23 +1,19 @@
-"""Turns text into unit vectors: through Voyage's API, or with a model on this machine."""
+"""What turns text into unit vectors, and the embedder that calls Voyage's API or a compatible one."""
 
-import importlib.util
-import json
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import httpx
 import numpy as np
 
-from cloneapp.background import PerProcess, offload
-from cloneapp.retrieval.vector_file import Matrix
+from cloneapp.retrieval.vector_file import Matrix, Runtime
 from cloneapp.settings import VOYAGE_URL, Settings
 
 InputType = Literal["query", "document"]
 # Given a model and its input, reserves the cost; the callable that it yields takes the tokens used.
 Meter = Callable[[str, Sequence[str]], AbstractContextManager[Callable[[int], None]]]
-LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+USUAL_MIN_SIMILARITY = 0.35
 _ATLAS_URL = "https://ai.mongodb.com/v1"
 
 
@@ -29,22 +25,34 @@ class EmbeddingFailed(Exception):
 
 class Embedder(Protocol):
     model: str
+    runtime: Runtime
+    is_free: bool  # if so, it needs no meter
+    batch_size: int  # passages in one call
+    min_similarity: float  # the cosine under which two texts are unrelated, for this model
 
-    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter) -> Matrix: ...
+    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        """One unit row for each text. Raises EmbeddingFailed."""
 
 
 class RemoteEmbedder:
-    def __init__(self, settings: Settings) -> None:
-        self.model = settings.embeddings_model
-        self._key = settings.voyage_api_key.get_secret_value().strip()
-        is_atlas = settings.embeddings_url == VOYAGE_URL and self._key.startswith("al-")
+    runtime: Runtime = "service"
+    batch_size = 128
+    min_similarity = USUAL_MIN_SIMILARITY
+
+    def __init__(self, settings: Settings, model: str) -> None:
+        self.model = model
+        key = settings.voyage_api_key.get_secret_value().strip()
+        self.is_free = not key
+        is_atlas = settings.embeddings_url == VOYAGE_URL and key.startswith("al-")
         self.url = (_ATLAS_URL if is_atlas else settings.embeddings_url).rstrip("/") + "/embeddings"
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._client = httpx.Client(headers=headers)  # it connects on first use, which is after the fork
 
-    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter) -> Matrix:
-        if not self._key:
+    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        if self.is_free:
             return self._post(texts, input_type)[0]
+        if meter is None:
+            raise EmbeddingFailed("nothing may be spent", 402)
         with meter(self.model, texts) as used:
             try:
                 matrix, tokens = self._post(texts, input_type)
@@ -69,59 +77,15 @@ class RemoteEmbedder:
             body = response.json()
             rows = sorted(body["data"], key=lambda row: row["index"])
             tokens = int((body.get("usage") or {}).get("total_tokens", sum(map(len, texts))))
-            return _unit([row["embedding"] for row in rows], len(texts)), tokens
+            return unit_rows([row["embedding"] for row in rows], len(texts)), tokens
         except (ValueError, KeyError, TypeError):
             raise EmbeddingFailed("the embedding service's reply holds no usable vectors", 200) from None
 
 
-class LocalEmbedder:
-    def __init__(self, model: str) -> None:
-        self.model = model
-        self._loaded = PerProcess(lambda: offload(self._load))
-
-    def load(self) -> Any:
-        loaded = self._loaded.get()
-        if isinstance(loaded, Exception):
-            raise EmbeddingFailed(f"the local model {self.model} cannot be loaded ({loaded})", 404)
-        return loaded
-
-    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter) -> Matrix:
-        model = self.load()
-        embed = model.query_embed if input_type == "query" else model.passage_embed
-        return _unit(offload(lambda: list(embed(list(texts), batch_size=8))), len(texts))
-
-    def _load(self) -> Any:
-        from fastembed import TextEmbedding
-        from fastembed.common.model_description import ModelSource, PoolingType
-        from huggingface_hub import hf_hub_download
-
-        try:
-            if self.model.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
-                config = json.loads(Path(hf_hub_download(self.model, "config.json")).read_bytes())
-                TextEmbedding.add_custom_model(
-                    self.model, PoolingType.MEAN, True, ModelSource(hf=self.model), config["hidden_size"]
-                )
-            return TextEmbedding(self.model)
-        except Exception as error:  # fastembed, the hub and onnxruntime each have their own
-            return error
-
-
-def _unit(rows: Any, count: int) -> Matrix:
+def unit_rows(rows: Any, count: int) -> Matrix:
+    """`rows` scaled to unit length. Raises ValueError unless they are `count` finite vectors."""
     matrix = np.array(rows, np.float32)
     if matrix.ndim != 2 or len(matrix) != count or not matrix.size or not np.isfinite(matrix).all():
         raise ValueError("not one vector for each text")
     unit: Matrix = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
     return unit
-
-
-def can_embed_locally() -> bool:
-    return importlib.util.find_spec("fastembed") is not None
-
-
-def choose_embedder(settings: Settings) -> Embedder | None:
-    if settings.voyage_api_key.get_secret_value() or settings.embeddings_url != VOYAGE_URL:
-        return RemoteEmbedder(settings)
-    if can_embed_locally():
-        model = settings.embeddings_model
-        return LocalEmbedder(LOCAL_MODEL if model.startswith("voyage") else model)
-    return None

@@ -1,6 +1,6 @@
 """Ranks one snapshot's passages, fusing keyword and vector scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY
 from cloneapp.retrieval.keywords import Keywords, Scores
+from cloneapp.retrieval.local.embedder import LocalEmbedder
 from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.query import Term, Vocabulary
+from cloneapp.retrieval.site_vectors import SiteVectors
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
 
 _DOCUMENT_SHARE = 0.15  # of a keyword score: what the whole post holds, against the section alone
@@ -35,18 +38,31 @@ class _Placed:
 
 
 class Index:
-    def __init__(
-        self, corpus: Corpus, keywords: Keywords, vectors: Mapping[str, VectorFile], meanings: Meanings | None = None
-    ) -> None:
-        self.meanings = meanings
-        self.corpus, self.keywords, self.vectors = corpus, keywords, vectors
+    """One snapshot of the writing, ready to search."""
+
+    def __init__(self, corpus: Corpus, keywords: Keywords, site_vectors: SiteVectors) -> None:
+        self.corpus, self.keywords, self.site_vectors = corpus, keywords, site_vectors
+        self.vectors = site_vectors.files
         self.passages = keywords.passages
         self._documents = [d for d in (*corpus.profile.documents, *corpus.blog.posts) if d.sections]
         self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.vocabulary = Vocabulary(corpus.locales, {d.locale for d in self._documents}, keywords)
         self._visible = {locale: self._mask(locale) for locale in corpus.locales}
-        self._placed = [self._place(locale, file) for locale, file in vectors.items()]
+        self._placed = [self._place(locale, file) for locale, file in self.vectors.items()]
+
+    @property
+    def meanings(self) -> Meanings | None:
+        """Vectors for short texts. None unless the site's model is the local one, and is on this machine."""
+        embedder = self.site_vectors.embedder
+        return embedder.meanings if isinstance(embedder, LocalEmbedder) else None
+
+    @property
+    def min_similarity(self) -> float:
+        """The cosine under which meaning alone finds nothing: the owner's, or else the model's own."""
+        if self.corpus.settings.min_similarity is not None:
+            return self.corpus.settings.min_similarity
+        return self.site_vectors.embedder.min_similarity if self.site_vectors.embedder else USUAL_MIN_SIMILARITY
 
     def _mask(self, locale: str) -> NDArray[np.bool_]:
         shown = set(self.corpus.for_reader(self._documents, locale))
@@ -72,7 +88,7 @@ class Index:
             scores = np.where(
                 embedded, scores + float(np.interp(doubt, (0, 1), _VECTOR_SHARE)) * (closeness - scores), scores
             )
-            relevant |= similarity >= self.corpus.settings.min_similarity
+            relevant |= similarity >= self.min_similarity
         scores = scores * relevant
         candidates = np.flatnonzero(scores > scores.max() * _FLOOR)
         if len(candidates) > k:

@@ -1,23 +1,33 @@
 """The index on disk: `{locale}.json` describes the rows of `{locale}.bin`."""
 
-import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from cloneapp.corpus.documents import Passage
+from cloneapp.retrieval.files import replacing
 
 Matrix = NDArray[np.float32]
+Runtime = Literal["service", "local", "fastembed"]
 _ROW_TYPE = "<f4"
 
 
+@dataclass(frozen=True)
+class EmbeddingModel:
+    name: str
+    runtime: Runtime | None = None
+
+
 class BadIndex(Exception):
-    pass
+    def __init__(self, message: str, model: EmbeddingModel | None = None) -> None:
+        super().__init__(message)
+        self.model = model  # when the description can still be read
 
 
 class _Chunk(BaseModel):
@@ -33,17 +43,25 @@ class _Manifest(BaseModel):
     dim: int
     count: int
     crc32: int | None = None  # of the .bin: two files cannot be replaced in one step
+    runtime: Runtime | None = None
+    posts: int | None = None  # how many rows come from posts
     chunks: list[_Chunk]
 
 
 @dataclass(frozen=True, eq=False)
 class VectorFile:
-    model: str
+    model: EmbeddingModel
+    posts: int | None
     matrix: Matrix
     by_text: dict[int, int]
     by_place: dict[tuple[str, str], int]
 
+    @property
+    def slugs(self) -> set[str]:
+        return {slug for slug, _ in self.by_place}
+
     def exact_row(self, passage: Passage) -> int | None:
+        """The row that was made from this very text."""
         return self.by_text.get(hash((passage.document.title, passage.section.heading, passage.text)))
 
     def row(self, passage: Passage) -> int | None:
@@ -53,31 +71,39 @@ class VectorFile:
 
 
 def paths(folder: Path, locale: str) -> tuple[Path, Path]:
+    """A locale's description and its rows."""
     return folder / f"{locale}.json", folder / f"{locale}.bin"
 
 
 def read_vectors(folder: Path, locale: str) -> VectorFile:
+    """Map a locale's index. Raises BadIndex."""
     described, raw = paths(folder, locale)
+    model = None
     try:
         manifest = _Manifest.model_validate_json(described.read_bytes())
+        model = EmbeddingModel(manifest.model, manifest.runtime)
         matrix = np.asarray(np.memmap(raw, _ROW_TYPE, "r")) if manifest.count else np.empty(0, _ROW_TYPE)
     except ValidationError:
         raise BadIndex(f"{described.name} is not an index") from None
     except (OSError, ValueError) as error:
-        raise BadIndex(f"{raw.name} or {described.name} is missing or cut ({type(error).__name__})") from None
+        raise BadIndex(f"{raw.name} or {described.name} is missing or cut ({type(error).__name__})", model) from None
     whole = manifest.dim > 0 and len(matrix) == manifest.count * manifest.dim and len(manifest.chunks) == manifest.count
     if not whole or manifest.crc32 not in (None, zlib.crc32(matrix.data)):
-        raise BadIndex(f"{raw.name} does not match {described.name}")
+        raise BadIndex(f"{raw.name} does not match {described.name}", model)
     chunks = list(enumerate(manifest.chunks))
     return VectorFile(
-        manifest.model,
+        model,
+        manifest.posts,
         matrix.reshape(manifest.count, manifest.dim),
         {hash((c.title, c.heading or "", c.text)): row for row, c in chunks},
         {(c.slug, c.heading or ""): row for row, c in reversed(chunks)},
     )
 
 
-def write_vectors(folder: Path, locale: str, model: str, passages: Sequence[Passage], matrix: Matrix) -> None:
+def write_vectors(
+    folder: Path, locale: str, model: str, passages: Sequence[Passage], matrix: Matrix, runtime: Runtime | None = None
+) -> None:
+    """Replace a locale's index with one row for each passage."""
     data = matrix.astype(_ROW_TYPE).tobytes()
     chunks = [
         _Chunk(
@@ -89,17 +115,20 @@ def write_vectors(folder: Path, locale: str, model: str, passages: Sequence[Pass
         )
         for p in passages
     ]
-    manifest = _Manifest(model=model, dim=matrix.shape[1], count=len(chunks), crc32=zlib.crc32(data), chunks=chunks)
-    folder.mkdir(parents=True, exist_ok=True)
-    targets = paths(folder, locale)
-    drafts = [path.with_name(f".{path.name}.{os.getpid()}") for path in targets]
-    try:
-        drafts[0].write_text(manifest.model_dump_json(), encoding="utf-8")
-        drafts[1].write_bytes(data)
-        # The description goes first, since its checksum guards the pair. A rename leaves
-        # the old file whole for the workers that have it mapped.
-        for draft, target in zip(drafts, targets, strict=True):
-            draft.replace(target)
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+    manifest = _Manifest(
+        model=model,
+        dim=matrix.shape[1],
+        count=len(chunks),
+        crc32=zlib.crc32(data),
+        runtime=runtime,
+        posts=sum(passage.document.kind == "post" for passage in passages),
+        chunks=chunks,
+    )
+    described, raw = paths(folder, locale)
+    # The description is replaced first, since its checksum guards the pair. A rename leaves
+    # the old file whole for the workers that have it mapped.
+    with replacing(raw) as raw_file:
+        raw_file.write(data)
+        raw_file.flush()
+        with replacing(described) as described_file:
+            described_file.write(manifest.model_dump_json().encode())

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tokenizers
+from numpy.typing import NDArray
 
+from cloneapp.retrieval.local.tokenizer import SENTENCEPIECE_FILE, read_tokenizer
 from cloneapp.retrieval.local.weights import as_float32, read_weights
 from cloneapp.retrieval.vector_file import Matrix
 
 NEEDED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 OPTIONAL_FILES = (
+    SENTENCEPIECE_FILE,
     "modules.json",
     "1_Pooling/config.json",
     "sentence_bert_config.json",
@@ -51,7 +53,7 @@ class Encoder:
 
         trained_on = _read_json(folder / "sentence_bert_config.json").get("max_seq_length") or _MOST_TOKENS
         most_tokens = min(_MOST_TOKENS, trained_on, config["max_position_embeddings"] - self._first_position)
-        self._tokenizer = _read_tokenizer(folder / "tokenizer.json", most_tokens)
+        self._tokenize = read_tokenizer(folder, config["model_type"], most_tokens)
 
         source = (folder / "model.safetensors").resolve()
         stamp = f"{source} {source.stat().st_size} {source.stat().st_mtime_ns}"
@@ -70,7 +72,7 @@ class Encoder:
         batch: list[list[int]] = []
         for text in texts:
             well_formed = text[:_MOST_CHARACTERS].encode(errors="replace").decode()  # JSON can carry half a character
-            batch.append(self._tokenizer.encode(well_formed).ids)
+            batch.append(self._tokenize(well_formed))
             if sum(map(len, batch)) >= _BATCH_TOKENS:
                 yield batch
                 batch = []
@@ -94,7 +96,7 @@ class Encoder:
             states = self._feed_forward(states, attended, layer)
         return np.add.reduceat(states, starts)  # the mean, once scaled to unit length
 
-    def _attention(self, states: Matrix, starts: Any, name: str) -> Matrix:
+    def _attention(self, states: Matrix, starts: NDArray[np.intp], name: str) -> Matrix:
         def by_head(part: str) -> list[Matrix]:
             projected = self._linear(states, f"{name}.{part}").reshape(len(states), self._heads, -1)
             return np.split(projected.transpose(1, 0, 2), starts[1:], axis=1)
@@ -126,17 +128,6 @@ class Encoder:
         result *= self._weights[f"{name}.weight"]
         result += self._weights[f"{name}.bias"]
         return result
-
-
-def _read_tokenizer(path: Path, most_tokens: int) -> Any:
-    """Version 1 of tokenizers is far smaller in memory, but fastembed, of the `local` extra, needs version 0."""
-    tokenizer: Any = tokenizers.Tokenizer.from_file(str(path))
-    if tokenizers.__version__.startswith("0."):
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(most_tokens)
-        return tokenizer
-    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(most_tokens)
-    return tokenizer.compile()
 
 
 def _gelu(values: Matrix) -> Matrix:

@@ -1,5 +1,6 @@
 """Finds the local model's files: in a folder, in the Hugging Face cache, or on the hub."""
 
+import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,6 +31,8 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
     import httpx2
     from huggingface_hub import errors, hf_hub_download
     from tqdm import tqdm
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs each retry, and the caller says one line
 
     class Reporter(tqdm):  # type: ignore[misc]
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:

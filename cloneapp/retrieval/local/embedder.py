@@ -1,0 +1,75 @@
+"""The local model as a site's embedder, from before its files arrive until it is loaded."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from cloneapp.background import offload
+from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY, EmbeddingFailed, InputType, Meter
+from cloneapp.retrieval.local import model_files
+from cloneapp.retrieval.local.encoder import Encoder, UnusableModel
+from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.vector_file import Matrix, Runtime
+from cloneapp.settings import Settings
+
+_MIN_SIMILARITY = {model_files.DEFAULT_MODEL.rpartition("/")[2]: 0.7}
+
+
+class LocalEmbedder:
+    runtime: Runtime = "local"
+    is_free = True
+    batch_size = 16  # about a second's work
+
+    def __init__(self, settings: Settings, model: str) -> None:
+        self.model = model
+        # By the last part of the name, so that a copy in a folder is known too.
+        self.min_similarity = _MIN_SIMILARITY.get(model.rstrip("/").rpartition("/")[2], USUAL_MIN_SIMILARITY)
+        self.fault = ""  # why the model can never run
+        self._settings = settings
+        self._encoder: Encoder | None = None
+        self._meanings: Meanings | None = None
+        self._has_looked = False
+        self._loading = threading.Lock()
+
+    @property
+    def meanings(self) -> Meanings | None:
+        """None while the model is not on this machine. The first use loads it."""
+        if not self._has_looked:
+            self.load()
+        return self._meanings
+
+    def load(self) -> bool:
+        """Load the model if its files are on this machine by now, and say whether it is ready."""
+        with self._loading:
+            if not self._encoder and not self.fault:
+                offload(self._load)
+            self._has_looked = True
+        return self._encoder is not None
+
+    def download(self, report: Callable[[int, int], None]) -> None:
+        """Fetch and load the model. Raises DownloadFailed; an unusable model sets `fault`."""
+        offload(lambda: self._download(report))
+        self.load()
+
+    def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        meanings, encoder = self.meanings, self._encoder
+        if not meanings or not encoder:
+            raise EmbeddingFailed(self.fault or f"the model {self.model} is not on this machine", 404)
+        if input_type == "query":
+            return meanings.vectors(texts)
+        return offload(lambda: encoder.encode([encoder.passage_prefix + text for text in texts]))
+
+    def _load(self) -> None:
+        try:
+            if encoder := model_files.load_encoder(self.model, self._settings.site):
+                self._encoder, self._meanings = encoder, Meanings(encoder, self._settings.data / "cache")
+        except UnusableModel as error:
+            self._give_up(error)
+
+    def _download(self, report: Callable[[int, int], None]) -> None:
+        try:
+            model_files.download(self.model, report)
+        except UnusableModel as error:
+            self._give_up(error)
+
+    def _give_up(self, error: UnusableModel) -> None:
+        self.fault = f"The local model {self.model} cannot be used: {error}. Check local_model and embeddings_model."

@@ -1,0 +1,46 @@
+"""Embeds questions for a search, and leaves it to keywords when that is slow, broken or not paid for."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+from cloneapp.background import within
+from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, Meter
+from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.vector_file import Matrix
+
+log = logging.getLogger(__name__)
+_REST_SECONDS = 10  # after a failure, so that each visitor does not wait for a dead service
+
+
+class QueryVectors:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._resting_until = 0.0
+
+    def embed(self, index: Index, queries: Sequence[str], meter: Meter | None) -> Sequence[Matrix | None]:
+        """A vector for each query, or None for each. Without a meter, only an embedder that costs nothing is used."""
+        embedder = index.site_vectors.embedder
+        if queries and embedder and index.vectors and self._may_use(embedder, meter):
+            try:
+                matrix = self._embedded(embedder, queries, meter)
+                if any(file.matrix.shape[1] != matrix.shape[1] for file in index.vectors.values()):
+                    raise EmbeddingFailed("the index has another dimension than the model; run cloneapp index")
+                return list(matrix)
+            except (EmbeddingFailed, TimeoutError) as error:
+                if getattr(error, "status", 0) != 402:  # one visitor's spent share is no outage
+                    self._resting_until = time.monotonic() + _REST_SECONDS
+                reason = str(error) or f"embedding took over {self._seconds * 1000:.0f} ms"
+                log.warning("Searching by keywords alone: %s.", reason)
+        return [None] * len(queries)
+
+    def _may_use(self, embedder: Embedder, meter: Meter | None) -> bool:
+        if isinstance(embedder, LocalEmbedder) and not embedder.meanings:
+            return False
+        return (embedder.is_free or meter is not None) and time.monotonic() >= self._resting_until
+
+    def _embedded(self, embedder: Embedder, queries: Sequence[str], meter: Meter | None) -> Matrix:
+        if isinstance(embedder, LocalEmbedder):  # it cannot hang, and giving up would not free the processor
+            return embedder.embed(queries, "query", meter)
+        return within(self._seconds, lambda: embedder.embed(queries, "query", meter))

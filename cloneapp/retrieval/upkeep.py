@@ -1,0 +1,120 @@
+"""While serving: fetches the local model and keeps the vectors up to date, in one process of the site."""
+
+import logging
+import threading
+import time
+
+from filelock import FileLock, Timeout
+
+from cloneapp.retrieval.build import Progress, build_index, build_lock
+from cloneapp.retrieval.index_health import are_posts_away
+from cloneapp.retrieval.library import Library
+from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.retrieval.local.model_files import DownloadFailed
+
+log = logging.getLogger(__name__)
+POLL_SECONDS = 1.0
+RETRY_SECONDS = 300.0
+_DOWNLOAD_STEPS = 4  # lines of progress
+
+
+class _Stopped(Exception):
+    pass
+
+
+class VectorUpkeep:
+    """Every worker runs one. The worker that holds the lock does the work; the others only load the model.
+
+    It uses no embedder but the local model, so it never spends.
+    """
+
+    def __init__(self, library: Library, stopped: threading.Event) -> None:
+        self._library, self._stopped = library, stopped
+        self._role = FileLock(library.folder / ".upkeep.lock", timeout=0, thread_local=False)
+        self._next_try = 0.0
+        self._last_trouble = ""
+
+    def run(self) -> None:
+        """Work until `stopped` is set."""
+        try:
+            while not self._stopped.is_set():
+                if isinstance(embedder := self._library.embedder, LocalEmbedder):
+                    self._step(embedder)
+                self._stopped.wait(POLL_SECONDS)
+        finally:
+            self._role.release()
+
+    def _step(self, embedder: LocalEmbedder) -> None:
+        is_ready = embedder.load()
+        if embedder.fault or time.monotonic() < self._next_try or not self._take_role():
+            return
+        try:
+            if not is_ready:
+                self._download(embedder)
+            if embedder.load() and self._outdated_locales():
+                with build_lock(self._library.folder):
+                    self._build(embedder)
+        except (Timeout, _Stopped):
+            pass  # `cloneapp index` is at work, or this process is ending
+        except DownloadFailed as error:
+            self._put_off(f"Searching by keywords alone: {embedder.model} was not downloaded, since {error}.")
+        except OSError as error:
+            self._put_off(f"The vectors are not kept up to date: {self._library.folder}: {error.strerror}.")
+        except Exception:
+            self._next_try = time.monotonic() + RETRY_SECONDS
+            log.exception("The vectors could not be built.")
+
+    def _take_role(self) -> bool:
+        try:
+            if not self._role.is_locked:
+                self._role.acquire()
+        except Timeout:
+            return False
+        except OSError:
+            pass  # a read-only site still needs the model, for the vectors that it has
+        return True
+
+    def _download(self, embedder: LocalEmbedder) -> None:
+        last_step = -1
+
+        def report(done: int, total: int) -> None:
+            nonlocal last_step
+            if (step := done * _DOWNLOAD_STEPS // total) > last_step:
+                last_step = step
+                log.info("Downloading %s, once: %d of %d MB.", embedder.model, done // 10**6, total // 10**6)
+
+        embedder.download(report)
+        self._library.warn()
+
+    def _outdated_locales(self) -> list[str]:
+        if are_posts_away(self._library.index()):
+            self._say_once(f"{self._library.settings.posts} holds no posts, so their vectors are left as they are.")
+            return []
+        left_alone = self._library.current.site_vectors.of_other_models
+        return [s.locale for s in self._library.index_states() if s.state != "fresh" and s.locale not in left_alone]
+
+    def _build(self, embedder: LocalEmbedder) -> None:
+        library = self._library
+        library.refresh()  # `cloneapp index` may have just changed the model
+        if library.embedder is not embedder:
+            return
+        for locale in self._outdated_locales():
+            passages = [passage for passage in library.index().passages if passage.document.locale == locale]
+            started = time.monotonic()
+            if count := build_index(library.folder, locale, passages, embedder, None, self._check_running):
+                log.info("Embedded %d passages for the %s index in %.0f s.", count, locale, time.monotonic() - started)
+            library.refresh()
+        self._last_trouble = ""
+
+    def _check_running(self, _: Progress) -> None:
+        if self._stopped.is_set():
+            raise _Stopped
+
+    def _put_off(self, trouble: str) -> None:
+        self._next_try = time.monotonic() + RETRY_SECONDS
+        self._say_once(f"{trouble} It is tried again every {RETRY_SECONDS / 60:.0f} minutes.")
+
+    def _say_once(self, trouble: str) -> None:
+        if trouble != self._last_trouble:
+            log.warning("%s", trouble)
+        self._last_trouble = trouble
