@@ -6,8 +6,9 @@ import threading
 import time
 
 from cloneapp.background import PerProcess, spawn
-from cloneapp.billing.budget import Tab
+from cloneapp.billing.budget import Spending
 from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Allowance
 from cloneapp.monitoring.alerts import Alerts
 from cloneapp.monitoring.traces import Traces
 from cloneapp.retrieval.library import Library
@@ -34,8 +35,13 @@ class Clone:
         self._stopped = threading.Event()
         self._awake = PerProcess(self._start)
 
-    def tab(self, question_id: str = "", visitor: str = "") -> Tab:
-        return Tab(self.settings, self.store, self.alerts, question_id, visitor)
+    def spending(self, question_id: str = "", visitor: str = "") -> Spending:
+        """An empty account of paid calls, under the site's budget. With no question, it is an index build's."""
+        return Spending(self.settings, self.store, self.alerts, question_id, visitor)
+
+    def allowance(self, question_id: str, visitor: str) -> Allowance:
+        """The money and the time for a question that starts now."""
+        return Allowance(self.spending(question_id, visitor), time.monotonic() + self.settings.deadline_seconds)
 
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""

@@ -155,13 +155,13 @@ class Settings(BaseSettings):
         "The cosine under which meaning alone finds nothing. Unset: the model's own.", None, ge=0, le=1
     )
 
-    model: str = _about("The model that writes answers.", "claude-sonnet-4-6", min_length=1)
-    max_tokens: int = _about("The longest answer, thinking included.", 1024, ge=16, le=32_000)
+    model: str = _about("The model that writes answers.", "claude-sonnet-5-6", min_length=1)
+    max_tokens: int = _about("The longest answer, thinking included.", 3000, ge=16, le=32_000)
     effort: Literal["", "low", "medium", "high", "xhigh", "max"] = _about(
-        "How hard `model` thinks: `low` to `max`. Unset: not sent.", ""
+        "How hard `model` thinks: `low` to `max`. Unset: `low`, for the models known to take it.", ""
     )
-    triage_model: str = _about("Sorts unclear questions. Empty: local triage only.", "claude-haiku-4-5")
-    triage_all: bool = _about("Send clear questions to `triage_model` too.", False)
+    triage_model: str = _about("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
+    triage_all: bool = _about("Accepted, and has no effect.", False)
     strict_review: bool = _about("Hold each answer until a second call has checked its claims.", False)
     routes: Annotated[tuple[Route, ...], *Listed] = _about(
         "The routes that are on. The others deflect.", ("experience", "meta", "opinion", "fit")

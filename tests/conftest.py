@@ -33,7 +33,7 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(onnx, "is_installed", lambda: False)
     monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
-    monkeypatch.setattr(router, "TRIAGE_SECONDS", 30)
+    monkeypatch.setattr(router, "ROUTER_SECONDS", 30)
 
 
 @pytest.fixture

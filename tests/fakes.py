@@ -6,11 +6,32 @@ import select
 import threading
 import time
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from cloneapp.corpus.prose import estimate_tokens
 
 KEY = "sk-ant-test-0123456789"
 VOYAGE_KEY = "pa-test-0123456789"
+THINKING_TOKENS = {"low": 450, "medium": 1500, "high": 2500, "xhigh": 6000, "max": 12_000}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the service does for one model. Kept apart from the product's own table, so as to check it."""
+
+    shortest_cached: int = 1024  # tokens
+    effort: str = ""  # how hard it thinks when it is not told
+    token_factor: float = 1.3
+
+
+MODELS = {
+    "claude-haiku-4-5": Rules(shortest_cached=4096, token_factor=1),
+    "claude-haiku-5-5": Rules(shortest_cached=512, effort="medium"),
+    "claude-sonnet-4-6": Rules(token_factor=1),
+    "claude-sonnet-5-5": Rules(shortest_cached=512, effort="high"),
+    "claude-sonnet-5-6": Rules(effort="medium"),
+}
 
 
 class Loopback:
@@ -67,8 +88,8 @@ class Reply:
     then: str = "end_turn"
     status: int = 200
     pause: float = 0
-    thinking: bool = False
     usage: dict = field(default_factory=lambda: {"input_tokens": 1000})
+    silent: bool = False  # not even the headers are sent
     gate: threading.Event | None = None  # the last delta waits for it
 
 
@@ -78,10 +99,24 @@ class FakeClaude(Loopback):
         self.script = []  # replies to answer requests; the last one repeats
         self.structured = {}  # by a property of the schema: a value, a Reply, or a function of the material
         self.hung_up = threading.Event()
+        self.counts_tokens = False  # True: usage is estimated from each request, with a cache, not taken from its Reply
+        self.billed = []  # a model and a usage for each request
+        self._cached = set()
 
     @property
     def answers(self):
         return [request for request in self.requests if "format" not in request.get("output_config", {})]
+
+    @property
+    def routed(self):
+        return [request for request in self.requests if "posts" in _schema(request).get("properties", {})]
+
+    def picks(self, *titles, **changes):
+        """Has the router choose these titles from the catalogue that it is sent."""
+        self.structured["verdict"] = lambda material: triaged(posts=numbers_of(titles, self.routed[-1]), **changes)
+
+    def empty_cache(self):
+        self._cached.clear()
 
     def says(self, *deltas, **options):
         self.script = [Reply(list(deltas), **options)]
@@ -93,16 +128,31 @@ class FakeClaude(Loopback):
         if problem := _refusal(http, request):
             return http.send(400, _error("invalid_request_error", problem))
         self.requests.append(request)
+        usage = self._count(request) if self.counts_tokens else None
         reply = self._reply_to(request)
         if reply.status != 200:
             return http.send(reply.status, _error("api_error", "UPSTREAM TEXT"), Retry_After=3600)
         try:
-            return self._stream(http, request, reply)
+            self.billed.append((request["model"], usage or reply.usage))
+            return self._stream(http, request, replace(reply, usage=usage or reply.usage))
         except OSError:
             return self.hung_up.set()
 
+    def _count(self, request):
+        rules, system = MODELS.get(request["model"], Rules()), request["system"]
+        marked = max((at for at, block in enumerate(system, 1) if "cache_control" in block), default=0)
+        prefix = "".join(block["text"] for block in system[:marked])
+        rest = [block["text"] for block in system[marked:]] + [message["content"] for message in request["messages"]]
+        cached = round(estimate_tokens(prefix) * rules.token_factor)
+        plain = round(estimate_tokens("".join(rest) + str(_schema(request) or "")) * rules.token_factor)
+        if cached < rules.shortest_cached:
+            return {"input_tokens": cached + plain}
+        kind = "read" if (request["model"], prefix) in self._cached else "creation"
+        self._cached.add((request["model"], prefix))
+        return {"input_tokens": plain, f"cache_{kind}_input_tokens": cached}
+
     def _reply_to(self, request):
-        schema = request.get("output_config", {}).get("format", {}).get("schema")
+        schema = _schema(request)
         if not schema:
             return (self.script.pop(0) if len(self.script) > 1 else self.script[0]) if self.script else Reply()
         material = json.loads(request["messages"][0]["content"])
@@ -120,6 +170,12 @@ class FakeClaude(Loopback):
             if select.select([http.connection], [], [], seconds)[0]:
                 raise ConnectionError
 
+        effort = MODELS.get(request["model"], Rules()).effort
+        thinking = THINKING_TOKENS[request.get("output_config", {}).get("effort", effort)] if effort else 0
+        if thinking >= request["max_tokens"]:
+            reply = replace(reply, deltas=[], then="max_tokens")
+        if reply.silent:
+            wait(20)
         http.send_response(200)
         for header in ("Content-Type: text/event-stream", "Transfer-Encoding: chunked", "Connection: close"):
             http.send_header(*header.split(": "))
@@ -128,11 +184,11 @@ class FakeClaude(Loopback):
             message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request["model"], "content": []}
             emit("message_start", message={**message, "usage": {"output_tokens": 1, **reply.usage}})
             emit("ping")
-            if reply.thinking:
+            if thinking:
                 emit("content_block_start", index=0, content_block={"type": "thinking", "thinking": ""})
                 emit("content_block_delta", index=0, delta={"type": "thinking_delta", "thinking": "PRIVATE THOUGHT"})
                 emit("content_block_stop", index=0)
-            index = int(reply.thinking)
+            index = 1 if thinking else 0
             emit("content_block_start", index=index, content_block={"type": "text", "text": ""})
             for number, delta in enumerate(reply.deltas, 1):
                 wait(reply.pause)
@@ -154,7 +210,17 @@ class FakeClaude(Loopback):
 
 
 def triaged(**changes):
-    return {"verdict": "ok", "route": "experience", "language": "", "query": "", "terms": [], **changes}
+    return {"verdict": "ok", "route": "experience", "language": "", "query": "", "terms": [], "posts": [], **changes}
+
+
+def numbers_of(titles, request):
+    """The numbers that a router's request gives to these titles, leaving out those that it does not list."""
+    lines = re.findall(r"^(\d+) (.+)$", "\n".join(block["text"] for block in request["system"]), re.M)
+    return [int(number) for title in titles for number, listed in lines if listed == title]
+
+
+def _schema(request):
+    return request.get("output_config", {}).get("format", {}).get("schema", {})
 
 
 def canary_in(request):
@@ -176,6 +242,8 @@ def _refusal(http, request):
         "the first and last turns must be the user's": {messages[0]["role"], messages[-1]["role"]} != {"user"},
         "empty text block": not all(text.strip() for text in texts),
         "effort is not supported": "effort" in config and "haiku-4-5" in request["model"],
+        "thinking cannot be turned off": request.get("thinking", {}).get("type") == "disabled",
+        "at most four cache marks": sum("cache_control" in block for block in request.get("system", [])) > 4,
         "objects must be closed": schema.count('"type": "object"') != schema.count('"additionalProperties": false'),
         "length limits are unsupported": "maxLength" in schema,
     }

@@ -15,13 +15,13 @@ QUESTION = "Did you pick Kafka to replay events?"
 
 
 def test_a_sourced_answer_in_six_stages(site, claude, make_clone):
-    claude.says("I picked it ", "for replay [1][9].", thinking=True)
+    claude.says("I picked it ", "for replay [1][9].")
     events = events_of(make_clone(effort="low"), QUESTION)
     done = events[-1]
     assert [e.name for e in events if isinstance(e, Stage)] == STAGES
     assert streamed_text(events) == done.text == "I picked it for replay [1]."
     assert [source.url for source in done.sources] == ["/en/posts/kafka#replay"]
-    (request,) = claude.requests
+    (request,) = claude.answers
     first, second = request["system"]
     assert (first["cache_control"], "cache_control" in second) == ({"type": "ephemeral"}, False)
     assert "Leeds" in first["text"]
@@ -90,7 +90,7 @@ def test_the_writer_says_how_it_ended(site, claude, make_clone, outcome):
     [
         *(Reply(status=status) for status in (400, 401, 402, 403, 404, 413, 429, 500, 529)),
         *(Reply([], then) for then in ("overloaded", "cut", "ends", "no_events", "refusal", "end_turn", "hang")),
-        Reply([], "max_tokens", thinking=True),
+        Reply([], "max_tokens"),
     ],
     ids=lambda reply: f"{reply.status}-{reply.then}",
 )
@@ -98,7 +98,7 @@ def test_a_failure_before_the_first_word_ends_in_quotes(site, claude, make_clone
     claude.script = [reply]
     done = ask(make_clone(deadline_seconds=1 if reply.then == "hang" else 60), QUESTION)
     assert (done.outcome, done.writer) == ("answer", "quotes")
-    assert len(claude.requests) <= 1
+    assert len(claude.answers) <= 1
     assert done.cause
     assert "UPSTREAM" not in done.cause
 
@@ -133,7 +133,9 @@ def test_leaving_closes_the_upstream_request_and_counts_by_estimate(site, claude
     events.close()
     eventually(claude.hung_up.is_set, 10)
     with clone.store.read() as connection:
-        assert connection.exec_driver_sql("SELECT estimated, micros > 3000 FROM calls").all() == [(1, 1)]
+        assert connection.exec_driver_sql(
+            "SELECT estimated, micros > 2000 FROM calls WHERE purpose = 'answer'"
+        ).all() == [(1, 1)]
         assert connection.exec_driver_sql("SELECT count(*) FROM reservations").scalar() == 0
 
 

@@ -10,12 +10,14 @@ from tests.support import ask, events_of
 
 
 def found(clone, query, locale="en"):
-    return [hit.passage.document.slug for hit in clone.library.retrieve(locale, query, 8, clone.tab().meter)]
+    return [hit.passage.document.slug for hit in clone.library.retrieve(locale, query, 8, clone.spending().meter)]
 
 
 def index(clone, locale="en", report=lambda _: None):
     passages = [p for p in clone.library.index().passages if p.document.locale == locale]
-    count = build.build_index(clone.library.folder, locale, passages, clone.library.embedder, clone.tab().meter, report)
+    count = build.build_index(
+        clone.library.folder, locale, passages, clone.library.embedder, clone.spending().meter, report
+    )
     clone.library.refresh()
     return count
 

@@ -85,7 +85,7 @@ def test_a_rejected_call_costs_nothing_and_embeddings_count(claude, voyage, make
     claude.script = [Reply(status=529)]
     clone = make_clone()
     assert ask(clone, "Kafka?").micros == spent(clone) == 0
-    clone.library.embedder.embed(["x" * 3996], "document", clone.tab().meter)
+    clone.library.embedder.embed(["x" * 3996], "document", clone.spending().meter)
     assert spent(clone) == 60
 
 

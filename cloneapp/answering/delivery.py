@@ -11,18 +11,20 @@ from cloneapp.answering.review import numbers as figures
 from cloneapp.answering.review.checks import Leak, Review
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
-from cloneapp.llm.requests import ModelFailed, ModelRefused, Pulse
+from cloneapp.llm.requests import Allowance, ModelFailed, ModelRefused, Pulse
 from cloneapp.retrieval.search import Index
 
 
-def fixed(outcome: Outcome, text: str) -> Draft:
-    return Draft("fixed", [text], outcome=outcome)
+def close(draft: Draft) -> None:
+    """Ends the call to the model that is writing a draft, if there is one."""
+    if isinstance(draft.pieces, Generator):
+        draft.pieces.close()
 
 
 def deliver(
-    draft: Draft, clone: Clone, reading: Reading, index: Index, journal: Journal
+    draft: Draft, clone: Clone, reading: Reading, index: Index, allowance: Allowance, journal: Journal
 ) -> Generator[Event, None, Done]:
-    """Raises ModelFailed only while nothing has been shown."""
+    """Yields the draft as reviewed, and returns how it ended. Raises ModelFailed only while nothing has been shown."""
     settings, corpus, locale = clone.settings, index.corpus, reading.locale
     review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings), reading.query)
     held = settings.strict_review and draft.context is not None
@@ -51,11 +53,8 @@ def deliver(
     writing_seconds = journal.lap() - review.seconds
 
     if held and not replacement and clone.model:
-        if (
-            yield from check_claims(
-                review.text, draft.context or "", settings, clone.model, journal.tab, journal.deadline
-            )
-        ):
+        is_supported = yield from check_claims(review.text, draft.context or "", settings, clone.model, allowance)
+        if is_supported:
             journal.words_shown()
             yield Text(review.text, tuple(review.sources), frozenset(review.links))
         else:
@@ -92,6 +91,5 @@ def _stream(draft: Draft, review: Review, journal: Journal, held: bool) -> Gener
             yield shown(review.feed("", cut_short=True))
         raise
     finally:
-        if isinstance(draft.pieces, Generator):
-            draft.pieces.close()
+        close(draft)
     yield shown(review.feed("", last=True, cut_short=draft.cut_short))

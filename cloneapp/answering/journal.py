@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,16 +13,16 @@ from cloneapp.monitoring.stages import Stage, StageName
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.questions import Record
-from cloneapp.store.spend import MICROS
+from cloneapp.store.spend import MICROS, Call
 
 log = logging.getLogger(__name__)
 
 
 class Journal:
+    """What happened to one question, from its arrival to its last event."""
+
     def __init__(self, clone: Clone, question: Question) -> None:
         self._clone, self._question = clone, question
-        self.tab = clone.tab(question.id, question.visitor)
-        self.deadline = time.monotonic() + clone.settings.deadline_seconds
         self._at = time.time()
         self._started = self._lap = time.perf_counter()
         self._stages: list[tuple[Stage, float]] = []
@@ -35,27 +36,31 @@ class Journal:
         return self._lap - before
 
     def stage(self, name: StageName, seconds: float | None = None, **detail: Any) -> Stage:
+        """Notes that a stage ended, and returns its event. It took `seconds`, or else the time since the last lap."""
         stage = Stage(name, round((self.lap() if seconds is None else seconds) * 1000, 1), detail)
         self._stages.append((stage, time.time()))
         return stage
 
     def words_shown(self) -> None:
+        """Notes the time of the first words."""
         if self._first_words_ms is None:
             self._first_words_ms = round((time.perf_counter() - self._started) * 1000, 1)
 
     def note(self, error: Exception) -> None:
-        """Only our own errors are quoted: another's message could hold a key or a visitor's text."""
+        """Adds a failure to the causes."""
+        # Only our own errors are quoted: another's message could hold a key or a visitor's text.
         self._causes.append(str(error) if isinstance(error, ModelFailed) else type(error).__name__)
         self._failed = self._failed or not isinstance(error, NotAffordable)
 
-    def close(self, done: Done) -> Done:
-        """Only the first call counts. A failed write never fails the answer."""
-        done = replace(done, micros=self.tab.micros, cause="; ".join(filter(None, (*self._causes, done.cause))))
+    def close(self, done: Done, calls: Sequence[Call]) -> Done:
+        """Returns `done` with its cost and causes, and records it the first time. A failed write is only logged."""
+        cause = "; ".join(dict.fromkeys(filter(None, (*self._causes, done.cause))))
+        done = replace(done, micros=sum(call.micros for call in calls), cause=cause)
         if self._closed or not self._question.visitor:
             return done
         self._closed = True
         record = self._record(done)
-        usages = [call.usage for call in self.tab.calls]
+        usages = [call.usage for call in calls]
         log.info(
             "question id=%s outcome=%s route=%s writer=%s %s tokens_in=%d tokens_out=%d cost=$%.4f%s",
             record.id,
@@ -74,7 +79,7 @@ class Journal:
             log.warning("Question %s could not be recorded: %s", record.id, error)
         if self._failed:
             self._clone.alerts.failure_seen()
-        self._clone.traces.send(record, self._stages, self.tab.calls, time.time())
+        self._clone.traces.send(record, self._stages, calls, time.time())
         return done
 
     def _record(self, done: Done) -> Record:
@@ -87,13 +92,13 @@ class Journal:
             route=done.route,
             outcome=done.outcome,
             writer=done.writer,
-            question=question.text * keeps_text,
-            answer=done.text * keeps_text,
+            question=question.text if keeps_text else "",
+            answer=done.text if keeps_text else "",
             stages=[{"name": s.name, "ms": s.ms, "detail": s.detail if keeps_text else {}} for s, _ in self._stages],
             sources=[asdict(source) for source in done.sources],
             first_words_ms=self._first_words_ms,
             micros=done.micros,
             cause=done.cause,
-            unverified=", ".join(done.unverified) * keeps_text,
+            unverified=", ".join(done.unverified) if keeps_text else "",
             failed=self._failed,
         )

@@ -1,35 +1,53 @@
 """The one path that every question takes: guard, intent, query, retrieve, answer, review."""
 
 import logging
-from collections.abc import Generator
-from dataclasses import replace
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 
-from cloneapp.answering import meta, related, saved
+from cloneapp.answering import early, fixed, related, retrieve, saved
 from cloneapp.answering.claude import writer as claude
 from cloneapp.answering.claude.prompt import Prompt, build_prompt, keep
-from cloneapp.answering.delivery import deliver, fixed
+from cloneapp.answering.delivery import deliver
+from cloneapp.answering.early import EarlyStart
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes import writer as quotes
-from cloneapp.answering.quotes.picking import known_passages
 from cloneapp.answering.suggestions import suggestions
-from cloneapp.answering.triage import local as triage
-from cloneapp.answering.triage import router
+from cloneapp.answering.triage import local, router
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
-from cloneapp.llm.requests import ModelFailed
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable
+from cloneapp.retrieval.embedders import Meter
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Context:
+    """What stays the same through one question's steps."""
+
+    clone: Clone
+    question: Question
+    index: Index
+    allowance: Allowance
+    journal: Journal
+
+    @property
+    def meter(self) -> Meter | None:
+        return self.allowance.spending.meter if self.question.may_spend else None
+
+
 def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
-    """Ends with exactly one `Done`, whatever happens. Closing it early closes the call to the model."""
+    """Yields a question's events. The last is its only `Done`, whatever happens. Closing it closes every call."""
     journal, index = Journal(clone, question), clone.library.index()
+    allowance = clone.allowance(question.id, question.visitor)
     broken = Done("error", index.corpus.say(question.locale, "error"), question.locale, question.locale)
     try:
         try:
-            done = yield from _stages(clone, question, index, journal)
+            done = yield from _steps(_Context(clone, question, index, allowance, journal))
         except Exception as error:
             log.exception("Question %s failed.", question.id)
             journal.note(error)
@@ -39,99 +57,128 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
         if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
             asked = [question.text, *(turn.question for turn in question.history)]
             done = replace(done, suggestions=suggestions(index, done.locale, 3, but=asked))
-        yield journal.close(done)
+        yield journal.close(done, allowance.spending.calls)
     finally:
-        journal.close(replace(broken, text="", cut_short=True, cause="the visitor stopped or left"))
+        left = replace(broken, text="", cut_short=True, cause="the visitor stopped or left")
+        journal.close(left, allowance.spending.calls)
 
 
-def _stages(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Done]:
-    if clone.model and question.visitor and (done := saved.find(clone.store, question, index)):
+def preview(clone: Clone, question: Question) -> Prompt:
+    """What Claude would be sent on the local reading, with no call to a chat model."""
+    index = clone.library.index()
+    reading = local.read(question, index, has_model=True)
+    hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id).meter)
+    return build_prompt(question, reading, keep(hits), index)
+
+
+def _steps(context: _Context) -> Generator[Event, None, Done]:
+    clone, question, index, journal = context.clone, context.question, context.index, context.journal
+    if clone.model and (done := saved.find(clone.store, question, index)):
         yield journal.stage("answer", writer="saved")
         journal.words_shown()
         yield Text(done.text, done.sources, done.links)
         return done
+    model = _affordable_model(context)
 
-    reading = yield from _sort(clone, question, index, journal)
-    if draft := _without_searching(clone, question, reading, index):
-        return (yield from deliver(draft, clone, reading, index, journal))
+    with ExitStack() as open_calls:
+        # 1 to 3: guard, intent and query. The question is read locally, and the router amends that reading.
+        reading = local_reading = local.read(question, index, has_model=model is not None)
+        started = None
+        if model and reading.needs_router and clone.settings.triage_model:
+            reading, started = yield from _route(context, model, local_reading, open_calls)
+        yield from _report_reading(reading, journal, has_started=started is not None)
+        if draft := fixed.reply(question, reading, index, clone.library.embedder):
+            return (yield from _deliver(context, draft, reading))
 
-    hits = _passages(clone, question, reading, index, journal)
-    kept = keep(hits)
-    yield journal.stage("retrieve", hits=[_describe(hit, hit in kept) for hit in hits])
+        # 4: retrieve.
+        hits = started.hits if started else _retrieve(context, reading)
+        yield journal.stage("retrieve", hits=retrieve.describe(hits, keep(hits)))
 
-    if clone.model and question.may_spend:
-        prompt = build_prompt(question, reading, kept, index)
+        # 5 and 6: answer and review, piece by piece.
+        if not model:
+            return (yield from _deliver(context, quotes.write(question, reading, hits, index), reading, hits))
         try:
-            draft = claude.write(prompt, clone.model, journal.tab, journal.deadline)
-            done = yield from deliver(draft, clone, reading, index, journal)
-            saved.keep(clone.store, question, index, done)
-            return done
+            draft = started.draft if started else _write(context, model, reading, hits)
+            done = yield from _deliver(context, draft, reading, hits)
         except ModelFailed as error:  # before the first word, so quotes can take over
             journal.note(error)
-    if reading.by == "model":  # quotes must hold what the visitor asked, not what a model added
-        reading = triage.read(question, index, has_model=False)
-    draft = quotes.write(question, reading, hits, index)
-    done = yield from deliver(draft, clone, reading, index, journal)
-    return replace(done, related=related.nearest(question, reading, hits, index)) if done.outcome == "deflect" else done
+            if reading.by == "local":  # no model has judged the question, so our own guard must
+                local_reading = local.read(question, index, has_model=False)
+            return (yield from _fall_back_on_quotes(context, local_reading, error))
+        saved.keep(clone.store, question, index, done)
+        return done
 
 
-def preview(clone: Clone, question: Question) -> Prompt:
-    """What Claude would be sent, with no call to a chat model."""
-    index = clone.library.index()
-    reading = triage.read(question, index, has_model=True)
-    hits = _passages(clone, question, reading, index, Journal(clone, question)) if reading.terms else []
-    return build_prompt(question, reading, keep(hits), index)
+def _affordable_model(context: _Context) -> Model | None:
+    """The model, unless this visitor will get quotes. Then the router is not paid for either."""
+    model = context.clone.model
+    if not model or not context.question.may_spend:
+        return None
+    try:
+        claude.check_budget(context.question, context.index, model, context.allowance)
+    except NotAffordable as error:
+        context.journal.note(error)
+        return None
+    return model
 
 
-def _sort(clone: Clone, question: Question, index: Index, journal: Journal) -> Generator[Event, None, Reading]:
-    """Guard, intent and query: locally, then by one model call unless the question is plain."""
-    has_model = bool(clone.model and question.may_spend)
-    result = triage.read(question, index, has_model=has_model)
-    guard_seconds, intent_seconds, query_seconds = journal.lap(), 0.0, 0.0
-    if result.needs_router and clone.model and clone.settings.triage_model and question.may_spend:
-        try:
-            result = yield from router.ask_model(question, result, index, clone.model, journal.tab)
-        except ModelFailed as error:
-            journal.note(error)
-    yield journal.stage("guard", guard_seconds + journal.lap(), verdict=result.safety, by=result.by)
-    yield journal.stage("intent", intent_seconds, route=result.route, language=result.language)
-    subjects = list(dict.fromkeys(term.word for term in result.terms if term.subject))
-    yield journal.stage("query", query_seconds, query=result.query, terms=subjects)
-    return result
+def _route(
+    context: _Context, model: Model, reading: Reading, open_calls: ExitStack
+) -> Generator[Event, None, tuple[Reading, EarlyStart | None]]:
+    """Asks the router, and lets Claude start meanwhile. Returns the reading to go by, and the start if it is kept."""
+    clone, question, index, allowance = context.clone, context.question, context.index, context.allowance
+    matches = retrieve.matches_for_router(reading, clone.library, index, context.meter)
+    routing = router.ask(question, reading, matches, index, model, allowance, clone.store)
+    open_calls.enter_context(closing(routing))
+    started = None
+    try:
+        next(routing)  # its request is on its way
+        if early.is_allowed(reading, clone.settings.routes):
+            started = early.start(question, reading, _retrieve(context, reading), index, model, allowance)
+        if started:
+            open_calls.callback(started.cancel)
+        reading = yield from routing
+    except ModelFailed as error:  # the local reading serves, and the writer's own markers guard
+        context.journal.note(error)
+    if started and not started.suits(reading):
+        started.cancel()
+        return reading, None
+    return reading, started
 
 
-def _passages(clone: Clone, question: Question, reading: Reading, index: Index, journal: Journal) -> list[Hit]:
-    meter, k = journal.tab.meter if question.may_spend else None, clone.settings.top_k
-    hits = clone.library.search(index, reading.locale, reading.query, reading.terms, k, meter)
-    first = known_passages(reading, index)
-    hits = [*(Hit(passage, 1.0, 1.0) for passage in first), *(hit for hit in hits if hit.passage not in first)][:k]
-    return [hit for hit in hits if "opinion" in clone.settings.routes or hit.passage.document.kind != "opinion"]
+def _report_reading(reading: Reading, journal: Journal, *, has_started: bool) -> Iterator[Event]:
+    """One reading does the first three steps, so the first is given all of its time."""
+    subjects = list(dict.fromkeys(term.word for term in reading.terms if term.subject))
+    picks = [pick.path for pick in reading.picks]
+    yield journal.stage("guard", verdict=reading.safety, by=reading.by)
+    yield journal.stage("intent", route=reading.route, language=reading.language)
+    yield journal.stage("query", query=reading.query, terms=subjects, picks=picks, early_start_kept=has_started)
 
 
-def _without_searching(clone: Clone, question: Question, reading: Reading, index: Index) -> Draft | None:
-    corpus, route, locale = index.corpus, reading.route, reading.locale
-    if reading.safety == "unsafe":
-        return fixed("refuse", corpus.say(locale, "refuse"))
-    if reading.safety == "off_topic":
-        return fixed("redirect", corpus.say(locale, "redirect"))
-    if route in ("greeting", "thanks"):
-        return fixed("answer", corpus.say(locale, route))
-    if route == "url":
-        return fixed("redirect", corpus.say(locale, "redirect_url"))
-    if route not in clone.settings.routes:
-        return fixed("deflect", corpus.say(locale, "deflect_off"))
-    if route == "fit":
-        return fixed("redirect", corpus.say(locale, "redirect_fit"))
-    if route == "meta":
-        return fixed("answer", meta.describe(question.text, locale, index, clone.library.embedder))
-    return None
+def _retrieve(context: _Context, reading: Reading) -> list[Hit]:
+    return retrieve.passages(reading, context.clone.library, context.index, context.meter)
 
 
-def _describe(hit: Hit, kept: bool) -> dict[str, object]:
-    passage = hit.passage
-    return {
-        "path": passage.document.path,
-        "heading": passage.section.heading,
-        "score": round(hit.score, 3),
-        "kept": kept,
-    }
+def _write(context: _Context, model: Model, reading: Reading, hits: list[Hit]) -> Draft:
+    return claude.write(build_prompt(context.question, reading, keep(hits), context.index), model, context.allowance)
+
+
+def _fall_back_on_quotes(context: _Context, reading: Reading, failure: ModelFailed) -> Generator[Event, None, Done]:
+    """`reading` is the local one: quotes must hold what the visitor asked, not what a model added."""
+    if draft := fixed.reply(context.question, reading, context.index, context.clone.library.embedder):
+        return (yield from _deliver(context, draft, reading))
+    hits = _retrieve(context, reading)
+    draft = quotes.write(context.question, reading, hits, context.index)
+    if draft.outcome == "deflect" and not isinstance(failure, NotAffordable):
+        draft = fixed.service_failed(reading, context.index)
+    return (yield from _deliver(context, draft, reading, hits))
+
+
+def _deliver(
+    context: _Context, draft: Draft, reading: Reading, hits: list[Hit] | None = None
+) -> Generator[Event, None, Done]:
+    """Passes a draft through the review. A search that ends with no answer offers its nearest passages."""
+    done = yield from deliver(draft, context.clone, reading, context.index, context.allowance, context.journal)
+    if hits is not None and done.outcome in ("deflect", "error") and not done.cut_short:
+        return replace(done, related=related.nearest(context.question, reading, hits, context.index))
+    return done

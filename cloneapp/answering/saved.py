@@ -17,7 +17,8 @@ _DONE = TypeAdapter(Done)
 
 
 def find(store: Store, question: Question, index: Index) -> Done | None:
-    if question.text in examples(index, question.locale):
+    """The saved answer, if a visitor asks an example question that has one."""
+    if question.visitor and question.text in examples(index, question.locale):
         with suppress(StoreUnavailable, ValidationError):
             if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
                 return replace(_DONE.validate_json(found), writer="saved", micros=0)
@@ -25,7 +26,7 @@ def find(store: Store, question: Question, index: Index) -> Done | None:
 
 
 def keep(store: Store, question: Question, index: Index, done: Done) -> None:
-    """With a history, the answer could carry something that a visitor typed."""
+    """Saves Claude's whole answer to an example question. Not after a history, by which a visitor could steer it."""
     is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
     is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor
     if is_whole and question.visitor and not question.history and question.text in examples(index, question.locale):
@@ -40,4 +41,5 @@ def _key(question: Question) -> str:
 def _fingerprint(index: Index) -> str:
     corpus = index.corpus
     vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
-    return fingerprint([corpus.fingerprint, corpus.settings.model_dump_json(), vectors, prompt_text("rules")])
+    prompts = [prompt_text("rules"), prompt_text("triage")]
+    return fingerprint([corpus.fingerprint, corpus.settings.model_dump_json(), vectors, prompts])

@@ -12,16 +12,7 @@ from cloneapp.store.spend import Usage
 log = logging.getLogger(__name__)
 
 # USD per million tokens, as of December 2026. The `prices` setting overrides and extends these.
-CHAT = {
-    "claude-fable-5-2": Price(input=8, output=40, cache_read=0.2),
-    "claude-haiku-4-5": Price(input=1, output=5, cache_read=0.1),
-    "claude-haiku-5-5": Price(input=0.1, output=0.5, cache_read=0.01),
-    "claude-opus-5-5": Price(input=4, output=20, cache_read=0.2),
-    "claude-sonnet-4-6": Price(input=3, output=15, cache_read=0.3),
-    "claude-sonnet-5": Price(input=2, output=10, cache_read=0.2),
-    "claude-sonnet-5-5": Price(input=2, output=10, cache_read=0.1),
-    "claude-sonnet-5-6": Price(input=2, output=10, cache_read=0.1),
-}
+# Claude's prices are in llm/models.py.
 EMBEDDING = {
     "voyage-3.5": Price(input=0.06),
     "voyage-3.5-lite": Price(input=0.02),
@@ -32,10 +23,20 @@ EMBEDDING = {
 
 
 def price_of(model: str, known: Mapping[str, Price], own: Mapping[str, Price]) -> Price:
-    undated = re.sub(r"-\d{8}$", "", model)
-    if price := own.get(model) or own.get(undated) or known.get(undated):
+    """The owner's price for a model, else the known one, else the dearest known one with a warning."""
+    if price := own.get(model) or own.get(undated(model)) or known.get(undated(model)):
         return price
     _warn_once(model)
+    return dearest(known)
+
+
+def undated(model: str) -> str:
+    """A model's name without the date of its snapshot."""
+    return re.sub(r"-\d{8}$", "", model)
+
+
+def dearest(known: Mapping[str, Price]) -> Price:
+    """The highest known price for each kind of token."""
     return Price(
         input=max(price.input for price in known.values()),
         output=max(price.output for price in known.values()),
@@ -49,7 +50,7 @@ def _warn_once(model: str) -> None:
 
 
 def cost(usage: Usage, price: Price) -> int:
-    """In millionths of a dollar, rounded up."""
+    """What `usage` costs, in millionths of a dollar, rounded up."""
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input * 1.25 if price.cache_write is None else price.cache_write
     exact = (

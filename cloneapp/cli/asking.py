@@ -108,7 +108,7 @@ def search(question: str, locale: str, as_json: bool) -> None:
 
     clone, locale = _ready(locale)
     for text in _questions(question):
-        hits = clone.library.retrieve(locale, text, clone.settings.top_k, clone.tab().meter)
+        hits = clone.library.retrieve(locale, text, clone.settings.top_k, clone.spending().meter)
         found = [
             {
                 "path": p.document.path,

@@ -123,7 +123,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
                 bar.console.print(step.note)
 
         try:
-            count = build_index(clone.library.folder, locale, passages, embedder, clone.tab().meter, report)
+            count = build_index(clone.library.folder, locale, passages, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
             mends = {401: "VOYAGE_API_KEY", 402: "monthly_budget_usd"}
             mend = mends.get(error.status, "embeddings_url and embeddings_model")

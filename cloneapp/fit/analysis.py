@@ -20,14 +20,14 @@ from cloneapp.corpus.documents import Passage, passages_of
 from cloneapp.corpus.prose import own_sentences, shorten
 from cloneapp.fit.claims import Claim, Finding, Verdict, check, is_evidence
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import ModelFailed, Pulse, task
+from cloneapp.llm.requests import Allowance, ModelFailed, Pulse, task
 from cloneapp.monitoring.stages import Stage
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)
 _PASSAGES_EACH = 3
-_MAX_TOKENS = 3000
+_MAX_TOKENS = 6000  # half of it is room for thinking
 _CREDENTIALS = ("leadership", "education", "languages")
 
 
@@ -86,10 +86,11 @@ class _Claims(BaseModel):
 def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
     """Ends with a finished `Report`, then `Done`."""
     journal, index, locale = Journal(clone, offer), clone.library.index(), offer.locale
+    allowance = clone.allowance(offer.id, offer.visitor)
     done = Done("error", "", locale, locale, "fit")
     try:
         try:
-            outcome, report = yield from _analyse(clone, offer, index, journal)
+            outcome, report = yield from _analyse(clone, offer, index, allowance, journal)
         except Exception as error:
             log.exception("Offer %s failed.", offer.id)
             journal.note(error)
@@ -99,13 +100,14 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
         lines = [report.summary, *(f"- {row.requirement}: {row.verdict or '?'}" for row in report.rows)]
         sources = tuple(dict.fromkeys(row.source for row in report.rows if row.source))
         writer = "claude" if any(row.verdict for row in report.rows) else "quotes"
-        yield journal.close(replace(done, outcome=outcome, text="\n".join(lines), sources=sources, writer=writer))
+        done = replace(done, outcome=outcome, text="\n".join(lines), sources=sources, writer=writer)
+        yield journal.close(done, allowance.spending.calls)
     finally:
-        journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"))
+        journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"), allowance.spending.calls)
 
 
 def _analyse(
-    clone: Clone, offer: Question, index: Index, journal: Journal
+    clone: Clone, offer: Question, index: Index, allowance: Allowance, journal: Journal
 ) -> Generator[FitEvent, None, tuple[Outcome, Report]]:
     corpus, locale, phrases = index.corpus, offer.locale, index.corpus.profile.phrases
     if "fit" not in clone.settings.routes:
@@ -117,7 +119,7 @@ def _analyse(
     requirements, stated = (offers.read_requirements(offer.text, phrases), offers.read_conditions(offer.text, phrases))
     try:
         if model:
-            requirements, stated = yield from _read_offer(model, offer, stated, index, journal)
+            requirements, stated = yield from _read_offer(model, offer, stated, index, allowance)
     except ModelFailed as error:
         journal.note(error)
     yield journal.stage("query", terms=[search for r in requirements for search in r.searches])
@@ -126,12 +128,12 @@ def _analyse(
     rows = [Row(_reviewed(requirement.text, offer, index), requirement.essential) for requirement in requirements]
     yield Report(corpus.say(locale, "fit_checking"), tuple(rows), finished=False)
 
-    hits = _search(clone, offer, requirements, index, journal)
+    hits = _search(clone, offer, requirements, index, allowance)
     yield journal.stage("retrieve")
     findings = None
     try:
         if model:
-            findings = yield from _judge(model, requirements, hits, locale, index, journal)
+            findings = yield from _judge(model, requirements, hits, locale, index, allowance)
     except ModelFailed as error:
         journal.note(error)
     findings = findings or [_closest(r, found, locale, index) for r, found in zip(requirements, hits, strict=True)]
@@ -152,7 +154,7 @@ def _analyse(
 
 
 def _read_offer(
-    model: Model, offer: Question, stated: dict[str, str], index: Index, journal: Journal
+    model: Model, offer: Question, stated: dict[str, str], index: Index, allowance: Allowance
 ) -> Generator[Pulse, None, tuple[list[Requirement], dict[str, str]]]:
     corpus, settings = index.corpus, index.corpus.settings
     instructions = prompt_text("fit_requirements").format(
@@ -161,7 +163,7 @@ def _read_offer(
     request = task(
         "requirements", settings.triage_model or settings.model, _MAX_TOKENS, instructions, {"offer": offer.text}
     )
-    read = yield from model.structured(request, _Offer, journal.tab, journal.deadline)
+    read = yield from model.structured(request, _Offer, allowance)
     asked = sorted((r for r in read.requirements if r.text.strip()), key=lambda r: not r.essential)
     requirements = [
         Requirement(shorten(r.text, 240), r.essential, (r.text[:240], *(search[:120] for search in r.searches[:4])))
@@ -173,9 +175,9 @@ def _read_offer(
 
 
 def _search(
-    clone: Clone, offer: Question, requirements: Sequence[Requirement], index: Index, journal: Journal
+    clone: Clone, offer: Question, requirements: Sequence[Requirement], index: Index, allowance: Allowance
 ) -> list[list[Hit]]:
-    meter = journal.tab.meter if offer.may_spend else None
+    meter = allowance.spending.meter if offer.may_spend else None
     vectors = clone.library.embed(index, [requirement.text for requirement in requirements], meter)
     found = []
     for requirement, vector in zip(requirements, vectors, strict=True):
@@ -195,7 +197,7 @@ def _judge(
     hits: Sequence[Sequence[Hit]],
     locale: str,
     index: Index,
-    journal: Journal,
+    allowance: Allowance,
 ) -> Generator[Pulse, None, list[Finding]]:
     settings = index.corpus.settings
     persona = passages_of(index.corpus.persona(locale).document)
@@ -207,7 +209,7 @@ def _judge(
         "passages": [_material(number, passage) for number, passage in passages.items()],
     }
     request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
-    reply = yield from model.structured(request, _Claims, journal.tab, journal.deadline)
+    reply = yield from model.structured(request, _Claims, allowance)
     findings = {c.requirement: check(c, passages.get(c.passage), index.corpus.profile.phrases) for c in reply.claims}
     return [findings.get(number, Finding("none")) for number in range(1, len(requirements) + 1)]
 

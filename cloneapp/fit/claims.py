@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
@@ -10,16 +10,17 @@ from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import own_sentences, plain
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases
+from cloneapp.llm.requests import ANY_CASE
 
 Verdict = Literal["shown", "partly", "none"]
 
 
 class Claim(BaseModel):
     requirement: int
-    verdict: Verdict
+    verdict: Annotated[Verdict, ANY_CASE]
     passage: int
     quotation: str
-    basis: Literal["did", "studied", "wish", "denial", "other"]
+    basis: Annotated[Literal["did", "studied", "wish", "denial", "other"], ANY_CASE]
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cloneapp.corpus.prose import estimate_tokens
+from pydantic import BeforeValidator
+
+from cloneapp.billing.budget import Spending
+from cloneapp.llm import models
 from cloneapp.store.spend import Usage
 
 Message = dict[str, str]
+# For the enums of a structured reply, whose values can come back in another case.
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class ModelFailed(Exception):
@@ -20,11 +25,19 @@ class ModelRefused(ModelFailed):
 
 
 class OutOfTokens(ModelFailed):
-    pass
+    """The reply reached `max_tokens`, which thinking uses too."""
 
 
 class NotAffordable(ModelFailed):
-    pass
+    """Our own budget stopped the call. The service did not fail."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The money and the time that one question's calls may use."""
+
+    spending: Spending
+    deadline: float  # on the monotonic clock
 
 
 @dataclass(frozen=True)
@@ -34,22 +47,34 @@ class Request:
     max_tokens: int
     system: Sequence[Mapping[str, Any]]
     messages: Sequence[Message]
-    effort: str = ""
+    effort: str = ""  # empty: the model's own in `models.KNOWN`
     schema: Mapping[str, Any] | None = None
 
     def body(self) -> dict[str, Any]:
-        config: dict[str, Any] = {"effort": self.effort} if self.effort else {}
-        config |= {"format": {"type": "json_schema", "schema": self.schema}} if self.schema else {}
+        """The request as the service takes it."""
+        config: dict[str, Any] = {}
+        if effort := models.effort_for(self.model, self.effort):
+            config["effort"] = effort
+        if self.schema:
+            config["format"] = {"type": "json_schema", "schema": self.schema}
         body = {key: getattr(self, key) for key in ("model", "max_tokens", "system", "messages")}
         return body | ({"output_config": config} if config else {})
 
-    def sizes(self) -> tuple[Usage, Usage]:
-        """The likely input, and the most that the call can use."""
+    def likely_usage(self) -> Usage:
+        """The input as estimated, with a cold cache."""
+        cached = "".join(block["text"] for block in self.system if "cache_control" in block)
+        rest = "".join(block["text"] for block in self.system if "cache_control" not in block) + self._visitors_text()
+        return Usage(models.count_tokens(self.model, rest), cache_write_tokens=models.count_tokens(self.model, cached))
+
+    def most_usage(self) -> Usage:
+        """The most that the call can use."""
         system = "".join(block["text"] for block in self.system)
-        visitors = "".join(message["content"] for message in self.messages) + str(self.schema or "")
         # A visitor could find text that takes a token a byte; the owner's prose takes under half of that.
-        most = Usage(len(visitors.encode()) + 500, self.max_tokens, cache_write_tokens=len(system.encode()) // 2)
-        return Usage(estimate_tokens(system + visitors)), most
+        owners = max(len(system.encode()) // 2, models.count_tokens(self.model, system))
+        return Usage(len(self._visitors_text().encode()) + 500, self.max_tokens, cache_write_tokens=owners)
+
+    def _visitors_text(self) -> str:
+        return "".join(message["content"] for message in self.messages) + str(self.schema or "")
 
 
 def task(purpose: str, model: str, max_tokens: int, instructions: str, material: object, effort: str = "") -> Request:

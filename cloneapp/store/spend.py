@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, text, update
@@ -19,6 +19,7 @@ _ADD = text("""
 _RELEASE = (
     delete(reservations).where(reservations.c.id == bindparam("call")).returning(*reservations.c["keys", "micros"])
 )
+_TOTALS = select(*totals.c["key", "micros"]).where(totals.c.key.in_(bindparam("keys", expanding=True)))
 _CORRECT = update(calls).where(calls.c.id == bindparam("call"))
 
 
@@ -92,6 +93,12 @@ def spent(store: Store, key: str) -> int:
     held = held.where((" " + reservations.c["keys"] + " ").contains(f" {key} "))
     with store.read() as connection:
         return int(connection.scalar(select(totals.c.micros - held.scalar_subquery()).where(totals.c.key == key)) or 0)
+
+
+def committed(store: Store, keys: Sequence[str]) -> dict[str, int]:
+    """What has been settled or is held, under each of the keys that has any."""
+    with store.read() as connection:
+        return {row.key: row.micros for row in connection.execute(_TOTALS, {"keys": keys})}
 
 
 def _release(connection: Connection, call_id: str, micros: int) -> dict[str, int]:

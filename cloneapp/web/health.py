@@ -4,6 +4,7 @@ import time
 
 from flask import Blueprint, Response, current_app, jsonify
 
+from cloneapp.answering.triage import router
 from cloneapp.store import counters, spend
 from cloneapp.store.spend import MICROS
 from cloneapp.web.context import clone, corpus
@@ -22,6 +23,7 @@ def healthz() -> Response:
         "content": not any(problem.fatal for problem in corpus().problems),
         "index": not any(state.state != "missing" for state in site.library.index_troubles()),
         "model": not site.model or site.model.is_healthy,
+        "router": not (site.model and site.settings.triage_model and router.keeps_failing(site.store)),
         "budget": not site.model
         or not has_store
         or spend.spent(site.store, spend.month_key(time.time())) < 0.98 * budget,

@@ -6,15 +6,17 @@ from contextlib import closing
 
 from pydantic import BaseModel
 
-from cloneapp.answering.claude.prompt import Prompt
-from cloneapp.answering.events import Draft, Outcome
+from cloneapp.answering.claude.prompt import Prompt, build_prompt
+from cloneapp.answering.events import Draft, Outcome, Question
 from cloneapp.answering.review.sieve import Sieve
-from cloneapp.billing.budget import Tab
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import ModelFailed, OutOfTokens, Pulse, task
+from cloneapp.llm.requests import Allowance, ModelFailed, OutOfTokens, Pulse, task
 from cloneapp.resources import prompt_text
+from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
 
+_REVIEW_TOKENS = 3000  # nearly all of it is room for thinking
 _MARKERS: dict[str, Outcome] = {"DEFLECT": "deflect", "REDIRECT": "redirect", "REFUSE": "refuse"}
 
 
@@ -23,7 +25,17 @@ class _Check(BaseModel):
     problem: str
 
 
-def write(prompt: Prompt, model: Model, tab: Tab, deadline: float) -> Draft:
+def check_budget(question: Question, index: Index, model: Model, allowance: Allowance) -> None:
+    """Raises NotAffordable if an answer to the question, with its passages still to be found, could not be paid for."""
+    unread = Reading("ok", "experience", question.locale, question.locale)
+    request = build_prompt(question, unread, [], index).request
+    # A reservation counts about twice the tokens that prose takes.
+    model.check_budget(request, allowance, more_tokens=2 * index.corpus.settings.passage_tokens)
+
+
+def write(prompt: Prompt, model: Model, allowance: Allowance) -> Draft:
+    """Claude's draft. Its request is sent when the first piece is read, and that piece is empty."""
+
     def note(marker: re.Match[str]) -> str:
         draft.outcome = _MARKERS[marker["marker"].upper()]
         return ""
@@ -34,7 +46,7 @@ def write(prompt: Prompt, model: Model, tab: Tab, deadline: float) -> Draft:
         )
         written = False
         try:
-            with closing(model.stream(prompt.request, tab, deadline)) as stream:
+            with closing(model.stream(prompt.request, allowance)) as stream:
                 for piece in stream:
                     written = written or bool(piece.strip())
                     yield sieve.feed(piece)
@@ -49,11 +61,9 @@ def write(prompt: Prompt, model: Model, tab: Tab, deadline: float) -> Draft:
 
 
 def check_claims(
-    text: str, context: str, settings: Settings, model: Model, tab: Tab, deadline: float
+    text: str, context: str, settings: Settings, model: Model, allowance: Allowance
 ) -> Generator[Pulse, None, bool]:
-    """The second call of `strict_review`."""
+    """The second call of `strict_review`: whether `context` supports every claim in `text`."""
     material = {"writing": context, "draft": text}
-    request = task(
-        "review", settings.model, settings.max_tokens, prompt_text("strict_review"), material, settings.effort
-    )
-    return (yield from model.structured(request, _Check, tab, deadline)).supported
+    request = task("review", settings.model, _REVIEW_TOKENS, prompt_text("strict_review"), material, settings.effort)
+    return (yield from model.structured(request, _Check, allowance)).supported

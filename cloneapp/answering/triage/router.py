@@ -1,53 +1,142 @@
-"""Has a small model read the question."""
+"""The router: a small model that knows every title reads the question, for guard, intent and query at once."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading, Safety
-from cloneapp.billing.budget import Tab
-from cloneapp.corpus.digest import topic_counts
+from cloneapp.corpus.documents import Document
+from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.identify import LANGUAGES
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import Pulse, task
+from cloneapp.llm.requests import ANY_CASE, Allowance, ModelFailed, NotAffordable, Pulse, Request, task
 from cloneapp.resources import prompt_text
-from cloneapp.retrieval.query import joined
+from cloneapp.retrieval.catalogue import catalogue_of
+from cloneapp.retrieval.query import Term, joined
 from cloneapp.retrieval.search import Index
+from cloneapp.store import counters
+from cloneapp.store.database import Store, StoreUnavailable
 
-TRIAGE_SECONDS = 2
+ROUTER_SECONDS = 3
+_MAX_TOKENS = 2000  # nearly all of it is room for thinking
+_MOST_PICKS = 4
+_EARLIER_QUESTIONS = 3
+_TEXT_CHARS = 500  # of each earlier turn, and of each text in the reply
+_ADDED_TERM_WEIGHT = 0.6
+_SHORTEST_OFFER_BYTES = 200
+_FAILURES, _FAILURES_IN_A_ROW, _FAILURES_SECONDS = "router/failures", 3, 7 * 86_400
 
 
 class _Reply(BaseModel):
-    verdict: Safety
-    route: Literal["experience", "meta", "opinion", "fit"]
-    language: str
+    verdict: Annotated[Safety, ANY_CASE]
+    route: Annotated[Literal["experience", "meta", "opinion", "fit"], ANY_CASE]
+    language: Annotated[str, ANY_CASE]
     query: str
     terms: list[str]
+    posts: list[int]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, reply: Any) -> Any:
+        # Where no server enforces the schema, a model leaves out what it has nothing for. Its verdict still counts.
+        if not isinstance(reply, dict):
+            return reply
+        given = {key: value for key, value in reply.items() if value}
+        return {"route": "experience", "language": "", "query": "", "terms": [], "posts": [], **given}
 
 
-def ask_model(
-    question: Question, local: Reading, index: Index, model: Model, tab: Tab
+def ask(
+    question: Question,
+    local: Reading,
+    matches: Sequence[Document],
+    index: Index,
+    model: Model,
+    allowance: Allowance,
+    store: Store,
 ) -> Generator[Pulse, None, Reading]:
-    corpus = index.corpus
+    """Yields pulses, the first as soon as the request is on its way, and returns `local` as the router amends it.
+
+    `matches` are local search's best, for a catalogue that is cut short. Raises ModelFailed.
+    """
+    allowance = replace(allowance, deadline=min(allowance.deadline, time.monotonic() + ROUTER_SECONDS))
+    try:
+        reply = yield from model.structured(_request(question, matches, index.corpus), _Reply, allowance)
+    except NotAffordable:
+        raise
+    except ModelFailed as error:
+        with suppress(StoreUnavailable):
+            counters.increment(store, _FAILURES, _FAILURES_SECONDS)
+        raise ModelFailed(f"the router failed: {error}") from None
+    with suppress(StoreUnavailable):
+        if counters.current(store, _FAILURES)[0]:
+            counters.forget(store, _FAILURES)
+    return _amended(local, reply, question, index)
+
+
+def keeps_failing(store: Store) -> bool:
+    """Whether the router's last few calls all failed, in whichever workers."""
+    try:
+        return counters.current(store, _FAILURES)[0] >= _FAILURES_IN_A_ROW
+    except StoreUnavailable:
+        return False
+
+
+def _request(question: Question, matches: Sequence[Document], corpus: Corpus) -> Request:
+    catalogue = catalogue_of(corpus)
     instructions = prompt_text("triage").format(
-        name=corpus.name(local.locale),
+        name=corpus.name(corpus.settings.default_locale),
         languages=", ".join(corpus.written_locales),
-        topics=", ".join(topic for topic, _ in topic_counts(corpus.posts(local.locale))[:40]),
+        catalogue=catalogue.text,
     )
-    material = {"earlier_questions": [t.question[:500] for t in question.history[-3:]], "question": question.text}
-    request = task("triage", corpus.settings.triage_model, 400, instructions, material)
-    reply = yield from model.structured(request, _Reply, tab, time.monotonic() + TRIAGE_SECONDS)
-    language = reply.language if reply.language in LANGUAGES and not corpus.settings.pin_language else local.language
-    locale = language if language in corpus.locales else question.locale
-    # The visitor's own words stay: a rewrite can lose an acronym.
-    own = local.terms or tuple(index.vocabulary.terms(question.text, locale))
-    rewritten = index.vocabulary.terms(reply.query[:500], locale)
-    added = [replace(t, weight=t.weight * 0.6) for t in index.vocabulary.terms(" ".join(reply.terms)[:300], locale)]
-    terms = joined(list(own), [replace(term, name=False) for term in (*rewritten, *added)])
-    search = f"{question.text} {reply.query[:500]}"
-    verdict = "unsafe" if local.safety == "unsafe" else reply.verdict
-    return Reading(verdict, reply.route, language, locale, search, tuple(terms), by="model")
+    # The blank line at the end is for llama-server, which joins blocks with nothing between.
+    system = [{"type": "text", "text": f"{instructions}\n\n", "cache_control": {"type": "ephemeral"}}]
+    if older := catalogue.lines_left_out(matches):
+        system.append({"type": "text", "text": "\n".join(["Older titles that may match:", *older])})
+    material: dict[str, object] = {}
+    if question.history:
+        earlier = question.history[-_EARLIER_QUESTIONS:]
+        material["earlier_questions"] = [turn.question[:_TEXT_CHARS] for turn in earlier]
+        material["last_answer"] = earlier[-1].answer[:_TEXT_CHARS]
+    material["question"] = question.text
+    return replace(task("triage", corpus.settings.triage_model, _MAX_TOKENS, "", material), system=system)
+
+
+def _amended(local: Reading, reply: _Reply, question: Question, index: Index) -> Reading:
+    corpus, catalogue = index.corpus, catalogue_of(index.corpus)
+    language, locale = local.language, local.locale
+    if (named := reply.language.partition("-")[0]) in LANGUAGES and not corpus.settings.pin_language:
+        language, locale = named, named if named in corpus.locales else question.locale
+
+    entries = [catalogue.entries[n] for n in dict.fromkeys(reply.posts) if n in catalogue.entries][:_MOST_PICKS]
+    picks = tuple(dict.fromkeys(corpus.for_reader(entry.versions, locale)[0] for entry in entries))
+    # The owner's answers share one document, so it is their questions that lead the search to the picked ones.
+    rewording = " ".join([reply.query[:_TEXT_CHARS], *(entry.title for entry in entries if entry.kind == "answer")])
+
+    # The visitor's own words stay, since a rewording can lose an acronym. What they refer back to is for the router.
+    own = index.vocabulary.terms(question.text, locale) if question.history else list(local.terms)
+    added = [
+        replace(term, weight=term.weight * _ADDED_TERM_WEIGHT)
+        for term in index.vocabulary.terms(" ".join(reply.terms)[:_TEXT_CHARS], locale)
+    ]
+    terms = joined(own, [replace(term, name=False) for term in (*index.vocabulary.terms(rewording, locale), *added)])
+    return replace(
+        local,
+        safety=reply.verdict,
+        route="experience" if reply.route == "fit" and _asks_about_a_skill(question.text, own, picks) else reply.route,
+        language=language,
+        locale=locale,
+        query=f"{question.text} {rewording}".strip(),
+        terms=tuple(terms),
+        picks=picks,
+        by="model",
+    )
+
+
+def _asks_about_a_skill(text: str, terms: Sequence[Term], picks: Sequence[Document]) -> bool:
+    """Whether a message names something to look for, but is too short for the form that checks an offer."""
+    return len(text.encode()) < _SHORTEST_OFFER_BYTES and (bool(picks) or any(term.name for term in terms))

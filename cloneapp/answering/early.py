@@ -1,0 +1,56 @@
+"""The early start: Claude begins on the local reading while the router is still at work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cloneapp.answering.claude import writer as claude
+from cloneapp.answering.claude.prompt import build_prompt, keep
+from cloneapp.answering.delivery import close
+from cloneapp.answering.events import Draft, Question
+from cloneapp.answering.triage.reading import Reading
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Allowance, NotAffordable
+from cloneapp.retrieval.search import Hit, Index
+
+_CONFIDENT_COVERAGE = 0.4  # of the question's subject, in one of the passages
+
+
+@dataclass(frozen=True)
+class EarlyStart:
+    """A draft whose request is under way. Its text gathers unread until it is delivered or cancelled."""
+
+    reading: Reading
+    hits: list[Hit]
+    draft: Draft
+
+    def suits(self, routed: Reading) -> bool:
+        """Whether the router's reading would have led to the same answer."""
+        if routed.safety != "ok" or (routed.route, routed.language) != (self.reading.route, self.reading.language):
+            return False
+        return not routed.picks or any(hit.passage.document is routed.picks[0] for hit in keep(self.hits))
+
+    def cancel(self) -> None:
+        """Closes the request upstream, if it is still open, and pays for what it used."""
+        close(self.draft)
+
+
+def is_allowed(reading: Reading, routes: Sequence[str]) -> bool:
+    """Whether the question looks harmless, and is one for Claude to answer."""
+    is_for_claude = reading.route in ("experience", "opinion") and reading.route in routes
+    return is_for_claude and reading.safety == "ok" and not reading.suspicious
+
+
+def start(
+    question: Question, reading: Reading, hits: list[Hit], index: Index, model: Model, allowance: Allowance
+) -> EarlyStart | None:
+    """Sends Claude's request if local search is confident, since a cancelled start is paid for."""
+    kept = keep(hits)
+    is_about_the_person = bool(reading.topics) or reading.form != "plain"  # which needs no passage
+    if not is_about_the_person and not any(hit.coverage >= _CONFIDENT_COVERAGE for hit in kept):
+        return None
+    draft = claude.write(build_prompt(question, reading, kept, index), model, allowance)
+    try:
+        next(iter(draft.pieces))  # the first piece is empty, and comes once the request is on its way
+    except NotAffordable:  # the router's reservation may be all that is in the way
+        return None
+    return EarlyStart(reading, hits, draft)

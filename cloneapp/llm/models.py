@@ -1,0 +1,59 @@
+"""What each Claude model accepts and costs, as of December 2026."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cloneapp.billing import prices
+from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.settings import Price
+from cloneapp.store.spend import Usage
+
+_LONG_PROMPT_TOKENS = 100_000
+
+
+@dataclass(frozen=True)
+class Traits:
+    price: Price  # the `prices` setting overrides it
+    effort: str = ""  # sent unless the owner sets one; only for models that think by default and are known to take it
+    refuses_effort: bool = False
+    token_factor: float = 1.3  # its tokens for each one that the 4.x models count
+    long_prompt_factor: int = 1  # on every price, past _LONG_PROMPT_TOKENS
+
+
+KNOWN = {
+    "claude-fable-5": Traits(Price(input=10, output=50, cache_read=1)),
+    "claude-fable-5-1": Traits(Price(input=10, output=50, cache_read=1)),
+    "claude-fable-5-2": Traits(Price(input=8, output=40, cache_read=0.2), effort="low"),
+    "claude-haiku-4-5": Traits(Price(input=1, output=5, cache_read=0.1), refuses_effort=True, token_factor=1),
+    "claude-haiku-5-5": Traits(Price(input=0.1, output=0.5, cache_read=0.01), effort="low", long_prompt_factor=5),
+    "claude-opus-5-5": Traits(Price(input=4, output=20, cache_read=0.2), effort="low"),
+    "claude-sonnet-4-6": Traits(Price(input=3, output=15, cache_read=0.3), token_factor=1),
+    "claude-sonnet-5": Traits(Price(input=2, output=10, cache_read=0.2), effort="low"),
+    "claude-sonnet-5-5": Traits(Price(input=2, output=10, cache_read=0.1), effort="low"),
+    "claude-sonnet-5-6": Traits(Price(input=2, output=10, cache_read=0.1), effort="low"),
+}
+_PRICES = {model: traits.price for model, traits in KNOWN.items()}
+_UNKNOWN = Traits(prices.dearest(_PRICES))
+
+
+def effort_for(model: str, wanted: str) -> str:
+    """The effort to send to a model, given the owner's setting. Empty: send none."""
+    traits = _traits(model)
+    return "" if traits.refuses_effort else wanted or traits.effort
+
+
+def count_tokens(model: str, text: str) -> int:
+    """An estimate of the tokens that a model counts in a text."""
+    return math.ceil(estimate_tokens(text) * _traits(model).token_factor) if text else 0
+
+
+def cost(model: str, usage: Usage, own_prices: Mapping[str, Price]) -> int:
+    """What a call costs, in millionths of a dollar. An unknown model counts at the dearest known price."""
+    prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+    factor = _traits(model).long_prompt_factor if prompt_tokens > _LONG_PROMPT_TOKENS else 1
+    return factor * prices.cost(usage, prices.price_of(model, _PRICES, own_prices))
+
+
+def _traits(model: str) -> Traits:
+    return KNOWN.get(prices.undated(model), _UNKNOWN)
