@@ -99,6 +99,7 @@ class FakeClaude(Loopback):
         self.script = []  # replies to answer requests; the last one repeats
         self.structured = {}  # by a property of the schema: a value, a Reply, or a function of the material
         self.hung_up = threading.Event()
+        self.hang_ups = 0
         self.counts_tokens = False  # True: usage is estimated from each request, with a cache, not taken from its Reply
         self.billed = []  # a model and a usage for each request
         self._cached = set()
@@ -136,6 +137,7 @@ class FakeClaude(Loopback):
             self.billed.append((request["model"], usage or reply.usage))
             return self._stream(http, request, replace(reply, usage=usage or reply.usage))
         except OSError:
+            self.hang_ups += 1
             return self.hung_up.set()
 
     def _count(self, request):

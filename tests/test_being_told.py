@@ -60,7 +60,8 @@ def test_mail_is_retried_across_a_restart_and_gains_no_header(site, make_client,
 
 
 def test_the_budget_is_told_at_80_and_100(site, claude, receiver, make_clone):
-    clone = make_clone(notify_urls=receiver.notify_url, monthly_budget_usd=0.2, daily_share=1)
+    claude.script = [Reply(usage={"input_tokens": 4000})]
+    clone = make_clone(notify_urls=receiver.notify_url, monthly_budget_usd=0.4, daily_share=1)
     for _ in range(45):
         ask(clone, "Kafka?")
     clone.alerts.send_due()
@@ -93,7 +94,7 @@ def test_one_trace_a_question_with_a_span_a_stage(site, claude, receiver):
         eventually(lambda: len(spans()) == 7)
         assert [span.name for span in spans()] == [*STAGES, "question"]
         assert len({span.trace_id for span in spans()}) == 1
-        assert "claude-sonnet-4-6" in str(spans()[4])
+        assert "claude-sonnet-5-6" in str(spans()[4])
         assert "PRIVATE" not in str(spans())
         receiver.close()
         assert "for its replay" in httpx.post(f"{server.url}/en/ask", data={"question": "Kafka?"}).text

@@ -64,7 +64,7 @@ def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, 
     expect(chat.locator(".question")).to_contain_text("<b>Kafka</b>")
     expect(chat.locator("#chat-spoken")).to_contain_text("It replays.")
     expect(chat.locator(FIELD)).to_have_value("A second submit")
-    assert len(claude.requests) == 1
+    assert len(claude.answers) == 1
 
     chat.click(".sources a")
     chat.get_by_role("link", name="Ask my clone").click()
@@ -74,8 +74,8 @@ def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, 
     answered(chat, 2)
     chat.click("#chat-new")
     send(chat, "Kafka?")
-    eventually(lambda: len(claude.requests) == 3)
-    assert [len(request["messages"]) for request in claude.requests] == [1, 3, 1]
+    eventually(lambda: len(claude.answers) == 3)
+    assert [len(request["messages"]) for request in claude.answers] == [1, 3, 1]
 
 
 def test_keys(chat, claude):
@@ -89,7 +89,7 @@ def test_keys(chat, claude):
     answered(chat)
     expect(chat.locator(FIELD)).to_be_focused()
     expect(chat.locator(FIELD)).to_have_value("てんしょく\n")
-    assert [request["messages"][0]["content"] for request in claude.requests] == ["Are you open to remote work?"]
+    assert [request["messages"][0]["content"] for request in claude.answers] == ["Are you open to remote work?"]
 
 
 def test_stop_then_a_broken_stream_then_retry(chat, claude):
@@ -103,7 +103,7 @@ def test_stop_then_a_broken_stream_then_retry(chat, claude):
         expect(chat.locator("#chat-send")).to_be_visible()
         chat.get_by_role("button", name="Try again").last.click()
     expect(chat.locator(".answer").last).to_contain_text("for its replay")
-    assert [len(request["messages"]) for request in claude.requests] == [1, 1, 1]
+    assert [len(request["messages"]) for request in claude.answers] == [1, 1, 1]
 
 
 def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):

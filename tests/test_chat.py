@@ -5,7 +5,7 @@ import pytest
 from cloneapp.answering.quotes import writer as quotes
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.api import CUT_SHORT
-from tests.fakes import Reply, canary_in
+from tests.fakes import Reply, canary_in, triaged
 from tests.support import HTMX, api_events, chat_body, field
 
 
@@ -39,6 +39,7 @@ def test_without_javascript_the_shell_then_the_answer_then_the_form(site, claude
 )  # fmt: skip
 def test_a_refused_or_broken_turn_stays_out_of_the_history(site, claude, make_client, question, reply):
     claude.script = [reply]
+    claude.structured["verdict"] = lambda asked: triaged(verdict="ok" if "Kafka" in asked["question"] else "unsafe")
     client = make_client()
     history = field(post(client, question).text, "history")
     post(client, "Why Kafka?", history=history)

@@ -41,7 +41,7 @@ def test_ask_and_search_read_a_question_a_line(site):
 def test_prompt_is_exactly_what_is_sent(site, claude):
     (shown,) = lines(run("prompt", "--json", "Why Kafka?"))
     run("ask", "Why Kafka?")
-    assert claude.requests == [shown | {"stream": True}]
+    assert claude.answers == [shown | {"stream": True}]
     assert "tokens in all" in run("prompt").stdout
 
 

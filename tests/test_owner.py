@@ -182,7 +182,7 @@ def test_the_bot_check(site, claude, make_client):
     ] * 3
     client.post("/en/ask", data={"question": "Kafka?", **granted}, headers=HTMX)
     assert api_events(client, "Kafka?", headers={"Authorization": "Bearer token"})[-1]["writer"] == "claude"
-    assert len(claude.requests) == 2
+    assert len(claude.answers) == 2
     elsewhere = {"REMOTE_ADDR": "192.0.2.9"}
     assert (
         client.post("/en/ask", data={"question": "x", **granted}, headers=HTMX, environ_base=elsewhere).status_code

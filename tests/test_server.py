@@ -55,7 +55,7 @@ def test_a_visitor_who_leaves_during_a_silence_closes_the_upstream(site, claude,
     claude.says(then="hang")
     with serving(site.path) as server:
         with httpx.stream("POST", f"{server.url}/en/ask", data={"question": "Kafka?"}, headers=headers):
-            eventually(lambda: claude.requests)
+            eventually(lambda: claude.answers)
         eventually(claude.hung_up.is_set, 15)
         eventually(lambda: "stopped or left" in server.log.read_text())
         assert "Traceback" not in server.log.read_text()

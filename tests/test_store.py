@@ -70,19 +70,19 @@ def test_tokens_of_each_kind_are_priced(claude, make_clone):
     claude.script = [
         Reply(usage={"input_tokens": 1000, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 400})
     ]
-    clone = make_clone()
-    assert ask(clone, "Kafka?").micros == spent(clone) == 3000 + 600 + 1500 + 1500
-    assert ask(make_clone(prices={"claude-sonnet-4-6": {"input": 0}}), "Kafka?").micros == 0
+    clone, router = make_clone(), 10 + 50
+    assert ask(clone, "Kafka?").micros == spent(clone) == router + 2000 + 200 + 1000 + 1000
+    assert ask(make_clone(prices={"claude-sonnet-5-6": {"input": 0}}), "Kafka?").micros == router
 
 
 def test_an_unknown_model_counts_at_the_dearest_price(claude, make_clone, caplog):
     prices._warn_once.cache_clear()
-    assert ask(make_clone(model="claude-unheard-of"), "Kafka?").micros == 1000 * 8 + 100 * 40
+    assert ask(make_clone(model="claude-unheard-of", triage_model=""), "Kafka?").micros == 1000 * 10 + 100 * 50
     assert "No price is known for claude-unheard-of" in caplog.text
 
 
 def test_a_rejected_call_costs_nothing_and_embeddings_count(claude, voyage, make_clone):
-    claude.script = [Reply(status=529)]
+    claude.script, claude.structured["verdict"] = [Reply(status=529)], Reply(status=529)
     clone = make_clone()
     assert ask(clone, "Kafka?").micros == spent(clone) == 0
     clone.library.embedder.embed(["x" * 3996], "document", clone.spending().meter)
@@ -91,18 +91,18 @@ def test_a_rejected_call_costs_nothing_and_embeddings_count(claude, voyage, make
 
 def test_200_questions_at_once_never_pass_the_cap(claude, make_clone):
     claude.script = [Reply(pause=0.1)]
-    workers = [make_clone(monthly_budget_usd=0.06, daily_share=1) for _ in range(2)]
+    workers = [make_clone(monthly_budget_usd=0.12, daily_share=1) for _ in range(2)]
     for worker in workers:
         worker.store.open()
     with ThreadPoolExecutor(200) as pool:
         done = list(pool.map(lambda n: ask(workers[n % 2], "Kafka?"), range(200)))
     assert {d.outcome for d in done} == {"answer"}
-    assert 0 < len(claude.requests) * 4500 <= 60_000
-    assert spent(workers[0]) <= 60_000
+    assert 0 < len(claude.answers) * 3000 <= 120_000
+    assert spent(workers[0]) <= 120_000
 
 
 def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(claude, make_clone):
-    clone = make_clone(monthly_budget_usd=1)
+    clone = make_clone(monthly_budget_usd=1.4)
 
     def use_up(visitor):
         while (done := ask(clone, "Kafka?", visitor=visitor)).writer == "claude":
@@ -110,9 +110,9 @@ def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(clau
         return done.cause
 
     assert "visitor's share" in use_up("one")
-    assert 0 < spent(clone) <= 50_000
-    assert "today's share" in [use_up(f"other{number}") for number in range(9)][-1]
-    assert 150_000 < spent(clone) <= 200_000
+    assert 0 < spent(clone) <= 70_000
+    assert "today's share" in [use_up(f"other{number}") for number in range(15)][-1]
+    assert 210_000 < spent(clone) <= 280_000
 
 
 def test_a_killed_workers_reservation_is_freed(make_clone):

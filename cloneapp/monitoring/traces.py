@@ -4,14 +4,14 @@ import importlib.util
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 from cloneapp import SetupError
 from cloneapp.background import PerProcess
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.questions import Record
-from cloneapp.store.spend import MICROS, Call
+from cloneapp.store.spend import MICROS, Call, Usage
 
 _STAGE_OF_CALL = {"triage": "guard", "embedding": "retrieve", "review": "review", "requirements": "query"}
 
@@ -41,7 +41,7 @@ class Traces:
         for stage, finished in stages:
             made = [call for call in calls if _STAGE_OF_CALL.get(call.purpose, "answer") == stage.name]
             start = int((finished - stage.ms / 1000) * 1e9)
-            attributes = shared | (_describe(made[-1]) if made else {})
+            attributes = shared | (_describe(made) if made else {})
             span = tracer.start_span(
                 stage.name, trace.set_span_in_context(root), attributes=attributes, start_time=start
             )
@@ -49,10 +49,11 @@ class Traces:
         root.end(int(ended * 1e9))
 
 
-def _describe(call: Call) -> dict[str, Any]:
-    usage = call.usage
+def _describe(calls: Sequence[Call]) -> dict[str, Any]:
+    """A stage's calls as one, such as a cancelled start and the answer that followed it."""
+    usage = Usage(*map(sum, zip(*(astuple(call.usage) for call in calls), strict=True)))
     return {
-        "gen_ai.request.model": call.model,
+        "gen_ai.request.model": calls[-1].model,
         "gen_ai.usage.input_tokens": usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens,
         "gen_ai.usage.output_tokens": usage.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
@@ -60,7 +61,7 @@ def _describe(call: Call) -> dict[str, Any]:
         "langfuse.observation.usage_details": json.dumps(
             {k.removesuffix("_tokens"): v for k, v in asdict(usage).items()}
         ),
-        "langfuse.observation.cost_details": json.dumps({"total": call.micros / MICROS}),
+        "langfuse.observation.cost_details": json.dumps({"total": sum(call.micros for call in calls) / MICROS}),
     }
 
 
