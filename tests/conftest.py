@@ -94,6 +94,16 @@ def local_model(_downloaded_model, monkeypatch):
 
 
 @pytest.fixture
+def tiny_model(tmp_path, monkeypatch):
+    """Turns on a local model that needs no download and understands nothing. Gives its folder in the site."""
+    shutil.copytree(ROOT / "tests/models/tiny", tmp_path / "models/tiny")
+    monkeypatch.setenv("CLONE_LOCAL_MODEL", "models/tiny")
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    monkeypatch.setattr(hub_constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    return "models/tiny"
+
+
+@pytest.fixture
 def clones():
     made = []
     yield made

@@ -38,13 +38,20 @@ class VectorUpkeep:
         """Work until `stopped` is set."""
         try:
             while not self._stopped.is_set():
-                if isinstance(embedder := self._library.embedder, LocalEmbedder):
-                    self._step(embedder)
+                self.step()
                 self._stopped.wait(POLL_SECONDS)
         finally:
-            self._role.release()
+            self.close()
 
-    def _step(self, embedder: LocalEmbedder) -> None:
+    def close(self) -> None:
+        """Leave the work to another process."""
+        self._role.release()
+
+    def step(self) -> None:
+        """Do whatever is due: download, load, embed."""
+        embedder = self._library.embedder
+        if not isinstance(embedder, LocalEmbedder):
+            return
         is_ready = embedder.load()
         if embedder.fault or time.monotonic() < self._next_try or not self._take_role():
             return
