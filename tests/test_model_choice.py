@@ -126,7 +126,7 @@ def test_only_a_free_query_is_embedded_when_nothing_may_be_spent(site, voyage, m
 
 def test_min_similarity_is_the_models_own_unless_set(site, make_clone):
     default = "ibm-granite/granite-embedding-107m-multilingual"
-    assert make_clone(local_model=default).library.index().min_similarity > 0.6
+    assert make_clone(local_model=default).library.index().min_similarity == 0.6
     assert make_clone(voyage_api_key="pa-1").library.index().min_similarity == 0.35
     assert make_clone(local_model=default, min_similarity=0).library.index().min_similarity == 0
 

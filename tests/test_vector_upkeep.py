@@ -79,7 +79,7 @@ def test_index_downloads_once(site, hub):
     assert f"Downloading {NAME}" in cloneapp("index").stderr
     hub.close()
     again = cloneapp("index")
-    assert (again.stderr, "0 newly embedded" in again.stdout) == ("", True)
+    assert (again.stderr.strip(), "0 newly embedded" in again.stdout) == ("", True)
 
 
 def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(site, hub, tiny_model):

@@ -11,7 +11,7 @@ from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.vector_file import Matrix, Runtime
 from cloneapp.settings import Settings
 
-_MIN_SIMILARITY = {model_files.DEFAULT_MODEL.rpartition("/")[2]: 0.7}
+_MIN_SIMILARITY = {model_files.DEFAULT_MODEL.rpartition("/")[2]: 0.6}
 
 
 class LocalEmbedder:
