@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from cloneapp.answering.claude.prompt import build_prompt, keep
+from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.prompt import build_prompt
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.documents import passages_of

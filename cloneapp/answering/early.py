@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cloneapp.answering.claude import writer as claude
-from cloneapp.answering.claude.prompt import build_prompt, keep
+from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.prompt import build_prompt
 from cloneapp.answering.delivery import close
 from cloneapp.answering.events import Draft, Question
 from cloneapp.answering.triage.reading import Reading

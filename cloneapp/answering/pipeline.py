@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from cloneapp.answering import early, fixed, related, retrieve, saved
 from cloneapp.answering.claude import writer as claude
-from cloneapp.answering.claude.prompt import Prompt, build_prompt, keep
+from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.prompt import Prompt, build_prompt
 from cloneapp.answering.delivery import deliver
 from cloneapp.answering.early import EarlyStart
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cloneapp.answering.claude.passages import Excerpt, choose, whole_sections
-from cloneapp.answering.claude.passages import keep as keep
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.dates import today
