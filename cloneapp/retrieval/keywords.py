@@ -28,7 +28,9 @@ class _Counted:
 
 
 def _count(document: Document) -> _Counted:
-    filed_as = re.sub(r"[\d_]|\bindex$", " ", " ".join(document.work.split("/")[-2:])) * (document.kind == "post")
+    filed_as = re.sub(r"[\d_]|\bindex$", " ", " ".join(document.work.split("/")[-2:]))
+    if document.kind != "post":
+        filed_as = ""
     topics = " ".join((*document.tags, *document.categories, filed_as))
     shared = tokenize(document.title, document.locale) * _TITLE_WEIGHT + tokenize(topics, document.locale)
     keys: list[int] = []
@@ -95,9 +97,11 @@ class Keywords:
         self.passages = [passage for part in parts for passage in part.passages]
 
     def frequencies(self, terms: Sequence[str]) -> NDArray[np.int64]:
+        """How many passages hold each term."""
         return sum((part.frequencies(terms) for part in self._parts), np.zeros(len(terms), np.int64))
 
     def strengths(self, spellings: Iterable[str]) -> Scores:
+        """For each passage, how strongly it holds any of a term's spellings, from 0 to 1."""
         strengths = np.zeros(len(self.passages), np.float32)
         for spelling in spellings:
             start = 0
@@ -107,4 +111,5 @@ class Keywords:
         return strengths
 
     def rarity(self, frequency: int) -> float:
+        """BM25's weight for a term that `frequency` passages hold."""
         return math.log(1 + (len(self.passages) - frequency + 0.5) / (frequency + 0.5))

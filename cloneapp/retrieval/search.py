@@ -17,7 +17,8 @@ from cloneapp.retrieval.site_vectors import SiteVectors
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
 
 _DOCUMENT_SHARE = 0.15  # of a keyword score: what the whole post holds, against the section alone
-_VECTOR_SHARE = (0.15, 1.0)  # when a passage holds the whole question, and when none holds any of it
+_VECTOR_SHARE = (0.3, 0.85)  # when a passage holds the whole question, and when none holds any of it
+_FUSION_POWER = 3  # above 1, a passage that is first by one measure beats one that is middling by both
 _ABOUT = 0.6  # of the subject
 _FLOOR = 0.1  # of the best score
 
@@ -25,16 +26,18 @@ _FLOOR = 0.1  # of the best score
 @dataclass(frozen=True, slots=True)
 class Hit:
     passage: Passage
-    score: float
+    score: float  # from 0 to 1, and comparable only within one search
     coverage: float = 0.0  # how much of the question's subject the passage holds, from 0 to 1
-    similarity: float | None = None
+    similarity: float | None = None  # the cosine with the question, when both have a vector
 
 
 @dataclass(frozen=True)
-class _Placed:
+class _VectorRows:
+    """Pairs each passage that has a vector with its row in one file."""
+
     matrix: Matrix
-    rows: NDArray[np.intp]
-    passages: NDArray[np.intp]
+    in_file: NDArray[np.intp]
+    in_index: NDArray[np.intp]
 
 
 class Index:
@@ -48,8 +51,8 @@ class Index:
         self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.vocabulary = Vocabulary(corpus.locales, {d.locale for d in self._documents}, keywords)
-        self._visible = {locale: self._mask(locale) for locale in corpus.locales}
-        self._placed = [self._place(locale, file) for locale, file in self.vectors.items()]
+        self._visible = {locale: self._visible_in(locale) for locale in corpus.locales}
+        self._vector_rows = [self._match_rows(locale, file) for locale, file in self.vectors.items()]
 
     @property
     def meanings(self) -> Meanings | None:
@@ -64,30 +67,26 @@ class Index:
             return self.corpus.settings.min_similarity
         return self.site_vectors.embedder.min_similarity if self.site_vectors.embedder else USUAL_MIN_SIMILARITY
 
-    def _mask(self, locale: str) -> NDArray[np.bool_]:
+    def _visible_in(self, locale: str) -> NDArray[np.bool_]:
         shown = set(self.corpus.for_reader(self._documents, locale))
         return np.repeat(np.array([document in shown for document in self._documents], bool), self._sizes)
 
-    def _place(self, locale: str, file: VectorFile) -> _Placed:
+    def _match_rows(self, locale: str, file: VectorFile) -> _VectorRows:
         rows = ((at, file.row(p)) for at, p in enumerate(self.passages) if p.document.locale == locale)
         found = np.array([(at, row) for at, row in rows if row is not None], np.intp).reshape(-1, 2)
-        return _Placed(file.matrix, found[:, 1], found[:, 0])
+        return _VectorRows(file.matrix, found[:, 1], found[:, 0])
 
     def rank(self, locale: str, terms: Sequence[Term], k: int, vector: Matrix | None = None) -> list[Hit]:
+        """Up to `k` passages, best first: those of documents that hold a subject word, or that are near in meaning."""
         if not self.passages:
             return []
         visible = self._visible[locale]
         scores, coverage = self._keyword_scores(terms, visible)
         on_subject = coverage if any(term.subject for term in terms) else scores
         relevant = np.repeat(np.maximum.reduceat(on_subject, self._starts) > 0, self._sizes)
-        doubt = 1 - float(coverage.max())
         similarity = None if vector is None else self._similarity(vector, visible)
-        if similarity is not None and (embedded := ~np.isnan(similarity)).any():
-            best, usual = float(np.nanmax(similarity)), float(np.nanmean(similarity))
-            closeness = np.clip((similarity - usual) / (best - usual), 0, 1) if best > usual else np.ones_like(scores)
-            scores = np.where(
-                embedded, scores + float(np.interp(doubt, (0, 1), _VECTOR_SHARE)) * (closeness - scores), scores
-            )
+        if similarity is not None and not np.isnan(similarity).all():
+            scores = _fused(scores, similarity, best_coverage=float(coverage.max()))
             relevant |= similarity >= self.min_similarity
         scores = scores * relevant
         candidates = np.flatnonzero(scores > scores.max() * _FLOOR)
@@ -133,8 +132,18 @@ class Index:
 
     def _similarity(self, vector: Matrix, visible: NDArray[np.bool_]) -> Scores:
         similarity = np.full(len(self.passages), np.nan, np.float32)
-        for placed in self._placed:
-            if placed.matrix.shape[1] == len(vector):
-                similarity[placed.passages] = (placed.matrix @ vector)[placed.rows]
+        for rows in self._vector_rows:
+            if rows.matrix.shape[1] == len(vector):
+                similarity[rows.in_index] = (rows.matrix @ vector)[rows.in_file]
         similarity[~visible] = np.nan
         return similarity
+
+
+def _fused(keyword_scores: Scores, similarity: Scores, best_coverage: float) -> Scores:
+    """A weighted power mean of the two measures. A passage with no vector keeps its keyword score."""
+    best, usual = float(np.nanmax(similarity)), float(np.nanmean(similarity))
+    # Each model has its own range of cosines, so they are placed between the site's mean and its best.
+    closeness = np.clip((similarity - usual) / (best - usual), 0, 1) if best > usual else np.ones_like(similarity)
+    share = float(np.interp(1 - best_coverage, (0, 1), _VECTOR_SHARE))
+    mean = ((1 - share) * keyword_scores**_FUSION_POWER + share * closeness**_FUSION_POWER) ** (1 / _FUSION_POWER)
+    return np.where(np.isnan(similarity), keyword_scores, mean)
