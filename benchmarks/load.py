@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 
 import psutil
 
+from benchmarks.services import DISAGREE
 from benchmarks.sites import ROOT, add_vectors, make_site, percentile, questions
 from cloneapp.retrieval.library import Library
 from cloneapp.settings import load_settings
@@ -30,11 +31,12 @@ class Seen:
     first_ms: float
 
 
-async def fetch(port: int, question: str = "", *, whole: bool = True) -> Seen:
+async def fetch(port: int, question: str = "", *, whole: bool = True, locale: str = "en") -> Seen:
     """Asks as the page does, each time as another visitor; with no question, gets the about page."""
     body, number = urlencode({"question": question}) if question else "", next(_visitors)
+    target = f"POST /{locale}/ask" if question else f"GET /{locale}/about"
     head = (
-        f"{'POST /en/ask' if question else 'GET /en/about'} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n"
+        f"{target} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n"
         f"HX-Request: true\r\nAuthorization: Bearer token\r\nX-Forwarded-For: 2001:db8:{number:x}::1\r\n"
         f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n"
     )
@@ -89,8 +91,8 @@ async def measure(server: subprocess.Popen[bytes], port: int, asked: Iterator[st
         return sum(sum(process.cpu_times()[:2]) for process in family(server)) * 1000
 
     await crowd(port, take(20), 1, with_pages=is_clone)
-    clear = statistics.median(times([await fetch(port, q, whole=False) for q in take(20)]))
-    unclear = statistics.median(times([await fetch(port, f"Imagine: {q}", whole=False) for q in take(10)]))
+    kept = statistics.median(times([await fetch(port, q, whole=False) for q in take(20)]))
+    cancelled = statistics.median(times([await fetch(port, f"{q}{DISAGREE}", whole=False) for q in take(10)]))
     await asyncio.sleep(2)
     before = cpu_ms()
     streams, pages = await crowd(port, take(200), 5, with_pages=is_clone)
@@ -98,7 +100,7 @@ async def measure(server: subprocess.Popen[bytes], port: int, asked: Iterator[st
     print(f"  200 streams: {dict(Counter(seen.kind for seen in streams))}; memory {megabytes(server)} MB")
     if is_clone:
         print(f"  About page meanwhile: {percentile(times(pages), 0.95):.0f} ms at p95")
-    return {"clear": clear, "unclear": unclear, "p95": percentile(times(streams), 0.95), "cpu": cpu}
+    return {"kept": kept, "cancelled": cancelled, "p95": percentile(times(streams), 0.95), "cpu": cpu}
 
 
 async def strain(server: subprocess.Popen[bytes], port: int, asked: Iterator[str]) -> None:
@@ -156,8 +158,8 @@ def main(site: Path, posts: list[str]) -> None:
 
 def compare(bare: dict[str, float], clone: dict[str, float]) -> None:
     labels = {
-        "clear": "First words, a clear question",
-        "unclear": "First words, with model triage",
+        "kept": "First words, the early start kept",
+        "cancelled": "First words, the early start cancelled",
         "p95": "First words among 200 streams, p95",
         "cpu": "Server CPU per answer",
     }

@@ -9,8 +9,8 @@ app = Flask(__name__)
 client = anthropic.Anthropic(max_retries=0)
 
 
-@app.post("/en/ask")
-def ask() -> Response:
+@app.post("/<locale>/ask")
+def ask(locale: str) -> Response:
     question = request.form["question"]
 
     def relay() -> Iterator[str]:

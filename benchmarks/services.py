@@ -19,7 +19,8 @@ _BLOCKS = (
     "- I wrote down what went wrong, and what it cost\n\n"
 )
 _DELTAS = re.findall(r"\s*[^\s]{1,5}", _BLOCKS * 5)[:TOKENS]
-_TRIAGE = json.dumps({"verdict": "ok", "route": "experience", "language": "en", "query": "queues", "terms": []})
+DISAGREE = "?!?"  # in a question: the router names another route, which cancels the early start
+_ROUTED = {"verdict": "ok", "route": "experience", "language": "", "query": "queues", "terms": [], "posts": []}
 _VECTOR = json.dumps([round(random.Random(n).gauss(0, 1), 6) for n in range(DIMENSIONS)])
 
 
@@ -57,12 +58,13 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
                 continue
             writer.write(_START)
-            if b"HURRY" in body:  # the memory test need not wait
-                writer.write(b"".join(_ANSWER) + _END)
-                continue
-            await asyncio.sleep(FIRST_TOKEN_SECONDS)
+            is_hurried = b"HURRY" in body  # the memory test need not wait
+            await asyncio.sleep(0 if is_hurried else FIRST_TOKEN_SECONDS)
             if b"json_schema" in body:
-                writer.write(_delta(_TRIAGE) + _END)
+                route = "opinion" if DISAGREE.encode() in body else "experience"
+                writer.write(_delta(json.dumps(_ROUTED | {"route": route})) + _END)
+            elif is_hurried:
+                writer.write(b"".join(_ANSWER) + _END)
             else:
                 writer.write(_ANSWER[0])
                 _streams[writer] = iter([*_ANSWER[1:], _END])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from cloneapp.answering.claude import writer as claude
 from cloneapp.answering.claude.passages import keep
@@ -13,6 +14,7 @@ from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, NotAffordable
 from cloneapp.retrieval.search import Hit, Index
 
+Fate = Literal["none", "kept", "cancelled"]
 _CONFIDENT_COVERAGE = 0.4  # of the question's subject, in one of the passages
 
 
@@ -23,12 +25,6 @@ class EarlyStart:
     reading: Reading
     hits: list[Hit]
     draft: Draft
-
-    def suits(self, routed: Reading) -> bool:
-        """Whether the router's reading would have led to the same answer."""
-        if routed.safety != "ok" or (routed.route, routed.language) != (self.reading.route, self.reading.language):
-            return False
-        return not routed.picks or any(hit.passage.document is routed.picks[0] for hit in keep(self.hits))
 
     def cancel(self) -> None:
         """Closes the request upstream, if it is still open, and pays for what it used."""
@@ -55,3 +51,12 @@ def start(
     except NotAffordable:  # the router's reservation may be all that is in the way
         return None
     return EarlyStart(reading, hits, draft)
+
+
+def fate(started: EarlyStart | None, routed: Reading) -> Fate:
+    """A start is kept if the router's reading would have led to the same answer."""
+    if not started:
+        return "none"
+    is_same_question = (routed.route, routed.language) == (started.reading.route, started.reading.language)
+    has_first_pick = not routed.picks or any(hit.passage.document is routed.picks[0] for hit in keep(started.hits))
+    return "kept" if routed.safety == "ok" and is_same_question and has_first_pick else "cancelled"

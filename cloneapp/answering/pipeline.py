@@ -87,7 +87,11 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
         started = None
         if model and reading.needs_router and clone.settings.triage_model:
             reading, started = yield from _route(context, model, local_reading, open_calls)
-        yield from _report_reading(reading, journal, has_started=started is not None)
+        fate = early.fate(started, reading)
+        if started and fate == "cancelled":
+            started.cancel()
+            started = None
+        yield from _report_reading(reading, fate, journal)
         if draft := fixed.reply(question, reading, index, clone.library.embedder):
             return (yield from _deliver(context, draft, reading))
 
@@ -126,7 +130,7 @@ def _affordable_model(context: _Context) -> Model | None:
 def _route(
     context: _Context, model: Model, reading: Reading, open_calls: ExitStack
 ) -> Generator[Event, None, tuple[Reading, EarlyStart | None]]:
-    """Asks the router, and lets Claude start meanwhile. Returns the reading to go by, and the start if it is kept."""
+    """Asks the router, and lets Claude start meanwhile. Returns the reading to go by, and the start if any."""
     clone, question, index, allowance = context.clone, context.question, context.index, context.allowance
     matches = retrieve.matches_for_router(reading, clone.library, index, context.meter)
     routing = router.ask(question, reading, matches, index, model, allowance, clone.store)
@@ -141,19 +145,16 @@ def _route(
         reading = yield from routing
     except ModelFailed as error:  # the local reading serves, and the writer's own markers guard
         context.journal.note(error)
-    if started and not started.suits(reading):
-        started.cancel()
-        return reading, None
     return reading, started
 
 
-def _report_reading(reading: Reading, journal: Journal, *, has_started: bool) -> Iterator[Event]:
+def _report_reading(reading: Reading, early_start: early.Fate, journal: Journal) -> Iterator[Event]:
     """One reading does the first three steps, so the first is given all of its time."""
     subjects = list(dict.fromkeys(term.word for term in reading.terms if term.subject))
     picks = [pick.path for pick in reading.picks]
     yield journal.stage("guard", verdict=reading.safety, by=reading.by)
     yield journal.stage("intent", route=reading.route, language=reading.language)
-    yield journal.stage("query", query=reading.query, terms=subjects, picks=picks, early_start_kept=has_started)
+    yield journal.stage("query", query=reading.query, terms=subjects, picks=picks, early_start=early_start)
 
 
 def _retrieve(context: _Context, reading: Reading) -> list[Hit]:
