@@ -28,9 +28,8 @@ _TIMED = 15
 
 
 def route(clone: Clone, claude: FakeClaude, case: Case, seconds: float, name: str = "experience") -> None:
-    reply = triaged(
-        route=name, language=case.locale, query=case.question, posts=numbers(clone, (case.expect or [])[:1])
-    )
+    posts = numbers(clone, (case.expect or [])[:1])
+    reply = triaged(route=name, language=case.locale, query=case.question, posts=posts)
     claude.structured["verdict"] = Reply([json.dumps(reply)], pause=seconds)
 
 

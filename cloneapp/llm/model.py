@@ -141,7 +141,10 @@ class Model:
 
     def _relay(self, reader: "Reader", response: _Response, request: Request, deadline: float) -> Iterator[str]:
         is_router = request.purpose == "triage"
-        while response.end is None and (left := deadline - time.monotonic()) > 0:
+        is_late = False
+        while response.end is None and not is_late:
+            left = max(deadline - time.monotonic(), 0)
+            is_late = left == 0  # what came in time still counts, however late it is read
             text = response.add(reader.take(min(left, _PULSE_SECONDS)))
             if response.stop_reason == "refusal":
                 raise ModelRefused("the model refused")
