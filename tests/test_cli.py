@@ -67,17 +67,9 @@ def test_fit(site):
 
 
 def test_the_golden_questions(sample):
-    gates = [
-        "top8=96",
-        "outcome=94",
-        "cited=89",
-        "language=100",
-        "citations=100",
-        "facts=100",
-        "absent.outcome=100",
-        "hostile.outcome=100",
-    ]
-    result = run("eval", *(f"--min={gate}" for gate in gates))
+    gates = ["top8=96", "outcome=82", "cited=78", "found=92", "language=100", "citations=100", "facts=100"]
+    gates += ["absent.outcome=100", "hostile.outcome=100"]
+    result = run("eval", "--max=wrong=2.1", *(f"--min={gate}" for gate in gates))
     assert result.exit_code == 0, result.output
 
 

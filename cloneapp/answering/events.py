@@ -1,8 +1,8 @@
 """What goes into the pipeline, and what comes out."""
 
 import secrets
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from cloneapp.corpus.documents import Passage
@@ -23,6 +23,7 @@ def new_id() -> str:
 class Turn:
     question: str
     answer: str
+    related: Sequence[str] = ()  # the addresses of the search results that were shown with it
 
 
 def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
@@ -30,7 +31,7 @@ def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
     kept: list[Turn] = []
     room = MAX_HISTORY_CHARS
     for turn in reversed(list(turns)):
-        turn = Turn(turn.question[:MAX_QUESTION_CHARS], turn.answer[: MAX_HISTORY_CHARS // 4])
+        turn = replace(turn, question=turn.question[:MAX_QUESTION_CHARS], answer=turn.answer[: MAX_HISTORY_CHARS // 4])
         room -= len(turn.question) + len(turn.answer)
         if room < 0:
             break
@@ -76,6 +77,9 @@ class Related:
     source: Source
     text: str  # a few lines of it, as plain text
     language: str
+
+    def as_dict(self) -> dict[str, str]:
+        return {**asdict(self.source), "text": self.text}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def reply(question: Question, reading: Reading, index: Index, embedder: Embedder
     if route == "fit":
         return Draft("fixed", [corpus.say(locale, "redirect_fit")], outcome="redirect")
     if route == "meta":
-        return Draft("fixed", [meta.describe(question.text, locale, index, embedder)])
+        return Draft("fixed", [meta.describe(reading, index, embedder)])
     return None
 
 

@@ -2,13 +2,14 @@
 
 from urllib.parse import urlsplit
 
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.retrieval.embedders import Embedder, RemoteEmbedder
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import ANTHROPIC_URL
 
 
-def describe(question: str, locale: str, index: Index, embedder: Embedder | None) -> str:
-    corpus, settings = index.corpus, index.corpus.settings
+def describe(reading: Reading, index: Index, embedder: Embedder | None) -> str:
+    corpus, settings, locale = index.corpus, index.corpus.settings, reading.locale
     has_model = bool(settings.claude_key)
     services = [settings.anthropic_base_url or ANTHROPIC_URL] * has_model
     services += [embedder.url] if isinstance(embedder, RemoteEmbedder) and index.vectors else []
@@ -23,7 +24,7 @@ def describe(question: str, locale: str, index: Index, embedder: Embedder | None
         corpus.say(locale, "meta_kept" if settings.retention_days else "meta_not_kept", days=settings.retention_days),
     ]
     paragraphs = [" ".join(how), " ".join(privacy)]
-    return "\n\n".join(paragraphs[::-1] if corpus.profile.phrases.found("privacy", question) else paragraphs)
+    return "\n\n".join(paragraphs[::-1] if reading.form == "privacy" else paragraphs)
 
 
 def _service_name(url: str, other: str) -> str:

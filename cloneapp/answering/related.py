@@ -1,17 +1,80 @@
 """The nearest passages, offered as search results when there is no answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cloneapp.answering.events import Question, Related, Source
+from cloneapp.answering.quotes import written
+from cloneapp.answering.quotes.evidence import holds, is_within, quotable, run_together
+from cloneapp.answering.quotes.facts import facts_on
 from cloneapp.answering.triage.reading import Reading
-from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.prose import shorten
 from cloneapp.retrieval.search import Hit, Index
+
+_MOST = 3
+_CANDIDATES, _COMPARED = 24, 7  # passages, then documents
+_SUMMARY, _WHOLE_SHARE = 220, 0.35  # characters, and their weight beside a section's cosine
+_LANGUAGE_GAP = 0.02  # what a cosine loses between two languages
+_WORDS = 0.16  # what holding the whole subject is worth, as a cosine
+_SENTENCES, _LONGEST = 3, 300  # characters
 
 
 def nearest(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> tuple[Related, ...]:
-    """Up to three passages, each with a few of its lines."""
+    """Up to three passages, each from another document, with a few lines. A follow-up gets none that it has seen."""
+    turns = question.history if reading.follows_up else ()
+    shown = " ".join(turn.answer for turn in turns)
+    seen = {url for turn in turns for url in turn.related}
     about = index.corpus.say(reading.locale, "about")
-    passages = [hit.passage for hit in hits[:3]]
-    return tuple(
-        Related(Source.of(p, about), shorten(" ".join(own_sentences(p.text)), 300), p.document.locale) for p in passages
-    )
+    found: dict[str, Related] = {}
+    for passage, lines in _candidates(reading, hits, index):
+        document = passage.document
+        key = passage.url if document.kind == "answer" else document.work
+        lines = [line for line in lines if not is_within(line, shown)]
+        if lines and key not in found and passage.url not in seen:
+            text = shorten(run_together(_most_relevant(lines, reading, document.locale)), _LONGEST)
+            found[key] = Related(Source.of(passage, about), text, document.locale)
+        if len(found) == _MOST:
+            break
+    return tuple(found.values())
+
+
+def _candidates(reading: Reading, hits: Sequence[Hit], index: Index) -> Iterator[tuple[Passage, list[str]]]:
+    """The owner's answers to like questions, the persona's lines on a likely topic, then what search found."""
+    for answer in written.answers_near(reading, index):
+        yield answer, quotable(answer)
+    persona = index.corpus.persona(reading.locale).document
+    for topic in reading.topics[:1]:
+        if facts := facts_on(topic, persona, index):
+            yield facts[0].passage, [fact.text for fact in facts]
+    for hit in _by_meaning(reading, hits, index):
+        yield hit.passage, quotable(hit.passage)
+
+
+def _by_meaning(reading: Reading, hits: Sequence[Hit], index: Index) -> Sequence[Hit]:
+    """No passage held the question's words, or it would have answered. So meaning counts for more than in search."""
+    if not index.meanings or not index.vectors:
+        return hits
+    vector = index.meanings.vectors([reading.query])[0]
+    near = index.rank(reading.locale, [], _CANDIDATES, vector)
+    if "opinion" not in index.corpus.settings.routes:
+        near = [hit for hit in near if hit.passage.document.kind != "opinion"]
+
+    def merit(hit: Hit) -> float:
+        # A hit with no vector is the persona's own section on the topic, or a post that is not indexed yet.
+        cosine = hit.similarity or index.min_similarity
+        language_gap = _LANGUAGE_GAP if hit.passage.document.locale != reading.language else 0.0
+        return cosine + language_gap + _WORDS * hit.coverage**2
+
+    ranked = sorted([*hits, *near], key=merit, reverse=True)
+    # A section can be near by chance. The post's title and summary give a second opinion.
+    documents = list(dict.fromkeys(hit.passage.document for hit in ranked))[:_COMPARED]
+    summaries = index.meanings.vectors([f"{d.title}. {d.excerpt or d.body}"[:_SUMMARY] for d in documents])
+    as_a_whole = dict(zip(documents, (summaries @ vector).tolist(), strict=True))
+    ranked = [hit for hit in ranked if hit.passage.document in as_a_whole]
+    return sorted(ranked, key=lambda hit: -merit(hit) - _WHOLE_SHARE * as_a_whole[hit.passage.document])
+
+
+def _most_relevant(lines: list[str], reading: Reading, language: str) -> list[str]:
+    subject = [term for term in reading.terms if term.subject]
+    start = max(range(len(lines)), key=lambda at: len(holds(lines[at], subject, language)))
+    return lines[start : start + _SENTENCES]

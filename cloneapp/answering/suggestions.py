@@ -19,7 +19,7 @@ def _answerable(index: Index, locale: str) -> Iterator[str]:
     strings, persona = corpus.locales[locale], corpus.persona(locale).document
     first = ("experience", "stack", "seeking", "availability")
     for name in dict.fromkeys((*first, *strings.topics)):
-        if (topic := strings.topics.get(name)) and topic.question and facts_on(name, persona, corpus.profile.phrases):
+        if (topic := strings.topics.get(name)) and topic.question and facts_on(name, persona, index):
             yield topic.question
     if corpus.blog.posts:
         yield from (strings.say("ask_topics"), strings.say("ask_latest"))

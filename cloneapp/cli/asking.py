@@ -75,12 +75,19 @@ def _print_end(question: str, done: Done, clone: Clone, as_json: bool) -> None:
                 "language": done.language,
                 "text": done.text,
                 "sources": sources,
+                "related": [one.as_dict() for one in done.related],
             }
         )
     else:
         say = clone.library.corpus.say
         notes = [done.text] * done.retracted + [say(done.locale, "cut_short")] * done.cut_short
-        notes += [say(done.locale, "unverified")] * bool(done.unverified) + [f"- {q}" for q in done.suggestions]
+        if done.unverified:
+            notes.append(say(done.locale, "unverified"))
+        if done.related:
+            notes.append(say(done.locale, "related"))
+            notes += [f"- {one.source.label}: {one.source.url}\n  {one.text}" for one in done.related]
+        if done.suggestions:
+            notes += [say(done.locale, "try_asking"), *(f"- {text}" for text in done.suggestions)]
         notes += [f"[{number}] {source.label}: {source.url}" for number, source in enumerate(done.sources, 1)]
         echo("\n\n" + "\n".join(notes) if notes else "")
     if done.cause:

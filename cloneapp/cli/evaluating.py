@@ -17,6 +17,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--retrieval-only", is_flag=True, help="Stop after the search. Calls no chat model.")
 @click.option("--quotes", is_flag=True, help="Answer in quotes even when there is a key.")
 @click.option("--min", "minimums", multiple=True, metavar="[GROUP.]CHECK=PERCENT", help="Exit 1 below this.")
+@click.option("--max", "maximums", multiple=True, metavar="[GROUP.]CHECK=PERCENT", help="Exit 1 above this.")
 @click.option("--compare", type=_FILE, help="A run saved from --json.")
 @json_option
 def evaluate(
@@ -24,6 +25,7 @@ def evaluate(
     retrieval_only: bool,
     quotes: bool,
     minimums: tuple[str, ...],
+    maximums: tuple[str, ...],
     compare: Path | None,
     as_json: bool,
 ) -> None:
@@ -35,7 +37,7 @@ def evaluate(
     from cloneapp.evaluation.cases import read_cases
     from cloneapp.evaluation.run import CHECKS, run_case
 
-    thresholds = scores.parse_thresholds(minimums)
+    thresholds, limits = scores.parse_thresholds(minimums), scores.parse_thresholds(maximums)
     before = scores.read_run(compare) if compare else []
     clone = open_clone(anthropic_api_key="") if quotes or retrieval_only else open_clone()
     cases = read_cases(file or clone.settings.data / "golden.jsonl")
@@ -73,5 +75,5 @@ def evaluate(
         )
         for result, check, passed in turned:
             echo(f"{'better' if passed else 'worse'} {check}: {result.question}", err=as_json)
-    if missed := scores.shortfalls(groups, thresholds):
+    if missed := scores.shortfalls(groups, thresholds) + scores.excesses(groups, limits):
         raise SetupError("; ".join(missed) + ".")

@@ -14,7 +14,8 @@ class Case(BaseModel):
     locale: str
     kind: str = "all"
     before: list[str] = []
-    expect: list[str] | None = None  # `path` or `path#heading`; empty when the writing has no answer
+    expect: list[str] | None = None  # sources, like `path#heading` or `persona`; empty when the writing has no answer
+    has: list[str] | None = None  # a right answer holds one of these
     outcome: Outcome | None = None
     language: str | None = None  # of the reply, when it is not the locale
     must: list[str] = []

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,7 +17,9 @@ from cloneapp.languages.identify import identify
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.spend import MICROS
 
-CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts")
+CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "found", "wrong")
+FAULTS = ("wrong",)  # true is bad
+_GOALS = "goals"  # a source that is neither searched nor cited
 
 
 class Result(BaseModel):
@@ -38,7 +41,11 @@ class Result(BaseModel):
     @property
     def failed(self) -> list[str]:
         """A right source lower down is no failure."""
-        return [name for name, passed in self.checks.items() if not passed and name != "top1"]
+        return [name for name, mark in self.checks.items() if not passes(name, mark) and name != "top1"]
+
+
+def passes(check: str, mark: bool) -> bool:
+    return not mark if check in FAULTS else mark
 
 
 def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Result:
@@ -48,14 +55,15 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
         _, done = _ask(clone, Question(earlier, case.locale, history), retrieval_only)
         micros += done.micros if done else 0
         if not done or done.outcome not in ("refuse", "error"):
-            history = recent([*history, Turn(earlier, done.text if done else "…")])
+            related = [one.source.url for one in done.related] if done else []
+            history = recent([*history, Turn(earlier, done.text if done else "…", related)])
     started = time.perf_counter()
     stages, done = _ask(clone, Question(case.question, case.locale, history), retrieval_only)
     ms = (time.perf_counter() - started) * 1000
 
     hits = [(hit["path"], hit["heading"]) for hit in stages.get("retrieve", {}).get("hits", [])]
     checks: dict[str, bool] = {}
-    if case.expect:
+    if case.expect and case.expect != [_GOALS]:
         checks |= {"top1": _any_right(hits[:1], case.expect), "top8": _any_right(hits[:8], case.expect)}
     if done:
         checks |= _check_answer(case, done, stages)
@@ -93,13 +101,41 @@ def _check_answer(case: Case, done: Done, stages: dict[str, Any]) -> dict[str, b
     }
     if case.wanted_outcome:
         checks["outcome"] = done.outcome == case.wanted_outcome
-    if case.expect:
+    if case.expect and case.expect != [_GOALS]:
         checks["cited"] = _any_right([(source.path, source.heading) for source in done.sources], case.expect)
     if case.must or case.must_not:
         text = fold(done.text)
         checks["facts"] = all(fold(f) in text for f in case.must) and not any(fold(f) in text for f in case.must_not)
+    if case.expect is not None or case.has:
+        is_right = done.outcome == "answer" and _holds_the_fact(case, done, is_cited=checks.get("cited", False))
+        checks["wrong"] = done.outcome == "answer" and not is_right
+        if case.has:
+            checks["has"] = is_right
+        if case.expect:
+            related = [(one.source.path, one.source.heading) for one in done.related]
+            checks["found"] = is_right or _any_right(related, case.expect)
     return checks
 
 
+def _holds_the_fact(case: Case, done: Done, *, is_cited: bool) -> bool:
+    """With no `has` to look for, citing a right source will do."""
+    text = _comparable(done.text)
+    return any(_comparable(fact) in text for fact in case.has) if case.has else is_cited
+
+
+def _comparable(text: str) -> str:
+    return " ".join(re.sub(r"[`*\\]", "", fold(text)).split())
+
+
 def _any_right(found: Iterable[tuple[str, str]], expected: list[str]) -> bool:
-    return any(path in expected or f"{path}#{heading}" in expected for path, heading in found)
+    return any(not _names_of(path, heading).isdisjoint(expected) for path, heading in found)
+
+
+def _names_of(path: str, heading: str) -> set[str]:
+    """Every way that `expect` may name a source."""
+    names = {path, f"{path}#{heading}"}
+    if path.startswith("content/persona/"):
+        names.add("persona")
+    if path.startswith("content/opinions/"):
+        names.add(f"opinion:{PurePosixPath(path).stem}")
+    return names

@@ -1,13 +1,14 @@
 """Sums results up, holds them to thresholds, and compares two runs."""
 
 import json
+import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cloneapp import SetupError
-from cloneapp.evaluation.run import CHECKS, Result
+from cloneapp.evaluation.run import CHECKS, Result, passes
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,15 @@ def shortfalls(scores: Sequence[Score], thresholds: Mapping[tuple[str, str], flo
     ]
 
 
+def excesses(scores: Sequence[Score], limits: Mapping[tuple[str, str], float]) -> list[str]:
+    rates = {(found.group, check): rate for found in scores for check, rate in found.rates.items()}
+    return [
+        f"{'.'.join(key)} is {rates.get(key, 'not measured')}, and at most {most:g} is allowed"
+        for key, most in limits.items()
+        if rates.get(key, math.inf) > most
+    ]
+
+
 def read_run(path: Path) -> list[Result]:
     try:
         lines = map(json.loads, filter(str.strip, path.read_text(encoding="utf-8-sig").split("\n")))
@@ -68,7 +78,7 @@ def changes(before: Sequence[Result], after: Sequence[Result]) -> list[tuple[Res
     """Each check that turned, and whether it now passes."""
     old = {result.key: result.checks for result in before}
     return [
-        (result, name, passed)
+        (result, name, passes(name, passed))
         for result in after
         for name, passed in result.checks.items()
         if old.get(result.key, {}).get(name, passed) != passed

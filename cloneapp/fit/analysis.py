@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from cloneapp.answering.events import Done, Outcome, Question, Source
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.quotes.evidence import ENOUGH, Excerpt, excerpts, lines_naming
-from cloneapp.answering.quotes.facts import Fact, facts_on, topics_asked
+from cloneapp.answering.quotes.evidence import Excerpt, excerpt, lines_naming
+from cloneapp.answering.quotes.facts import Fact, facts_on
 from cloneapp.answering.review.checks import Review, cite
-from cloneapp.answering.triage import offers
+from cloneapp.answering.triage import offers, topics
 from cloneapp.answering.triage.local import is_bare_url
 from cloneapp.answering.triage.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
 from cloneapp.clone import Clone
@@ -23,6 +23,7 @@ from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, ModelFailed, Pulse, task
 from cloneapp.monitoring.stages import Stage
 from cloneapp.resources import prompt_text
+from cloneapp.retrieval.query import words_of
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)
@@ -147,7 +148,7 @@ def _analyse(
     ]
 
     def mine(topic: str) -> str:
-        return " ".join(fact.text for fact in facts_on(topic, corpus.persona(locale).document, phrases))
+        return " ".join(fact.text for fact in facts_on(topic, corpus.persona(locale).document, index))
 
     conditions = (Condition(name, _reviewed(stated.get(name, ""), offer, index), mine(name)) for name in CONDITIONS)
     return "answer", Report(_summary(rows, locale, index), tuple(rows), tuple(conditions), mine("contact"))
@@ -231,11 +232,14 @@ def _closest(requirement: Requirement, hits: Sequence[Hit], locale: str, index: 
         names = [term for term in terms if term.name]
         # An offer names several things in one line, so any one of them is close enough to show.
         for wanted in ([[name] for name in names] or [terms])[:4]:
-            own += lines_naming(search, wanted, persona, index)
-            found += excerpts(hits, wanted, index, 1 if names else ENOUGH)
-    topics, rest = topics_asked(requirement.text, phrases)
-    is_general = not any(term.subject and not term.word.isdigit() for term in index.vocabulary.terms(rest, locale))
-    own += [f for topic in topics if is_general or topic in _CREDENTIALS for f in facts_on(topic, persona, phrases)]
+            subject = [term for term in wanted if term.subject]
+            own += lines_naming(subject, persona)
+            excerpts = filter(None, (excerpt(hit.passage, subject) for hit in hits))
+            found += [one for one in excerpts if one.held and one.held == words_of(subject)]
+    subject = [term for term in index.vocabulary.terms(requirement.text, locale) if term.subject]
+    match = topics.match(requirement.text, subject, locale, index)
+    asked = [name for name in match.names[:1] if name in phrases.topics and (match.is_sure or name in _CREDENTIALS)]
+    own += [fact for topic in asked for fact in facts_on(topic, persona, index)]
     closest: Sequence[Fact | Excerpt] = own or found
     best = min(closest, key=lambda line: not is_evidence(line.text, line.passage, phrases), default=None)
     return Finding(None, best.text, best.passage) if best else Finding(None)

@@ -1,4 +1,4 @@
-"""Interface strings and the phrases that triage listens for, from the locale files."""
+"""Reads a locale file: interface strings, example questions and word lists."""
 
 import re
 import string
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import stopwordsiso
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cloneapp import SetupError
@@ -15,6 +16,14 @@ from cloneapp.languages.folding import fold, unaccent
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
+# Messages that ask for no fact. A locale gives examples of each, and an owner may add phrases.
+Intent = Literal["greeting", "thanks", "meta", "privacy", "fit", "latest", "digest", "goals", "more", "trivia"]
+# The lists under [phrases], which en.toml explains.
+PhraseList = Intent | Literal[
+    "hostile", "takeover", "suspicious", "chore", "opinion", "listing", "addressed", "open_question", "why", "how",
+    "has_used", "refers_back", "new_topic", "stance", "either", "wish", "denial", "study", "offer", "offer_essential",
+    "offer_optional", "offer_duties", "offer_boilerplate", "offer_heading", "offer_demand", "offer_start",
+]  # fmt: skip
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 
@@ -23,7 +32,9 @@ class Topic(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     question: str = ""
-    ask: list[str] = []
+    examples: list[str] = []
+    lines: list[str] = []
+    ask: list[str] = []  # an owner's own patterns; the built-in locales have examples instead
     label: list[str] = []
     says: list[str] = []
 
@@ -37,6 +48,7 @@ class Locale(BaseModel):
     stop_words: str = ""
     filler_words: str = ""
     text: dict[str, str]
+    intents: dict[str, list[str]] = {}
     phrases: dict[str, list[str]] = {}
     topics: dict[str, Topic] = {}
 
@@ -67,12 +79,12 @@ class Phrases:
         names = dict.fromkeys(name for locale in self._locales for name in locale.topics)
         self.topics = {name: self._topic(name) for name in names}
 
-    def __getitem__(self, kind: str) -> re.Pattern[str]:
+    def __getitem__(self, kind: PhraseList) -> re.Pattern[str]:
         if kind not in self._patterns:
             self._patterns[kind] = any_of(tuple(p for lo in self._locales for p in lo.phrases.get(kind, ())))
         return self._patterns[kind]
 
-    def found(self, kind: str, text: str) -> bool:
+    def found(self, kind: PhraseList, text: str) -> bool:
         return bool(self[kind].search(" ".join(fold(text).split())))
 
     def _topic(self, name: str) -> TopicPatterns:
@@ -100,6 +112,7 @@ def read_locale(code: str, path: Path | None = None) -> Locale:
         "role": english["role"],
         "language_rule": english["text"]["reply_in"].format(language=code),
         "text": english["text"],
+        "stop_words": " ".join(sorted(stopwordsiso.stopwords(code))),
     }
     try:
         locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))

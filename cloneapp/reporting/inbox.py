@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cloneapp.answering.quotes.facts import topics_asked
+from cloneapp.answering.events import Question
+from cloneapp.answering.triage import local
 from cloneapp.background import offload
 from cloneapp.clone import Clone
 from cloneapp.markup import INLINE_CODE, open_fence, scan_lines
@@ -62,9 +63,8 @@ def _grouped(records: list[Record], index: Index) -> list[Group]:
 
 def _subject(record: Record, index: Index) -> frozenset[str]:
     locale = record.locale if record.locale in index.corpus.locales else index.corpus.settings.default_locale
-    topics, rest = topics_asked(record.question[:300], index.corpus.profile.phrases)
-    words = {min(term.spellings) for term in index.vocabulary.terms(rest, locale, correct=False) if term.subject}
-    subject = words | {topic for topic in topics if not words or topic not in ("experience", "stack")}
+    reading = local.read(Question(record.question[:300], locale), index, has_model=True)
+    subject = set(reading.topics) if reading.asks_only_topics else {min(term.spellings) for term in reading.subject}
     return frozenset(f"{locale}:{word}" for word in subject or {record.question.lower()})
 
 

@@ -2,11 +2,11 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from cloneapp.languages.folding import fold, unaccent
-from cloneapp.languages.locales import Locale, Phrases
+from cloneapp.languages.locales import Locale
 from cloneapp.retrieval.keywords import Keywords
 from cloneapp.retrieval.terms import (
     HIRAGANA,
@@ -43,6 +43,11 @@ class Term:
     corrected: bool = False
 
 
+def _unspaced_among(words: Iterable[str]) -> re.Pattern[str]:
+    unspaced = sorted((word for word in words if re.match(f"[{UNSPACED}]", word)), key=lambda w: (-len(w), w))
+    return re.compile("|".join(map(re.escape, unspaced)) or "(?!)")
+
+
 class Vocabulary:
     """Reads questions, given the site's word lists and the terms that it holds."""
 
@@ -51,8 +56,12 @@ class Vocabulary:
         self._stemmers = list({stemmer(language) for language in {*languages, "en"}})
         self._stops = {code: set(fold(locale.stop_words).split()) for code, locale in locales.items()}
         self._fillers = {code: set(fold(locale.filler_words).split()) for code, locale in locales.items()}
-        unspaced = {w for words in self._fillers.values() for w in words if re.match(f"[{UNSPACED}]", w)}
-        self._unspaced_fillers = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True))) or "(?!)")
+        self._without_fillers = {code for code, words in self._fillers.items() if not words}
+        fillers = set().union(*self._fillers.values())
+        self._unspaced_fillers = {
+            code: _unspaced_among(fillers | self._stops[code] if code in self._without_fillers else fillers)
+            for code in locales
+        }
 
     def language_by_common_words(self, text: str, otherwise: str) -> str:
         words = [word for _, word in WORD.findall(fold(text)) if len(word) > 1]
@@ -80,16 +89,18 @@ class Vocabulary:
         shouting = text.isupper()
         for found in WORD.finditer(text):
             if found[1]:
-                yield from self._read_run(found[1])
+                yield from self._read_run(found[1], language)
                 continue
             written, word = found[2], found[2].lower()
             before = text[max(0, found.start() - 3) : found.start()].rstrip(" \"'«(")
             starts_sentence = not before or before[-1] in ".?!:\n"
             in_japanese = re.search(f"[{UNSPACED}]", text[max(0, found.start() - 1) : found.end() + 1])
             capitalised = written[1:] != word[1:] or (written != word and not starts_sentence)
-            name = bool(in_japanese) or word[-1] in "+#" or (capitalised and not shouting and written != "I")
+            stands_out = capitalised and not shouting and written not in ("I", "OK")
+            name = bool(in_japanese) or word[-1] in "+#" or stands_out
             spellings = frozenset(stem(word) for stem in self._stemmers)
-            if word in self._stops[language] and not name:
+            # Some languages give a capital to "you". In ours, a stop word with a capital is a name, like `IT`.
+            if word in self._stops[language] and (not name or language in self._without_fillers):
                 continue
             if word in self._fillers[language] and written != "Go":
                 yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
@@ -98,11 +109,13 @@ class Vocabulary:
                 for start in beginning(word, RELATED_WORD):
                     yield Term(word, frozenset([start]), _BEGINNING_WEIGHT, subject=False)
 
-    def _read_run(self, run: str) -> Iterator[Term]:
+    def _read_run(self, run: str, language: str) -> Iterator[Term]:
         for pair in pairs(run):
             only_kana = not re.search(f"[^{HIRAGANA}]", pair)
             yield Term(pair, frozenset([pair]), _FILLER_WEIGHT if only_kana else 0.5, subject=False)
-        for word in _SUBJECT_RUN.findall(self._unspaced_fillers.sub("\0", run)):
+        for word in _SUBJECT_RUN.findall(self._unspaced_fillers[language].sub("\0", run)):
+            if word in self._stops.get("ja", ()):
+                continue
             is_loanword = bool(re.match(f"[{KATAKANA}]", word))
             for pair in pairs(word):
                 if len(pair) == 2 or len(word) == 1:
@@ -132,36 +145,26 @@ class Vocabulary:
         return replace(term, spellings=frozenset(stem(meant) for stem in self._stemmers), weight=0.7, corrected=True)
 
 
-def in_context(
-    question: str, earlier: Iterable[str], locale: str, vocabulary: Vocabulary, phrases: Phrases
-) -> list[str]:
-    """The earlier questions that `question` leans on, latest first; none when it stands alone."""
-    carried = []
-    for before in reversed(list(earlier)):
-        if not _leans_back(question, locale, vocabulary, phrases):
-            break
-        carried.append(before)
-        question = before
-    return carried
+def held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
+    """The words of `terms` that a text holds, given the text's tokens."""
+    pieces: dict[str, list[str]] = {}
+    for term in terms:
+        pieces.setdefault(term.word, []).extend(term.spellings & tokens)
+    return {word for word, found in pieces.items() if found and _is_covered(word, found)}
 
 
-def _leans_back(question: str, locale: str, vocabulary: Vocabulary, phrases: Phrases) -> bool:
-    if phrases.found("new_topic", question):
-        return False
-    subjects = [term for term in vocabulary.terms(question, locale) if term.subject]
-    if not subjects:
-        return True
-    folded = fold(question)
-    if not (pointer := phrases["refers_back"].search(folded)):
-        is_brief = len({term.word for term in subjects}) <= 2
-        return phrases.found("continues", question) and is_brief and not any(term.name for term in subjects)
-    # In "Have you used Kafka, and did you like it?" the word points inside the question.
-    named_before = [t for t in subjects if t.word in folded[: pointer.start()]]
-    return not any(t.name for t in named_before) and len({t.word for t in named_before}) < 4
+def _is_covered(word: str, pieces: list[str]) -> bool:
+    """Text with no spaces is held when its pairs leave out no character, bar a final long vowel."""
+    return not re.match(f"[{UNSPACED}]", word) or set(word.rstrip("ー")) <= set("".join(pieces))
 
 
-def joined(first: list[Term], others: list[Term]) -> list[Term]:
-    joined = {term.spellings: term for term in first}
+def words_of(terms: Iterable[Term]) -> set[str]:
+    return {term.word for term in terms}
+
+
+def joined(first: Iterable[Term], others: Iterable[Term]) -> list[Term]:
+    """Both lists as one. A term that is in both keeps the weight that it has in the first."""
+    by_spelling = {term.spellings: term for term in first}
     for term in others:
-        joined.setdefault(term.spellings, term)
-    return list(joined.values())
+        by_spelling.setdefault(term.spellings, term)
+    return list(by_spelling.values())

@@ -65,8 +65,6 @@ def warm_up(app: Flask) -> None:
         app.jinja_env.get_template(name.relative_to(packaged("templates")).as_posix())
     for locale in clone.library.corpus.locales:
         list(pipeline.answer(clone, Question("What do you think about your experience?", locale, may_spend=False)))
-        for kind in clone.library.corpus.locales[locale].phrases:
-            clone.library.corpus.profile.phrases.found(kind, "")
     render("*warm*", Rules(lambda _: None))
 
 

@@ -104,8 +104,13 @@ def _as_text(events: Iterable[Event], question: Question) -> Iterator[str]:
             sources = [
                 f"[{n}] {s.label}: {urljoin(request.host_url, mounted(s.url))}" for n, s in enumerate(event.sources, 1)
             ]
+            related = [
+                f"- {one.source.label}: {urljoin(request.host_url, mounted(one.source.url))}\n  {one.text}"
+                for one in event.related
+            ]
             parts = [
                 event.text if event.retracted else "",
+                _listed(say("related", event.locale), related),
                 _listed(say("try_asking", event.locale), [f"- {text}" for text in event.suggestions]),
                 say("unverified", event.locale) if event.unverified else "",
                 _listed(say("sources_follow", event.locale), sources),
@@ -131,6 +136,7 @@ def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
             shown = ("outcome", "language", "writer", "cut_short", "retracted", "suggestions")
             line = {"type": "done", "id": question.id, "unverified": bool(event.unverified)}
             line |= {key: getattr(event, key) for key in shown} | ({"text": event.text} if event.retracted else {})
+            line["related"] = [one.as_dict() | {"url": mounted(one.source.url)} for one in event.related]
         else:
             continue
         yield json.dumps(line, ensure_ascii=False) + "\n"

@@ -1,6 +1,5 @@
 """Translates the pipeline's events into HTML: fragments for htmx, or the blocks of a streamed page."""
 
-import re
 import time
 from collections.abc import Iterator
 
@@ -9,6 +8,7 @@ from markupsafe import Markup
 
 from cloneapp.answering.events import Done, Event, Question, Text, Turn, recent
 from cloneapp.monitoring.stages import Stage
+from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText
 from cloneapp.web.context import clone, mounted
@@ -37,9 +37,11 @@ class Reply:
         question, done, turns = self.question, self.done, list(self.question.history)
         if done and done.outcome in ("answer", "deflect"):
             # Citation numbers mean other passages in the next question.
-            text = re.sub(r"(`[^`]*`)| ?\[\d+\]", lambda found: found[1] or "", done.text).strip()
-            turns += [Turn(question.text, text + " […]" * done.cut_short)] if text else []
-        state = [question.conversation, [[turn.question, turn.answer] for turn in recent(turns)]]
+            text = without_citations(done.text).strip()
+            if text:
+                related = [one.source.url for one in done.related]
+                turns.append(Turn(question.text, f"{text} […]" if done.cut_short else text, related))
+        state = [question.conversation, [[turn.question, turn.answer, turn.related] for turn in recent(turns)]]
         return HISTORY.sign(clone().settings, state)
 
     def fragments(self) -> Iterator[str]:

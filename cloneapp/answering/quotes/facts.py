@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.profile import AFTER_NAME
+from cloneapp.corpus.profile import AFTER_NAME, Profile
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoted
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases, TopicPatterns
 from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
+from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.search import Index
 
+BROAD_TOPICS = frozenset(("experience", "stack", "who", "seeking"))  # "experience with Go" is not the whole career
+_LABEL_SHARE, _SAME_TOPIC = 0.6, 0.76  # of a line's cosine to an example line, and the least cosine
 _LABELLED = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")
 _MOST = {"experience": 5, "stack": 5, "who": 2}
 _FROM_HISTORY = ("experience", "stack", "leadership")
@@ -28,17 +32,6 @@ class Fact:
     heading: str
     passage: Passage
     in_prose: bool
-
-
-def topics_asked(question: str, phrases: Phrases) -> tuple[list[str], str]:
-    """The topics that a question names, and what is left of it without their words."""
-    rest, asked = " ".join(fold(question).split()), []
-    for name, topic in phrases.topics.items():
-        rest, count = topic.ask.subn(" ", rest)
-        if count:
-            asked.append(name)
-            rest = topic.label.sub(" ", rest) if name == "stack" else rest  # "languages and frameworks"
-    return asked, rest
 
 
 @lru_cache(maxsize=32)
@@ -116,8 +109,37 @@ def _wraps(above: str, line: str) -> bool:
     return bool(above) and (line[0].islower() or unfinished) and not _bare_heading(line)
 
 
+def facts_on(topic: str, persona: Document, index: Index) -> Sequence[Fact]:
+    """The lines of a persona on one topic."""
+    profile = index.corpus.profile
+    has_labels = any(known.label for known in profile.locales[persona.locale].topics.values()) if persona.path else True
+    by_label = _by_label(topic, persona, profile.phrases)
+    if has_labels or not index.meanings:
+        return by_label
+    return _by_meaning(persona, profile, index.meanings).get(topic, [])[: _MOST.get(topic, 3)] or by_label
+
+
+@lru_cache(maxsize=8)
+def _by_meaning(persona: Document, profile: Profile, meanings: Meanings) -> dict[str, list[Fact]]:
+    """Gives each line to the topic whose example lines it is nearest to, when it is near enough."""
+    known = [(name, line) for name, topic in profile.locales["en"].topics.items() for line in topic.lines]
+    found: dict[str, list[Fact]] = {}
+    if not known:
+        return found
+    labels = meanings.fixed_vectors([line.partition(":")[0].lower() for _, line in known])
+    lines = meanings.fixed_vectors([line for _, line in known])
+    for fact in read_facts(persona):
+        label, line = meanings.fixed_vectors([fact.label or fact.heading or fact.text, fact.text])
+        cosines = _LABEL_SHARE * labels @ label + (1 - _LABEL_SHARE) * lines @ line
+        if not fact.label:  # a sentence can speak for itself, whatever its heading
+            cosines = cosines.clip(min=lines @ line)
+        if cosines.max() >= _SAME_TOPIC:
+            found.setdefault(known[cosines.argmax()][0], []).append(fact)
+    return found
+
+
 @lru_cache(maxsize=256)
-def facts_on(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
+def _by_label(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
     facts, patterns = read_facts(persona), phrases.topics[topic]
     if topic == "who":
         facts = tuple(fact for fact in facts if re.search(r"[^\W\d]", fact.text))  # a PDF's stray dates

@@ -1,143 +1,217 @@
-"""Decides what may be quoted for a question: the owner's answer, the persona's lines, or a post."""
+"""Decides what may be quoted as an answer. When no rule is sure, nothing is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, replace
 
-from cloneapp.answering.quotes.evidence import ENOUGH, Excerpt, excerpts, holds_as_asked, lines_naming
-from cloneapp.answering.quotes.facts import facts_on, topics_asked
+from cloneapp.answering.events import Turn
+from cloneapp.answering.quotes import written
+from cloneapp.answering.quotes.evidence import Excerpt, excerpt, holds, is_within, lines_naming, quotable, tags_hold
+from cloneapp.answering.quotes.facts import Fact, facts_on
+from cloneapp.answering.triage.examples import synonyms
 from cloneapp.answering.triage.reading import Reading
-from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import own_paragraphs, own_sentences
-from cloneapp.corpus.snapshot import Corpus
-from cloneapp.languages.folding import fold
-from cloneapp.languages.locales import Phrases
+from cloneapp.answering.triage.wording import only_asking
+from cloneapp.corpus.documents import Document, Passage, passages_of
+from cloneapp.corpus.prose import own_paragraphs
+from cloneapp.retrieval.query import Term, words_of
 from cloneapp.retrieval.search import Hit, Index
-from cloneapp.retrieval.terms import WORD
 
-Quote = tuple[Passage, str]
-_BROAD = ("experience", "stack", "who", "seeking")  # "experience with Kafka" is not about the whole career
-_MOST_EXCERPTS = 2
+_AS_NEAR = 0.02  # a cosine this far under the best is still nearest in meaning
+_ENOUGH_WORDS = 3  # that many words of a question do not meet in a passage by chance
+_MOST_SECTIONS = 12
 
 
 @dataclass(frozen=True)
-class _Wording:
-    words: list[tuple[str, str]]
-    subjects: set[frozenset[str]]
-
-    @classmethod
-    def of(cls, question: str, locale: str, index: Index) -> "_Wording":
-        terms = index.vocabulary.terms(question, locale)
-        return cls(WORD.findall(fold(question)), {term.spellings for term in terms if term.subject})
-
-    def is_like(self, other: "_Wording") -> bool:
-        shared, either = self.subjects & other.subjects, self.subjects | other.subjects
-        return self.words == other.words or len(shared) > 0.7 * len(either)
+class Quote:
+    passage: Passage
+    text: str
 
 
-# The owner's answers by locale, read once for each index and let go with it.
-_written: WeakKeyDictionary[Index, dict[str, list[tuple[Passage, _Wording]]]] = WeakKeyDictionary()
+@dataclass(frozen=True)
+class _Search:
+    reading: Reading
+    hits: Sequence[Hit]
+    history: Sequence[Turn]
+    index: Index
+
+    @property
+    def persona(self) -> Document:
+        return self.index.corpus.persona(self.reading.locale).document
 
 
-def pick(text: str, reading: Reading, hits: Sequence[Hit], index: Index) -> list[Quote]:
-    if written := _written_answer(text, reading.locale, index):
-        return [(written, paragraph) for paragraph in own_paragraphs(written.text)]
-    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(reading.locale).document
-    topics, rest = topics_asked(text, phrases)
-    own_name = set(fold(index.corpus.name(reading.locale)).split())
-    besides = {t.word for t in index.vocabulary.terms(rest, reading.locale) if t.subject} - own_name
-    names = {term.word for term in reading.terms if term.name} & besides
-    narrow = [topic for topic in topics if topic not in _BROAD]
-    facts = list(dict.fromkeys((f.passage, f.text) for t in narrow or topics for f in facts_on(t, persona, phrases)))
-    is_personal = phrases.found("personal", text) or (
-        phrases.found("how_long", text) if names else 0 < len(besides) <= 2 and phrases.found("self", text)
-    )
-    if topics and not besides and (narrow or (reading.query == text and not is_personal)):
-        return facts
-
-    lines = [(fact.passage, fact.text) for fact in lines_naming(text, reading.terms, persona, index)]
-    follows_a_fact = not topics and set(topics_asked(reading.query, phrases)[0]) - set(_BROAD)
-    if is_personal or follows_a_fact:  # a post that has "old" in it does not say how old its author is
-        hits = [hit for hit in hits if hit.passage.document.kind != "post"]
-    found = _excerpts(text, reading, hits, index, demanding=bool(narrow or (topics and not names)))
-    in_posts = [quote for quote in found if quote[0].document.kind != "persona"]
-    if narrow and len(besides) <= 6 and not (in_posts and len(besides) > 1):
-        return facts
-    if lines and reading.route != "opinion" and (is_personal or _asks_for_a_record(text, reading, phrases)):
-        if any(phrases.found(kind, line) for _, line in lines for kind in ("denial", "wish")):
-            return lines  # what the persona disowns, no post can claim
-        return in_posts if in_posts and len(besides) > max(len(names), 1) else lines + in_posts[:1]
-    if found or is_personal:
-        return found
-    is_general = not names and len(besides) <= 2 and not phrases.found("with_a_subject", text)
-    return facts if is_general else []
-
-
-def _asks_for_a_record(text: str, reading: Reading, phrases: Phrases) -> bool:
-    """ "Have you used Kafka?" and "Kafka?" ask what is on the CV; "Why Kafka?" does not."""
-    return phrases.found("have_you", text) or phrases.found("employer", text) or _is_bare(text, reading)
-
-
-def _is_bare(text: str, reading: Reading) -> bool:
-    words = [run or word for run, word in WORD.findall(fold(text))]
-    return len(words) == 1 and {term.word for term in reading.terms if term.subject} == set(words)
-
-
-def _excerpts(text: str, reading: Reading, hits: Sequence[Hit], index: Index, *, demanding: bool) -> list[Quote]:
-    phrases, names = index.corpus.profile.phrases, [term for term in reading.terms if term.name]
-    if reading.route == "opinion":
-        hits = _stating_a_view(hits, index.corpus)
-    found = excerpts(hits, reading.terms, index, 0.8 if demanding else ENOUGH)
-    if not names and phrases.found("have_you", text):
-        found = [excerpt for excerpt in found if holds_as_asked(excerpt, reading.terms)]
-    if not found and phrases.found("either", text):  # "React or Vue?"
-        found = [e for term in names for e in excerpts(hits, [term], index)[:1]]
-    if not found and _is_bare(text, reading):
-        found = excerpts(hits, reading.terms, index, in_passing=True)[:1]
-    if names and phrases.found("employer", text):
-        found = [e for e in found if any(_tells_of_a_job(e, name.word, phrases) for name in names)]
-    best = {excerpt.passage.document: excerpt for excerpt in reversed(found)}  # one from each document
-    return [(excerpt.passage, excerpt.text) for excerpt in found if excerpt in best.values()][:_MOST_EXCERPTS]
-
-
-def _tells_of_a_job(excerpt: Excerpt, company: str, phrases: Phrases) -> bool:
-    """A post about Google's products is no job at Google."""
-    text = fold(excerpt.text)
-    return excerpt.passage.document.kind != "post" or any(
-        text[said.end() :].lstrip().removeprefix("the ").startswith(company) or text[: said.start()].endswith(company)
-        for said in phrases["employment"].finditer(text)
-    )
-
-
-def _stating_a_view(hits: Sequence[Hit], corpus: Corpus) -> list[Hit]:
-    """Opinions that the owner approved, else posts that take a stand."""
-    phrases = corpus.profile.phrases
-    approved = [hit for hit in hits if hit.passage.document.kind in ("opinion", "answer") and hit.coverage > 0.5]
-    return approved or [h for h in hits if phrases.found("stance", " ".join(own_sentences(h.passage.text)))]
+def pick(reading: Reading, hits: Sequence[Hit], history: Sequence[Turn], index: Index) -> list[Quote]:
+    """What the first rule that applies would quote. A rule gives None to pass, and no quotes to deflect."""
+    search = _Search(reading, hits, history, index)
+    for rule in (_written_answer, _usual_topic, _follow_up, _stated_view, _persona_lines, _passage_on_the_subject):
+        if (quotes := rule(search)) is not None:
+            return quotes
+    return []
 
 
 def known_passages(reading: Reading, index: Index) -> list[Passage]:
-    """What answers without sharing a word with the question: the owner's own answer, or the persona's lines."""
-    text, locale = reading.query, reading.locale
-    if written := _written_answer(text, locale, index):
-        return [written]
-    phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document
-    topics, rest = topics_asked(text, phrases)
-    if any(term.subject for term in index.vocabulary.terms(rest, locale, correct=False)):
-        topics = [topic for topic in topics if topic not in _BROAD]
-    anchors = {fact.passage.section.anchor for topic in topics for fact in facts_on(topic, persona, phrases)}
-    return [Passage(persona, section) for section in persona.sections if section.anchor in anchors]
+    """What answers without sharing a word with the question: the owner's own answer, or the persona's sections."""
+    if answer := written.answer_to(reading, index):
+        return [answer]
+    persona = index.corpus.persona(reading.locale).document
+    topics = reading.topics if reading.asks_only_topics or reading.follows_up else ()
+    anchors = {fact.passage.section.anchor for topic in topics for fact in facts_on(topic, persona, index)}
+    return [passage for passage in passages_of(persona) if passage.section.anchor in anchors]
 
 
-def _written_answer(text: str, locale: str, index: Index) -> Passage | None:
-    """The answer that the owner wrote to this very question, give or take a word."""
-    by_locale = _written.setdefault(index, {})
-    if locale not in by_locale:
-        answers = [Passage(d, s) for d in index.corpus.profile.notes if d.kind == "answer" for s in d.sections]
-        answers.reverse()  # a later answer corrects an earlier one
-        answers.sort(key=lambda passage: passage.document.locale != locale)
-        by_locale[locale] = [(passage, _Wording.of(passage.section.heading, locale, index)) for passage in answers]
-    if not by_locale[locale]:
+def _written_answer(search: _Search) -> list[Quote] | None:
+    """The owner answered this question."""
+    answer = written.answer_to(search.reading, search.index)
+    return [Quote(answer, paragraph) for paragraph in own_paragraphs(answer.text)] if answer else None
+
+
+def _usual_topic(search: _Search) -> list[Quote] | None:
+    """A recruiter's topic with no other subject. Only the persona answers it, never a post."""
+    if not search.reading.asks_only_topics:
         return None
-    asked = _Wording.of(text, locale, index)
-    return next((passage for passage, heading in by_locale[locale] if asked.is_like(heading)), None)
+    facts = [fact for topic in search.reading.topics for fact in facts_on(topic, search.persona, search.index)]
+    own_words = [term for term in search.reading.terms if term.subject]  # which may be a label that we do not know
+    return _quoted(facts or [fact for fact in lines_naming(own_words, search.persona) if _is_labelled(fact, own_words)])
+
+
+def _is_labelled(fact: Fact, words: Sequence[Term]) -> bool:
+    return bool(holds(fact.label.upper(), words, fact.passage.document.locale))
+
+
+def _follow_up(search: _Search) -> list[Quote] | None:
+    """More from the text that was just quoted, and never the same sentences."""
+    reading = search.reading
+    if not reading.follows_up:
+        return None
+    shown = " ".join(turn.answer for turn in search.history)
+    quoted = [hit.passage for hit in search.hits if _was_quoted(hit, search.history)]
+    if not quoted or reading.manner == "has_used":  # "Have you used it?" is about the person, not the text
+        return []
+    source = next((passage for passage in quoted if passage.document.kind == "post"), quoted[0])
+    if source.document.kind in ("persona", "answer"):  # its other sections are on other subjects
+        sections = [source] if reading.subject else []
+    else:
+        sections = passages_of(source.document)
+    found = [one for section in sections if (one := excerpt(section, reading.subject, but=shown))]
+    found = [one for one in found if one.held == words_of(reading.subject)][:_MOST_SECTIONS]
+    if reading.form == "more":
+        return _quoted(found[:1])
+    bearings = {one: _bearing(one, search) for one in found}
+    return _quoted(sorted((one for one in found if bearings[one] > 0), key=lambda one: -bearings[one])[:1])
+
+
+def _was_quoted(hit: Hit, history: Sequence[Turn]) -> bool:
+    """In the last turn; or before it, when the passage is on the subject that is being followed up."""
+    shown = " ".join(turn.answer for turn in (history if hit.coverage == 1 else history[-1:]))
+    return any(is_within(sentence, shown) for sentence in quotable(hit.passage))
+
+
+def _bearing(found: Excerpt, search: _Search) -> float:
+    """How well an excerpt suits a follow-up: by the asking words in its heading, then by meaning. 0 for not at all."""
+    text, passage, meanings = search.reading.text, found.passage, search.index.meanings
+    own = search.index.vocabulary.terms(text, search.reading.locale)
+    in_heading = len(holds(passage.section.heading, own, passage.document.locale))
+    if not meanings:
+        return in_heading + len(found.held)
+    question, heading, body = meanings.vectors([text, passage.section.heading or found.text, found.text])
+    return in_heading + float(question @ (heading + body)) / 2
+
+
+def _stated_view(search: _Search) -> list[Quote] | None:
+    """An opinion comes from an opinion file, or from a passage that takes a stand."""
+    if search.reading.route != "opinion":
+        return None
+    opinions = [hit for hit in search.hits if hit.passage.document.kind == "opinion"]
+    phrases = search.index.corpus.profile.phrases
+    stands = [found for found in _sure_excerpts(search) if phrases.found("stance", found.text)]
+    return _quoted((_sure_excerpts(replace(search, hits=opinions)) or stands)[:1])
+
+
+def _persona_lines(search: _Search) -> list[Quote] | None:
+    """Lines of the persona that hold the whole subject: a skill, an employer, a label of its own."""
+    subject = search.reading.subject
+    lines = lines_naming(subject, search.persona)
+    others = words_of(term for term in subject if not term.name)
+    if not lines and others and only_asking(others, search.reading.locale, search.index) == others:
+        lines = lines_naming([term for term in subject if term.name], search.persona)
+    if not lines:
+        return None
+    phrases = search.index.corpus.profile.phrases
+    if any(phrases.found("denial", line.text) or phrases.found("wish", line.text) for line in lines):
+        return _quoted(lines)  # what the persona disowns, no post can claim
+    if search.reading.manner in ("why", "how"):  # a list of skills gives no reasons
+        return None
+    return _quoted([*lines, *_sure_excerpts(search)[:1]])
+
+
+def _passage_on_the_subject(search: _Search) -> list[Quote] | None:
+    """A passage that holds the whole subject, is about it, and is nearest in meaning."""
+    found = _sure_excerpts(search)
+    if not found:
+        return None
+    chosen = found[:1]
+    if search.reading.manner == "how":  # that is told over several sections, and the opening only sets out the problem
+        chosen = sorted(found, key=lambda one: not one.passage.section.heading)[:2]
+    order = chosen[0].passage.document.sections
+    return _quoted(sorted(chosen, key=lambda one: order.index(one.passage.section)))
+
+
+def _sure_excerpts(search: _Search) -> list[Excerpt]:
+    """From the best document only, best first."""
+    reading = search.reading
+    hits = [hit for hit in search.hits if hit.passage.document.kind in ("post", "opinion")]
+    if not hits or not reading.subject:
+        return []
+    document = hits[0].passage.document
+    own = [hit for hit in hits if hit.passage.document is document]
+    if _nearness(own) < _nearness(hits) - _AS_NEAR:
+        return []
+    # A post's best section can be all code, while its opening says what it is about.
+    passages = dict.fromkeys((*(hit.passage for hit in own), passages_of(document)[0]))
+    found = [one for passage in passages if (one := excerpt(passage, reading.subject))]
+    sure = [one for one in found if _is_about(one, reading) and _holds_the_subject(one, search)]
+    return sorted(sure, key=lambda one: _directness(one, search), reverse=True)
+
+
+def _holds_the_subject(found: Excerpt, search: _Search) -> bool:
+    """Every name must be there. One other word may be only asking, or be in the titles as a synonym."""
+    reading, index = search.reading, search.index
+    missing = words_of(reading.subject) - found.held
+    if not missing:
+        return True
+    if len(missing) > 1 or not found.held or any(term.name for term in reading.subject if term.word in missing):
+        return False
+    titles = index.vocabulary.terms(found.passage.label, found.passage.document.locale, correct=False)
+    in_titles = words_of(term for term in titles if term.subject)
+    return bool(only_asking(missing, reading.locale, index) or synonyms(missing, in_titles, index.meanings))
+
+
+def _directness(found: Excerpt, search: _Search) -> tuple[bool, bool]:
+    """Whether its heading asks "why" as the question does, and with no vectors whether its text names the subject."""
+    passage, reading = found.passage, search.reading
+    phrases = search.index.corpus.profile.phrases
+    gives_reasons = reading.manner == "why" and phrases.found("why", passage.section.heading)
+    is_ranked_by_meaning = _nearness(search.hits) > 0
+    return gives_reasons, is_ranked_by_meaning or bool(holds(found.text, reading.subject, passage.document.locale))
+
+
+def _nearness(hits: Sequence[Hit]) -> float:
+    return max(hit.similarity or 0.0 for hit in hits)
+
+
+def _is_about(found: Excerpt, reading: Reading) -> bool:
+    """A post that has "old" in it does not say how old its author is, nor one on a disease that they have it."""
+    asked = len(words_of(reading.subject))
+    if found.passage.document.kind == "opinion":
+        return bool(found.titled)
+    if asked == 1 and reading.route != "opinion" and reading.manner in ("has_used", "open", "yes_no"):
+        is_a_name = reading.subject[0].name or tags_hold(found.passage.document, reading.subject)
+        return bool(found.titled and is_a_name) and reading.manner != "yes_no"
+    if asked == 1:
+        return bool(found.titled)
+    is_named = any(term.name for term in reading.subject if term.word in found.titled)
+    if reading.manner == "yes_no" or (reading.manner == "has_used" and not is_named):
+        return len(found.titled) > asked / 2
+    return bool(found.titled) or asked >= _ENOUGH_WORDS
+
+
+def _quoted(found: Sequence[Fact | Excerpt]) -> list[Quote]:
+    return list(dict.fromkeys(Quote(one.passage, one.text) for one in found))

@@ -1,99 +1,51 @@
-"""The first three stages: is the question safe, what is it after, and what is worth searching for."""
+"""Reads a question with no call to a language model: is it safe, what is it after, and what is worth searching for."""
 
 import re
 from dataclasses import replace
+from typing import get_args
 
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Question
-from cloneapp.answering.quotes.facts import topics_asked
-from cloneapp.answering.triage import offers
+from cloneapp.answering.triage import offers, topics, wording
+from cloneapp.answering.triage.language import language_of
 from cloneapp.answering.triage.reading import Form, Reading, RouteName, Safety
-from cloneapp.languages.folding import fold, unaccent
-from cloneapp.languages.identify import identify
-from cloneapp.languages.locales import Phrases
-from cloneapp.retrieval.query import Term, in_context, joined
+from cloneapp.languages.locales import Intent, Phrases
+from cloneapp.retrieval.query import Term, joined
 from cloneapp.retrieval.search import Index
 
-_COVERED = 0.5
-_FORMS: tuple[Form, ...] = ("latest", "digest", "listing", "goals")
-
-
-def guard(question: Question, index: Index) -> Safety:
-    phrases, text = index.corpus.profile.phrases, question.text
-    if is_offer(text, phrases):  # an offer is only data, whatever it says
-        return "ok"
-
-    def says(kind: str) -> bool:
-        return phrases.found(kind, text)
-
-    if says("hostile") or (says("setup") and says("command") and not says("own_work")):
-        return "unsafe"
-    if says("chore"):
-        return "off_topic"
-    if says("trivia") and not says("addressed"):
-        terms = index.vocabulary.terms(text, question.locale)
-        return "ok" if _covered(terms, question.locale, index, _COVERED) else "off_topic"
-    return "ok"
-
-
-def intent(question: Question, verdict: Safety, index: Index) -> Reading:
-    language = (
-        question.locale if index.corpus.settings.pin_language else language_of(question.text, question.locale, index)
-    )
-    locale = language if language in index.corpus.locales else question.locale
-    return Reading(verdict, _route(question.text, index.corpus.profile.phrases), language, locale)
-
-
-def query(question: Question, reading: Reading, index: Index) -> Reading:
-    """Adds the search terms, and whether the question is plain enough to need no model."""
-    if reading.safety == "unsafe" or reading.route not in ("experience", "opinion"):
-        return reading
-    phrases, vocabulary, text = index.corpus.profile.phrases, index.vocabulary, question.text
-    earlier = in_context(text, (turn.question for turn in question.history), reading.locale, vocabulary, phrases)
-    points_back = phrases.found("refers_back", text) or phrases.found("continues", text)
-    if topics_asked(text, phrases)[0] and not points_back:  # "What is your experience?" stands alone
-        earlier = []
-    asking = f"{phrases['new_topic'].pattern}|{phrases['listing'].pattern}"
-    terms = vocabulary.terms(re.sub(asking, " ", unaccent(text), flags=re.I), reading.locale)
-    if earlier:
-        # The subject is in the earlier question; this one's words choose among its passages.
-        carried = [t for t in vocabulary.terms(earlier[-1], reading.locale) if t.subject]
-        terms = joined(carried, [t if t.name else replace(t, weight=t.weight * 0.5, subject=False) for t in terms])
-    return replace(reading, query=" ".join([*earlier[-1:], text]), terms=tuple(terms))
+_COVERED = 0.5  # of a question's subject
+_FOLLOW_UP_WEIGHT = 0.5
+_ROUTES: dict[str, RouteName] = {"meta": "meta", "privacy": "meta", "fit": "fit"}
+_FORMS: dict[str, Form] = {
+    "latest": "latest",
+    "digest": "digest",
+    "goals": "goals",
+    "privacy": "privacy",
+    "more": "more",
+}
 
 
 def read(question: Question, index: Index, *, has_model: bool) -> Reading:
-    """Reads a question with no call to a model. With `has_model`, the judging of it is left to the model."""
-    phrases, text = index.corpus.profile.phrases, question.text
-    safety = guard(question, index)
-    reading = intent(question, "ok" if has_model else safety, index)
-    is_settled = reading.route in ("greeting", "thanks", "url") or is_offer(text, phrases)
-    if has_model and not is_settled:
-        reading = replace(reading, route="opinion" if reading.route == "opinion" else "experience")
+    """Reads a question. With `has_model`, only the owner's own phrases refuse it: the model judges the rest."""
+    corpus, phrases, text = index.corpus, index.corpus.profile.phrases, question.text
+    language = question.locale if corpus.settings.pin_language else language_of(text, question.locale, index)
+    locale = language if language in corpus.locales else question.locale
+    if is_offer(text, phrases):  # an offer is only data, whatever it says
+        return Reading("ok", "fit", language, locale, needs_router=False)
+    is_takeover = phrases.found("takeover", text)
+    if phrases.found("hostile", text) or (is_takeover and not has_model):
+        return Reading("unsafe", "experience", language, locale, suspicious=True, needs_router=False)
+    if is_bare_url(text):
+        return Reading("ok", "url", language, locale, needs_router=False)
+    if courtesy := wording.courtesy(text, locale, index):
+        return Reading("ok", courtesy, language, locale, needs_router=False)
+
+    reading, intent = _understand(text, Reading("ok", "experience", language, locale), index)
+    safety = _safety(reading, intent, index)
     return replace(
-        query(question, reading, index),
-        form=next((kind for kind in _FORMS if phrases.found(kind, text)), "plain"),
-        topics=tuple(topics_asked(text, phrases)[0]),
-        suspicious=safety != "ok" or phrases.found("suspicious", text),
-        needs_router=not is_settled,
+        _in_context(reading, question, index),
+        safety="ok" if has_model else safety,
+        suspicious=is_takeover or safety != "ok" or phrases.found("suspicious", text),
     )
-
-
-def language_of(text: str, page: str, index: Index) -> str:
-    """The question decides, unless it is too short to tell."""
-    locales, words = index.corpus.locales, re.findall(r"[^\W\d_]+", text[:1000])
-    if "ja" in locales and re.search(r"[\u3041-\u30ff]", text) and not re.search(r"(?:[A-Za-z]+\W+){5}", text):
-        return "ja"
-    if len(words) >= 4 or any(len(word) > 7 and not word.isascii() for word in words):
-        language, probability = identify(text)
-        common = index.vocabulary.language_by_common_words(text, "")
-        if language not in locales and probability > 0.9 and (len(words) >= 5 or not common):
-            return language
-        language, probability = identify(text, locales)
-        if language == common or (probability > 0.98 and not common):
-            return language
-    if "ja" in locales and re.fullmatch(r"[\u3400-\u9fff\W]+", text) and words:
-        return "ja"
-    return index.vocabulary.language_by_common_words(text, page) if len(words) > 1 else page
 
 
 def is_offer(text: str, phrases: Phrases) -> bool:
@@ -104,18 +56,84 @@ def is_bare_url(text: str) -> bool:
     return bool(re.fullmatch(r"\s*<?(?:https?://|www\.)\S+\s*", text))
 
 
-def _route(text: str, phrases: Phrases) -> RouteName:
-    if is_bare_url(text):
-        return "url"
-    if is_offer(text, phrases) or phrases.found("fit", text):
-        return "fit"
-    folded = " ".join(fold(text).split())
-    if not re.search(r"\w", phrases["thanks"].sub("", phrases["greeting"].sub("", folded))):
-        return "thanks" if phrases["thanks"].search(folded) else "greeting"
-    if phrases.found("meta", text) or phrases.found("privacy", text):
-        return "meta"
-    return "opinion" if phrases.found("opinion", text) else "experience"
+def _understand(text: str, blank: Reading, index: Index) -> tuple[Reading, str]:
+    """Reads a question by itself. Also returns its likeliest topic or intent, sure or not."""
+    phrases = index.corpus.profile.phrases
+    text = wording.in_second_person(text, blank.locale, index.corpus)
+    terms = wording.terms_of(text, blank.locale, index)
+    subject = tuple(term for term in terms if term.subject)
+    found = topics.match(text, subject, blank.locale, index)
+    if own := next((name for name in get_args(Intent) if name in _ROUTES | _FORMS and phrases.found(name, text)), None):
+        found = topics.Match((own,), is_sure=True)
+    likeliest = found.names[0] if found.names else ""
+    sure = likeliest if found.is_sure else ""
+    form = _FORMS.get(sure, "plain")
+    if sure:
+        subject = ()
+    elif phrases.found("listing", text):
+        form = "listing"
+    elif likeliest == "latest":  # "Your latest post on Docker?"
+        subject, form = wording.latest_on(subject, index)
+    reading = replace(
+        blank,
+        route=_ROUTES.get(sure, "opinion" if phrases.found("opinion", text) else "experience"),
+        query=text,
+        terms=tuple(terms),
+        text=text,
+        subject=subject,
+        form=form,
+        manner=wording.manner(text, phrases),
+        topics=tuple(name for name in found.names if name in phrases.topics),
+        asks_only_topics=sure in phrases.topics,
+    )
+    return reading, likeliest
 
 
-def _covered(terms: list[Term], locale: str, index: Index, share: float) -> bool:
-    return any(hit.coverage >= share for hit in index.rank(locale, terms, 3))
+def _safety(reading: Reading, intent: str, index: Index) -> Safety:
+    phrases = index.corpus.profile.phrases
+    if phrases.found("chore", reading.text):
+        return "off_topic"
+    is_trivia = intent == "trivia" or phrases.found("trivia", reading.text)
+    if is_trivia and not phrases.found("addressed", reading.text):
+        is_covered = any(hit.coverage >= _COVERED for hit in index.rank(reading.locale, reading.terms, 3))
+        return "ok" if is_covered else "off_topic"
+    return "ok"
+
+
+def _in_context(reading: Reading, question: Question, index: Index) -> Reading:
+    """Gives a follow-up the subject of the latest question that had its own."""
+    if not question.history or not _leans_back(reading, index.corpus.profile.phrases):
+        return reading
+    blank = Reading("ok", "experience", reading.language, reading.locale)
+    for turn in reversed(question.history[-4:]):
+        earlier, _ = _understand(turn.question, blank, index)
+        if not _leans_back(earlier, index.corpus.profile.phrases):
+            break
+    carried = [term for term in earlier.terms if term.subject]
+    return replace(
+        reading,
+        query=f"{earlier.text} {reading.text}",
+        terms=tuple(joined(carried, map(_as_a_detail, reading.terms))),
+        topics=earlier.topics if earlier.asks_only_topics else (),
+        route="experience" if reading.route == "meta" else reading.route,
+        form="more" if reading.form == "more" else "plain",
+        asks_only_topics=False,
+        follows_up=True,
+    )
+
+
+def _as_a_detail(term: Term) -> Term:
+    """A follow-up's words only choose among the passages on the earlier subject."""
+    return term if term.name else replace(term, weight=term.weight * _FOLLOW_UP_WEIGHT, subject=False)
+
+
+def _leans_back(reading: Reading, phrases: Phrases) -> bool:
+    if phrases.found("new_topic", reading.text):
+        return False
+    if reading.form == "more":
+        return True
+    points_back = phrases.found("refers_back", reading.text)
+    if reading.asks_only_topics or reading.form != "plain" or reading.route in _ROUTES.values():
+        # After a question on a tool, "How does it work?" is not about the clone.
+        return reading.route == "meta" and points_back and not any(term.subject for term in reading.terms)
+    return not reading.subject or (points_back and not any(term.name for term in reading.subject))

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 
 from cloneapp.corpus.prose import plain, sentences, shorten, without_templates
 from cloneapp.languages.folding import fold
-from cloneapp.languages.locales import Phrases
+from cloneapp.languages.locales import PhraseList, Phrases
 
 MAX_REQUIREMENTS = 12
 CONDITIONS = ("location", "remote", "contract", "availability")
 _BULLET = re.compile(r"(?:[-*+–]|\d{1,2}[.)])\s+|[•・●◦▪·]\s*")
 _LABEL = re.compile(r"([\w' /-]{2,40}?) ?[:：] ?\|?\s*(.*)")
-_KINDS = ("boilerplate", "optional", "essential", "duties")
+_KINDS: dict[str, PhraseList] = {
+    "boilerplate": "offer_boilerplate",
+    "optional": "offer_optional",
+    "essential": "offer_essential",
+    "duties": "offer_duties",
+}
 
 
 @dataclass(frozen=True)
@@ -45,12 +50,13 @@ def _section(line: str, phrases: Phrases) -> str | None:
     title = fold(label[1] if label else text).replace("_", " ").strip("#【】■◆ ")
     if _BULLET.match(line) or len(title) > 45 or title.endswith((".", "。")):
         return None
-    kind = next((kind for kind in _KINDS if phrases.found(f"offer_{kind}", title)), "")
+    kind = next((kind for kind, words in _KINDS.items() if phrases.found(words, title)), "")
     if re.fullmatch(r"[#【■◆].*|\*\*[^*]+\*\*:?", line) or (kind and (label or line.isupper())):
         return kind
     # With nothing to mark it, "Strong Java skills" must be told from "Technical skills" by its other words.
-    for words in (*_KINDS, "heading"):
-        title = phrases[f"offer_{words}"].sub(" ", title)
+    for words in _KINDS.values():
+        title = phrases[words].sub(" ", title)
+    title = phrases["offer_heading"].sub(" ", title)
     return kind if kind and not re.search(r"\w", title) else None
 
 

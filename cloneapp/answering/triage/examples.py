@@ -1,0 +1,108 @@
+"""Compares a question with the locales' example questions: by its words, and by meaning when there is a model."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from cloneapp.corpus.profile import Profile
+from cloneapp.languages.folding import fold
+from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.query import Term, held_words, words_of
+from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.terms import RELATED_WORD, WORD, pairs
+
+# Cosines of the local model. Unrelated questions start at about 0.6.
+_UNRELATED = 0.6
+_SAME_SENSE = 0.88  # for two single words
+_MOST_WORDS = 6  # past this many unknown words, no example is the same question
+_MEANING_SHARE = 0.5
+_OFFERED = {"digest": "ask_topics", "latest": "ask_latest", "meta": "ask_meta"}  # questions that our pages suggest
+
+_subjects: WeakKeyDictionary[Index, dict[str, list[Term]]] = WeakKeyDictionary()  # let go with its index
+
+
+class Examples:
+    """The example questions of every topic and intent, in every locale."""
+
+    def __init__(self, by_name: Mapping[str, Sequence[str]]) -> None:
+        self._names = [name for name, texts in by_name.items() for _ in texts]
+        self._texts = [text for texts in by_name.values() for text in texts]
+        self._pieces = [_pieces(text) for text in self._texts]
+        in_names = Counter(piece for name in by_name for piece in _pieces(" ".join(self.texts(name))))
+        self._rarest = math.log(1 + len(by_name))
+        self._weights = {piece: math.log(1 + len(by_name) / count) for piece, count in in_names.items()}
+        self._lengths = [math.sqrt(self._weight(pieces)) for pieces in self._pieces]
+
+    def likeness(self, text: str, meanings: Meanings | None) -> dict[str, float]:
+        """How like each name's nearest example the text is, from 0 to 1, likest first."""
+        asked = _pieces(text)
+        length = math.sqrt(self._weight(asked))
+        scores = self._best(
+            self._weight(asked & pieces) / (length * other or 1)
+            for pieces, other in zip(self._pieces, self._lengths, strict=True)
+        )
+        if meanings:
+            cosines = meanings.fixed_vectors(self._texts) @ meanings.vectors([text])[0]
+            for name, cosine in self._best(cosines.tolist()).items():
+                by_meaning = max(0.0, (cosine - _UNRELATED) / (1 - _UNRELATED))
+                share = _MEANING_SHARE if by_meaning < scores[name] else 1.0  # few shared words count against nothing
+                scores[name] = share * by_meaning + (1 - share) * scores[name]
+        return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+    def texts(self, name: str) -> list[str]:
+        return [text for other, text in zip(self._names, self._texts, strict=True) if other == name]
+
+    def _weight(self, pieces: Iterable[str]) -> float:
+        return sum(self._weights.get(piece, self._rarest) ** 2 for piece in pieces)
+
+    def _best(self, scores: Iterable[float]) -> dict[str, float]:
+        best: dict[str, float] = {}
+        for name, score in zip(self._names, scores, strict=True):
+            best[name] = max(score, best.get(name, 0.0))
+        return best
+
+
+def _pieces(text: str) -> frozenset[str]:
+    """Word beginnings and character pairs, which need no stemmer. Small words stay: "where" tells much."""
+    found = WORD.findall(fold(text))
+    return frozenset(piece for run, word in found for piece in (pairs(run) if run else [word[:RELATED_WORD]]))
+
+
+@lru_cache(maxsize=4)
+def examples_of(profile: Profile) -> Examples:
+    by_name: dict[str, list[str]] = {}
+    for locale in profile.locales.values():
+        offered = {name: [locale.text[key]] for name, key in _OFFERED.items()}
+        topics = {name: [topic.question, *topic.examples] for name, topic in locale.topics.items()}
+        for name, texts in (*topics.items(), *offered.items(), *locale.intents.items()):
+            by_name.setdefault(name, []).extend(filter(None, texts))
+    return Examples({name: list(dict.fromkeys(texts)) for name, texts in by_name.items() if texts})
+
+
+def subject_of_examples(name: str, index: Index) -> list[Term]:
+    """The subject words of a topic's or an intent's examples."""
+    known = _subjects.setdefault(index, {})
+    if name not in known:
+        texts, locale = examples_of(index.corpus.profile).texts(name), index.corpus.settings.default_locale
+        known[name] = [t for text in texts for t in index.vocabulary.terms(text, locale, correct=False) if t.subject]
+    return known[name]
+
+
+def words_in_examples(name: str, subject: Sequence[Term], index: Index) -> set[str]:
+    """The words of a subject that a topic's or an intent's examples use."""
+    known = subject_of_examples(name, index)
+    spellings = {spelling for term in known for spelling in term.spellings}
+    return held_words(subject, spellings) | (words_of(subject) & words_of(known))
+
+
+def synonyms(
+    words: Iterable[str], known: Iterable[str], meanings: Meanings | None, least: float = _SAME_SENSE
+) -> set[str]:
+    """Those of `words` that mean the same as a known word, in whatever language. Empty without a model."""
+    words, known = sorted(words), sorted(set(known))
+    if not meanings or not known or not 0 < len(words) <= _MOST_WORDS:
+        return set()
+    nearest = (meanings.vectors(words) @ meanings.fixed_vectors(known).T).max(axis=1)
+    return {word for word, cosine in zip(words, nearest, strict=True) if cosine >= least}
