@@ -21,21 +21,23 @@ def offload(work: Callable[[], T]) -> T:
     """For work that computes: in a greenlet it would stop every stream of the worker."""
     if not gevent.monkey.is_module_patched("threading"):
         return work()
-    return gevent.get_hub().threadpool.apply(work)
+    result: Future[T] = Future()  # the pool would print a traceback even for an error that the caller handles
+    gevent.get_hub().threadpool.apply(_settle, (result, work))
+    return result.result()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """The result of `work`, or TimeoutError. HTTP timeouts bound each read, not the whole call."""
     result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    spawn(run)
+    spawn(lambda: _settle(result, work))
     return result.result(seconds)
+
+
+def _settle(result: Future[T], work: Callable[[], T]) -> None:
+    try:
+        result.set_result(work())
+    except Exception as error:
+        result.set_exception(error)
 
 
 class PerProcess(Generic[T]):

@@ -11,6 +11,7 @@ _COMMIT = "a" * 40
 class FakeHub:
     def __init__(self, folder):
         self.downloads = []
+        self.names_errors = True  # as the hub does; a mirror may send a bare 404
         self.is_open = threading.Event()  # while it is clear, the weights are held back
         self.is_open.set()
         hub = self
@@ -22,7 +23,7 @@ class FakeHub:
                 is_found = name == NAME and file.is_file()
                 data = file.read_bytes() if is_found else b""
                 self.send_response(200 if is_found else 404)
-                if not is_found:
+                if not is_found and hub.names_errors:
                     self.send_header("X-Error-Code", "EntryNotFound" if name == NAME else "RepoNotFound")
                 self.send_header("X-Repo-Commit", _COMMIT)
                 self.send_header("ETag", hashlib.sha256(data).hexdigest())

@@ -124,4 +124,4 @@ def test_the_default_model_finds_a_paraphrase_in_any_language(site, make_clone, 
     library = make_clone().library
     for locale, query in [("en", "automobile trouble"), ("fr", "une voiture en panne"), ("ja", "車の故障")]:
         assert library.retrieve(locale, query, 8)[0].passage.document.slug == "drive"
-    assert library.retrieve("en", "Bake sourdough bread", 8) == []
+    assert library.retrieve("en", "sourdough recipe", 8) == []

@@ -73,9 +73,12 @@ def test_with_no_network_serve_says_one_line_and_answers(site, hub):
         assert answers(server)
         assert httpx.get(f"{server.url}/healthz").json()["status"] == "ready"
     assert server.log.read_text().count("WARNING") == 1
+    assert "Traceback" not in server.log.read_text()
 
 
-def test_index_downloads_once(site, hub):
+@pytest.mark.parametrize("names_errors", [True, False], ids=["hub", "mirror"])
+def test_index_downloads_once(site, hub, names_errors):
+    hub.names_errors = names_errors
     assert f"Downloading {NAME}" in cloneapp("index").stderr
     hub.close()
     again = cloneapp("index")

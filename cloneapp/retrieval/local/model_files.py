@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from cloneapp.retrieval.local.encoder import NEEDED_FILES, OPTIONAL_FILES, Encod
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 # Vectors on disk name their model, so the name must go on meaning the same weights.
 _REVISIONS = {DEFAULT_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"}
+_UNKNOWN_NAME = "it is neither a folder nor a public model on the Hugging Face hub"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -43,21 +43,28 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
             if self.total and self.total > 20_000_000:  # the weights; the other files take no time
                 report(self.n, self.total)
 
-    def fetch(file: str) -> Path:
-        return Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Reporter))
+    def fetch(file: str) -> Path | None:
+        try:
+            return Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Reporter))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except errors.LocalEntryNotFoundError as error:
+            # A mirror's bare 404 arrives as the cause of this error.
+            if isinstance(error.__cause__, errors.HfHubHTTPError) and error.__cause__.response.status_code == 404:
+                return None
+            raise
 
     try:
-        folder = fetch("config.json").parent
+        if not (config := fetch("config.json")):
+            raise UnusableModel(_UNKNOWN_NAME)
         for file in OPTIONAL_FILES:
-            with suppress(errors.RemoteEntryNotFoundError):
-                fetch(file)
-        check_architecture(folder)  # before the large files
-        for file in NEEDED_FILES:  # these come last, since they are the sign of a whole download
             fetch(file)
+        check_architecture(config.parent)  # before the large files
+        for file in NEEDED_FILES:  # these come last, since they are the sign of a whole download
+            if not fetch(file):
+                raise UnusableModel(f"the hub has no {file} for it")
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise UnusableModel("it is neither a folder nor a public model on the Hugging Face hub") from None
-    except errors.RemoteEntryNotFoundError:
-        raise UnusableModel(f"the hub does not have all of {', '.join(NEEDED_FILES)} for it") from None
+        raise UnusableModel(_UNKNOWN_NAME) from None
     except errors.HfHubHTTPError as error:
         raise DownloadFailed(f"the Hugging Face hub answered {error.response.status_code}") from None
     except (errors.LocalEntryNotFoundError, httpx2.HTTPError):
