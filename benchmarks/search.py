@@ -1,4 +1,4 @@
-"""Search time, start-up and the stall of an edit, by size: `python -m benchmarks.search`."""
+"""The local model's speed; search time, start-up and the stall of an edit, by size: `python -m benchmarks.search`."""
 
 import os
 import subprocess
@@ -56,7 +56,21 @@ def time_server(site: Path) -> None:
         print(f"  A new post shows in {shown - edited:.1f} s; the longest request meanwhile took {max(waits):.0f} ms")
 
 
+def time_local_model(site: Path) -> None:
+    subprocess.run([sys.executable, "-m", "cloneapp", "index"], cwd=site, check=True, capture_output=True)  # downloads
+    library = Library(load_settings(site))
+    meanings = library.index().meanings
+    times = [milliseconds(lambda q=q: meanings.vectors([q])) for q in set(questions(library, 300))]
+    print(f"  A question: {percentile(times, 0.5):.1f} ms, and {percentile(times, 0.95):.1f} ms at p95")
+    texts = [passage.text for passage in library.index().passages]
+    each = milliseconds(lambda: library.embedder.embed(texts, "document", None)) / len(texts)
+    print(f"  A passage: {each:.0f} ms")
+
+
 if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        print("The local model")
+        time_local_model(make_site(Path(folder), 10))
     fake = free_port()
     os.environ.update(CLONE_EMBEDDINGS_URL=f"http://127.0.0.1:{fake}/v1", CLONE_RATE_LIMIT="9999/minute")
     with running([sys.executable, "-m", "benchmarks.services", str(fake)], fake):
