@@ -95,6 +95,12 @@ class Phrases:
 
 
 @cache
+def common_words(language: str) -> frozenset[str]:
+    """A language's few hundred commonest words, folded. Empty for a language that the list lacks."""
+    return frozenset(map(fold, stopwordsiso.stopwords(language)))
+
+
+@cache
 def built_in() -> dict[str, dict[str, Any]]:
     return {path.stem: read_toml(path) for path in sorted(packaged("languages/strings").glob("*.toml"))}
 
@@ -112,7 +118,7 @@ def read_locale(code: str, path: Path | None = None) -> Locale:
         "role": english["role"],
         "language_rule": english["text"]["reply_in"].format(language=code),
         "text": english["text"],
-        "stop_words": " ".join(sorted(stopwordsiso.stopwords(code))),
+        "stop_words": " ".join(sorted(common_words(code))),
     }
     try:
         locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))

@@ -87,7 +87,8 @@ def _as_names(text: str) -> str:
 
 def lines_naming(subject: Sequence[Term], persona: Document) -> list[Fact]:
     """The persona's lines that hold a whole subject; or, for a list of names that are all there, any of them."""
-    subject = [term for term in subject if not term.corrected]
+    if any(term.corrected and len(term.word) < SAME_WORD for term in subject):
+        return []  # a short word is one letter away from too many others
     held = {fact: _line_holds(fact, subject, persona.locale) for fact in read_facts(persona)}
     asked = words_of(subject)
     lines = [fact for fact, words in held.items() if asked and words == asked]

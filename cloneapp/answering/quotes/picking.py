@@ -12,11 +12,13 @@ from cloneapp.answering.triage.reading import Reading
 from cloneapp.answering.triage.wording import only_asking
 from cloneapp.corpus.documents import Document, Passage, passages_of
 from cloneapp.corpus.prose import own_paragraphs
+from cloneapp.languages.locales import common_words
 from cloneapp.retrieval.query import Term, words_of
 from cloneapp.retrieval.search import Hit, Index
 
 _AS_NEAR = 0.02  # a cosine this far under the best is still nearest in meaning
-_ENOUGH_WORDS = 3  # that many words of a question do not meet in a passage by chance
+_ENOUGH_WORDS = 2  # to tell a subject without its common words
+_CLEAR_LEAD = 0.01  # of the best section for a follow-up over the next, as a cosine
 _MOST_SECTIONS = 12
 
 
@@ -94,8 +96,12 @@ def _follow_up(search: _Search) -> list[Quote] | None:
     found = [one for one in found if one.held == words_of(reading.subject)][:_MOST_SECTIONS]
     if reading.form == "more":
         return _quoted(found[:1])
+    if not reading.subject:  # the opening only sets the scene
+        found = [one for one in found if one.passage.section.heading] or found
     bearings = {one: _bearing(one, search) for one in found}
-    return _quoted(sorted((one for one in found if bearings[one] > 0), key=lambda one: -bearings[one])[:1])
+    best, second, *_ = [*sorted(bearings.values(), reverse=True), 0.0, 0.0]
+    is_clear = best > 0 and (bool(reading.subject) or best - second >= _CLEAR_LEAD)
+    return _quoted([one for one in found if is_clear and bearings[one] == best][:1])
 
 
 def _was_quoted(hit: Hit, history: Sequence[Turn]) -> bool:
@@ -172,9 +178,11 @@ def _sure_excerpts(search: _Search) -> list[Excerpt]:
 
 
 def _holds_the_subject(found: Excerpt, search: _Search) -> bool:
-    """Every name must be there. One other word may be only asking, or be in the titles as a synonym."""
+    """Every name must be there. Common words may be absent, and one that only asks or has a synonym in the titles."""
     reading, index = search.reading, search.index
     missing = words_of(reading.subject) - found.held
+    if len(found.held) >= _ENOUGH_WORDS:
+        missing -= common_words(reading.language) - words_of(term for term in reading.subject if term.name)
     if not missing:
         return True
     if len(missing) > 1 or not found.held or any(term.name for term in reading.subject if term.word in missing):
@@ -205,12 +213,10 @@ def _is_about(found: Excerpt, reading: Reading) -> bool:
     if asked == 1 and reading.route != "opinion" and reading.manner in ("has_used", "open", "yes_no"):
         is_a_name = reading.subject[0].name or tags_hold(found.passage.document, reading.subject)
         return bool(found.titled and is_a_name) and reading.manner != "yes_no"
-    if asked == 1:
-        return bool(found.titled)
     is_named = any(term.name for term in reading.subject if term.word in found.titled)
-    if reading.manner == "yes_no" or (reading.manner == "has_used" and not is_named):
+    if asked > 1 and (reading.manner == "yes_no" or (reading.manner == "has_used" and not is_named)):
         return len(found.titled) > asked / 2
-    return bool(found.titled) or asked >= _ENOUGH_WORDS
+    return bool(found.titled)
 
 
 def _quoted(found: Sequence[Fact | Excerpt]) -> list[Quote]:

@@ -26,8 +26,8 @@ class _Thresholds:
 _BY_MEANING = _Thresholds(sure=0.45, sure_with_no_word=0.66, likely=0.42, behind=0.15)
 _BY_WORDS = _Thresholds(sure=0.2, sure_with_no_word=0.65, likely=0.25, behind=0.4)
 _TRIED, _TIE = 3, 0.02
-_FOR_ANY_PLACE = ("visa", "relocation")  # the answer is the same for Oslo and for Lima
-_PLACES, _LIKE_A_PLACE = ("city", "country", "Paris", "Germany"), 0.77
+_FOR_ANY_PLACE = ("visa", "relocation", "remote")  # the answer is the same for Oslo and for Lima
+_PLACES, _LIKE_A_PLACE = ("city", "country", "Paris", "Germany", "USA", "Europe"), 0.77
 _CLAUSE_END = re.compile(r"[.!,;:]\s|[。、！]|\s[-–—]\s")
 
 
@@ -63,7 +63,8 @@ def _match_clause(text: str, subject: Sequence[Term], locale: str, index: Index)
     tried = {}
     for name in ranked[:_TRIED]:
         least = needed.sure if _its_own_words(name, subject, index) else needed.sure_with_no_word
-        if likeness[name] >= max(least, likeness[ranked[0]] - needed.behind):
+        behind = needed.behind / 2 if name in BROAD_TOPICS else needed.behind  # their words are in every question
+        if likeness[name] >= max(least, likeness[ranked[0]] - behind):
             tried[name] = _explained(name, subject, locale, index)
     if whole := [name for name, explained in tried.items() if explained == asked]:
         # "Where are you from?" is as much about a passport as about a town.
@@ -109,6 +110,7 @@ def _explained(name: str, subject: Sequence[Term], locale: str, index: Index) ->
         persona = index.corpus.persona(locale).document
         lines = " ".join(fact.text for fact in facts_on(name, persona, index))
         found |= held_words(subject, set(tokenize(lines, persona.locale))) | set(filter(str.isdigit, asked))
+        found |= words_in_examples("seeking", subject, index)  # "for this job"
     if name in _FOR_ANY_PLACE:
         found |= synonyms(asked - found, _PLACES, index.meanings, _LIKE_A_PLACE)
     return found
