@@ -21,10 +21,11 @@ class _Thresholds:
     sure_with_no_word: float  # when it uses none, like "Where are you?"
     likely: float
     behind: float  # how far a topic may trail the likeliest one
+    behind_if_broad: float  # words like "job" are in every other question
 
 
-_BY_MEANING = _Thresholds(sure=0.45, sure_with_no_word=0.66, likely=0.42, behind=0.15)
-_BY_WORDS = _Thresholds(sure=0.2, sure_with_no_word=0.65, likely=0.25, behind=0.4)
+_BY_MEANING = _Thresholds(sure=0.45, sure_with_no_word=0.66, likely=0.42, behind=0.15, behind_if_broad=0.07)
+_BY_WORDS = _Thresholds(sure=0.2, sure_with_no_word=0.65, likely=0.25, behind=0.4, behind_if_broad=0.4)
 _TRIED, _TIE = 3, 0.02
 _FOR_ANY_PLACE = ("visa", "relocation", "remote")  # the answer is the same for Oslo and for Lima
 _PLACES, _LIKE_A_PLACE = ("city", "country", "Paris", "Germany", "USA", "Europe"), 0.77
@@ -63,7 +64,7 @@ def _match_clause(text: str, subject: Sequence[Term], locale: str, index: Index)
     tried = {}
     for name in ranked[:_TRIED]:
         least = needed.sure if _its_own_words(name, subject, index) else needed.sure_with_no_word
-        behind = needed.behind / 2 if name in BROAD_TOPICS else needed.behind  # their words are in every question
+        behind = needed.behind_if_broad if name in BROAD_TOPICS else needed.behind
         if likeness[name] >= max(least, likeness[ranked[0]] - behind):
             tried[name] = _explained(name, subject, locale, index)
     if whole := [name for name, explained in tried.items() if explained == asked]:
