@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import time
 from typing import Any
 
 from gevent import monkey
@@ -13,6 +14,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill t
 os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # a plain download holds one chunk in memory at a time
 
 from cloneapp import SetupError  # noqa: E402
+from cloneapp.background import spawn  # noqa: E402
 from cloneapp.settings import load_settings  # noqa: E402
 
 try:
@@ -47,7 +49,21 @@ def on_reload(server: Any) -> None:
 def post_worker_init(worker: Any) -> None:
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
     if clone := getattr(worker.wsgi, "extensions", {}).get("cloneapp"):
-        clone.wake()
+        if not clone.wake().meanings:
+            spawn(lambda: _warm_up_with_model(worker.wsgi))
+
+
+def _warm_up_with_model(app: Any) -> None:
+    """A model that arrives after the fork has example questions to embed, and no visitor should wait for that."""
+    from cloneapp.retrieval.local.embedder import LocalEmbedder
+    from cloneapp.web import warm_up
+
+    library = app.extensions["cloneapp"].library
+    while isinstance(library.embedder, LocalEmbedder) and not library.embedder.fault:
+        if library.embedder.meanings:
+            warm_up(app)
+            return
+        time.sleep(0.5)
 
 
 def _share_memory(app: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cloneapp.retrieval.local.tokenizer import SENTENCEPIECE_FILE, read_tokenizer
-from cloneapp.retrieval.local.weights import as_float32, read_weights
+from cloneapp.retrieval.local.weights import read_weights
 from cloneapp.retrieval.vector_file import Matrix
 
 NEEDED_FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -59,7 +59,7 @@ class Encoder:
         stamp = f"{source} {source.stat().st_size} {source.stat().st_mtime_ns}"
         self.fingerprint = hashlib.sha256(stamp.encode()).hexdigest()[:16]
         weights = read_weights(source, converted_folder / f"{self.fingerprint}.f32")
-        self._words, self._weights = weights.words, weights.layers
+        self._word_rows, self._weights = weights.word_rows, weights.layers
 
     def encode(self, texts: Sequence[str]) -> Matrix:
         """One unit row for each text. Only the start of a long text is read."""
@@ -84,7 +84,7 @@ class Encoder:
         lengths = np.array([len(tokens) for tokens in batch])
         starts = np.cumsum(lengths) - lengths
         positions = np.concatenate([np.arange(length) for length in lengths]) + self._first_position
-        states = as_float32(self._words[np.concatenate(batch)])
+        states = self._word_rows(np.concatenate(batch))
         states += self._weights["embeddings.position_embeddings.weight"][positions]
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
         states = self._normalised(states, "embeddings.LayerNorm")

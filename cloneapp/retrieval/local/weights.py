@@ -2,6 +2,7 @@
 
 import json
 import math
+import mmap
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,24 +23,34 @@ _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}  # numpy has no bfloat16, s
 class Weights:
     words: NDArray[Any]  # as stored: nine tenths of the model, of which a text reads a few rows
     layers: Mapping[str, Matrix]
+    mapping: mmap.mmap
+
+    def word_rows(self, tokens: NDArray[np.intp]) -> Matrix:
+        """The tokens' rows of the word table."""
+        rows = as_float32(self.words[tokens])
+        # Touching a row can map megabytes around it, and in time the whole table. The system's cache keeps the pages.
+        self.mapping.madvise(mmap.MADV_DONTNEED)
+        return rows
 
 
 def read_weights(source: Path, converted: Path) -> Weights:
     """Map a safetensors file. Its layers are written to `converted` as float32 once, and mapped from there."""
-    layers = _map_safetensors(source)
+    with source.open("rb") as file:
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    layers = _tensors(mapping)
     words = layers.pop(_WORDS)
     numbers = sum(tensor.size for tensor in layers.values())
     with suppress(OSError):
         if not converted.exists() or converted.stat().st_size != numbers * 4:
-            with replacing(converted) as file:
+            with replacing(converted) as draft:
                 for tensor in layers.values():
-                    file.write(as_float32(tensor).data)
+                    draft.write(as_float32(tensor).data)
         flat = np.asarray(np.memmap(converted, np.float32, "r"))
         parts = np.split(flat, np.cumsum([tensor.size for tensor in layers.values()])[:-1])
         shaped = {name: part.reshape(tensor.shape) for (name, tensor), part in zip(layers.items(), parts, strict=True)}
-        return Weights(words, shaped)
+        return Weights(words, shaped, mapping)
     # The cache is read-only or full, so this process holds its own copy.
-    return Weights(words, {name: as_float32(tensor) for name, tensor in layers.items()})
+    return Weights(words, {name: as_float32(tensor) for name, tensor in layers.items()}, mapping)
 
 
 def as_float32(tensor: NDArray[Any]) -> Matrix:
@@ -49,12 +60,12 @@ def as_float32(tensor: NDArray[Any]) -> Matrix:
     return tensor.astype(np.float32)
 
 
-def _map_safetensors(path: Path) -> dict[str, NDArray[Any]]:
-    """The format is a length, a JSON header of that length, then the numbers."""
-    data = np.asarray(np.memmap(path, np.uint8, "r"))
+def _tensors(mapping: mmap.mmap) -> dict[str, NDArray[Any]]:
+    """Safetensors is a length, a JSON header of that length, then the numbers."""
+    data = np.frombuffer(mapping, np.uint8)
     body = 8 + int.from_bytes(data[:8].tobytes(), "little")
     if body > len(data):
-        raise ValueError(f"{path.name} is not a safetensors file; with Git, run git lfs pull")
+        raise ValueError("the weights are not a safetensors file; with Git, run git lfs pull")
     tensors = {}
     for stored_name, entry in sorted(json.loads(data[8:body].tobytes()).items()):
         name = stored_name.removeprefix("bert.").removeprefix("roberta.")
