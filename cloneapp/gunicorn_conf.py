@@ -48,9 +48,9 @@ def on_reload(server: Any) -> None:
 
 def post_worker_init(worker: Any) -> None:
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
-    if clone := getattr(worker.wsgi, "extensions", {}).get("cloneapp"):
-        if not clone.wake().meanings:
-            spawn(lambda: _warm_up_with_model(worker.wsgi))
+    clone = getattr(worker.wsgi, "extensions", {}).get("cloneapp")
+    if clone and not clone.wake().meanings:
+        spawn(lambda: _warm_up_with_model(worker.wsgi))
 
 
 def _warm_up_with_model(app: Any) -> None:

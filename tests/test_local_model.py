@@ -125,3 +125,10 @@ def test_the_default_model_finds_a_paraphrase_in_any_language(site, make_clone, 
     for locale, query in [("en", "automobile trouble"), ("fr", "une voiture en panne"), ("ja", "車の故障")]:
         assert library.retrieve(locale, query, 8)[0].passage.document.slug == "drive"
     assert library.retrieve("en", "sourdough recipe", 8) == []
+
+
+def test_a_copy_of_the_default_model_keeps_its_min_similarity(site, make_clone, local_model):
+    (site.path / "copy").symlink_to(model_files._find(local_model, ROOT))
+    index = make_clone(local_model="copy").library.index()
+    assert index.meanings
+    assert index.min_similarity == 0.6

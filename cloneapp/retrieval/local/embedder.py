@@ -21,8 +21,7 @@ class LocalEmbedder:
 
     def __init__(self, settings: Settings, model: str) -> None:
         self.model = model
-        # By the last part of the name, so that a copy in a folder is known too.
-        self.min_similarity = _MIN_SIMILARITY.get(model.rstrip("/").rpartition("/")[2], USUAL_MIN_SIMILARITY)
+        self.min_similarity = _min_similarity(model)
         self.fault = ""  # why the model can never run
         self._settings = settings
         self._encoder: Encoder | None = None
@@ -62,6 +61,7 @@ class LocalEmbedder:
         try:
             if encoder := model_files.load_encoder(self.model, self._settings.site):
                 self._encoder, self._meanings = encoder, Meanings(encoder, self._settings.data / "cache")
+                self.min_similarity = _min_similarity(self.model, encoder.saved_name)
         except UnusableModel as error:
             self._give_up(error)
 
@@ -73,3 +73,9 @@ class LocalEmbedder:
 
     def _give_up(self, error: UnusableModel) -> None:
         self.fault = f"The local model {self.model} cannot be used: {error}. Check local_model and embeddings_model."
+
+
+def _min_similarity(*names: str) -> float:
+    """That of the first known name, whatever owner or folder it is under."""
+    last_parts = [name.rstrip("/").rpartition("/")[2] for name in names]
+    return next((_MIN_SIMILARITY[part] for part in last_parts if part in _MIN_SIMILARITY), USUAL_MIN_SIMILARITY)

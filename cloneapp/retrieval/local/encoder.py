@@ -45,6 +45,7 @@ class Encoder:
         self._epsilon: float = config.get("layer_norm_eps", 1e-12)
         # RoBERTa and its relatives count positions from after the padding token.
         self._first_position: int = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+        self.saved_name: str = config.get("_name_or_path") or ""  # it stays with a copy in any folder
         self.dimensions: int = config["hidden_size"]
 
         prompts = _read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
