@@ -29,7 +29,7 @@ def relabel(site, model):
 
 
 def is_searched_by_meaning(clone):
-    return clone.library.retrieve("en", "Kafka", 8, clone.tab().meter)[0].similarity is not None
+    return clone.library.retrieve("en", "Kafka", 8, clone.spending().meter)[0].similarity is not None
 
 
 def test_a_new_index_uses_voyage_4_when_there_is_a_key(site, tiny_model, voyage):

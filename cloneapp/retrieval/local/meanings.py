@@ -30,6 +30,7 @@ class Meanings:
         self._file = cache_folder / f"meanings-{encoder.dimensions}.bin"
         self._record = np.dtype([("key", f"V{_KEY_BYTES}"), ("vector", "<f4", (encoder.dimensions,))])
         self._fixed: dict[bytes, Matrix] = {}
+        self._fixing = threading.Lock()
 
     def vectors(self, texts: Sequence[str]) -> Matrix:
         """One row for each text. Recent texts are remembered in memory."""
@@ -48,15 +49,15 @@ class Meanings:
 
     def fixed_vectors(self, texts: Sequence[str]) -> Matrix:
         """As `vectors`, and kept on disk too. For the site's own texts, never a visitor's."""
-        wanted = [(self._key(text), text) for text in texts]
-        known = self._fixed
-        if any(key not in known for key, _ in wanted):
-            known = self._read() | known
-            if new := {key: text for key, text in wanted if key not in known}:
-                known.update(zip(new, self.vectors(list(new.values())), strict=True))
-                offload(lambda: self._write(known))
-            self._fixed = known
-        return self._stacked([known[key] for key, _ in wanted])
+        keys = [self._key(text) for text in texts]
+        if any(key not in self._fixed for key in keys):
+            with self._fixing:  # a second caller waits for the first, rather than compute them too
+                known = self._read() | self._fixed
+                if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+                    known.update(zip(new, self.vectors(list(new.values())), strict=True))
+                    offload(lambda: self._write(known))
+                self._fixed = known
+        return self._stacked([self._fixed[key] for key in keys])
 
     def _key(self, text: str) -> bytes:
         named = f"{self._encoder.fingerprint} {text}".encode(errors="replace")
