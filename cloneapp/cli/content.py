@@ -22,6 +22,7 @@ _MOST_FOLDERS = 12
 @json_option
 def check(as_json: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.corpus.synced import held_twice
     from cloneapp.retrieval.index_health import pending_change
     from cloneapp.retrieval.library import Library
     from cloneapp.settings import load_settings
@@ -42,6 +43,9 @@ def check(as_json: bool) -> None:
         named = ", ".join(f"{name} ({count})" for name, count in authors.most_common(5))
         say(f"\nwarning: The posts have several authors: {named}. All are quoted as yours.")
         say("Give other people's posts clone: false, or exclude them.")
+    if twice := held_twice(posts):
+        say(f"\nwarning: posts_dir and data/synced hold the same posts ({len(twice)}), such as {twice[0][0].path}.")
+        say("Each is searched twice. Point posts_dir at an empty folder, or remove the source.")
     personas = (code + " (not filled in)" * (not p.document.sections) for code, p in corpus.profile.personas.items())
     say(f"\nPersona: {', '.join(personas) or 'none'}.")
     for problem in corpus.problems:

@@ -1,4 +1,4 @@
-"""Every post under `posts_dir`, read again only where a file has changed."""
+"""Every post under `posts_dir` and `data/synced`, read again only where a file has changed."""
 
 import datetime
 import hashlib
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from cloneapp.corpus import synced
 from cloneapp.corpus.dates import ALWAYS, NEVER
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.links import page_url
@@ -74,6 +75,11 @@ class Blog:
     def images(self) -> frozenset[str]:
         return frozenset(path for file in self.files for _, path in file.images)
 
+    @cached_property
+    def pages(self) -> frozenset[Document]:
+        """Those of `posts` that are about or projects pages."""
+        return frozenset(file.post for file in self.files if file.post and file.is_page)
+
     @property
     def problems(self) -> list[Problem]:
         return [file.problem for file in self.files if file.problem]
@@ -86,6 +92,9 @@ def read_blog(settings: Settings, locales: Collection[str], now: datetime.dateti
         for path, mark in scan(settings.posts, MARKDOWN + _DATA).items()
         if path.lower().endswith(MARKDOWN) or is_folder_data(f"{settings.posts.name}/{path}")
     }
+    for path, mark in scan(synced.synced_folder(settings), (".md",)).items():
+        if "/." not in f"/{path}":
+            stamps[synced.PREFIX + path] = mark
     same_locales = frozenset(locales) == before.locales
     if same_locales and stamps == before.stamps and now < before.valid_until:
         return before
@@ -95,18 +104,21 @@ def read_blog(settings: Settings, locales: Collection[str], now: datetime.dateti
         else _read(path, settings, locales)
         for path in sorted(stamps)
     }
-    shown = _without_hidden([_as_of(now, file) for file in read.values()])
+    shown = synced.join_translations(_without_hidden([_as_of(now, file) for file in read.values()]))
     files = _with_addresses([file for file in shown if not file.path.endswith(_DATA)])
     changes = min((at for file in read.values() for at in (file.start, file.expiry) if at > now), default=NEVER)
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
-    mark = fingerprint((p.path, p.title, p.date, p.tags, p.excerpt, p.url, p.body) for p in posts)
-    return Blog(files, tuple(posts), mark, changes, frozenset(locales), stamps, read)
+    texts = [(p.path, p.title, p.date, p.tags, p.excerpt, p.url, p.body) for p in posts]
+    digest = fingerprint([*texts, *(file.path for file in files if file.is_page)])
+    return Blog(files, tuple(posts), digest, changes, frozenset(locales), stamps, read)
 
 
 def _read(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
     try:
         path.encode()
+        if synced.is_synced(path):
+            return synced.read_synced(path, settings, locales)
         return read_post(path, settings, locales)
     except Exception as error:  # one bad file never stops the rest
         name = path.encode(errors="replace").decode()
@@ -129,6 +141,8 @@ def _without_hidden(files: list[PostFile]) -> list[PostFile]:
     folders = tuple(map(folder, hiding))
 
     def is_hidden(path: str) -> bool:
+        if synced.is_synced(path):
+            return False
         return path.startswith(folders) and (path.startswith(sections) or not is_bundle_index(PurePosixPath(path)))
 
     return [PostFile(file.path, "draft") if file.post and is_hidden(file.path) else file for file in files]

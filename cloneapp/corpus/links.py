@@ -6,6 +6,7 @@ import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urljoin
 
+from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.markup import scan_lines
 from cloneapp.settings import Settings
 
@@ -18,6 +19,16 @@ _URL_SAFE = "/@:+,~%"
 
 def page_url(locale: str, slug: str) -> str:
     return f"/{locale}/posts/{quote(slug, safe='@+')}"
+
+
+def published_url(header: Header) -> str:
+    """The address that the header says the post is published at, or empty. Raises Unreadable for a bad one."""
+    written = header.text("publishedurl")
+    if written and not re.fullmatch(r"https?://[\w.:-]+(?:[/?#].*)?", written, re.I):
+        message = "published_url is not a web address. Write it in full, starting with https://."
+        raise Unreadable(message, header.line_of(written))
+    scheme, separator, rest = written.partition("://")
+    return scheme.lower() + separator + quote(rest, safe=f"{_URL_SAFE}?#&=;!$*")
 
 
 def external_url(

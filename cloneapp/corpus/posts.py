@@ -37,6 +37,8 @@ class PostFile:
     start: datetime.datetime = ALWAYS
     expiry: datetime.datetime = NEVER
     hides_folder: bool = False
+    is_page: bool = False  # an about or projects page: searched and cited, but in no list of posts
+    translations: tuple[str, ...] = ()  # the `work` of each post that it names as a translation
 
 
 def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
@@ -78,12 +80,12 @@ def _published(
     named_locale, work = _without_locale(place, locales)
     name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
     stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))
-    opening = _opening(body)
+    opening = opening_of(body)
     title = title or _title_from(stem, opening)
     locale = (
         named_locale
         or language_code(header.text("lang", "language", "locale"), {*locales, *LANGUAGES})
-        or _text_locale(f"{title} {opening}", settings, locales)
+        or text_locale(f"{title} {opening}", settings, locales)
     )
     permalink = header.text(*_PERMALINK_KEYS)
     dates, problem = read_dates(header, _DATE_KEYS, path)
@@ -93,20 +95,18 @@ def _published(
     url = external_url(settings, work, slug, header.text("slug"), permalink, date, locale)
     if url is None and not problem:
         problem = Problem(path, "post_url needs a date, so our own page is cited. Add date: YYYY-MM-DD.")
-    described = header.text(*_EXCERPT_KEYS)
-    excerpt = prose.plain(prose.clean(described)) if described else opening
     post = Document(
         kind="post",
         path=path,
         locale=locale,
-        slug=re.sub(r"[^\w.@~+-]+", "-", slug).strip("-.") or "post",
+        slug=safe_slug(slug),
         title=title,
         body=body,
-        sections=split_sections(body, settings.section_chars, settings.overlap_chars) or (Section("", "", ""),),
+        sections=sections_of(body, settings),
         work=header.text("translationkey") or str(work),
         url=url or "",
         date=date,
-        excerpt=prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt)),
+        excerpt=excerpt_of(header, opening),
         categories=header.words("categories") or _one_or_more(header, "category"),
         tags=header.words("tags", "tag", "topics", "keywords"),
     )
@@ -122,7 +122,21 @@ def _published(
     )
 
 
-def _opening(body: str) -> str:
+def safe_slug(slug: str) -> str:
+    return re.sub(r"[^\w.@~+-]+", "-", slug).strip("-.") or "post"
+
+
+def sections_of(body: str, settings: Settings) -> tuple[Section, ...]:
+    return split_sections(body, settings.section_chars, settings.overlap_chars) or (Section("", "", ""),)
+
+
+def excerpt_of(header: Header, opening: str) -> str:
+    described = header.text(*_EXCERPT_KEYS)
+    excerpt = prose.plain(prose.clean(described)) if described else opening
+    return prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt))
+
+
+def opening_of(body: str) -> str:
     """Enough of the owner's first sentences to tell their language, and to stand for the post."""
     opening = ""
     for sentence in prose.each_own_sentence(body[:4000]):
@@ -167,7 +181,7 @@ def _without_locale(place: PurePosixPath, locales: Collection[str]) -> tuple[str
     return "", bare
 
 
-def _text_locale(text: str, settings: Settings, locales: Collection[str]) -> str:
+def text_locale(text: str, settings: Settings, locales: Collection[str]) -> str:
     language, probability = identify(re.sub(r"`[^`]*`|https?://\S+", " ", text), locales)
     return language if probability > 0.6 else settings.default_locale
 

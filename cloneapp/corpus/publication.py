@@ -107,10 +107,14 @@ def is_flag(value: str) -> bool:
     return value.lower() in _YES | _NO
 
 
-def left_out_by_path(path: PurePath, settings: Settings) -> bool:
+def is_filtered_out(path: PurePath, settings: Settings) -> bool:
     if settings.include and not any(_matches(path, glob) for glob in settings.include):
         return True
-    if any(_matches(path, glob) for glob in settings.exclude) or _TEMPLATE_FOLDERS.intersection(path.parts):
+    return any(_matches(path, glob) for glob in settings.exclude)
+
+
+def left_out_by_path(path: PurePath, settings: Settings) -> bool:
+    if is_filtered_out(path, settings) or _TEMPLATE_FOLDERS.intersection(path.parts):
         return True
     name = path.name.partition(".")[0]
     at_top = len(path.parts) == 1

@@ -61,8 +61,10 @@ class Corpus:
         return [goal for goal in goals if goal.locale in ("", wanted)]
 
     def posts(self, locale: str) -> list[Document]:
+        """The posts that a reader of `locale` gets, newest first, without about and projects pages."""
         if locale not in self._posts:
-            self._posts[locale] = self.for_reader(self.blog.posts, locale)
+            posts = (post for post in self.blog.posts if post not in self.blog.pages)
+            self._posts[locale] = self.for_reader(posts, locale)
         return self._posts[locale]
 
     def digest(self, locale: str) -> Digest:

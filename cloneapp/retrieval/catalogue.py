@@ -75,7 +75,7 @@ def _entries(corpus: Corpus) -> list[Entry]:
     versions: dict[str, list[Document]] = {}
     for document in (*opinions, *corpus.blog.posts):
         versions.setdefault(document.work, []).append(document)
-    for document in (*corpus.for_reader(opinions, locale), *corpus.posts(locale)):
+    for document in corpus.for_reader((*opinions, *corpus.blog.posts), locale):
         translations = [other for other in versions[document.work] if other.locale != document.locale]
         titled.append((document.title or document.excerpt or document.slug, [document, *translations]))
     return [

@@ -109,7 +109,7 @@ class Index:
         scores, coverage = self._keyword_scores([term for term in terms if term.subject], self._visible[locale])
         best = np.maximum.reduceat(scores * (coverage > _ABOUT), self._starts)
         ranked = (self._documents[at] for at in np.argsort(-best, kind="stable")[: np.count_nonzero(best)])
-        return [document for document in ranked if document.kind == "post"]
+        return [document for document in ranked if document.kind == "post" and document not in self.corpus.blog.pages]
 
     def _keyword_scores(self, terms: Sequence[Term], visible: NDArray[np.bool_]) -> tuple[Scores, Scores]:
         """Scores as a share of the best, and each passage's coverage."""

@@ -1,0 +1,107 @@
+"""Reads the files that `cloneapp sync` wrote. Each was found on a published site, so no draft is guessed."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from cloneapp.corpus import headers, prose, publication
+from cloneapp.corpus.documents import Document, Problem
+from cloneapp.corpus.headers import Unreadable
+from cloneapp.corpus.links import published_url
+from cloneapp.corpus.posts import PostFile, excerpt_of, opening_of, read_dates, safe_slug, sections_of, text_locale
+from cloneapp.corpus.sections import take_title
+from cloneapp.languages.identify import LANGUAGES, language_code
+from cloneapp.settings import Settings
+
+PREFIX = "data/synced/"  # what a synced file's path starts with, beside the paths under `posts_dir`
+_PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?)$", re.I)
+
+
+def synced_folder(settings: Settings) -> Path:
+    """The folder that holds a folder for each source."""
+    return settings.data / "synced"
+
+
+def is_synced(path: str) -> bool:
+    return path.startswith(PREFIX)
+
+
+def read_synced(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
+    """Read one synced file into a post or a page, or into the reason why it is neither."""
+    try:
+        header, body = headers.parse(headers.read_text(synced_folder(settings) / path.removeprefix(PREFIX)))
+        url = published_url(header)
+        if not url:
+            raise Unreadable("The header has no published_url. Run cloneapp sync again, or move it to your posts.")
+    except Unreadable as error:
+        return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
+    if publication.is_set(header, "draft"):
+        return PostFile(path, "draft")
+    if publication.is_filtered_out(PurePosixPath(unquote(urlsplit(url).path).strip("/")), settings):
+        return PostFile(path, "skipped")
+    title, body = take_title(prose.clean(body), header.text("title"))
+    opening = opening_of(body)
+    dates, problem = read_dates(header, ("date",), path)
+    post = Document(
+        kind="post",
+        path=path,
+        locale=language_code(header.text("lang"), {*locales, *LANGUAGES})
+        or text_locale(f"{title} {opening}", settings, locales),
+        slug=_slug(url),
+        title=title or _slug(url),
+        body=body,
+        sections=sections_of(body, settings),
+        work=_work(url),
+        url=url,
+        date=dates[0].date() if dates else None,
+        excerpt=excerpt_of(header, opening),
+        tags=header.words("tags"),
+    )
+    translations = tuple(_work(address) for address in header.words("translations"))
+    return PostFile(path, "published", post, problem, is_page=header.text("kind") == "page", translations=translations)
+
+
+def _slug(url: str) -> str:
+    """The last part of the address, with its query, which is all that names a post in `/?p=12`."""
+    address = urlsplit(url)
+    name = _PAGE_ENDING.sub("", address.path).rstrip("/").rpartition("/")[2]
+    return safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
+
+
+def _work(url: str) -> str:
+    """One name for the spellings of an address. The path comes first, since its folder stands for a topic."""
+    host, _, rest = url.partition("#")[0].partition("://")[2].partition("/")
+    return f"{unquote(rest).strip('/')}@{host.lower()}"
+
+
+def join_translations(files: list[PostFile]) -> list[PostFile]:
+    """Give one `work` to the posts that name each other as translations, even one way or through a third."""
+    groups: dict[str, set[str]] = {}
+    for file in files:
+        if file.post and file.translations:
+            works = (file.post.work, *file.translations)
+            group = set(works).union(*(groups.get(work, ()) for work in works))
+            groups.update(dict.fromkeys(group, group))
+    joined = []
+    for file in files:
+        if file.post and file.post.work in groups:
+            joined.append(replace(file, post=replace(file.post, work=min(groups[file.post.work]))))
+        else:
+            joined.append(file)
+    return joined
+
+
+def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
+    """Each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
+    posts = list(posts)
+    synced = [post for post in posts if is_synced(post.path)]
+    by_address = {_work(post.url): post for post in synced}
+    by_title = {(post.locale, post.title.casefold()): post for post in synced}
+    pairs = []
+    for post in posts:
+        copy = by_address.get(_work(post.url)) or by_title.get((post.locale, post.title.casefold()))
+        if copy and not is_synced(post.path):
+            pairs.append((post, copy))
+    return pairs
