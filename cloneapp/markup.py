@@ -1,40 +1,219 @@
-"""Line-level facts about Markdown that reading and rendering must agree on."""
+"""Markdown's structure as markdown-it reads it: the blocks that reading and rendering agree on.
+
+Three things differ from CommonMark, because authors indent text inside components and admonitions: indentation alone
+makes code only on request, a block may start at any depth, and a heading is never underlined.
+"""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from enum import Enum
+from functools import lru_cache
+from typing import Literal, NamedTuple, cast
+
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 
 LIST_ITEM = re.compile(r"( *)([-*+]|\d{1,9}[.)]) +")
 INLINE_CODE = r"(?<!`)(?P<ticks>`{1,4})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
-_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
+
+_CODE_INDENT = 4
+_STEPS_PER_CHARACTER, _MOST_STEPS = 20, 800_000  # 2 MB of ordinary posts take about a third of the latter
+_STEPS_PER_TOKEN = 3
+_MAY_INTERRUPT = re.compile(r"[-`~>*+_#\d]|.*\|")
+_OWNS_INDENTED_LINES = re.compile(r"^(?:[<{ \t]|!!!|\?\?\?|=== |::|(?:[-*+]|\d+[.)]) )", re.M)
 
 
-def fence_mark(line: str) -> str:
-    """The backticks or tildes with which this line would open a code fence, if any."""
-    found = _FENCE.match(line)
-    return found[1] if found else ""
+class Kind(Enum):
+    """What a block is. Anything inside a blockquote is a quotation, apart from code."""
+
+    PARAGRAPH = "paragraph"
+    ITEM = "item"  # the paragraph that opens a list item
+    HEADING = "heading"
+    HEADER_ROW = "header row"
+    ROW = "row"
+    QUOTATION = "quotation"
+    CODE = "code"
 
 
-def closes(line: str, mark: str) -> bool:
-    bare = line.strip(" \t>\n")
-    return bare.startswith(mark) and not bare.strip(mark[0])
+class Block(NamedTuple):
+    """The lines from `start` up to `end`. It holds no text, so it is cheap to keep."""
+
+    kind: Kind
+    start: int
+    end: int
+    fence: str = ""  # the backticks or tildes that open code; none for indented code
+    is_open: bool = False  # the fence is never closed
+
+
+class _TooTangled(Exception):
+    pass
+
+
+class _State(StateBlock):
+    """Counts the parser's work, since some runs of quotations and tables take it quadratic time."""
+
+    steps_left = 0
+    in_fence = False
+    has_indented_code = False
+
+    def is_code_block(self, line: int) -> bool:
+        self.steps_left -= 1  # nearly every rule asks this, of each line that it tries
+        if self.steps_left < 0:
+            raise _TooTangled
+        return self.in_fence and self.sCount[line] - self.blkIndent >= _CODE_INDENT
+
+    def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
+        self.steps_left -= _STEPS_PER_TOKEN
+        if self.steps_left < 0:
+            raise _TooTangled
+        return super().push(ttype, tag, nesting)
+
+
+def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Indented lines are code unless they belong to the HTML, component or admonition above them."""
+    margin = state.blkIndent + _CODE_INDENT
+    if not cast(_State, state).has_indented_code or state.sCount[start] < margin:
+        return False
+    above = state.src[max(0, state.bMarks[start] - 2000) : state.bMarks[start]]
+    if above and not above.rstrip(" \t").endswith("\n"):  # after a `>`
+        return False
+    if start and not state.isEmpty(start - 1):
+        return False
+    if _OWNS_INDENTED_LINES.search(above.rstrip().rpartition("\n\n")[2]):
+        return False
+    line = last = start
+    while line < end and (state.isEmpty(line) or state.sCount[line] >= margin):
+        last = last if state.isEmpty(line) else line
+        line += 1
+    state.line = last + 1
+    state.push("code_block", "code", 0).map = [start, state.line]
+    return True
+
+
+def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """CommonMark's fence. One that is indented further ends where its indentation does, as in a list item."""
+    if not state.src.startswith(("```", "~~~"), state.bMarks[start] + state.tShift[start]):
+        return False
+    state, margin = cast(_State, state), state.blkIndent
+    if state.sCount[start] - margin >= _CODE_INDENT:
+        state.blkIndent = state.sCount[start]
+    state.in_fence = True
+    found = rules_block.fence(state, start, end, silent)
+    state.in_fence, state.blkIndent = False, margin
+    return found
+
+
+def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """CommonMark's paragraph, which another block may interrupt at any indentation."""
+    rules = state.md.block.ruler.getRules("paragraph")
+    parent, state.parentType = state.parentType, "paragraph"
+    line = start + 1
+    while line < end and not state.isEmpty(line):
+        is_lazy = state.sCount[line] < 0
+        may_interrupt = not is_lazy and _MAY_INTERRUPT.match(state.src, state.bMarks[line] + state.tShift[line])
+        if may_interrupt and any(rule(state, line, end, True) for rule in rules):
+            break
+        line += 1
+    state.line, state.parentType = line, parent
+    state.push("paragraph", "p", 0).map = [start, line]
+    return True
+
+
+def _make_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": 60})
+    parser.enable("table").disable(["html_block", "lheading", "reference"])
+    parser.block.ruler.at("code", _indented_code)
+    parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.at("paragraph", _paragraph)
+    parser.block.ruler.getRules("")  # compiles them, before threads share the parser
+    return parser
+
+
+_PARSER = _make_parser()
+_LEAVES = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr_open": Kind.ROW}
+
+
+@lru_cache(maxsize=16)
+def read_blocks(text: str, *, indented_code: bool = False) -> tuple[Block, ...]:
+    """The blocks of `text`, in order. What is too tangled to read counts as a quotation: never the author's words."""
+    state = _State(text + "\n", _PARSER, {}, [])
+    state.has_indented_code = indented_code
+    state.steps_left = min(_MOST_STEPS, (len(text) + 100) * _STEPS_PER_CHARACTER)
+    with suppress(_TooTangled):
+        _PARSER.block.tokenize(state, 0, state.lineMax)
+    blocks = list(_blocks(state.tokens))
+    read_to = blocks[-1].end if blocks else 0
+    if state.steps_left < 0 and read_to < state.lineMax:
+        blocks.append(Block(Kind.QUOTATION, read_to, state.lineMax))
+    return tuple(blocks)
+
+
+def _blocks(tokens: list[Token]) -> Iterator[Block]:
+    quote_depth, previous = 0, ""
+    for token in tokens:
+        start, end = token.map or (0, 0)
+        if token.tag == "blockquote":
+            quote_depth += token.nesting
+        elif token.type == "fence":
+            is_open = token.content.count("\n") == end - start - 1
+            yield Block(Kind.CODE, start, end, token.markup, is_open)
+        elif token.type == "code_block":
+            yield Block(Kind.CODE, start, end)
+        elif kind := _LEAVES.get(token.type):
+            if quote_depth:
+                kind = Kind.QUOTATION
+            elif previous == "thead_open":
+                kind = Kind.HEADER_ROW
+            elif previous == "list_item_open" and kind is Kind.PARAGRAPH:
+                kind = Kind.ITEM
+            yield Block(kind, start, end)
+        previous = token.type
+
+
+def fences(text: str) -> list[Block]:
+    """The blocks of fenced code."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    return [block for block in read_blocks(text) if block.kind is Kind.CODE]
 
 
 def scan_lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it belongs to a code fence."""
-    mark = ""
-    for line in text.split("\n"):
-        if mark:
-            mark = "" if closes(line, mark) else mark
-            yield line, True
-        else:
-            mark = fence_mark(line)
-            yield line, bool(mark)
+    in_code = {number for block in fences(text) for number in range(block.start, block.end)}
+    return ((line, number in in_code) for number, line in enumerate(text.split("\n")))
+
+
+def closing_line(opening_line: str, fence: str) -> str:
+    """The line that closes a fence, inside the same quotations and list items as the line that opens it."""
+    return re.sub(r"[^>\t]", " ", opening_line.partition(fence)[0]) + fence
 
 
 def open_fence(text: str) -> str:
-    """The mark that would close the fence in which `text` ends, if it does."""
-    mark = ""
-    for line in text.split("\n"):
-        mark = ("" if closes(line, mark) else mark) if mark else fence_mark(line)
-    return mark
+    """The line that would close the fence in which `text` ends, if it does."""
+    text = text.rstrip()
+    last = next(reversed(fences(text)), None)
+    if not last or not last.is_open or last.end <= text.count("\n"):
+        return ""
+    return closing_line(text.split("\n")[last.start], last.fence)
+
+
+def close_fences(text: str) -> str:
+    """The text with a closing line for each fence that only its container, or the text's end, had closed."""
+    left_open = [block for block in fences(text) if block.is_open]
+    if not left_open:
+        return text
+    lines = text.split("\n")
+    for block in left_open:
+        last = next(number for number in reversed(range(block.start, block.end)) if lines[number].strip())
+        lines[last] += "\n" + closing_line(lines[block.start], block.fence)
+    return "\n".join(lines)
+
+
+def cells(row: str) -> list[str]:
+    """The cells of a table's row."""
+    inner = row.strip().removeprefix("|")
+    found = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+    return found if found[-1] else found[:-1]

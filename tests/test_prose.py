@@ -11,19 +11,19 @@ from cloneapp.corpus.sections import split_sections
 @pytest.mark.parametrize(
     "written",
     [
-        "kept <!-- HIDDEN -->", "kept\n\n<!--\n```\nHIDDEN\n```\n-->", "kept\n<!-- HIDDEN", "kept %% HIDDEN\n\nx %%",
-        "kept {/* HIDDEN */}", "{% comment %}HIDDEN{% endcomment %} kept", "kept {# HIDDEN #}", "{% comment --- %}HIDDEN{% endcomment --- %}kept", "[//]: # (HIDDEN)\nkept",
-        "- kept\n\n    <!-- HIDDEN -->", "<script>HIDDEN</script>kept", "<style>\nHIDDEN\n</style>kept",
-        '{{< note HIDDEN="1" >}}kept{{< /note >}}', "{% note HIDDEN %}kept{% endnote %}", "kept {{ page.HIDDEN }}",
-        'import HIDDEN from "./x";\n\nkept', "import {\n  HIDDEN,\n} from 'x'\n\nkept", "export const HIDDEN = {\n}\n\nkept",
-        '<Box a={{HIDDEN: (x) => x > 1}} b="c>d">kept</Box>', "![](data:image/png;base64,HIDDEN) kept",
-        '<div hx-get="/HIDDEN">\n    <p>kept</p>\n</div>', ":::HIDDEN\nkept\n:::", "[[HIDDEN|kept]]",
-        "<div hidden><div>x</div>HIDDEN</div>kept", '<p style="color: red; display: none">HIDDEN</p>kept',
+        "kept <!-- GONE -->", "kept\n\n<!--\n```\nGONE\n```\n-->", "kept\n<!-- GONE", "kept %% GONE\n\nx %%",
+        "kept {/* GONE */}", "{% comment %}GONE{% endcomment %} kept", "kept {# GONE #}", "{% comment --- %}GONE{% endcomment --- %}kept", "[//]: # (GONE)\nkept",
+        "- kept\n\n    <!-- GONE -->", "<script>GONE</script>kept", "<style>\nGONE\n</style>kept",
+        '{{< note GONE="1" >}}kept{{< /note >}}', "{% note GONE %}kept{% endnote %}", "kept {{ page.GONE }}",
+        'import GONE from "./x";\n\nkept', "import {\n  GONE,\n} from 'x'\n\nkept", "export const GONE = {\n}\n\nkept",
+        '<Box a={{GONE: (x) => x > 1}} b="c>d">kept</Box>', "![](data:image/png;base64,GONE) kept",
+        '<div hx-get="/GONE">\n    <p>kept</p>\n</div>', ":::GONE\nkept\n:::", "[[GONE|kept]]",
+        "<div hidden><div>x</div>GONE</div>kept", '<p style="color: red; display: none">GONE</p>kept',
         '<p class="hidden-xs" title="not hidden here">kept</p>',
     ],
 )  # fmt: skip
 def test_what_is_not_prose_goes_and_what_it_wraps_stays(written):
-    assert "HIDDEN" not in clean(written)
+    assert "GONE" not in clean(written)
     assert own_sentences(clean(written)) == ["kept"]
 
 

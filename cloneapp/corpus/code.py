@@ -3,85 +3,52 @@
 import html
 import re
 import textwrap
+from collections import deque
+from itertools import accumulate
+from typing import NamedTuple
 
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, closes, fence_mark
+from cloneapp.corpus import comments
+from cloneapp.corpus.privacy import attributes_mark, name_mark
+from cloneapp.corpus.wrappers import private_spans, without_private_wrappers
+from cloneapp.markup import INLINE_CODE, Block, Kind, closing_line, read_blocks
 
 _OPENING = re.compile(
-    rf"""(?:^|(?=[`<{{%]))(?:  # only for speed: most places can open nothing
-        (?P<fence>^[ \t>]*+(?:(?:[-*+]|\d+[.)])\ +)?(?:```|~~~).*)
-      | (?P<indented>(?<=\n\n)(?:\ {{4}}|\t).*(?:\n+(?:\ {{4}}|\t).*)*)
-      | (?P<inline>{INLINE_CODE})
+    rf"""(?=[`<{{%\[\#])(?:  # only for speed: most places can open nothing
+        (?P<inline>(?<!(?<!\\)\\){INLINE_CODE})
+      | (?P<stray>`+)
       | (?P<sample>\{{\{{[<%]\ *(?:highlight|code)\b[^}}\n]{{0,300}}(?<!/)[>%]\}}\}}
-                 | \{{%-?\ *(?:highlight|codeblock|code)\b[^}}\n]{{0,300}}%\}} | <pre\b[^>]{{0,300}}>)
-      | (?P<code><code\b[^>]{{0,300}}>(?P<words>[^\n]{{0,1000}}?)</code>)
-      | (?P<comment><!-- | \{{\ ?/\* | \{{\{{-?\ ?/\* | \{{\#(?=[\s-]) | %% | <%\#
-                  | \{{%-?\ *comment\b[^%\n]{{0,200}}%\}} | \{{\{{[<%]\ *comment\ *[>%]\}}\}}
-                  | <(?:script|style|svg|template)\b(?![^>]{{0,500}}/>))
-      | (?P<note>^\[(?://|comment|_?)\]:\ *(?:\#|<>).*))""",
+                 | \{{%-?\ *(?:highlight|codeblock|code)\b[^}}\n]{{0,300}}%\}} | <pre\b[^<>]{{0,300}}>)
+      | (?P<code>(?P<tag><code\b[^<>]{{0,300}}>)(?P<words>(?:(?!</?code\b).){{0,1000}}+)</code>)
+      | (?P<anchor>(?<=[\ \\])\{{\#(?![\ \t])(?P<id>(?:(?!\{{\#|\#\}}|\ [.]|\ [\w-]{{1,30}}=|<!--).){{1,300}})
+                   (?=(?:\ [^{{}}\n]{{1,300}})?(?<!\#)\}}[\ \t]*+$))
+      | (?P<comment>{comments.OPENING})
+      | (?P<note>(?:^|(?<=^[ ])|(?<=^[ >][ ])|(?<=^[ ]{{3}}))\[[^\[\]\n]{{0,50}}\]:\ *+(?:\#(?!\S)|<>|\#(?=[("']))
+                 (?:\ *+\((?:[^()\n]|\n(?!\n)){{0,2000}}+\)|\ *+"(?:[^"\n]|\n(?!\n)){{0,2000}}+")?.*))""",
     re.M | re.X | re.I,
 )
-_COMMENT_ENDS = (
-    ("<!--", r"-->"),
-    ("<%#", r"%>"),
-    ("%%", r"%%"),
-    ("{#", r"#\}"),
-    ("{%", r"\{%-? *endcomment\b[^%\n]{0,200}%\}"),
-    ("{{<", r"\{\{< */comment *>\}\}"),
-    ("{{%", r"\{\{% */comment *%\}\}"),
-    ("{", r"\*/ ?-?\}\}?"),
-)
-_SAMPLE_END = re.compile(r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>", re.I)
+_COMMENT = re.compile(comments.OPENING, re.X | re.I)
+_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_SAMPLE_END = r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>"
+_MAY_HOLD_CODE = re.compile(r"```|~~~|\n[ \t]*+\n(?: {4}| {0,3}\t)")
+_UNSHOWN_CELL = re.compile(r"^#\| *(?:include|echo): *false", re.M | re.I)  # in Quarto
 _HELD = re.compile("\0([0-9]+)\0")
+_MOST_READINGS = 8
+
+
+class _Sample(NamedTuple):
+    start: int  # in characters
+    end: int
+    block: Block
 
 
 def hold_code(text: str, *, indented_code: bool) -> tuple[str, list[str]]:
     """The text with no comments and a placeholder for each code sample, and the samples."""
-    text = re.sub("[\0-\x04]", "", text)  # these mark held code, quotations and hidden elements from here on
-    out: list[str] = []
-    held: list[str] = []
-    missing: set[str] = set()  # closers known not to follow, so that no text is searched twice
-    position = 0
-
-    def find(pattern: str, start: int) -> re.Match[str] | None:
-        found = None if pattern in missing else re.compile(pattern, re.I).search(text, start)
-        if not found:
-            missing.add(pattern)
-        return found
-
-    def hold(sample: str) -> str:
-        held.append(sample)
-        return f"\0{len(held) - 1}\0"
-
-    while found := _OPENING.search(text, position):
-        out.append(text[position : found.start()])
-        position, opening = found.end(), found[0]
-        if found["fence"] and (mark := fence_mark(opening)):
-            position = _fence_end(text, position, mark)
-            out.append(hold(text[found.start() : position]))
-        elif found["indented"] and indented_code and _starts_code(text, found.start()):
-            out.append(hold(_fenced(opening)))
-        elif found["fence"] or found["indented"]:  # only looked like code: go on inside it
-            position = found.start() + 1
-            out.append(opening[0])
-        elif found["inline"]:
-            out.append(hold(opening))
-        elif found["code"]:
-            out.append(hold(f"`{_untagged(found['words'])}`"))
-        elif found["sample"] and (end := find(_SAMPLE_END.pattern, position)):
-            sample, position = text[position : end.start()], end.end()
-            out.append(f"\n\n{hold(_fenced(_untagged(sample) if opening[0] == '<' else sample))}\n\n")
-        elif found["comment"]:
-            closer = next((c for o, c in _COMMENT_ENDS if opening.startswith(o)), f"</{opening[1:]} *>")
-            if end := find(closer, position):
-                position = end.end()
-            elif opening == "<!--" or text[max(found.start() - 1, 0) : found.start()] in ("", "\n"):
-                position = len(text)  # an unclosed comment hides the rest, as it does in a browser
-            else:
-                out.append(opening)
-    return "".join([*out, text[position:]]), held
+    text = re.sub("[\0-\x04]", "", text)  # these mark held code and quotations from here on
+    return _Scan(re.sub(r"\r\n?", "\n", text), indented_code).run()
 
 
 def restore_code(text: str, held: list[str]) -> str:
+    """The text with each sample back in its place."""
     lines = []
     for line in text.split("\n"):
         restored = _HELD.sub(lambda found: held[int(found[1])], line)
@@ -89,23 +56,125 @@ def restore_code(text: str, held: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _fence_end(text: str, position: int, mark: str) -> int:
-    while position < len(text):
-        end = text.find("\n", position + 1)
-        line, position = (text[position:], len(text)) if end < 0 else (text[position:end], end)
-        if closes(line, mark):
-            break
-    return position
+class _Scan:
+    """One walk through a text: whichever opens first, code or a comment, runs to its own end."""
+
+    def __init__(self, text: str, indented_code: bool) -> None:
+        self._text, self._indented_code = text, indented_code
+        self._closings = comments.Closings(text)
+        self._out: list[str] = []
+        self._held: list[str] = []
+        self._readings = 0
+        self._doubtful_until = 0  # after a stray backtick, the paragraph's other backticks may pair differently
+
+    def run(self) -> tuple[str, list[str]]:
+        text, position = self._text, 0
+        samples = self._samples_from(0)
+        while position < len(text):
+            found = _OPENING.search(text, position, samples[0].start if samples else len(text))
+            if found:
+                self._out.append(text[position : found.start()])
+                position = self._take_opening(found)
+            elif samples:
+                self._out.append(text[position : samples[0].start])
+                position = self._take_block(samples.popleft())
+            else:
+                break
+            while samples and samples[0].start < position:
+                if samples.popleft().end > position:  # a fence opened inside a comment, and misled the parser
+                    samples = self._samples_from(position)
+        return "".join([*self._out, text[position:]]), self._held
+
+    def _samples_from(self, position: int) -> deque[_Sample]:
+        """The blocks of code from the next line on. With too many readings, nothing more is spared as code."""
+        self._readings += 1
+        start = position and (self._text.find("\n", position) + 1 or len(self._text))
+        if self._readings > _MOST_READINGS or not _MAY_HOLD_CODE.search(self._text, start):
+            return deque()
+        rest = self._text[start:]
+        starts = list(accumulate((len(line) + 1 for line in rest.split("\n")), initial=start))
+        blocks = read_blocks(rest, indented_code=self._indented_code)
+        return deque(_Sample(starts[b.start], starts[b.end] - 1, b) for b in blocks if b.kind is Kind.CODE)
+
+    def _hold(self, sample: str) -> str:
+        self._held.append(sample)
+        return f"\0{len(self._held) - 1}\0"
+
+    def _take_block(self, sample: _Sample) -> int:
+        written, fence = self._text[sample.start : sample.end], sample.block.fence
+        if not fence:
+            self._out.append(self._hold(_fenced(written)))
+            return sample.end
+        opening_line = written.partition("\n")[0]
+        if _is_private_fence(opening_line.partition(fence)[2], written):
+            return sample.end
+        if not sample.block.is_open:
+            self._out.append(self._hold(written))
+            return sample.end
+        # Not every generator takes an unclosed fence for code, so it shelters nothing private.
+        private = _first_private(written)
+        code = written[:private].rstrip()
+        if fence in code:
+            self._out.append(self._hold(f"{code}\n{closing_line(opening_line, fence)}"))
+        if private < len(written):
+            self._out.append("\n")
+        return sample.start + (private if private < len(written) else len(code))
+
+    def _take_opening(self, found: re.Match[str]) -> int:
+        """Deals with what `found` opens, and returns the position after it."""
+        opening, end = found[0], found.end()
+        if found["comment"]:
+            if comment_end := self._closings.comment_end(found.start(), opening):
+                return comment_end
+        elif found["note"]:
+            return end
+        elif found["anchor"]:
+            opening = "{#" + self._hold(found["id"])
+        elif found["stray"] and end > self._doubtful_until:
+            blank = self._closings.find(r"\n[ \t]*+\n", end)
+            self._doubtful_until = blank.start() if blank else len(self._text)
+        elif found["inline"]:
+            if self._may_be_stray(found) and _first_private(opening) < len(opening):
+                opening, end = found["ticks"], found.end("ticks")
+            else:
+                opening = self._hold(opening)
+        elif found["code"]:
+            opening = "" if private_spans(f"{found['tag']}</code>") else self._hold(f"`{_untagged(found['words'])}`")
+        elif found["sample"] and (closing := self._closings.find(_SAMPLE_END, end)):
+            sample = self._text[end : closing.start()]
+            code = _untagged(sample) if opening[0] == "<" else sample
+            opening = "" if private_spans(opening + closing[0]) else f"\n\n{self._hold(_fenced(code))}\n\n"
+            end = closing.end()
+        self._out.append(opening)
+        return end
+
+    def _may_be_stray(self, code: re.Match[str]) -> bool:
+        """Whether the backtick that opens inline code may be a slip, or an apostrophe as in "it`s"."""
+        before, after = self._text[max(code.start() - 1, 0) : code.start()], self._text[code.end("ticks")]
+        is_odd = code["ticks"] == "`" and (after == " " or (before.isascii() and before.isalnum()))
+        return is_odd or code.end() <= self._doubtful_until
 
 
-def _starts_code(text: str, start: int) -> bool:
-    """Indented lines are code unless they continue a list item or sit inside HTML."""
-    block = text[max(0, start - 2000) : start].rstrip("\n").rpartition("\n\n")[2]
-    return not any(LIST_ITEM.match(line) or line.startswith(("<", " ", "\t", "{", "!!!")) for line in block.split("\n"))
+def _first_private(text: str) -> int:
+    """Where the first comment or private wrapper starts, or the text's length."""
+    comment = _COMMENT.search(text)
+    return min([comment.start() if comment else len(text), *(start for start, _ in private_spans(text)[:1])])
+
+
+def _is_private_fence(info: str, written: str) -> bool:
+    """Such as `{r include=FALSE}`, `{.hidden}` or `ad-secret` after the fence."""
+    name, attributes = re.split(r"(?![\w-])", info.strip().lstrip("{"), maxsplit=1)
+    has_attributes = "{" in info or "=" in info or attributes.startswith(" ")
+    is_unshown_cell = info.startswith("{") and _UNSHOWN_CELL.search(written)
+    is_named_so = name != "ignore" and name_mark(name)  # to rustdoc, `ignore` is code that is shown but not run
+    attributes = attributes.replace("ignore", "")
+    return bool(is_named_so or is_unshown_cell or (has_attributes and attributes_mark(attributes)))
 
 
 def _untagged(sample: str) -> str:
-    return html.unescape(re.sub(r"</?(?:code|span|b|i|em|strong|a|samp|kbd)\b[^<>]*>", "", sample))
+    """The text of an HTML sample. A browser shows no comment or hidden element there either."""
+    shown = without_private_wrappers(_HTML_COMMENT.sub("", sample)) if "<" in sample else sample
+    return html.unescape(re.sub(r"</?(?:code|span|b|i|em|strong|a|samp|kbd)\b[^<>]*>", "", shown))
 
 
 def _fenced(sample: str) -> str:

@@ -3,26 +3,32 @@
 import html
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, repeat
 
 from cloneapp.corpus.code import hold_code, restore_code
-from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, is_quoted, is_quoting, mark_quotes
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, scan_lines
+from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, is_quoting, mark_quotes
+from cloneapp.corpus.wrappers import without_private_wrappers
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, read_blocks
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _SHORTCODE = re.compile(
     r"""\{\{[<%]-?\s*+(?P<slash>/?)\s*+(?P<hugo>[\w./-]*+)(?:[^{}]|\{[^{}]{0,200}+\}){0,3000}?[>%]\}\}
       | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,3000}?%\}
+      | \{\{-?\s*+(?P<call>\w++)\((?P<arguments>(?:"[^"]{0,9000}+"|'[^']{0,9000}+'|[^"'(){}]++){0,40}+)\)\s*+-?\}\}
       | \{\{[^{}]{0,1000}+\}\} | \{:[^{}\n]{1,200}+\} | <%[^%]{0,1000}+%>""",
     re.X,
 )
+_QUOTED_ARGUMENT = re.compile(r"""\b(?:text|body|quote|content)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+_KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
 _MODULE_LINE = re.compile(
     r"""^(?:import\ (?:[\w*\s{},]{1,500}?\ from\ )?["'][^"'\n]+["'];?[\ \t]*$
          |export\ (?:const|let|default|function)\ .*(?:\n.+)*)""",
     re.M | re.X,
 )
 _QUOTE_BOX = re.compile(
-    r"^(?:!!!|\?\?\?\+?) +(?:quote|cite)\b.*((?:\n++[ \t]+.*)+)|^:{3,}[ {.]*\w*quot.*((?:\n(?!:::).*)+)", re.M | re.I
+    r"^(?:!!!|\?\?\?\+?) +(?:quote|cite)\b.*((?:\n++[ \t]+.*)+)|^:{2,}+[ {.]*+[\w-]{0,30}quot.*((?:\n(?!::).*)+)",
+    re.M | re.I,
 )
 _REWRITES = [
     (re.compile(pattern, re.M), replacement)
@@ -33,6 +39,11 @@ _REWRITES = [
         (r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|avif))(?:\|[^\[\]\n]*)?\]\]", r"![](<\1>)"),
         (r"!\[\[[^\[\]\n]{1,300}\]\]", ""),
         (r"\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]|\n]{1,300})\]\](?!\()", r"\1"),
+        (r"^[ \t]*+:{2,}+[A-Za-z][\w-]*+(?:\{.*\})?\n[ \t]*+---\n(?:.+\n){1,30}?[ \t]*+---$", ""),
+        (r"^[ \t]*+::(?:[A-Za-z][\w-]*+(?:\[.*\])?(?:\{.*\})?)?[ \t]*+$", ""),
+        (r"\[([^\[\]\n]{1,500}+)\]\{[.#][^{}\n]{1,200}+\}", r"\1"),
+        (r"^\{ ?[.#][^{}\n]{1,200}+\}$|(?<=\))\{ ?(?:[.#]|\w{1,20}=)[^{}\n]{1,200}+\}", ""),
+        (r"^( {0,3}#{1,6})[\u3000\xa0]++", r"\1 "),
         (r"^[ \t]*+(?::{3,}|!!! ).*$|^\[TOC\]$|^@\[\w+\]\(.*\)$", ""),
         (r"^(?![-*+>#|] )(\S.{0,200})\n=={1,}[ \t]*$", r"# \1"),
         (r"(?<=\n\n)(?![-*+>#|\0])(\S.{0,200})\n--{1,}[ \t]*$", r"## \1"),
@@ -43,13 +54,13 @@ _REWRITES = [
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,1000}+\)"
 _LINK = re.compile(
     rf"(?P<code>{INLINE_CODE})|!\[[^\[\]\n]{{0,500}}+\]{_TARGET}|\[\^[^\[\]\n]{{1,50}}+\]:?"
-    rf"|\[(?P<label>(?:[^\[\]]|\[[^\[\]\n]{{0,200}}+\]){{0,500}}+)\](?:{_TARGET}|\[[^\[\]\n]{{0,100}}+\])"
+    rf"|\[(?P<label>(?:[^\[\]]|\[[^\[\]\n]{{0,200}}+\]){{0,500}}+)\](?:{_TARGET}|(?<!\d\])\[[^\[\]\n]{{0,100}}+\]|\[(?!\d+\])[^\[\]\n]{{0,100}}+\])"
     r"|^ {0,3}\[[^\[\]\n]{1,200}+\]: +\S+(?: +[\"'(].*)?$",
     re.M,
 )
 _DECORATION = re.compile(
     rf"(?P<code>{INLINE_CODE})|~~[^~\n]{{1,500}}+~~|\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])"
-    r"|\[\d{1,3}\]|\\(?=[^\w\s])|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
+    r"|(?<![A-Za-z0-9_$)\]])(?:\[\d{1,3}\])++|\\(?=[^\w\s])|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
 )
 _SENTENCE_END = re.compile(r"""[.!?…]+["”»)]*\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)\.\s+$")
@@ -57,16 +68,24 @@ _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
 def clean(body: str, *, mdx: bool = False) -> str:
+    """The Markdown that the clone may use and show: nothing private, `>` before quotations, and all code fenced."""
     text, held = hold_code("\n\n" + body, indented_code=not mdx)
+    text = _KRAMDOWN_ID.sub(r"\1 {", without_private_wrappers(text))
     text = _QUOTE_BOX.sub(rf"{QUOTE_START}\1\2{QUOTE_END}", text)
     text = _drop_shortcodes(_MODULE_LINE.sub("", text))
     text = convert_tags(text)
     if mdx:
-        text = re.sub(r"(?<![\\$])\{(?!#)[^{}\n]{0,500}+\}", "", text)
+        text = re.sub(r"(?<![\\$])\{(?![#.])[^{}\n]{0,500}+\}", "", text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     text = re.sub(r"&(?!lt;|gt;)#?\w{2,8};", lambda entity: html.unescape(entity[0]).strip("\0\1\2"), text)
     return restore_code(re.sub(r"\n{3,}", "\n\n", mark_quotes(text)), held).strip("\n")
+
+
+def without_private(line: str) -> str:
+    """A title or another header value without its comments and private wrappers, and otherwise as written."""
+    text, held = hold_code(f" {line}", indented_code=False)  # "<template> is neat" opens no block
+    return " ".join(restore_code(without_private_wrappers(text), held).split())
 
 
 def without_templates(text: str) -> str:
@@ -82,6 +101,8 @@ def _drop_shortcodes(text: str) -> str:
 
     def replace(found: re.Match[str]) -> str:
         nonlocal zola_quote
+        if is_quoting(found["call"] or "") and (quoted := _QUOTED_ARGUMENT.search(found["arguments"])):
+            return f"{QUOTE_START}{quoted[1] or quoted[2] or ''}{QUOTE_END}"
         name = found["hugo"] or found["liquid"] or ""
         if found["end"] and not name:
             was_quote, zola_quote = zola_quote, False
@@ -96,8 +117,8 @@ def _drop_shortcodes(text: str) -> str:
     return _SHORTCODE.sub(replace, text)
 
 
-def unlink(markdown: str) -> str:
-    """Links become their labels and images go: addresses are noise to search and to a model."""
+def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
+    """Joins lines from `scan_lines`. Links become their labels and images go: addresses are noise to search."""
 
     def label(found: re.Match[str]) -> str:
         return found["code"] or _LINK.sub(label, found["label"] or "")
@@ -108,31 +129,53 @@ def unlink(markdown: str) -> str:
             return f"{item[0]}“{label(only)}”"  # another page's title, not a sentence of the owner's
         return _LINK.sub(label, line)
 
-    lines = (line if in_code or "[" not in line else unlinked(line) for line, in_code in scan_lines(markdown))
+    lines = (line if in_code or "[" not in line else unlinked(line) for line, in_code in scanned)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
 
 
 def plain(line: str) -> str:
     """One line without its Markdown, apart from inline code. Struck-out words were taken back."""
-    bare = _DECORATION.sub(lambda found: found["code"] or "", unlink(line))
+    bare = _DECORATION.sub(lambda found: found["code"] or "", unlink_lines([(line, False)]))
     return " ".join(html.unescape(bare).split())
 
 
 def own_paragraphs(markdown: str) -> Iterator[str]:
     """Paragraphs, list items and table rows in the owner's voice: no quotations, code or headings."""
-    pending: list[str] = []
-    for line, in_code in [*scan_lines(markdown), ("", False)]:
-        line = line.strip()
-        skipped = in_code or not line or is_quoted(line) or re.match(r"#+ |\$\$|[-*_ ]{3,}$", line)
-        item = LIST_ITEM.match(line)
-        if pending and (skipped or item or line.startswith("|")):
-            yield plain(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", "\n".join(pending)).replace("\n", " "))
-            pending = []
-        if line.startswith("|") and not skipped:
-            if not TABLE_RULE.match(line):
-                yield plain(" · ".join(cell.strip() for cell in line.strip("|").split("|")))
-        elif not skipped:
-            pending.append(line[item.end() :] if item else line)
+    return (text for _, text in _own_blocks(markdown))
+
+
+def _own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
+    lines = markdown.split("\n")
+    columns: list[str] = []
+    for block in read_blocks(markdown):
+        written = [line.strip() for line in lines[block.start : block.end]]
+        if block.kind is Kind.HEADER_ROW:
+            columns = cells(written[0])
+        elif block.kind is Kind.ROW:
+            yield Kind.ROW, _row(cells(written[0]), columns)
+        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM):
+            yield from _paragraph(written)
+
+
+def _paragraph(lines: list[str]) -> Iterator[tuple[Kind, str]]:
+    """Lines that start with `|` are rows too: a window may begin below its table's header."""
+    while item := LIST_ITEM.match(lines[0]):
+        lines[0] = lines[0][item.end() :]
+    for is_table, group in groupby(lines, key=lambda line: line.startswith("|")):
+        if is_table:
+            yield from ((Kind.ROW, _row(cells(line), [])) for line in group if not TABLE_RULE.match(line))
+        else:
+            wrapped = "\n".join(line for line in group if not line.startswith("$$") and line.strip("="))
+            if wrapped:
+                yield Kind.PARAGRAPH, plain(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", wrapped).replace("\n", " "))
+
+
+def _row(values: list[str], columns: list[str]) -> str:
+    """A row as one sentence, each value after its column's name: "Tool: Go · Years: 5."."""
+    names = chain((shorten(plain(name[:200]), 60) for name in columns), repeat(""))
+    pairs = zip(map(plain, values), names, strict=False)
+    row = " · ".join(f"{name}: {value}" if name else value for value, name in pairs if value)
+    return f"{row}." if row and row[-1] not in ".!?…。！？" else row
 
 
 def sentences(paragraph: str) -> list[str]:
@@ -150,15 +193,20 @@ def sentences(paragraph: str) -> list[str]:
 
 
 def each_own_sentence(markdown: str) -> Iterator[str]:
-    found = (sentence for paragraph in own_paragraphs(markdown) for sentence in sentences(paragraph))
-    return (s for s in found if not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", s))
+    """The owner's sentences, read as they are needed. One that is wholly in quotation marks is someone else's."""
+    for kind, text in _own_blocks(markdown):
+        for sentence in [text] if kind is Kind.ROW else sentences(text):
+            if sentence and not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", sentence):
+                yield sentence
 
 
 def own_sentences(markdown: str) -> list[str]:
+    """All of `each_own_sentence`."""
     return list(each_own_sentence(markdown))
 
 
 def shorten(text: str, limit: int) -> str:
+    """The text, cut after a word and marked with an ellipsis if it is longer than `limit`."""
     if len(text) <= limit:
         return text
     cut = text[:limit]

@@ -1,17 +1,19 @@
 """Cuts a document at its headings, and long sections into overlapping windows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from cloneapp.corpus.documents import Section
-from cloneapp.corpus.prose import plain, unlink
-from cloneapp.corpus.tags import is_quoted
-from cloneapp.markup import open_fence, scan_lines
+from cloneapp.corpus.prose import plain, unlink_lines
+from cloneapp.markup import Kind, open_fence, read_blocks, scan_lines
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]+(\S.{0,500})$")
-_OWN_ID = re.compile(r"\{ ?#([\w:.-]+) ?\}$")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,800})$")
+_ATTRIBUTES = re.compile(r"\\?\{(?: ?#(?!.*\{#)|(?= ?(?:\.[A-Za-z]|[\w-]{1,30}=|-\}))(?=[^{}]*+\}$)).*\}$")
+_OWN_ID = re.compile(r"(?:\{ ?| )#(.+?)(?: \.[^\s\\}]++| [\w-]{1,30}=[^}]*+| -)*+ ?\\?\}$")
 
 
 @dataclass(frozen=True)
@@ -20,35 +22,66 @@ class Heading:
     level: int
     text: str
     anchor: str
+    markdown: str = ""  # its words as written, without `#` or attributes
+    alias: str = ""  # a second id on our own pages, for links that were made with `slugify`
 
 
 def slugify(text: str) -> str:
-    """As GitHub does it, which most generators follow."""
+    """Lower-case words joined by hyphens, with none at either end for the punctuation that was dropped."""
     return re.sub(r"[^\w\- ]", "", text.lower()).strip().replace(" ", "-")
 
 
+def _github_anchor(markdown: str) -> str:
+    """As GitHub does it, which most generators follow: "Why ?" is `why-`, and a no-break space leaves nothing."""
+    text = plain(re.sub(r"[^\S \t]", "", markdown)).lower()
+    kept = (letter for letter in text if letter in "-_ " or unicodedata.category(letter)[0] in "LMN")
+    return "".join(kept).replace(" ", "-")
+
+
 def headings(body: str) -> Iterator[Heading]:
-    seen: Counter[str] = Counter()
-    for number, (line, in_code) in enumerate(scan_lines(body)):
-        if not in_code and (found := _HEADING.match(line.rstrip())):
-            own_id = _OWN_ID.search(found[2])
-            text = plain(re.sub(r" #+$", "", _OWN_ID.sub("", found[2]))).replace("`", "")
-            anchor = own_id[1] if own_id else slugify(text) or "section"
-            yield Heading(number, len(found[1]), text, f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
-            seen[anchor] += 1
+    """The headings outside quotations and code. An explicit `{#id}` is the anchor."""
+    lines = body.split("\n")
+    anchors: Counter[str] = Counter()
+    aliases: Counter[str] = Counter()
+    for block in read_blocks(body):
+        if block.kind is Kind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
+            markdown, own_id = _without_attributes(found[2])
+            text = plain(markdown).replace("`", "")
+            anchor = _numbered(own_id or _github_anchor(markdown) or "section", anchors)
+            alias = _numbered(own_id or slugify(text) or "section", aliases)
+            yield Heading(block.start, len(found[1]), text, anchor, markdown, alias)
+
+
+def _without_attributes(written: str) -> tuple[str, str]:
+    """A heading's words, and the id among its attributes, if any. In an id, `&#35;` stands for `#`."""
+    written = re.sub(r" #++$", "", written)
+    attributes = _ATTRIBUTES.search(written)
+    if not attributes:
+        return written.strip(), ""
+    own_id = _OWN_ID.search(attributes[0])
+    words = re.sub(r" #++$", "", written[: attributes.start()].rstrip())
+    return words, own_id[1].replace("&#35;", "#") if own_id else ""
+
+
+def _numbered(anchor: str, seen: Counter[str]) -> str:
+    """The anchor, with a number if it is taken."""
+    unique = anchor
+    while unique in seen:
+        seen[anchor] += 1
+        unique = f"{anchor}-{seen[anchor]}"
+    seen[unique] = 0
+    return unique
 
 
 def with_anchors(body: str) -> str:
-    """The body with `{#anchor}` on each heading, so that a page has the ids that sources point to."""
+    """The body with `{#anchor alias}` on each heading, so that a page has the ids that sources point to."""
     lines = body.split("\n")
-    for heading in headings(body):
-        written = (
-            _OWN_ID.sub("", lines[heading.line].rstrip())
-            .strip()
-            .lstrip("#")
-            .removesuffix(" #" + "#" * (heading.level - 1))
-        )
-        lines[heading.line] = f"{'#' * max(heading.level, 2)} {written.strip()} {{#{heading.anchor}}}"
+    found = list(headings(body))
+    anchors = {heading.anchor for heading in found}
+    for heading in found:
+        ids = [heading.anchor] if heading.alias in anchors else [heading.anchor, heading.alias]
+        encoded = " ".join(quote(name, safe="").replace("_", "%5F").replace("~", "%7E") for name in ids)
+        lines[heading.line] = f"{'#' * max(heading.level, 2)} {heading.markdown} {{#{encoded}}}"
     return "\n".join(lines)
 
 
@@ -62,7 +95,8 @@ def take_title(body: str, title: str) -> tuple[str, str]:
 
 
 def split_sections(body: str, size: int, overlap: int) -> tuple[Section, ...]:
-    lines = body.split("\n")
+    """The text under each top heading, without addresses, in windows of at most `size` characters."""
+    lines = list(scan_lines(body))
     found = list(headings(body))
     level = max(2, min((heading.level for heading in found if heading.level > 1), default=2))
     cuts = [Heading(-1, 0, "", ""), *(heading for heading in found if heading.level <= level)]
@@ -70,11 +104,12 @@ def split_sections(body: str, size: int, overlap: int) -> tuple[Section, ...]:
     return tuple(
         Section(cut.text, cut.anchor, window)
         for cut, end in zip(cuts, ends, strict=True)
-        for window in windows(unlink("\n".join(lines[cut.line + 1 : end])), size, overlap)
+        for window in windows(unlink_lines(lines[cut.line + 1 : end]), size, overlap)
     )
 
 
 def windows(text: str, size: int, overlap: int) -> Iterator[str]:
+    """Overlapping stretches of `text`, cut between paragraphs or sentences where possible."""
     start, carried = 0, ""
     while text[start : start + size].strip():
         end = len(text) if len(text) - start <= size else _cut(text, start + size * 3 // 4, start + size)
@@ -82,10 +117,16 @@ def windows(text: str, size: int, overlap: int) -> Iterator[str]:
         if end == len(text):
             return
         following = _cut(text, end - overlap, end - overlap * 3 // 4) if overlap else end
-        # A window that begins inside code or a quotation must still say so.
-        before = carried + text[start:following]
-        mark, in_quote = open_fence(before), is_quoted(before.rpartition("\n")[2])
-        start, carried = following, (f"{mark}\n" if mark else "") + ("> " if in_quote else "")
+        start, carried = following, _reopening(carried + text[start:following])
+
+
+def _reopening(before: str) -> str:
+    """What a window must start with to say that it begins inside the code or quotation in which `before` ends."""
+    is_mid_line = not before.endswith("\n")
+    if fence := open_fence(before)[-80:]:
+        return f"{fence}\n{fence.rstrip('`~') if is_mid_line else ''}"
+    in_quotation = is_mid_line and any(block.kind is Kind.QUOTATION for block in read_blocks(before)[-1:])
+    return "> " if in_quotation else ""
 
 
 def _cut(text: str, earliest: int, latest: int) -> int:

@@ -28,19 +28,18 @@ _MARKDOWN: dict[str, tuple[str, str]] = {
     "br": ("  \n", "  \n"),
     "q": ("“", "”"),
 }
-_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 _TAG = re.compile(
     rf"""<(?P<closing>/?)(?P<name>[A-Za-z][\w.-]*+)
-         (?P<attributes>(?:\s(?:[^<>"'{{}}]++|"[^"]{{0,5000}}+"|'[^']{{0,5000}}+'|{_BRACES})*+)?/?)>
+         (?P<attributes>(?:\s(?:[^<>"'{{}}]++|"[^"]{{0,5000}}+"|'[^']{{0,5000}}+'|{BRACES}){{0,200}}+)?/?)>
        | </?>""",
     re.X,
 )
-_HIDDEN = re.compile(r"""^(?:[^"']|"[^"]*"|'[^']*')*?\shidden(?![\w-])|style=["'][^"']*display: ?none""")
-_HIDE, _UNHIDE = "\x03", "\x04"
 _QUOTING = re.compile(r"quot|tweet|testimonial|toot", re.I)
 
 
 def is_quoting(name: str) -> bool:
+    """Whether a tag or class of this name holds someone else's words."""
     return bool(_QUOTING.search(name))
 
 
@@ -50,6 +49,7 @@ def _attribute(attributes: str, name: str) -> str:
 
 
 def convert_tags(text: str) -> str:
+    """The text with Markdown in place of its tags. Private elements must have been removed."""
     closed = {name.lower() for name in re.findall(r"</([A-Za-z][\w.-]*)>", text)}
     depth: Counter[str] = Counter()
     endings: dict[tuple[str, int], str] = {}
@@ -66,14 +66,12 @@ def convert_tags(text: str) -> str:
             return endings.pop((name, depth[name]), "")
         paired = name in closed and not attributes.endswith("/")
         start, end = _markdown_for(name, attributes, paired=paired)
-        if paired and _HIDDEN.search(attributes):
-            start, end = ("", "") if _UNHIDE in endings.values() else (_HIDE, _UNHIDE)
         if not attributes.endswith("/"):
             endings[name, depth[name]] = end
             depth[name] += 1
         return start
 
-    converted = re.sub(f"{_HIDE}[^{_UNHIDE}]*+{_UNHIDE}?", "", _TAG.sub(convert, text))
+    converted = _TAG.sub(convert, text)
     return converted if converted == text else _unindent(converted)
 
 
@@ -112,10 +110,10 @@ def mark_quotes(text: str) -> str:
             lines += [f"> {line.strip()}" for line in part.strip().split("\n")] if depth else part.split("\n")
     for index in range(1, len(lines)):
         above, line = lines[index - 1], lines[index]
-        if is_quoted(above) and above.strip("> ") and re.match(r"\s*+(?![>#\0]|[-*+] |\d+\. )\S", line):
+        if _is_quoted(above) and above.strip("> ") and re.match(r"\s*+(?![>#\0]|[-*+] |\d+\. )\S", line):
             lines[index] = f"> {line}"
     return "\n".join(lines)
 
 
-def is_quoted(line: str) -> bool:
+def _is_quoted(line: str) -> bool:
     return bool(re.match(r"\s*+(?:(?:[-*+]|\d+[.)]) +)?>", line))

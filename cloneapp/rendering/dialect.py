@@ -2,16 +2,14 @@
 
 import re
 
-from cloneapp.markup import LIST_ITEM, TABLE_RULE, open_fence, scan_lines
+from cloneapp.markup import LIST_ITEM, TABLE_RULE, close_fences, scan_lines
 
 _MAX_DEPTH = 8
 
 
 def adapt(text: str) -> str:
-    """Close an open fence, set lists and tables apart from prose, and nest lists by four spaces."""
-    if mark := open_fence(text):
-        text = f"{text.rstrip()}\n{mark}"
-    scanned = list(scan_lines(text.expandtabs(4)))
+    """Close open fences, set lists and tables apart from prose, and nest lists by four spaces."""
+    scanned = list(scan_lines(close_fences(text.expandtabs(4))))
     out: list[str] = []
     levels: list[int] = []  # the indent of each open list item, as written
     shift, was_code = 0, False

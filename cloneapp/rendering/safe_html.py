@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import unescape
 from typing import Any
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 import bleach
@@ -24,7 +25,7 @@ _TAGS = frozenset(
      "strong", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul")
 )  # fmt: skip
 _ATTRIBUTES = {
-    "a": ["href", "title", "target", "rel", "class"],
+    "a": ["href", "title", "target", "rel", "class", "id"],
     "img": ["src", "alt", "loading"],
     "input": ["type", "checked", "disabled", "aria-label"],
     "ol": ["start"],
@@ -82,7 +83,7 @@ class _Targets(Treeprocessor):
 
     def run(self, root: Element) -> None:
         rules = self.md.rules
-        for element in root.iter():
+        for element in list(root.iter()):
             if element.tag == "img":
                 source, description = element.get("src", ""), element.get("alt", "")
                 if address := rules.image(source):
@@ -110,13 +111,21 @@ def _place_heading(heading: Element, is_page: bool) -> None:
         heading.tag = "h3"
         return
     last = heading[-1] if len(heading) else None
-    text, marked, anchor = ((heading.text if last is None else last.tail) or "").rpartition(" {#")
+    text, marked, ids = ((heading.text if last is None else last.tail) or "").rpartition("{#")
     if marked:
-        heading.set("id", anchor.removesuffix("}"))
+        anchor, _, alias = ids.removesuffix("}").partition(" ")
+        heading.set("id", _decoded(anchor))
         if last is None:
-            heading.text = text
+            heading.text = text.rstrip()
         else:
-            last.tail = text
+            last.tail = text.rstrip()
+        if alias:
+            heading.append(Element("a", {"id": _decoded(alias)}))
+
+
+def _decoded(name: str) -> str:
+    """An id, which is percent-encoded in the text. The serializer would take `&copy;` in it for an entity."""
+    return unquote(name).replace("&", "&amp;")
 
 
 class _Parser(Markdown):

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.corpus.profile import AFTER_NAME, Profile
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
-from cloneapp.corpus.tags import is_quoted
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases, TopicPatterns
-from cloneapp.markup import LIST_ITEM, TABLE_RULE, scan_lines
+from cloneapp.markup import LIST_ITEM, Kind, cells, read_blocks
 from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.search import Index
 
@@ -78,32 +78,26 @@ def _bare_heading(line: str) -> str:
 
 def _lines(body: str) -> Iterator[tuple[int, str, bool]]:
     """Each bullet, table row or line of prose, with wrapped lines joined."""
-    lines = [("" if in_code or is_quoted(line) else line.strip()) for line, in_code in scan_lines(body)]
-    columns: list[str] = []
-    number = 0
-    while number < len(lines):
-        start, line = number, lines[number]
-        number += 1
-        below = lines[number] if number < len(lines) else ""
-        if "|" in line and (columns or TABLE_RULE.match(below)):
-            cells = [cell.strip() for cell in line.strip("|").split("|")]
-            is_header = bool(TABLE_RULE.match(below))
-            columns = cells if is_header else columns
-            # A table of two columns may start with a fact where its header would be.
-            if not TABLE_RULE.match(line) and (not is_header or re.search(r"[\d@,]", line)):
-                yield start, f"{cells[0]}: {', '.join(filter(None, cells[1:]))}", False
-            continue
-        columns = []
-        while number < len(lines) and _wraps(lines[number - 1], lines[number]):
-            line, number = f"{line} {lines[number]}", number + 1
-        if item := LIST_ITEM.match(line) or re.match("[・•]", line):
-            yield start, line[item.end() :], False
-        elif line and not re.fullmatch(r"[-*_ ]+", line):
-            yield start, line, True
+    lines = [line.strip() for line in body.split("\n")]
+    for block in read_blocks(body):
+        first = lines[block.start]
+        # A table of two columns may start with a fact where its header would be.
+        if block.kind is Kind.ROW or (block.kind is Kind.HEADER_ROW and re.search(r"[\d@,]", first)):
+            label, *values = cells(first) or [""]
+            yield block.start, f"{label}: {', '.join(filter(None, values))}", False
+        elif block.kind is Kind.HEADING:
+            yield block.start, first, True
+        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM):
+            # A pasted CV has a fact on each line, where Markdown sees one paragraph.
+            starts = [n for n in range(block.start, block.end) if n == block.start or not _wraps(*lines[n - 1 : n + 1])]
+            for start, end in pairwise([*starts, block.end]):
+                line = " ".join(lines[start:end])
+                item = LIST_ITEM.match(line) or re.match("[・•]", line)
+                yield start, line[item.end() :] if item else line, not item
 
 
 def _wraps(above: str, line: str) -> bool:
-    if not line or above.startswith("#") or LIST_ITEM.match(line) or re.match(r"[#|・•]", line):
+    if not line or LIST_ITEM.match(line) or re.match(r"[#|・•]", line):
         return False
     unfinished = len(above) > 60 and not _LABELLED.match(plain(line)) and not re.match(r"\d{4}", line)
     return bool(above) and (line[0].islower() or unfinished) and not _bare_heading(line)

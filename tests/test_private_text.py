@@ -1,0 +1,113 @@
+"""Text that its author marked as private reaches no section, page, title or digest."""
+
+import pytest
+
+from cloneapp.corpus.prose import clean, own_sentences, without_private
+
+CLOSED = [
+    ('{{% hugo-encryptor "pw" %}}', "{{% /hugo-encryptor %}}"),
+    ('{{< fixit-encryptor password="pw" >}}', "{{< /fixit-encryptor >}}"),
+    ('{{< details password="pw" >}}', "{{< /details >}}"),
+    ("{{< private >}}", "{{< /private >}}"),
+    ('{{< div class="note secret" >}}', "{{< /div >}}"),
+    ("::: hidden", ":::"),
+    ("::: {.content-hidden}", ":::"),
+    ('::: {.content-hidden when-format="html"}', ":::"),
+    ("::::private", "::::"),
+    ("::secret", "::"),
+    ("{% if false %}", "{% endif %}"),
+    ("{%- if false -%}", "{%- endif -%}"),
+    ("{% unless true %}", "{% endunless %}"),
+    ("{% encrypt pw %}", "{% endencrypt %}"),
+    ('{% secret(password="pw") %}', "{% end %}"),
+    ("{% comment %}", "{% endcomment %}"),
+    ("{{ if false }}", "{{ end }}"),
+    ("{#note", "#}"),
+    ("{{/*", "*/}}"),
+    ("{/*", "*/}"),
+    ("{{!--", "--}}"),
+    ("%%", "%%"),
+    ("<!--", "-->"),
+    ("<p hidden>", "</p>"),
+    ("<DIV HIDDEN>", "</DIV>"),
+    ('<div style="display : none">', "</div>"),
+    ('<div style="color: red; DISPLAY: NONE">', "</div>"),
+    ("<span style='visibility:hidden'>", "</span>"),
+    ('<section class="box is-private">', "</section>"),
+    ("<div class=hidden>", "</div>"),
+    ('<div\n  data-password="pw"\n>', "</div>"),
+    ("<Private>", "</Private>"),
+    ('<Protected password="pw">', "</Protected>"),
+    ('<Box style={{ display: "none" }}>', "</Box>"),
+    ("<template>", "</template>"),
+]
+
+
+@pytest.mark.parametrize(("opening", "closing"), CLOSED)
+@pytest.mark.parametrize("inside", ["CANARY", "## CANARY\n\n```\nCANARY\n```\n\n> CANARY"])
+def test_a_private_wrapper_takes_its_text_and_no_more(opening, closing, inside):
+    text = clean(f"Before.\n\n{opening}\n{inside}\n{closing}\n\nAfter.")
+    assert text == "Before.\n\nAfter."
+
+
+@pytest.mark.parametrize("opening", [opening for opening, _ in CLOSED])
+def test_an_unclosed_private_wrapper_takes_the_rest(opening):
+    assert clean(f"Before.\n\n{opening}\nCANARY\n\n## More\n\nCANARY") == "Before."
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "> ```\n> code\n\n<!-- CANARY -->",
+        "- ```\n  code\n\n<!-- CANARY -->",
+        "```\ncode\n\n<!-- CANARY -->",
+        "A stray ` here <!-- CANARY `x` -->",
+        "Text {#CANARY#} here",
+        "## Title {#CANARY#}",
+        "## Title {#id} <!-- CANARY -->",
+        "<div hidden><div>x</div>CANARY</div>",
+        "::: hidden\n::: note\nx\n:::\nCANARY\n:::",
+        "{% if false %}{% if x %}y{% endif %}CANARY{% endif %}",
+        "[CANARY]{.private}",
+        "## Pay {.private}\n\nCANARY\n\n### More\n\nCANARY",
+        "CANARY\n{: .hidden}",
+        "> [!secret]\n> CANARY",
+        "!!! private\n    CANARY\n\n    CANARY",
+        "<!-- private -->\nCANARY\n<!-- /private -->",
+        "```{r include=FALSE}\nCANARY\n```",
+        "<pre hidden>CANARY</pre>",
+        "<pre>x <!-- CANARY --></pre>",
+        "[//]: # (CANARY)",
+    ],
+)
+def test_other_ways_to_hide_text(written):
+    text = clean(f"Before.\n\n{written}")
+    assert text.startswith("Before.")
+    assert "CANARY" not in text
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<div class="overflow-hidden">Kept.</div>',
+        '<p aria-hidden="false" title="The hidden cost">Kept.</p>',
+        ":::tip Keep your private key safe\nKept.\n:::",
+        '{{< icon name="secret" >}}\n\nKept.',
+        '<input type="password">\n\nKept.',
+        "{% if page.comments %}Kept.{% endif %}",
+    ],
+)
+def test_a_wrapper_that_only_resembles_a_private_one_keeps_its_text(written):
+    assert own_sentences(clean(written)) == ["Kept."]
+
+
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [
+        ("Leaving <!-- for CANARY --> soon", "Leaving soon"),
+        ("Leaving <span hidden>CANARY", "Leaving"),
+        ("Why `<!-- -->` and <template> differ", "Why `<!-- -->` and <template> differ"),
+    ],
+)
+def test_a_title_loses_only_what_is_private(title, shown):
+    assert without_private(title) == shown
