@@ -1,9 +1,9 @@
 """One site's long-lived parts, put together."""
 
 import logging
-import math
 import threading
 import time
+from collections.abc import Callable
 
 from cloneapp.background import PerProcess, spawn
 from cloneapp.billing.budget import Spending
@@ -66,15 +66,25 @@ class Clone:
 
     def _do_chores(self) -> None:
         self.library.warm_up()
-        purged_at = -math.inf
-        while not self._stopped.wait(_CHORES_SECONDS):
-            try:
-                if time.monotonic() - purged_at > _PURGE_SECONDS:
-                    retention.purge(self.store, self.settings.retention_days)
-                    purged_at = time.monotonic()
-                spend.release_abandoned(self.store)
-                self.alerts.send_due()
-            except StoreUnavailable:
-                pass  # requests report it; the chores wait for it to come back
-            except Exception:
-                log.exception("A background chore failed.")
+        # Apart, so that a hung mail server or a damaged table holds up one chore only.
+        self._repeat(lambda: retention.purge(self.store, self.settings.retention_days), seconds=_PURGE_SECONDS)
+        self._repeat(self.store.finish_erasing)
+        self._repeat(lambda: spend.release_abandoned(self.store))
+        self._repeat(self.alerts.send_due)
+
+    def _repeat(self, chore: Callable[[], object], seconds: float = _CHORES_SECONDS) -> None:
+        """Run `chore` in the background every `seconds`, and sooner after a failure, until the clone is closed."""
+
+        def run() -> None:
+            pause: float = _CHORES_SECONDS
+            while not self._stopped.wait(pause):
+                pause = _CHORES_SECONDS
+                try:
+                    chore()
+                    pause = seconds
+                except StoreUnavailable:
+                    pass  # the store logs it
+                except Exception:
+                    log.exception("A background chore failed.")
+
+        spawn(run)

@@ -1,5 +1,6 @@
-"""Real PostgreSQL and Redis servers on loopback, which a test can stop and start."""
+"""Real PostgreSQL, PgBouncer and Redis servers on loopback, which a test can stop, freeze and start."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.support import eventually, free_port, listens, require
@@ -27,6 +29,22 @@ class Service:
     def stop(self):
         self._process.send_signal(self.stop_signal)
         self._process.wait()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """SIGSTOP for the server and its children: connections stay open, and nothing replies."""
+        server = psutil.Process(self._process.pid)
+        server.suspend()
+        processes = [server, *server.children()]
+        try:
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.resume()
 
 
 class Redis(Service):
@@ -75,3 +93,25 @@ class Postgres(Service):
         with psycopg.connect(f"{self._server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE test{self._count}")
         return f"{self._server}/test{self._count}"
+
+
+class PgBouncer(Service):
+    """In front of a new database. Under transaction pooling, all clients share one server session."""
+
+    def __init__(self, postgres, pool_mode):
+        program = require(shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), "PgBouncer")
+        self.port, self.options = free_port(), postgres.options
+        self.url = postgres.new_database().replace(f":{postgres.port}/", f":{self.port}/")
+        config = Path(postgres.folder) / f"pgbouncer-{self.port}.ini"
+        config.write_text(f"""
+[databases]
+* = host=127.0.0.1 port={postgres.port} user=clone
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {self.port}
+unix_socket_dir =
+auth_type = any
+pool_mode = {pool_mode}
+default_pool_size = {1 if pool_mode == "transaction" else 20}
+""")
+        self.command = [program, config]

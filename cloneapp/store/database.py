@@ -1,29 +1,23 @@
-"""Connections to SQLite or PostgreSQL, and bringing the schema up to date."""
+"""Transactions on SQLite or PostgreSQL, and bringing the schema up to date."""
 
-import logging
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy import URL, Connection, Engine, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cloneapp import SetupError
 from cloneapp.background import PerProcess
 from cloneapp.settings import Settings
+from cloneapp.store import sqlite
+from cloneapp.store.outages import Outages
+from cloneapp.store.outages import StoreUnavailable as StoreUnavailable
 from cloneapp.store.tables import VERSION
 
-log = logging.getLogger(__name__)
-_REST_SECONDS = 2  # after an outage, fail at once rather than make each request wait
-_SQLITE_WAIT_MS = 500  # under gevent, this wait stops the whole worker
-_UPGRADE_WAIT_MS = 30_000
-
-
-class StoreUnavailable(Exception):
-    pass
+_STATEMENT_SECONDS = 5
+LONG_SECONDS = 30  # for work on whole tables, which no visitor waits for
 
 
 class Store:
@@ -36,75 +30,107 @@ class Store:
         self._engine = PerProcess(self._make_engine)
         # SQLite makes waiting writers sleep and try again; threads of one process can simply queue.
         self._writing = threading.Lock() if self.is_sqlite else nullcontext()
+        self._outages = Outages()
         self._upgraded = False
-        self._resting_until = 0.0
+        self._upgrade_seconds: float = LONG_SECONDS
+        self._inode: int | None = None
+        self._may_be_read_only = False
+        self._log_holds_deleted_text = False
 
     def open(self) -> None:
         """Upgrade now, so that a newer store stops the start. An unreachable one is tried again later."""
         try:
             self._upgrade()
         except (SQLAlchemyError, OSError) as error:
-            log.warning("The store is unavailable (%s). Answers are quotes until it is back.", _cause(error))
+            self._outages.note(error)
         finally:
             self.close()  # connections must not cross a fork
+        self._may_be_read_only = self.is_sqlite
+        self._upgrade_seconds = sqlite.WAIT_SECONDS if self.is_sqlite else _STATEMENT_SECONDS  # visitors now wait
 
     def close(self) -> None:
+        """Close the idle connections. The store can still be used."""
         self._engine.get().dispose()
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._guarded(), self._engine.get().connect() as connection:
-            yield connection
+    def read(self, *, seconds: float = _STATEMENT_SECONDS) -> Iterator[Connection]:
+        """A connection. PostgreSQL gets `seconds` for each statement. Raises StoreUnavailable."""
+        with self._outages.guard():
+            # SQLite opens a file that it cannot write as read-only, and that connection stays so for good.
+            if self._may_be_read_only:
+                self.close()
+            try:
+                if not self._upgraded:
+                    self._upgrade()
+                self._check_file()
+                with self._engine.get().connect() as connection, self._time_limit(connection, seconds):
+                    yield connection
+            except SQLAlchemyError:
+                self._may_be_read_only = self.is_sqlite
+                raise
 
     @contextmanager
-    def write(self, *, durable: bool = False) -> Iterator[Connection]:
-        """One transaction. A durable one also survives a power cut."""
-        with self._writing, self.read() as connection:
+    def write(self, *, durable: bool = False, seconds: float = _STATEMENT_SECONDS) -> Iterator[Connection]:
+        """One transaction. A durable one also survives a power cut. Raises StoreUnavailable."""
+        with self._writing, self.read(seconds=seconds) as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+            self._may_be_read_only = False
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        if time.monotonic() < self._resting_until:
-            raise StoreUnavailable("it failed a moment ago")
-        started = time.monotonic()
-        try:
-            if not self._upgraded:
-                self._upgrade()
-            yield
-        except (SQLAlchemyError, OSError, SetupError) as error:
-            if time.monotonic() - started > _SQLITE_WAIT_MS / 1000:
-                self._resting_until = time.monotonic() + _REST_SECONDS
-            raise StoreUnavailable(_cause(error)) from None
+    def erase(self) -> Iterator[Connection]:
+        """A transaction that deletes visitors' text, after which SQLite's files keep no copy of it."""
+        with self.write(durable=True, seconds=LONG_SECONDS) as connection:
+            yield connection
+        self._log_holds_deleted_text = self.is_sqlite
+        with suppress(StoreUnavailable):  # the rows are gone, and the rest is tried again
+            self.finish_erasing()
+
+    def finish_erasing(self) -> None:
+        """Empty SQLite's log if it still holds deleted text, as it does while a backup is reading it."""
+        if self._log_holds_deleted_text:
+            with self._writing, self.read() as connection:
+                self._log_holds_deleted_text = not sqlite.empty_log(connection)
 
     def _make_engine(self) -> Engine:
+        if self.is_sqlite:
+            return sqlite.make_engine(self._url)
+        try:
+            from cloneapp.store import postgres
+        except ImportError:
+            raise SetupError("database_url needs the postgres extra. Install cloneapp[postgres].") from None
+        return postgres.make_engine(self._url)
+
+    def _time_limit(self, connection: Connection, seconds: float) -> AbstractContextManager[None]:
+        if self.is_sqlite:
+            return nullcontext()
+        from cloneapp.store import postgres
+
+        return postgres.time_limit(connection, seconds)
+
+    def _check_file(self) -> None:
+        """Raise OSError if SQLite's file is no longer the one opened: writes to that would succeed, and be lost."""
         if not self.is_sqlite:
-            options = {"connect_timeout": 2, "tcp_user_timeout": 3000, "options": "-c statement_timeout=30000"}
-            try:
-                return create_engine(self._url, pool_pre_ping=True, pool_timeout=2, connect_args=options)
-            except ImportError:
-                raise SetupError("database_url needs the postgres extra. Install cloneapp[postgres].") from None
-        engine = create_engine(self._url, connect_args={"timeout": _SQLITE_WAIT_MS / 1000, "isolation_level": None})
-        event.listen(engine, "connect", _erase_on_delete)
-        return engine
+            return
+        path = Path(str(self._url.database))
+        inode = path.stat().st_ino if path.exists() else None
+        if self._inode is None:
+            self._inode = inode
+        if inode != self._inode:
+            raise OSError(f"{path.name} was removed or replaced while in use; restart the server")
 
     def _upgrade(self) -> None:
         if self.is_sqlite:
             self._folder.mkdir(parents=True, exist_ok=True)
-        with self._engine.get().connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout={_UPGRADE_WAIT_MS}")
-            if _version(connection) != VERSION:
-                # Workers that start together queue here, and all but the first find nothing to do.
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(7)")
-                _migrate(connection)
-                connection.commit()
-            if self.is_sqlite:
-                _use_wal(connection)
-                connection.exec_driver_sql(f"PRAGMA busy_timeout={_SQLITE_WAIT_MS}")
+            with self._engine.get().connect() as connection, sqlite.waiting(connection, self._upgrade_seconds):
+                _upgrade_schema(connection, lock="BEGIN IMMEDIATE")
+                sqlite.use_log(connection)
+        else:
+            with self._engine.get().connect() as connection, self._time_limit(connection, self._upgrade_seconds):
+                _upgrade_schema(connection, lock="SELECT pg_advisory_xact_lock(7)")
         self._upgraded = True
 
 
@@ -118,20 +144,12 @@ def _url(settings: Settings) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-def _erase_on_delete(connection: Any, _: Any) -> None:
-    connection.execute("PRAGMA secure_delete=ON")
-
-
-def _use_wal(connection: Connection) -> None:
-    """SQLite does not wait for this lock, so workers that start together must try again."""
-    for attempts_left in reversed(range(40)):
-        try:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            return
-        except DBAPIError as error:
-            if not attempts_left or "locked" not in str(error.orig):
-                raise
-            time.sleep(0.05)
+def _upgrade_schema(connection: Connection, lock: str) -> None:
+    """Workers that start together queue at the `lock` statement, and all but the first find nothing to do."""
+    if _version(connection) != VERSION:
+        connection.exec_driver_sql(lock)
+        _migrate(connection)
+        connection.commit()
 
 
 def _version(connection: Connection) -> str:
@@ -153,9 +171,3 @@ def _migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     command.upgrade(config, "head")
-
-
-def _cause(error: Exception) -> str:
-    """Never the statement or its parameters, which hold what visitors typed."""
-    reason = error.orig if isinstance(error, DBAPIError) else error
-    return str(reason).partition("\n")[0][:200]

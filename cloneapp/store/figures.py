@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
-from cloneapp.store.database import Store
+from cloneapp.store.database import LONG_SECONDS, Store
 from cloneapp.store.spend import day_key
 from cloneapp.store.tables import calls, leads, questions
 
@@ -27,14 +27,15 @@ def since(store: Store, start: float) -> Figures:
     figures = Figures()
     asked = select(*questions.c["at", "outcome", "failed", "writer", "first_words_ms", "sources"])
     paid = select(*calls.c["at", "purpose", "micros", "input_tokens", "cache_read_tokens", "cache_write_tokens"])
-    with store.read() as connection:
+    with store.read(seconds=LONG_SECONDS) as connection:
         for row in connection.execute(asked.where(questions.c.at >= start)):
             figures.outcomes[day_key(row.at), row.outcome] += 1
             figures.failures[day_key(row.at)] += row.failed
             figures.writers[row.writer] += 1
             posts = (source for source in row.sources if not source["path"].startswith("content/persona/"))
             figures.cited.update({(source["title"], source["url"].partition("#")[0]) for source in posts})
-            figures.first_words_ms += [row.first_words_ms] * (row.first_words_ms is not None)
+            if row.first_words_ms is not None:
+                figures.first_words_ms.append(row.first_words_ms)
         for call in connection.execute(paid.where(calls.c.at >= start)):
             figures.micros[day_key(call.at)] += call.micros
             if call.purpose == "answer":

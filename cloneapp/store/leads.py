@@ -1,12 +1,17 @@
 """Messages left for the real person."""
 
+import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, select, text
+from sqlalchemy import Connection, delete, func, select, text
 
-from cloneapp.store.database import Store
+from cloneapp.store import counters, outbox
+from cloneapp.store.database import Store, StoreUnavailable
 from cloneapp.store.tables import alerts, leads
 
+_REFUSED = "lead_refused"  # a counter
+_REFUSED_SECONDS = 3600
 _ADD = text("""
     INSERT INTO leads (id, at, name, email, message, locale, conversation)
     VALUES (:id, :at, :name, :email, :message, :locale, :conversation) ON CONFLICT (id) DO NOTHING
@@ -35,6 +40,40 @@ def everyone(store: Store) -> list[Lead]:
 
 
 def remove(store: Store, lead_id: str) -> None:
-    with store.write() as connection:
+    """Erase a lead, and any alert that still holds its text."""
+    with store.erase() as connection:
         connection.execute(delete(leads).where(leads.c.id == lead_id))
         connection.execute(delete(alerts).where(alerts.c.event == f"lead:{lead_id}"))
+
+
+def is_healthy(store: Store) -> bool:
+    """Whether leads can be saved and read, and the last one was not refused."""
+    try:
+        _rehearse(store)
+        refusals, _ = counters.current(store, _REFUSED)
+    except StoreUnavailable:
+        return False
+    return not refusals
+
+
+def note_refused(store: Store) -> None:
+    """Remember a fault that a rehearsal does not meet, such as one bad page, for an hour or until a lead is saved."""
+    with suppress(StoreUnavailable):
+        _rehearse(store)
+        counters.increment(store, _REFUSED, _REFUSED_SECONDS)
+
+
+def note_saved(store: Store) -> None:
+    """Forget an earlier refusal."""
+    with suppress(StoreUnavailable):
+        counters.forget(store, _REFUSED)
+
+
+def _rehearse(store: Store) -> None:
+    """Save a lead with its alert and read the table through, then undo it all. Raises StoreUnavailable."""
+    lead = Lead(id=secrets.token_hex(12), at=0, name="", email="", message="", locale="", conversation="")
+    with store.write() as connection:
+        add(connection, lead)
+        outbox.add(connection, event=f"lead:{lead.id}", targets=["rehearsal"], title="", body="")
+        connection.execute(select(func.max(leads.c.conversation)))  # the last column, so every page is read
+        connection.rollback()

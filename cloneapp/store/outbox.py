@@ -49,5 +49,12 @@ def finish(store: Store, alert: Alert, *, sent: bool) -> None:
         connection.execute(update(alerts).where(_is(alert)).values({"due": None, "body": ""} if sent else retry))
 
 
+def has_failed(store: Store, targets: Iterable[str]) -> bool:
+    """Whether an alert to one of `targets` could not be sent, and is still waiting."""
+    waiting = select(alerts.c.event).where(alerts.c.due.is_not(None), alerts.c.target.in_(targets))
+    with store.read() as connection:
+        return connection.execute(waiting.where(alerts.c.attempts > 0).limit(1)).first() is not None
+
+
 def _is(alert: Alert) -> ColumnElement[bool]:
     return (alerts.c.event == alert.event) & (alerts.c.target == alert.target)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, insert, or_, select, text, update
 
-from cloneapp.store.database import Store
+from cloneapp.store.database import LONG_SECONDS, Store
 from cloneapp.store.tables import questions, saved_answers
 
 _SAVE = text("""
@@ -44,7 +44,7 @@ def add(store: Store, record: Record) -> None:
 
 def _find(store: Store, *where: ColumnElement[bool], limit: int, offset: int = 0) -> list[Record]:
     newest = select(questions).where(*where).order_by(questions.c.at.desc()).limit(limit).offset(offset)
-    with store.read() as connection:
+    with store.read(seconds=LONG_SECONDS) as connection:
         return [Record(**row) for row in connection.execute(newest).mappings()]
 
 
@@ -75,7 +75,7 @@ def mark_handled(store: Store, ids: Sequence[str]) -> None:
 
 
 def delete_conversation(store: Store, conversation_id: str) -> None:
-    with store.write() as connection:
+    with store.erase() as connection:
         connection.execute(delete(questions).where(questions.c.conversation == conversation_id))
 
 

@@ -14,7 +14,7 @@ _FIGURES_DAYS = 90  # with no text kept, outcomes and times still feed the overv
 
 def purge(store: Store, retention_days: int) -> None:
     now = time.time()
-    with store.write() as connection:
+    with store.erase() as connection:
         connection.execute(delete(questions).where(questions.c.at < now - (retention_days or _FIGURES_DAYS) * DAY))
         if not retention_days:
             with_text = update(questions).where(questions.c.question != "")

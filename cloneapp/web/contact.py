@@ -39,19 +39,37 @@ def send() -> Redirect | tuple[str, int]:
     if typed("leave_empty"):  # only a robot fills that in, and it gets the same thanks
         log.info("A message was dropped: its honeypot field was filled in.")
     else:
-        name, email, message = " ".join(typed("name").split()), typed("email"), typed("message")
-        conversation = CONVERSATION.read(clone().settings, request.values.get("after", "")) or ""
-        now = time.time()
-        about = "\0".join((day_key(now), name, email, message))
-        lead_id = clone().settings.keyed(about).hex()[:24]
-        lead = leads.Lead(lead_id, now, name, email, message, locale(), conversation)
         try:
-            with clone().store.write(durable=True) as connection:
-                g.new_message = leads.add(connection, lead)
-                clone().alerts.lead_arrived(connection, lead)
-        except StoreUnavailable:
+            g.new_message = _save(_typed_lead())
+        except StoreUnavailable as error:
+            log.error("A lead was refused, since the store could not save it (%s).", error)
+            leads.note_refused(clone().store)
             return _page(say("contact_failed")), 503
     return redirect(url_for("contact.form", sent=1), 303)
+
+
+def _typed_lead() -> leads.Lead:
+    settings, now = clone().settings, time.time()
+    name, email, message = " ".join(typed("name").split()), typed("email"), typed("message")
+    about = "\0".join((day_key(now), name, email, message))
+    return leads.Lead(
+        id=settings.keyed(about).hex()[:24],
+        at=now,
+        name=name,
+        email=email,
+        message=message,
+        locale=locale(),
+        conversation=CONVERSATION.read(settings, request.values.get("after", "")) or "",
+    )
+
+
+def _save(lead: leads.Lead) -> bool:
+    """Store a lead with its alert. False when it was already there. Raises StoreUnavailable."""
+    with clone().store.write(durable=True) as connection:
+        is_new = leads.add(connection, lead)
+        clone().alerts.lead_arrived(connection, lead)
+    leads.note_saved(clone().store)
+    return is_new
 
 
 def _fault(field: str) -> str:
@@ -65,4 +83,10 @@ def _fault(field: str) -> str:
 
 @blueprint.errorhandler(HTTPException)
 def _keep_the_message(error: HTTPException) -> Response:
-    return errors.respond(error, None if error.code == 404 else _page)
+    if error.code == 404:
+        return errors.respond(error)
+    if request.method == "POST":
+        log.warning("A lead was refused: %s %s.", error.code, error.name)
+    if error.code == 500:
+        leads.note_refused(clone().store)
+    return errors.respond(error, _page)

@@ -34,6 +34,7 @@ def init_app(app: Flask) -> None:
             storage_uri=settings.limiter_url or f"{LimiterStorage.STORAGE_SCHEME[0]}://",
             storage_options=redis if settings.limiter_url else own_store,
             in_memory_fallback_enabled=True,
+            swallow_errors=True,  # a lead is counted after it is saved, when a failure must not undo the thanks
             on_breach=_note_wait,
         )
     except ConfigurationError:
