@@ -4,30 +4,18 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from cloneapp import SetupError
 from cloneapp.cli.common import checked_locale, echo, echo_json, json_option, locale_option, open_clone
+from cloneapp.cli.piped import read_offer, read_questions
 
 if TYPE_CHECKING:
     from cloneapp.answering.events import Done
     from cloneapp.clone import Clone
     from cloneapp.monitoring.stages import Stage
-
-
-def _questions(written: str) -> Iterator[str]:
-    from cloneapp.answering.events import MAX_QUESTION_CHARS
-
-    lines = (line.lstrip("\ufeff") for line in sys.stdin if line.strip()) if written == "-" else [written]
-    for line in lines:
-        if not 0 < len(line.strip()) <= MAX_QUESTION_CHARS:
-            raise SetupError(f"A question is 1 to {MAX_QUESTION_CHARS} characters. For an offer, use cloneapp fit.")
-        yield line.strip()
 
 
 def _ready(locale: str) -> tuple[Clone, str]:
@@ -50,7 +38,7 @@ def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
 
     clone, locale = _ready(locale)
     failed = False
-    for text in _questions(question):
+    for text in read_questions(question):
         stages = []
         for event in pipeline.answer(clone, Question(text, locale)):
             if isinstance(event, Stage):
@@ -80,7 +68,9 @@ def _print_end(question: str, done: Done, clone: Clone, as_json: bool) -> None:
         )
     else:
         say = clone.library.corpus.say
-        notes = [done.text] * done.retracted + [say(done.locale, "cut_short")] * done.cut_short
+        notes = [done.text] if done.retracted else []
+        if done.cut_short:
+            notes.append(say(done.locale, "cut_short"))
         if done.unverified:
             notes.append(say(done.locale, "unverified"))
         if done.related:
@@ -114,7 +104,7 @@ def search(question: str, locale: str, as_json: bool) -> None:
     from cloneapp.corpus.prose import shorten
 
     clone, locale = _ready(locale)
-    for text in _questions(question):
+    for text in read_questions(question):
         hits = clone.library.retrieve(locale, text, clone.settings.top_k, clone.spending().meter)
         found = [
             {
@@ -166,16 +156,10 @@ def prompt(question: str, locale: str, as_json: bool) -> None:
 @json_option
 def fit(file: str, locale: str, as_json: bool) -> None:
     """Check the job offer in FILE, or on standard input for -."""
-    from cloneapp.answering.events import MAX_OFFER_CHARS, Done, Question
-    from cloneapp.corpus.headers import Unreadable, read_text
+    from cloneapp.answering.events import Done, Question
     from cloneapp.fit.analysis import Report, analyse
 
-    try:
-        text = (sys.stdin.read() if file == "-" else read_text(Path(file))).strip()
-    except Unreadable as error:
-        raise SetupError(f"{file}: {error}") from None
-    if not 0 < len(text) <= MAX_OFFER_CHARS:
-        raise SetupError(f"{file}: an offer is 1 to {MAX_OFFER_CHARS:,} characters, and this has {len(text):,}.")
+    text = read_offer(file)
     clone, locale = _ready(locale)
     *_, report, done = analyse(clone, Question(text, locale))
     assert isinstance(report, Report) and isinstance(done, Done)

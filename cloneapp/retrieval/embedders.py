@@ -1,5 +1,7 @@
 """What turns text into unit vectors, and the embedder that calls Voyage's API or a compatible one."""
 
+import logging
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
@@ -10,17 +12,27 @@ import numpy as np
 from cloneapp.retrieval.vector_file import Matrix, Runtime
 from cloneapp.settings import VOYAGE_URL, Settings
 
+log = logging.getLogger(__name__)
 InputType = Literal["query", "document"]
 # Given a model and its input, reserves the cost; the callable that it yields takes the tokens used.
 Meter = Callable[[str, Sequence[str]], AbstractContextManager[Callable[[int], None]]]
 USUAL_MIN_SIMILARITY = 0.35
 _ATLAS_URL = "https://ai.mongodb.com/v1"
+# No status means this everywhere: llama-server answers 500 or 400, and others 413 or 422.
+_SAYS_TOO_LONG = re.compile(r"too (large|long)|context (length|size)|must have less than \d+ tokens", re.I)
+_SHORTEST_CHARS = 64
+_LENGTH_MEND = "Raise the service's limit (-c, -b and -ub for llama-server), or lower section_chars"
 
 
 class EmbeddingFailed(Exception):
     def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
+
+
+class _TextTooLong(EmbeddingFailed):
+    def __init__(self) -> None:
+        super().__init__(f"the embedding service finds even a few words too long. {_LENGTH_MEND}", status=413)
 
 
 class Embedder(Protocol):
@@ -47,8 +59,25 @@ class RemoteEmbedder:
         self.url = (_ATLAS_URL if is_atlas else settings.embeddings_url).rstrip("/") + "/embeddings"
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._client = httpx.Client(headers=headers)  # it connects on first use, which is after the fork
+        self._has_warned = False
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        """One unit row for each text, or for as much of its start as the service takes. Raises EmbeddingFailed."""
+        try:
+            return self._metered(texts, input_type, meter)
+        except _TextTooLong:
+            if len(texts) > 1:  # the service does not say which
+                return np.concatenate([self.embed([text], input_type, meter) for text in texts])
+            if len(texts[0]) <= _SHORTEST_CHARS:
+                raise
+        if input_type == "document" and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "Some passages are too long for %s, so only their start is embedded. %s.", self.model, _LENGTH_MEND
+            )
+        return self.embed([texts[0][: len(texts[0]) * 3 // 4]], input_type, meter)
+
+    def _metered(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
         if self.is_free:
             return self._post(texts, input_type)[0]
         if meter is None:
@@ -69,6 +98,8 @@ class RemoteEmbedder:
             response = self._client.post(self.url, json=request, timeout=3 if input_type == "query" else 300)
         except (httpx.HTTPError, UnicodeError) as error:
             raise EmbeddingFailed(f"the embedding service did not answer ({type(error).__name__})") from None
+        if response.status_code in (400, 413, 422, 500) and _SAYS_TOO_LONG.search(response.text):
+            raise _TextTooLong
         if not response.is_success:
             wait = response.headers.get("Retry-After", "")
             message = f"the embedding service answered {response.status_code}"

@@ -1,0 +1,69 @@
+"""Reads questions and offers from standard input or a file, and never much past their limits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import click
+
+from cloneapp import SetupError
+
+_ROOM_FOR_SPACES = 2  # white space around a text does not count, so up to twice its limit is read
+
+
+def read_questions(argument: str) -> Iterator[str]:
+    """The argument, or for `-` each line of standard input that is not blank. Raises SetupError."""
+    from cloneapp.answering.events import MAX_QUESTION_CHARS
+
+    refusal = SetupError(f"A question is 1 to {MAX_QUESTION_CHARS} characters. For an offer, use cloneapp fit.")
+    if argument != "-":
+        if not 0 < len(argument.strip()) <= MAX_QUESTION_CHARS:
+            raise refusal
+        yield argument.strip()
+        return
+    most = MAX_QUESTION_CHARS * _ROOM_FOR_SPACES
+    with _opened("-") as stream:
+        while line := stream.readline(most):
+            question = line.lstrip("\ufeff").strip()  # files joined by cat each bring a byte order mark
+            if len(line) == most or len(question) > MAX_QUESTION_CHARS:
+                raise refusal
+            _check_is_text(question)
+            if question:
+                yield question
+
+
+def read_offer(file: str) -> str:
+    """The text of a file, or of standard input for `-`. Raises SetupError."""
+    from cloneapp.answering.events import MAX_OFFER_CHARS
+
+    most = MAX_OFFER_CHARS * _ROOM_FOR_SPACES
+    rule = f"{_name(file)}: an offer is 1 to {MAX_OFFER_CHARS:,} characters"
+    with _opened(file) as stream:
+        text = stream.read(most)
+        if len(text) == most:
+            raise SetupError(f"{rule}, and this has at least {most:,}.")
+        _check_is_text(text)
+    offer = text.strip()
+    if not 0 < len(offer) <= MAX_OFFER_CHARS:
+        raise SetupError(f"{rule}, and this has {len(offer):,}.")
+    return offer
+
+
+@contextmanager
+def _opened(file: str) -> Iterator[IO[str]]:
+    try:
+        with click.open_file(file, encoding="utf-8-sig") as stream:
+            yield stream
+    except UnicodeError:
+        raise SetupError(f"{_name(file)} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f"{_name(file)} cannot be read ({error.strerror}). Check its permissions.") from None
+
+
+def _check_is_text(text: str) -> None:
+    if "\0" in text:
+        raise UnicodeError
+
+
+def _name(file: str) -> str:
+    return "Standard input" if file == "-" else file
