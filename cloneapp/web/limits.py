@@ -34,13 +34,15 @@ def init_app(app: Flask) -> None:
             storage_uri=settings.limiter_url or f"{LimiterStorage.STORAGE_SCHEME[0]}://",
             storage_options=redis if settings.limiter_url else own_store,
             in_memory_fallback_enabled=True,
-            swallow_errors=True,  # a lead is counted after it is saved, when a failure must not undo the thanks
+            # The fallback does not catch requests that were already waiting, nor the count after a lead is saved.
+            swallow_errors=True,
             on_breach=_note_wait,
         )
     except ConfigurationError:
         raise SetupError("limiter_url needs the redis extra. Install cloneapp[redis].") from None
     limiter.logger = logging.getLogger(__name__)
     limiter.logger.setLevel(logging.WARNING)
+    limiter.logger.addFilter(_drop_traceback)
     app.extensions["cloneapp.limiter"] = limiter
     asking = limiter.shared_limit(lambda: settings.rate_limit or (_PAID if _costs_money() else _FREE), "ask")
     guards: dict[str, Any] = {
@@ -57,6 +59,14 @@ def init_app(app: Flask) -> None:
     for endpoint, guard in guards.items():
         if endpoint in app.view_functions:
             app.view_functions[endpoint] = guard(app.view_functions[endpoint])
+
+
+def _drop_traceback(record: logging.LogRecord) -> bool:
+    """Shorten the limiter's report of an outage to one line, since each waiting request makes one."""
+    if record.exc_info:
+        record.msg = f"A request was not counted against its rate limit ({type(record.exc_info[1]).__name__})."
+        record.args, record.exc_info = (), None
+    return True
 
 
 def _costs_money() -> bool:
