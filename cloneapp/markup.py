@@ -106,6 +106,12 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return found
 
 
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """GitHub's table. Most lines are ruled out first, which is only for speed."""
+    has_bar = state.src.find("|", state.bMarks[start], state.eMarks[start]) >= 0
+    return has_bar and rules_block.table(state, start, end, silent)
+
+
 def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """CommonMark's paragraph, which another block may interrupt at any indentation."""
     rules = state.md.block.ruler.getRules("paragraph")
@@ -127,6 +133,7 @@ def _make_parser() -> MarkdownIt:
     parser.enable("table").disable(["html_block", "lheading", "reference"])
     parser.block.ruler.at("code", _indented_code)
     parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.at("table", _table, {"alt": ["paragraph"]})
     parser.block.ruler.at("paragraph", _paragraph)
     parser.block.ruler.getRules("")  # compiles them, before threads share the parser
     return parser

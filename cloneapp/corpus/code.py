@@ -17,7 +17,8 @@ _OPENING = re.compile(
         (?P<inline>(?<!(?<!\\)\\){INLINE_CODE})
       | (?P<stray>`+)
       | (?P<sample>\{{\{{[<%]\ *(?:highlight|code)\b[^}}\n]{{0,300}}(?<!/)[>%]\}}\}}
-                 | \{{%-?\ *(?:highlight|codeblock|code)\b[^}}\n]{{0,300}}%\}} | <pre\b[^<>]{{0,300}}>)
+                 | \{{%-?\ *(?:highlight|codeblock|code)\b[^}}\n]{{0,300}}%\}} | <pre\b[^<>]{{0,300}}>
+                 | <(?-i:Terminal)\b[^<>]{{0,300}}+(?<!/)>)
       | (?P<code>(?P<tag><code\b[^<>]{{0,300}}>)(?P<words>(?:(?!</?code\b).){{0,1000}}+)</code>)
       | (?P<anchor>(?<=[\ \\])\{{\#(?![\ \t])(?P<id>(?:(?!\{{\#|\#\}}|\ [.]|\ [\w-]{{1,30}}=|<!--).){{1,300}})
                    (?=(?:\ [^{{}}\n]{{1,300}})?(?<!\#)\}}[\ \t]*+$))
@@ -27,8 +28,9 @@ _OPENING = re.compile(
     re.M | re.X | re.I,
 )
 _COMMENT = re.compile(comments.OPENING, re.X | re.I)
-_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_COMMENT_IN_SAMPLE = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
 _SAMPLE_END = r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>"
+_TEMPLATE_LITERAL = re.compile(r"\s*+\{`(.*)`\}\s*+", re.S)  # how MDX spares a component's text
 _MAY_HOLD_CODE = re.compile(r"```|~~~|\n[ \t]*+\n(?: {4}| {0,3}\t)")
 _UNSHOWN_CELL = re.compile(r"^#\| *(?:include|echo): *false", re.M | re.I)  # in Quarto
 _HELD = re.compile("\0([0-9]+)\0")
@@ -140,9 +142,8 @@ class _Scan:
                 opening = self._hold(opening)
         elif found["code"]:
             opening = "" if private_spans(f"{found['tag']}</code>") else self._hold(f"`{_untagged(found['words'])}`")
-        elif found["sample"] and (closing := self._closings.find(_SAMPLE_END, end)):
-            sample = self._text[end : closing.start()]
-            code = _untagged(sample) if opening[0] == "<" else sample
+        elif found["sample"] and (closing := self._closings.find(_sample_end(opening), end)):
+            code = _sample_code(opening, self._text[end : closing.start()])
             opening = "" if private_spans(opening + closing[0]) else f"\n\n{self._hold(_fenced(code))}\n\n"
             end = closing.end()
         self._out.append(opening)
@@ -171,9 +172,24 @@ def _is_private_fence(info: str, written: str) -> bool:
     return bool(is_named_so or is_unshown_cell or (has_attributes and attributes_mark(attributes)))
 
 
+def _sample_end(opening: str) -> str:
+    return "</Terminal>" if opening.startswith("<Terminal") else _SAMPLE_END
+
+
+def _sample_code(opening: str, sample: str) -> str:
+    """What a reader sees of the sample that follows the tag or shortcode `opening`."""
+    if not opening.startswith("<"):
+        return sample
+    if not opening.startswith("<Terminal"):
+        return _untagged(sample)
+    if literal := _TEMPLATE_LITERAL.fullmatch(sample):
+        return literal[1]
+    return re.sub(r"(?m)^[ \t]*+```.*\n?", "", _untagged(sample))
+
+
 def _untagged(sample: str) -> str:
     """The text of an HTML sample. A browser shows no comment or hidden element there either."""
-    shown = without_private_wrappers(_HTML_COMMENT.sub("", sample)) if "<" in sample else sample
+    shown = without_private_wrappers(_COMMENT_IN_SAMPLE.sub("", sample))
     return html.unescape(re.sub(r"</?(?:code|span|b|i|em|strong|a|samp|kbd)\b[^<>]*>", "", shown))
 
 

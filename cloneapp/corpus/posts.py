@@ -65,7 +65,8 @@ def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFi
         return PostFile(path, "draft")
     if publication.left_out_by_header(header):
         return PostFile(path, "skipped")
-    return _published(place, header, prose.clean(body, mdx=place.suffix == ".mdx"), settings, locales)
+    body = prose.clean(body, mdx=place.suffix == ".mdx", links_by_name=True)
+    return _published(place, header, body, settings, locales)
 
 
 def _published(
@@ -107,8 +108,8 @@ def _published(
         url=url or "",
         date=date,
         excerpt=excerpt_of(header, opening),
-        categories=header.words("categories") or _one_or_more(header, "category"),
-        tags=header.words("tags", "tag", "topics", "keywords"),
+        categories=prose.public_words(header.words("categories") or _one_or_more(header, "category")),
+        tags=prose.public_words(header.words("tags", "tag", "topics", "keywords")),
     )
     return PostFile(
         path,
@@ -139,11 +140,11 @@ def excerpt_of(header: Header, opening: str) -> str:
 def opening_of(body: str) -> str:
     """Enough of the owner's first sentences to tell their language, and to stand for the post."""
     opening = ""
-    for sentence in prose.each_own_sentence(body[:4000]):
+    for sentence in prose.each_own_sentence(body):
         opening += f"{sentence} "
         if len(opening) > 400:
             break
-    return opening.strip()
+    return opening[:4000].strip()
 
 
 def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.datetime], Problem | None]:

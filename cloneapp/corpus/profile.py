@@ -174,8 +174,9 @@ def _read_document(
 
 def _persona(header: Header, document: Document) -> Persona:
     title = "" if _GENERIC_TITLE.fullmatch(document.title) else AFTER_NAME.split(_GREETING.sub("", document.title))[0]
-    tagline = header.text("tagline", "description")
-    return Persona(document, header.text("name") or title, tagline, publication.is_set(header, "sample"))
+    tagline = prose.without_private(header.text("tagline", "description"))
+    name = prose.without_private(header.text("name"))
+    return Persona(document, name or title, tagline, publication.is_set(header, "sample"))
 
 
 def _filled_only(body: str) -> str:

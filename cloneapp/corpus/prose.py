@@ -7,19 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, repeat
 
 from cloneapp.corpus.code import hold_code, restore_code
-from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, is_quoting, mark_quotes
+from cloneapp.corpus.shortcodes import SHORTCODE, convert_shortcodes, link_by_name
+from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, mark_quotes
 from cloneapp.corpus.wrappers import without_private_wrappers
 from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, read_blocks
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
-_SHORTCODE = re.compile(
-    r"""\{\{[<%]-?\s*+(?P<slash>/?)\s*+(?P<hugo>[\w./-]*+)(?:[^{}]|\{[^{}]{0,200}+\}){0,3000}?[>%]\}\}
-      | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,3000}?%\}
-      | \{\{-?\s*+(?P<call>\w++)\((?P<arguments>(?:"[^"]{0,9000}+"|'[^']{0,9000}+'|[^"'(){}]++){0,40}+)\)\s*+-?\}\}
-      | \{\{[^{}]{0,1000}+\}\} | \{:[^{}\n]{1,200}+\} | <%[^%]{0,1000}+%>""",
-    re.X,
-)
-_QUOTED_ARGUMENT = re.compile(r"""\b(?:text|body|quote|content)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 _KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
 _MODULE_LINE = re.compile(
     r"""^(?:import\ (?:[\w*\s{},]{1,500}?\ from\ )?["'][^"'\n]+["'];?[\ \t]*$
@@ -67,12 +60,17 @@ _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
-def clean(body: str, *, mdx: bool = False) -> str:
-    """The Markdown that the clone may use and show: nothing private, `>` before quotations, and all code fenced."""
+def clean(body: str, *, mdx: bool = False, links_by_name: bool = False) -> str:
+    """The Markdown that the clone may use and show: nothing private, `>` before quotations, and all code fenced.
+
+    Without `links_by_name` a wikilink leaves only its label: it may name a private note, and a persona is sent whole.
+    """
     text, held = hold_code("\n\n" + body, indented_code=not mdx)
     text = _KRAMDOWN_ID.sub(r"\1 {", without_private_wrappers(text))
+    if links_by_name:
+        text = link_by_name(text)
     text = _QUOTE_BOX.sub(rf"{QUOTE_START}\1\2{QUOTE_END}", text)
-    text = _drop_shortcodes(_MODULE_LINE.sub("", text))
+    text = convert_shortcodes(_MODULE_LINE.sub("", text))
     text = convert_tags(text)
     if mdx:
         text = re.sub(r"(?<![\\$])\{(?![#.])[^{}\n]{0,500}+\}", "", text)
@@ -84,37 +82,26 @@ def clean(body: str, *, mdx: bool = False) -> str:
 
 def without_private(line: str) -> str:
     """A title or another header value without its comments and private wrappers, and otherwise as written."""
+    return " ".join(_public_part(line).split())
+
+
+def _public_part(line: str) -> str:
+    if not re.search(r"[<{%\[]", line):
+        return line
     text, held = hold_code(f" {line}", indented_code=False)  # "<template> is neat" opens no block
-    return " ".join(restore_code(without_private_wrappers(text), held).split())
+    return restore_code(without_private_wrappers(text), held)
+
+
+def public_words(words: Iterable[str]) -> tuple[str, ...]:
+    """Tags or categories without what is private. A comment among them may have been split into several."""
+    listed = _public_part("\t".join(word.replace("\t", " ") for word in words))
+    return tuple(filter(None, map(str.strip, listed.split("\t"))))
 
 
 def without_templates(text: str) -> str:
     """Only comments and template tags go."""
     text, held = hold_code(text, indented_code=False)
-    return restore_code(_SHORTCODE.sub("", text), held)
-
-
-def _drop_shortcodes(text: str) -> str:
-    closed = set(re.findall(r"\{\{[<%] */ *([\w-]+)|\{%-? *end(\w*)", text))
-    names = {name for pair in closed for name in pair if name}
-    zola_quote = False  # Zola closes every shortcode with a bare `{% end %}`
-
-    def replace(found: re.Match[str]) -> str:
-        nonlocal zola_quote
-        if is_quoting(found["call"] or "") and (quoted := _QUOTED_ARGUMENT.search(found["arguments"])):
-            return f"{QUOTE_START}{quoted[1] or quoted[2] or ''}{QUOTE_END}"
-        name = found["hugo"] or found["liquid"] or ""
-        if found["end"] and not name:
-            was_quote, zola_quote = zola_quote, False
-            return QUOTE_END if was_quote else ""
-        if not is_quoting(name):
-            return ""
-        if found["slash"] or found["end"]:
-            return QUOTE_END
-        zola_quote = f"{name}(" in found[0]
-        return QUOTE_START if zola_quote or name in names else ""
-
-    return _SHORTCODE.sub(replace, text)
+    return restore_code(SHORTCODE.sub("", text), held)
 
 
 def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:

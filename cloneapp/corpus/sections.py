@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from cloneapp.corpus.documents import Section
-from cloneapp.corpus.prose import plain, unlink_lines
+from cloneapp.corpus.prose import plain, unlink_lines, without_private
 from cloneapp.markup import Kind, open_fence, read_blocks, scan_lines
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,800})$")
@@ -31,7 +31,7 @@ def slugify(text: str) -> str:
     return re.sub(r"[^\w\- ]", "", text.lower()).strip().replace(" ", "-")
 
 
-def _github_anchor(markdown: str) -> str:
+def github_anchor(markdown: str) -> str:
     """As GitHub does it, which most generators follow: "Why ?" is `why-`, and a no-break space leaves nothing."""
     text = plain(re.sub(r"[^\S \t]", "", markdown)).lower()
     kept = (letter for letter in text if letter in "-_ " or unicodedata.category(letter)[0] in "LMN")
@@ -47,7 +47,7 @@ def headings(body: str) -> Iterator[Heading]:
         if block.kind is Kind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
             markdown, own_id = _without_attributes(found[2])
             text = plain(markdown).replace("`", "")
-            anchor = _numbered(own_id or _github_anchor(markdown) or "section", anchors)
+            anchor = _numbered(own_id or github_anchor(markdown) or "section", anchors)
             alias = _numbered(own_id or slugify(text) or "section", aliases)
             yield Heading(block.start, len(found[1]), text, anchor, markdown, alias)
 
@@ -86,7 +86,8 @@ def with_anchors(body: str) -> str:
 
 
 def take_title(body: str, title: str) -> tuple[str, str]:
-    """The title, from the first H1 when there is none; and the body without an H1 that repeats it."""
+    """The title's public words, from the first H1 when there are none; and the body without an H1 that repeats it."""
+    title = without_private(title)
     first = next(headings(body), None)
     if not first or first.level != 1 or title.casefold() not in ("", first.text.casefold()):
         return title, body

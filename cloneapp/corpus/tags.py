@@ -4,6 +4,8 @@ import html
 import re
 from collections import Counter
 
+from cloneapp.markup import Kind, read_blocks
+
 QUOTE_START, QUOTE_END = "\x01", "\x02"
 
 _BLOCKS = (
@@ -35,6 +37,7 @@ _TAG = re.compile(
        | </?>""",
     re.X,
 )
+_MAY_BE_LAZY = re.compile(r"^[-*+\d.) \t]*+>.*+\n[ \t]*+[^>\s]", re.M)
 _QUOTING = re.compile(r"quot|tweet|testimonial|toot", re.I)
 
 
@@ -43,9 +46,19 @@ def is_quoting(name: str) -> bool:
     return bool(_QUOTING.search(name))
 
 
-def _attribute(attributes: str, name: str) -> str:
-    found = re.search(rf"""\b(?:{name})=(?:"([^"]*)"|'([^']*)'|([^\s{{]+))""", attributes)
-    return html.unescape(found[found.lastindex or 0]) if found else ""
+def attribute(attributes: str, name: str) -> str:
+    """The value of the first attribute or argument whose name matches the pattern `name`, or nothing."""
+    found = re.search(rf"""\b(?:{name}) ?= ?(?:"([^"]*)"|'([^']*)'|([^\s{{]+))""", attributes)
+    return re.sub("[\x01\x02]", "", html.unescape(found[found.lastindex or 0])) if found else ""
+
+
+def image_markdown(source: str, description: str, caption: str = "") -> str:
+    """An image in Markdown. Its title is the caption."""
+    description = " ".join(re.sub(r"[\[\]]", "", description).split())
+    caption = re.sub(r"\[([^\[\]]*+)\]\([^()]*+\)", r"\1", caption)  # a title holds no link
+    caption = " ".join(caption.replace('"', "'").split())
+    title = f' "{caption}"' if caption else ""
+    return f"![{description}]({source.replace(' ', '%20')}{title})"
 
 
 def convert_tags(text: str) -> str:
@@ -76,11 +89,11 @@ def convert_tags(text: str) -> str:
 
 
 def _markdown_for(name: str, attributes: str, *, paired: bool) -> tuple[str, str]:
-    if name == "blockquote" or (paired and is_quoting(name + _attribute(attributes, "class"))):
+    if name == "blockquote" or (paired and is_quoting(name + attribute(attributes, "class"))):
         return QUOTE_START, QUOTE_END
-    if name in ("img", "image") and (source := _attribute(attributes, "src")):
-        return f"![{_attribute(attributes, 'alt')}]({source.replace(' ', '%20')})", ""
-    if name in ("a", "link") and paired and (target := _attribute(attributes, "href|to")):
+    if name in ("img", "image") and (source := attribute(attributes, "src")):
+        return image_markdown(source, attribute(attributes, "alt")), ""
+    if name in ("a", "link") and paired and (target := attribute(attributes, "href|to")):
         return "[", f"]({target.replace(' ', '%20')})"
     return _MARKDOWN.get(name, ("", ""))
 
@@ -108,12 +121,17 @@ def mark_quotes(text: str) -> str:
             lines.append("")
         else:
             lines += [f"> {line.strip()}" for line in part.strip().split("\n")] if depth else part.split("\n")
-    for index in range(1, len(lines)):
-        above, line = lines[index - 1], lines[index]
-        if _is_quoted(above) and above.strip("> ") and re.match(r"\s*+(?![>#\0]|[-*+] |\d+\. )\S", line):
-            lines[index] = f"> {line}"
+    return _mark_lazy_lines("\n".join(lines))
+
+
+def _mark_lazy_lines(text: str) -> str:
+    """A window of search may start at any line, so each line of a quotation must say what it is."""
+    if not _MAY_BE_LAZY.search(text):
+        return text
+    lines = text.split("\n")
+    for block in read_blocks(text):
+        if block.kind is Kind.QUOTATION:
+            for number in range(block.start + 1, min(block.end, len(lines))):
+                if lines[number].lstrip()[:1] not in ("", ">", "\0"):  # held code is no lazy line
+                    lines[number] = f"> {lines[number]}"
     return "\n".join(lines)
-
-
-def _is_quoted(line: str) -> bool:
-    return bool(re.match(r"\s*+(?:(?:[-*+]|\d+[.)]) +)?>", line))

@@ -2,46 +2,93 @@
 
 import re
 
-from cloneapp.markup import LIST_ITEM, TABLE_RULE, close_fences, scan_lines
+from cloneapp.markup import LIST_ITEM, Kind, close_fences, read_blocks
 
 _MAX_DEPTH = 8
+_INDENT = "    "
 
 
 def adapt(text: str) -> str:
-    """Close open fences, set lists and tables apart from prose, and nest lists by four spaces."""
-    scanned = list(scan_lines(close_fences(text.expandtabs(4))))
-    out: list[str] = []
-    levels: list[int] = []  # the indent of each open list item, as written
-    shift, was_code = 0, False
-
-    def set_apart() -> None:
-        if out and out[-1].strip():
-            out.append("")
-
-    for (line, in_code), (below, _) in zip(scanned, [*scanned[1:], ("", False)], strict=True):
-        indent = len(line) - len(line.lstrip(" "))
-        item = LIST_ITEM.match(line)
-        if in_code and was_code:
-            out.append(" " * shift + line if shift >= 0 else line[min(-shift, indent) :])
-        elif item and not in_code and not re.fullmatch(r"[-* ]+", line) and (levels or indent < 4):
-            if not levels:
-                set_apart()
-            while levels and indent < levels[-1] + 2:
-                levels.pop()
-            levels = [*levels[: _MAX_DEPTH - 1], indent]
-            out.append("    " * (len(levels) - 1) + item[2].replace(")", ".") + " " + line[item.end() :])
-        elif not line.strip():
-            out.append("")
+    """Close open fences, set lists, tables and code apart from prose, and nest lists by four spaces."""
+    text = close_fences(text.expandtabs(4))
+    blocks = read_blocks(text)
+    code = [block for block in blocks if block.kind is Kind.CODE]
+    inside_code = {number for block in code for number in range(block.start + 1, block.end)}
+    opening_code = {block.start for block in code}
+    opening_table = {block.start for block in blocks if block.kind is Kind.HEADER_ROW}
+    after_code = {block.end for block in code}
+    writer = _Writer()
+    for number, line in enumerate(text.split("\n")):
+        if number in inside_code:
+            writer.add_code(line)
+            continue
+        if number in after_code and line.strip() and not line.lstrip().startswith(">"):
+            writer.set_apart()
+        if number in opening_code:
+            writer.open_code(line)
+        elif number in opening_table:
+            writer.set_apart()
+            writer.add(line)
         else:
-            starts_table = "|" in line and bool(TABLE_RULE.match(below))
-            if starts_table or in_code:
-                set_apart()
-            if out and not out[-1]:
-                while levels and indent <= levels[-1]:
-                    levels.pop()
-            shift = 4 * len(levels) - indent if levels else 0
-            out.append("    " * len(levels) + line.lstrip(" ") if levels else line)
-            if in_code:  # only a bare language is understood after the fence
-                out[-1] = re.sub(r"([`~]{3,}) *([\w+#-]*).*", r"\1\2", out[-1])
-        was_code = in_code
-    return "\n".join(out)
+            writer.add(line)
+    return "\n".join(writer.lines)
+
+
+def _indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+class _Writer:
+    """Collects lines, each indented by four spaces for every list item that it is in."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._items: list[int] = []  # the indent of each open list item, as written
+        self._is_item_long = False  # the last item has more than one block
+        self._code_shift = 0
+
+    def set_apart(self) -> None:
+        if self.lines and self.lines[-1].strip():
+            self.lines.append("")
+
+    def add(self, line: str) -> None:
+        item = LIST_ITEM.match(line)
+        if item and not re.fullmatch(r"[-* ]+", line) and (self._items or _indent_of(line) < len(_INDENT)):
+            self._add_item(line, item)
+        elif line.strip():
+            self._add_text(line)
+        else:
+            self.lines.append("")
+
+    def open_code(self, line: str) -> None:
+        line = re.sub(r"([`~]{3,}+) *+([\w+#-]*+).*", r"\1\2", line, count=1)  # only a bare language is understood
+        if item := LIST_ITEM.match(line):  # Python-Markdown finds no fence on a marker's own line
+            self._add_item(f"{item[0]}&#8203;", item)
+            line = " " * item.end() + line[item.end() :]
+        self.set_apart()
+        self._add_text(line)
+        self._code_shift = _indent_of(self.lines[-1]) - _indent_of(line)
+
+    def add_code(self, line: str) -> None:
+        if self._code_shift >= 0:
+            self.lines.append(" " * self._code_shift + line)
+        else:
+            self.lines.append(line[min(-self._code_shift, _indent_of(line)) :])
+
+    def _add_item(self, line: str, item: re.Match[str]) -> None:
+        if not self._items or self._is_item_long:
+            self.set_apart()
+        self._is_item_long = False
+        indent = _indent_of(line)
+        while self._items and indent < self._items[-1] + 2:
+            self._items.pop()
+        self._items = [*self._items[: _MAX_DEPTH - 1], indent]
+        marker = item[2].replace(")", ".")
+        self.lines.append(f"{_INDENT * (len(self._items) - 1)}{marker} {line[item.end() :]}")
+
+    def _add_text(self, line: str) -> None:
+        if self.lines and not self.lines[-1]:
+            self._is_item_long = True
+            while self._items and _indent_of(line) <= self._items[-1]:
+                self._items.pop()
+        self.lines.append(_INDENT * len(self._items) + line.lstrip(" ") if self._items else line)

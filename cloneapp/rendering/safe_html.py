@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from html import unescape
 from typing import Any
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 import bleach
 from markdown import Markdown
@@ -16,6 +16,7 @@ from markdown.treeprocessors import Treeprocessor
 from markdown.util import AMP_SUBSTITUTE, AtomicString
 from markupsafe import Markup
 
+from cloneapp.rendering import maths
 from cloneapp.rendering.citations import CITATION
 from cloneapp.rendering.dialect import adapt
 
@@ -33,11 +34,15 @@ _ATTRIBUTES = {
     "table": ["tabindex"],
     **{heading: ["id"] for heading in _HEADINGS},
 }
+_PAGE_TAGS = _TAGS | maths.TAGS | {"figure", "figcaption"}
+_PAGE_ATTRIBUTES = {**_ATTRIBUTES, "li": ["id"], "sup": ["id"], **dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)}
+_PROTOCOLS = frozenset(("http", "https", "mailto", "tel"))
 _EXTENSIONS = (
     "tables", "sane_lists", "pymdownx.superfences", "pymdownx.highlight", "pymdownx.tilde",
     "pymdownx.tasklist", "pymdownx.magiclink", "pymdownx.saneheaders",
 )  # fmt: skip
 _CONFIG: dict[str, dict[str, Any]] = {
+    "footnotes": {"BACKLINK_TITLE": ""},
     "pymdownx.tilde": {"subscript": False},
     "pymdownx.highlight": {"use_pygments": False},
 }
@@ -54,7 +59,7 @@ class Rules:
     link: Callable[[str], str | None]
     image: Callable[[str], str | None] = lambda _: None
     citations: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # number: address, title
-    is_page: bool = False  # a page has real headings, with ids
+    is_page: bool = False  # a page has real headings with ids, footnotes, maths and captions
     cpu_seconds: float = 0.4
 
 
@@ -83,27 +88,52 @@ class _Targets(Treeprocessor):
 
     def run(self, root: Element) -> None:
         rules = self.md.rules
+        linked = {image: link for link in root.iter("a") for image in link.iter("img")}
         for element in list(root.iter()):
-            if element.tag == "img":
-                source, description = element.get("src", ""), element.get("alt", "")
-                if address := rules.image(source):
-                    element.attrib = {"src": address, "alt": description, "loading": "lazy"}
-                    continue
-                element.tag, element.text = "a", description
-                element.attrib = {"href": source if rules.is_page and description and "://" in source else ""}
-            if element.tag == "a":
-                written = unescape(element.get("href", "").replace(AMP_SUBSTITUTE, "&"))
-                address = written if element.get("class") == "citation" else written and rules.link(written)
-                if not address:
-                    element.tag = "span"
-                    continue
-                element.set("href", address)
-                if "://" in address:
-                    element.attrib |= {"target": "_blank", "rel": "noopener noreferrer"}
+            if element.tag == "p" and rules.is_page:
+                _add_caption(element)
+            elif element.tag == "img":
+                _place_image(element, rules, linked.get(element))
+            elif element.tag == "a":
+                _place_link(element, rules)
             elif element.tag in _HEADINGS:
                 _place_heading(element, rules.is_page)
             elif element.tag == "table":
                 element.set("tabindex", "0")
+
+
+def _add_caption(paragraph: Element) -> None:
+    """An image with a title, alone in its paragraph, is a figure with a caption."""
+    images = list(paragraph.iter("img"))
+    if len(images) == 1 and images[0].get("title") and not "".join(paragraph.itertext()).strip():
+        paragraph.tag = "figure"
+        SubElement(paragraph, "figcaption").text = images[0].get("title")
+
+
+def _place_image(image: Element, rules: Rules, link: Element | None) -> None:
+    """An image that may not be shown leaves its description: in its `link`, or on a page as a link to the image."""
+    source, description = image.get("src", ""), image.get("alt", "")
+    if address := rules.image(source):
+        image.attrib = {"src": address, "alt": description, "loading": "lazy"}
+        return
+    image.tag, image.text, image.attrib = "span", description, {}
+    if link is not None and rules.is_page and not "".join(link.itertext()).strip():
+        image.text = link.get("href") if link.tag == "a" else ""
+    elif link is None and rules.is_page and description and "://" in source:
+        image.tag = "a"
+        image.set("href", source)
+        _place_link(image, rules)
+
+
+def _place_link(link: Element, rules: Rules) -> None:
+    written = unescape(link.get("href", "").replace(AMP_SUBSTITUTE, "&"))
+    address = written if link.get("class") == "citation" else written and rules.link(written)
+    if not address:
+        link.tag = "span"
+        return
+    link.set("href", address)
+    if "://" in address:
+        link.attrib |= {"target": "_blank", "rel": "noopener noreferrer"}
 
 
 def _place_heading(heading: Element, is_page: bool) -> None:
@@ -134,8 +164,11 @@ class _Parser(Markdown):
     rules: Rules
     deadline = 0.0
 
-    def __init__(self) -> None:
-        super().__init__(extensions=_EXTENSIONS, extension_configs=_CONFIG)
+    def __init__(self, *, is_page: bool) -> None:
+        super().__init__(extensions=[*_EXTENSIONS, "footnotes"] if is_page else _EXTENSIONS, extension_configs=_CONFIG)
+        if is_page:
+            self.preprocessors.register(maths.JoinFormulaLines(self), "formula_lines", 10)
+            self.inlinePatterns.register(maths.Formulas(), "formula", 185)  # after code, before escapes
         self.preprocessors.deregister("html_block")
         self.inlinePatterns.deregister("html")
         self.inlinePatterns.register(_Citations(self), "citation", 135)
@@ -144,7 +177,8 @@ class _Parser(Markdown):
             pattern.handleMatch = self._timed(pattern.handleMatch)  # type: ignore[method-assign]
         for block in self.parser.blockprocessors:
             block.run = self._timed(block.run)  # type: ignore[method-assign]
-        self.cleaner = bleach.Cleaner(_TAGS, _ATTRIBUTES, {"http", "https", "mailto", "tel"}, strip=True)
+        tags, attributes = (_PAGE_TAGS, _PAGE_ATTRIBUTES) if is_page else (_TAGS, _ATTRIBUTES)
+        self.cleaner = bleach.Cleaner(tags, attributes, _PROTOCOLS, strip=True)
 
     def _timed(self, step: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any) -> Any:
@@ -155,7 +189,9 @@ class _Parser(Markdown):
         return timed
 
 
-_idle: list[_Parser] = []  # a parser is slow to build and cannot be shared while it works
+# A parser is slow to build and cannot be shared while it works.
+_idle_for_pages: list[_Parser] = []
+_idle_for_answers: list[_Parser] = []
 
 
 def render(text: str, rules: Rules) -> Markup:
@@ -163,10 +199,11 @@ def render(text: str, rules: Rules) -> Markup:
     as_written = Markup('<pre class="as-written">{}</pre>').format(text)
     if len(text) > _MAX_CHARS or any(len(_MARKS.findall(block)) > _MAX_MARKS for block in text.split("\n\n")):
         return as_written
+    idle = _idle_for_pages if rules.is_page else _idle_for_answers
     try:
-        parser = _idle.pop()
+        parser = idle.pop()
     except IndexError:
-        parser = _Parser()
+        parser = _Parser(is_page=rules.is_page)
     parser.rules, parser.deadline = rules, time.thread_time() + rules.cpu_seconds
     try:
         html = parser.reset().convert(adapt(text))
@@ -176,5 +213,5 @@ def render(text: str, rules: Rules) -> Markup:
         return as_written
     html = re.sub("<pre(?=[ >])", '<pre tabindex="0"', html).replace("<input ", '<input aria-label="☑" ')
     safe = Markup(parser.cleaner.clean(html))
-    _idle.append(parser)
+    idle.append(parser)
     return safe

@@ -10,7 +10,10 @@ from cloneapp.answering.events import Question
 from cloneapp.answering.triage import local
 from cloneapp.background import offload
 from cloneapp.clone import Clone
-from cloneapp.markup import INLINE_CODE, open_fence, scan_lines
+from cloneapp.corpus import headers, publication
+from cloneapp.corpus.prose import clean
+from cloneapp.corpus.sections import headings
+from cloneapp.markup import INLINE_CODE, close_fences, open_fence, scan_lines
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
 from cloneapp.store import questions
@@ -18,7 +21,11 @@ from cloneapp.store.questions import Record
 
 _MOST_READ = 1000
 _ALIKE = 0.6
-_OPENER = re.compile(rf"(?P<code>{INLINE_CODE})|<(?=[\w!/%])(?!https?:)|\{{|%(?=%)|^:(?=::)|^!(?=!!)")
+_OPENER = re.compile(rf"(?P<code>{INLINE_CODE})|<(?=[\w!/%])(?!https?:)|\{{|%(?=%)|^:(?=:)|^!(?=!!)|^/(?=//)")
+
+
+class AnswerRefused(Exception):
+    """The clone would never read the answer. The message says why, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +76,55 @@ def _subject(record: Record, index: Index) -> frozenset[str]:
 
 
 def add_answer(settings: Settings, locale: str, question: str, answer: str) -> None:
-    """Nothing in the answer may run on into the next one: no heading, open fence or open comment."""
+    """Appends an answer to the locale's answers, unless it is there already.
+
+    Raises `AnswerRefused`, and changes nothing, if the clone would not read it.
+    """
+    name = f"answers/{locale}.md"
+    path = settings.content / name
+    try:
+        addition = offload(lambda: _addition(path, _entry(question, answer)))
+    except (headers.Unreadable, AnswerRefused) as error:
+        raise AnswerRefused(f"The answer was not added to content/{name}. {error}") from None
+    if addition:
+        _append(path, addition)
+
+
+def _entry(question: str, answer: str) -> str:
+    """A heading and its answer, with nothing that would run on into the next: no heading, open fence or comment."""
+    answer = "\n".join(answer.replace("\0", "").strip().splitlines())
     lines = [
-        line if in_code else re.sub(r"^( *)(?=#|[-=]+ *$)", r"\1\\", _as_prose(line))
-        for line, in_code in scan_lines(answer.strip())
+        line if in_code else re.sub(r"^( *+)(?=#|[-=]++ *$)", r"\1\\", _as_prose(line))
+        for line, in_code in scan_lines(close_fences(answer))
     ]
-    heading = _as_prose(" ".join(question.split()))
-    text = "\n".join([f"## {heading}", "", *lines, open_fence(answer)]).rstrip()
-    _append(settings.content / "answers" / f"{locale}.md", f"{text}\n\n")
+    heading = _as_prose(" ".join(question.replace("\0", "").split()))
+    return "\n".join([f"## {heading}", "", *lines]).rstrip() + "\n\n"
+
+
+def _addition(path: Path, entry: str) -> str:
+    """What to append to the file for `entry` to be read: nothing if it is there, and first the end of open code."""
+    written = headers.read_text(path) if path.exists() else ""
+    header, body = headers.parse(written, bare=False)
+    if publication.draft_by_header(header) or publication.left_out_by_header(header):
+        raise AnswerRefused("The file's header keeps it from the clone. Remove that flag.")
+    wanted = clean(entry)
+    if "\n" not in wanted or not _is_last_section(wanted, clean(entry * 2)):
+        raise AnswerRefused("Some of its markup would hide it, or the next answer. Write it as plain text.")
+    if _is_last_section(wanted, clean(body)):
+        return ""
+    closing_fence = open_fence(body)
+    for addition in (f"{closing_fence}\n\n{entry}", f"\n{entry}") if closing_fence else (f"\n{entry}",):
+        if written and path.stat().st_size + len(f"\n{addition}".encode()) > headers.MAX_FILE_BYTES:
+            raise AnswerRefused("The file would be over 2 MB. Remove some answers from it.")
+        if _is_last_section(wanted, clean(f"{body}\n{addition}")):
+            return addition if written.strip() and not written.endswith("\n\n") else addition.lstrip("\n")
+    raise AnswerRefused("The file ends inside a comment or a hidden block. Close it.")
+
+
+def _is_last_section(section: str, body: str) -> bool:
+    """Whether the cleaned `body` ends with `section`, under a heading that is read as one."""
+    line = body.count("\n") - section.count("\n")
+    return body.endswith(section) and any(heading.line == line for heading in headings(body))
 
 
 def _as_prose(line: str) -> str:

@@ -1,6 +1,6 @@
 """Renders the owner's documents for our pages."""
 
-import posixpath
+import re
 from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin
 
@@ -8,38 +8,75 @@ from flask import request
 from markupsafe import Markup
 
 from cloneapp.background import offload
+from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.sections import with_anchors
+from cloneapp.corpus.references import BY_NAME, PostFinder
+from cloneapp.corpus.sections import github_anchor, with_anchors
+from cloneapp.corpus.snapshot import Corpus
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.web.context import corpus
 
+_Addresses = tuple[tuple[str, str], ...]  # each target as written, and where it leads
+_TARGET = re.compile(r"(?:\]\( *+|\]: ++)(?:<([^<>\n]{1,500}+)>|((?:[^\s()<>]|\([^\s()]{0,100}+\)){1,500}+))")
+_COMPLETE = ("http://", "https://", "mailto:", "tel:", "#")
+
 
 def document_html(document: Document) -> Markup:
-    blog = corpus().blog
-    file = blog.read.get(document.path) if document.kind == "post" else None
-    # Relative links to other posts' files, where the text names one.
-    folder = posixpath.dirname(document.path)
-    others = [p for p in blog.posts if posixpath.basename(p.path) in document.body] if ".md" in document.body else []
-    links = tuple((posixpath.relpath(post.path, folder or "."), post.url) for post in others if file)
-    return _rendered(document.body, document.url, file.images if file else (), links, request.script_root)
+    """The document's body, with its links and images leading where they do from our pages."""
+    site, root = corpus(), request.script_root
+    file = site.blog.read.get(document.path) if document.kind == "post" else None
+    images = tuple((source, f"/media/{quote(path)}") for source, path in (file.images if file else ()))
+    return _rendered(document.body, offload(lambda: _links(document, site)), images, root)
+
+
+@lru_cache(maxsize=1)
+def _finder(blog: Blog) -> PostFinder:
+    return PostFinder(blog.posts)
+
+
+def _links(document: Document, site: Corpus) -> _Addresses:
+    targets = {found[1] or found[2] for found in _TARGET.finditer(document.body)}
+    partial = sorted(target for target in targets if not target.startswith(_COMPLETE))
+    return tuple((target, _address(target, document, site)) for target in partial)
+
+
+def _address(target: str, document: Document, site: Corpus) -> str:
+    """Where a link with no host leads. Empty if it leads nowhere that we know of."""
+    path, _, fragment = target.partition("#")
+    is_by_name = target.startswith(BY_NAME)
+    if not is_by_name and (":" in path or path.startswith(("//", "/\\"))):
+        return ""
+    is_file = is_by_name or path.lower().endswith((".md", ".mdx", ".markdown", ".qmd", ".rmd"))
+    if "://" in document.url and not is_file:
+        return urljoin(document.url, target)
+    if _is_ours(path, site):
+        return target
+    post = document if path == BY_NAME else _finder(site.blog).find(target, document)
+    if post:
+        anchor = quote(github_anchor(unquote(fragment))) if " " in unquote(fragment) else fragment
+        return f"{post.url}#{anchor}" if anchor else post.url
+    if is_file or not path.startswith("/") or not site.settings.blog_url:
+        return ""
+    return urljoin(site.settings.blog_url.format(locale=document.locale), target)
+
+
+def _is_ours(path: str, site: Corpus) -> bool:
+    """Whether the path is one of this site's own files or pages."""
+    page = re.fullmatch(r"/([\w-]+)/(?:about|answers|contact|fit|posts|opinions/.+)?", path)
+    return path == "/" or path.startswith("/static/") or bool(page and page[1] in site.locales)
 
 
 @lru_cache(maxsize=64)
-def _rendered(
-    body: str, url: str, images: tuple[tuple[str, str], ...], links: tuple[tuple[str, str], ...], root: str
-) -> Markup:
-    def link(target: str) -> str | None:
-        if target.startswith(("http://", "https://", "mailto:", "tel:", "#")):
-            return target
-        if address := dict(links).get(posixpath.normpath(unquote(target.partition("#")[0]))):
-            return root + address if address.startswith("/") else address
-        if ":" in target or target.startswith(("//", "/\\")):
-            return None
-        # Any other path means something only on the site that the post was written for.
-        return urljoin(url, target) if "://" in url else root + target if target.startswith("/") else None
+def _rendered(body: str, links: _Addresses, images: _Addresses, root: str) -> Markup:
+    link_addresses, image_addresses = dict(links), dict(images)
 
     def image(source: str) -> str | None:
-        path = dict(images).get(source)
-        return f"{root}/media/{quote(path)}" if path else source if source.startswith("/static/") else None
+        if source in image_addresses:
+            return root + image_addresses[source]
+        return source if source.startswith("/static/") else None
+
+    def link(target: str) -> str | None:
+        address = target if target.startswith(_COMPLETE) else link_addresses.get(target, "")
+        return root + address if address.startswith("/") else address or image(target)
 
     return offload(lambda: render(with_anchors(body), Rules(link, image, is_page=True, cpu_seconds=0.8)))

@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response
 
 from cloneapp.reporting import inbox, overview
 from cloneapp.store import leads, questions
+from cloneapp.store.database import StoreUnavailable
 from cloneapp.web import login
 from cloneapp.web.context import clone, corpus, is_htmx, typed
 
@@ -75,12 +76,17 @@ def answer() -> str | tuple[str, int]:
     else:
         try:
             inbox.add_answer(site.settings, locale, question, text)
+        except inbox.AnswerRefused as error:
+            fault = f"{error} Your text is still here."
         except OSError as error:
             fault = f"content/answers cannot be written ({error.strerror}). Your text is still here."
     if fault:
         return _card("owner/answer_form.html", fault=fault, ids=typed("ids"), code=locale), 400
-    questions.mark_handled(site.store, typed("ids").split())
-    return _card("owner/answered.html", question=question, code=locale)
+    try:
+        questions.mark_handled(site.store, typed("ids").split())
+    except StoreUnavailable:
+        fault = "The answer is in use, but the store is unavailable, so the question stays here. Dismiss it later."
+    return _card("owner/answered.html", question=question, code=locale, fault=fault)
 
 
 @blueprint.post("/inbox/dismiss")
