@@ -55,7 +55,7 @@ _DECORATION = re.compile(
     rf"(?P<code>{INLINE_CODE})|~~[^~\n]{{1,500}}+~~|\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])"
     r"|(?<![A-Za-z0-9_$)\]])(?:\[\d{1,3}\])++|\\(?=[^\w\s])|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
 )
-_SENTENCE_END = re.compile(r"""[.!?…]+["”»)]*\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
+_SENTENCE_END = re.compile(r"""(?<![.!?…])[.!?…]++["”»)]*+\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)\.\s+$")
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
