@@ -1,0 +1,102 @@
+"""Web addresses: one spelling for each, which site they belong to, and a safe file name."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+from urllib.parse import unquote, urljoin, urlsplit
+
+import httpx
+
+from cloneapp.sync.limits import MAX_ADDRESS_CHARS
+
+_PAGE_ENDING = re.compile(r"(?:/index)?\.html?$|/index\.php$", re.I)
+_TRACKING = re.compile(r"utm_\w+=|source=rss|ref=(?:rss|feed)", re.I)
+
+
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def absolute(written: str, base: str = "") -> str:
+    """The full address, without its fragment or tracking parameters. Empty if it is not a usable web address."""
+    try:
+        url = httpx.URL(urljoin(base, written.strip()))
+        host = url.netloc.decode()
+        path, _, query = url.raw_path.decode().partition("?")
+    except (ValueError, httpx.InvalidURL):
+        return ""
+    if url.scheme not in ("http", "https") or url.userinfo or not re.fullmatch(r"[\w.-]+(?::\d{1,5})?", host):
+        return ""
+    if ".." in re.split(r"[/\\]", unquote(path)):
+        return ""
+    query = "&".join(part for part in query.split("&") if not _TRACKING.match(part))
+    address = f"{url.scheme}://{host}{path}?{query}".removesuffix("?")
+    return address if len(address) <= MAX_ADDRESS_CHARS else ""
+
+
+def host_of(address: str) -> str:
+    """The host, with its port."""
+    return urlsplit(address).netloc
+
+
+def path_of(address: str) -> str:
+    """The decoded path, without the slashes at its ends."""
+    return unquote(urlsplit(address).path).strip("/")
+
+
+def segments_of(address: str) -> list[str]:
+    """The parts of the path in lower case, without `index.html` or `.html`."""
+    path = _PAGE_ENDING.sub("", "/" + path_of(address))
+    return [segment for segment in path.lower().split("/") if segment]
+
+
+def key_of(address: str) -> str:
+    """What the spellings of one address share: `http://www.a.org/b/index.html` and `https://a.org/b` are one page."""
+    path = _PAGE_ENDING.sub("", "/" + path_of(address)).rstrip("/")
+    key = f"{_site_of(address)}{path}?{urlsplit(address).query}".removesuffix("?")
+    return unicodedata.normalize("NFC", key)
+
+
+def is_same_site(address: str, other: str) -> bool:
+    return _site_of(address) == _site_of(other)
+
+
+def _site_of(address: str) -> str:
+    return host_of(address).removeprefix("www.")
+
+
+def safe_name(text: str) -> str:
+    """A name for a file or folder: the last words of `text`, then a hash that keeps different texts apart."""
+    words = "-".join(re.findall(r"[^\W_]+", text.lower()))[-50:].strip("-")
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+    return f"{words}-{digest}".lstrip("-")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The addresses under `root`, which ends in a slash."""
+
+    root: str
+
+    @classmethod
+    def around(cls, address: str) -> "Scope":
+        """The scope of a site whose home page is at `address`."""
+        folder = re.sub(r"/[^/]*\.(?:html?|php|xml|gz|txt)$", "", urlsplit(address).path).rstrip("/")
+        return cls(f"{urlsplit(address).scheme}://{host_of(address)}{folder}/")
+
+    def own(self, address: str) -> str:
+        """The address with the root's scheme and host, or empty if it is not under the root."""
+        if not address or not is_same_site(address, self.root):
+            return ""
+        if not unquote(urlsplit(address).path + "/").startswith(unquote(urlsplit(self.root).path)):
+            return ""
+        root = urlsplit(self.root)
+        return urlsplit(address)._replace(scheme=root.scheme, netloc=root.netloc).geturl()
+
+    def relative(self, address: str) -> str:
+        """What follows the root in one of its own addresses, still encoded."""
+        return "/".join(address.split("/")[self.root.count("/") :])
+
+    def is_home(self, address: str) -> bool:
+        return key_of(address) == key_of(self.root)

@@ -1,0 +1,20 @@
+"""The limits of one run. docs/sync.md states each of them."""
+
+MAX_ADDRESSES = 20_000
+MAX_PAGE_BYTES = 10_000_000
+MAX_LIST_BYTES = 20_000_000  # a sitemap or a feed, once unpacked
+MAX_SITEMAP_DEPTH = 3
+MAX_SITEMAPS = 500
+MAX_ADDRESS_CHARS = 2000
+MAX_REDIRECTS = 5
+
+REQUEST_SECONDS = 60
+PAUSE_SECONDS = 0.25  # between requests to another machine
+MAX_RETRY_AFTER_SECONDS = 120
+DEFAULT_RETRY_SECONDS = 5
+MAX_TRIES = 3
+MAX_FAILURES_IN_A_ROW = 10
+RECHECK_SECONDS = 24 * 3600  # many generators leave `lastmod` alone when a post is edited
+
+FEW_REMOVALS = 5
+MAX_REMOVED_SHARE = 0.25

@@ -1,0 +1,196 @@
+"""Finds and reads a site's sitemaps, which say what it has published."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+from urllib.robotparser import RobotFileParser
+from xml.etree.ElementTree import Element
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from cloneapp import SetupError
+from cloneapp.sync import limits
+from cloneapp.sync.addresses import Scope, absolute, host_of, is_web_address
+from cloneapp.sync.fetching import Fetcher, FetchFailed, OtherHost, WebFetcher, open_client, read_file, too_large
+
+_USUAL_NAMES = ("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml", "sitemap.xml.gz")
+_ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
+_ABSENT = (401, 403, 404, 410)  # object stores answer 403 for a file that they lack
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """One address in a sitemap."""
+
+    address: str
+    modified: str = ""
+    translations: tuple[str, ...] = ()
+
+
+def listed_addresses(file_or_url: str) -> set[str]:
+    """Every address in a sitemap, or in the sitemaps that an index names. Raises SetupError.
+
+    An index on disk is followed to the files near it. Addresses that a file gives as relative stay as written.
+    """
+    if not is_web_address(file_or_url):
+        return _listed_in_file(Path(file_or_url).expanduser(), depth=1)
+    address = absolute(file_or_url)
+    with open_client() as client:
+        reader = SitemapReader(WebFetcher(client, {host_of(address)}), Scope(urljoin(address, "/")))
+        return {listed.address for listed in reader.read(address)}
+
+
+def _listed_in_file(path: Path, depth: int) -> set[str]:
+    _check_depth(str(path), depth)
+    try:
+        entries = list(_entries(read_file(path, limits.MAX_LIST_BYTES)))
+    except FetchFailed as error:
+        raise SetupError(f"The sitemap {path} {error}.") from None
+    addresses = {listed.address for kind, listed in entries if kind == "url"}
+    for written in {listed.address for kind, listed in entries if kind == "sitemap"}:
+        parts = urlsplit(absolute(written, "https://localhost/")).path.split("/")
+        nearby = [path.parent.joinpath(*parts[start:]) for start in range(len(parts))]
+        addresses |= _listed_in_file(next(filter(Path.is_file, nearby), nearby[-1]), depth + 1)
+    return addresses
+
+
+def is_sitemap(body: bytes) -> bool:
+    return body.startswith(b"\x1f\x8b") or bool(_ROOT_ELEMENT.search(body))
+
+
+class SitemapReader:
+    """Reads the sitemaps of one site, each once, and within the limits."""
+
+    def __init__(self, fetcher: Fetcher, scope: Scope) -> None:
+        self._fetcher, self._scope = fetcher, scope
+        self._seen: set[str] = set()
+        self._count = 0
+
+    def find(self) -> list[Listed] | None:
+        """What the site's sitemaps list, or None if it has none. Raises SetupError if one cannot be read."""
+        host_root = urljoin(self._scope.root, "/")
+        for root in dict.fromkeys((self._scope.root, host_root)):
+            named = self._named_in_robots(root)
+            found = [(address, body) for address in named if (body := self._probe(address)) and _is_list(body)]
+            if found:
+                return [listed for address, body in found for listed in self._read_body(address, body, depth=1)]
+            for name in _USUAL_NAMES:
+                if is_sitemap(body := self._probe(root + name)):
+                    return self._read_body(root + name, body, depth=1)
+        return None
+
+    def read(self, address: str, depth: int = 1) -> list[Listed]:
+        """What the sitemap at `address` lists. Raises SetupError."""
+        if address in self._seen:
+            return []
+        _check_depth(address, depth)
+        try:
+            body = self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
+        except FetchFailed as error:
+            raise SetupError(f"The sitemap {address} {error}.") from None
+        return self._read_body(address, body, depth)
+
+    def _read_body(self, address: str, body: bytes, depth: int) -> list[Listed]:
+        self._seen.add(address)
+        if len(self._seen) > limits.MAX_SITEMAPS:
+            raise SetupError(f"The site has over {limits.MAX_SITEMAPS} sitemaps, which is the limit.")
+        found = []
+        try:
+            for kind, written in _entries(body):
+                target = absolute(written.address, address)
+                if target and kind == "sitemap":
+                    found += self.read(self._on_our_host(target), depth + 1)
+                elif target:
+                    self._count += 1
+                    check_count(self._count)
+                    translations = tuple(absolute(other, address) for other in written.translations)
+                    found.append(Listed(target, written.modified, translations))
+        except FetchFailed as error:
+            raise SetupError(f"The sitemap {address} {error}.") from None
+        return found
+
+    def _named_in_robots(self, root: str) -> list[str]:
+        robots = RobotFileParser()
+        lines = self._probe(root + "robots.txt").decode("utf-8-sig", errors="replace").splitlines()
+        robots.parse(line for line in lines if line.lstrip().lower().startswith("sitemap"))
+        named = filter(None, (absolute(written, root) for written in robots.site_maps() or ()))
+        return list(dict.fromkeys(map(self._on_our_host, named)))[: limits.MAX_SITEMAPS]
+
+    def _on_our_host(self, address: str) -> str:
+        """A site built for another host names its sitemaps there. They are looked for here, by their path."""
+        ours = urlsplit(self._scope.root)
+        return urlsplit(address)._replace(scheme=ours.scheme, netloc=ours.netloc).geturl()
+
+    def _probe(self, address: str) -> bytes:
+        """The file, or nothing if the site lacks it. Any other failure could hide a sitemap, so it stops the run."""
+        try:
+            return self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
+        except FetchFailed as error:
+            if error.status in _ABSENT or isinstance(error, OtherHost):
+                return b""
+            raise SetupError(f"{address} {error}.") from None
+
+
+def check_count(count: int) -> None:
+    if count > limits.MAX_ADDRESSES:
+        raise SetupError(
+            f"The source has over {limits.MAX_ADDRESSES:,} addresses, which is the limit. "
+            "Give the address of a smaller sitemap, or of a feed."
+        )
+
+
+def _check_depth(name: str, depth: int) -> None:
+    if depth > limits.MAX_SITEMAP_DEPTH:
+        raise SetupError(f"The sitemap {name} is nested past the limit of {limits.MAX_SITEMAP_DEPTH} levels.")
+
+
+def _is_list(body: bytes) -> bool:
+    return is_sitemap(body) or body.startswith(b"http")
+
+
+def _entries(body: bytes) -> Iterator[tuple[str, Listed]]:
+    """Each `url` or `sitemap` entry, with its addresses as written. Raises FetchFailed for a bad file."""
+    body = _unpacked(body).removeprefix(codecs.BOM_UTF8).lstrip()
+    if body.startswith(b"http"):
+        yield from (("url", Listed(line)) for line in body.decode(errors="replace").split())
+        return
+    if not _ROOT_ELEMENT.search(body):
+        raise FetchFailed("is not a sitemap: it has no <urlset>")
+    try:
+        for _, element in ElementTree.iterparse(io.BytesIO(body)):
+            kind = element.tag.rpartition("}")[2]
+            if kind in ("url", "sitemap") and (listed := _listed(element)).address:
+                yield kind, listed
+                element.clear()
+    except DefusedXmlException:
+        raise FetchFailed("declares XML entities, which are refused") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise FetchFailed(f"is not valid XML ({error})") from None
+
+
+def _listed(element: Element) -> Listed:
+    links = (link for link in element.iterfind("{*}link") if link.get("hreflang", "x-default") != "x-default")
+    return Listed(
+        address=element.findtext("{*}loc", "").strip(),
+        modified=element.findtext("{*}lastmod", "").strip()[:40],
+        translations=tuple(link.get("href", "") for link in links),
+    )
+
+
+def _unpacked(body: bytes) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        with gzip.open(io.BytesIO(body)) as file:
+            unpacked = file.read(limits.MAX_LIST_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise FetchFailed("is not a whole gzip file") from None
+    if len(unpacked) > limits.MAX_LIST_BYTES:
+        raise too_large(limits.MAX_LIST_BYTES)
+    return unpacked
