@@ -5,14 +5,16 @@ import time
 from collections.abc import Mapping
 
 from cloneapp.answering.events import Source, Text
-from cloneapp.answering.review.addresses import ADDRESS, UNFINISHED_ADDRESS, is_owners, is_product_name, may_link
+from cloneapp.answering.review.addresses import STRETCH, UNFINISHED_STRETCH, Address, find_addresses, is_product_name
 from cloneapp.answering.review.citations import CITATION, UNFINISHED_CITATION, cited_ids
+from cloneapp.answering.review.owned import is_owners, may_link
 from cloneapp.answering.review.sieve import Sieve
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.rendering.citations import needs_space
 
 REMOVED = "…"
+_MOST_LOOKUPS = 60  # each reads the whole corpus
 _GAP = "\x01"  # where a citation was, until the last sieve
 _CODE = r"""
     (?P<fence> ^[\ >]{0,12} (?:`{3,9}|~{3,9}) (?=[^`\n]{0,80}$) )
@@ -59,7 +61,7 @@ class Review:
         self._sieves = (
             Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
             Sieve(f"{_CODE} | {CITATION}", f"{_UNFINISHED_CODE} | {UNFINISHED_CITATION}", self._citation),
-            Sieve(ADDRESS, UNFINISHED_ADDRESS, self._address),
+            Sieve(STRETCH, UNFINISHED_STRETCH, self._without_invented_addresses),
             Sieve(rf"\ ?{_GAP}+ (?P<word>(?=[A-Za-z0-9@]))?", rf"\ | \ ?{_GAP}+", _close_gap),
         )
         self._known: dict[str, bool] = {}
@@ -113,19 +115,38 @@ class Review:
             self.sources.append(source)
         return self.sources.index(source) + 1
 
-    def _address(self, found: re.Match[str]) -> str:
-        address = found[0]
-        if is_product_name(address) and address.lower() in self._asked:
-            return address
-        if address not in self._known:
-            # Each look-up reads the whole corpus, so an answer gets only so many.
-            self._known[address] = len(self._known) < 30 and is_owners(address, self._corpus)
-        if not self._known[address]:
-            self.removed.append(address)
-            return REMOVED
-        if found["url"] or found["email"]:
-            self.links.add(f"mailto:{address}" if found["email"] else re.sub("^(?=www)", "http://", address))
-        return address
+    def _without_invented_addresses(self, found: re.Match[str]) -> str:
+        stretch, parts, position = found[0], [], 0
+        for address in find_addresses(stretch):
+            written = stretch[address.start : address.end]
+            if self._may_show(address, written):
+                continue
+            self.removed.append(address.text)
+            # Emphasis that opens or closes outside the address still needs its other half.
+            around = stretch[: address.start] + stretch[address.end :]
+            marks = "".join(mark for mark in written if mark in "*_~`" and mark in around)
+            parts += [stretch[position : address.start], REMOVED, marks]
+            position = address.end
+        return "".join(parts) + stretch[position:]
+
+    def _may_show(self, address: Address, written: str) -> bool:
+        """Whether the address is the owner's, in which case it may be linked too, or a product the visitor named."""
+        if is_product_name(address.text) and address.text.lower() in self._asked:
+            return True
+        for spelling in dict.fromkeys((written, address.text)):
+            if spelling not in self._known and len(self._known) < _MOST_LOOKUPS:
+                self._known[spelling] = is_owners(address, spelling, self._corpus)
+            if self._known.get(spelling):
+                self._allow_link(address, spelling)
+                return True
+        return False
+
+    def _allow_link(self, address: Address, spelling: str) -> None:
+        if address.kind not in ("url", "email"):
+            return
+        target = f"mailto:{spelling}" if address.kind == "email" else re.sub("^(?=www)", "http://", spelling)
+        if spelling == address.text or may_link(target, self._corpus):
+            self.links.add(target)
 
 
 def _close_gap(found: re.Match[str]) -> str:

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
-from cloneapp.answering.review.addresses import PHONE
+from cloneapp.answering.review.phones import USUAL_PHONE
 from cloneapp.corpus.dates import years_only
 
 _FIGURE = re.compile(r"(?:\d{1,3}(?:[ ,.]\d{3}(?!\d))+|\d+)(?:[.,]\d{1,3}(?!\d))?(?: ?[k万](?![a-z]))?")
 # Digits that count nothing: citations, list numbers, passage ids, addresses and phone numbers.
 _NO_FIGURE = re.compile(
-    rf"""\[\d+\] | ^\ *\d+[.)]\  | (?:id|shown)="\d+" | \]\([^)]*\) | https?://[!-~]+ | {PHONE}""", re.M | re.X
+    rf"""\[\d+\] | ^\ *\d+[.)]\  | (?:id|shown)="\d+" | \]\([^)]*\) | https?://[!-~]+ | {USUAL_PHONE}""", re.M | re.X
 )
 
 
