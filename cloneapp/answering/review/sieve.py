@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+_LONG_HOLD = 1000  # characters
+
 
 class Sieve:
     """`unfinished` must match, up to the end of the text, wherever more text could change a `token`."""
@@ -13,6 +15,7 @@ class Sieve:
         self._rewrite = rewrite
         self._text = ""  # all of it, for look-behinds
         self._done = 0
+        self._held = 0  # characters, when the text was last read
 
     def cut_off(self, piece: str, unsafe: str) -> str:
         """The end of a text that was cut short. What is held back is dropped if `unsafe` matches in it."""
@@ -21,6 +24,9 @@ class Sieve:
 
     def feed(self, piece: str, *, last: bool = False) -> str:
         self._text += piece
+        # What is held back is read again with each piece. Waiting until it has doubled keeps the total linear.
+        if not last and self._held > _LONG_HOLD and len(self._text) - self._done < 2 * self._held:
+            return ""
         out, end = [], len(self._text)
         for found in (self._final if last else self._open).finditer(self._text, self._done):
             if not last and found["unfinished"] is not None:
@@ -29,5 +35,5 @@ class Sieve:
             out += [self._text[self._done : found.start()], self._rewrite(found)]
             self._done = found.end()
         out.append(self._text[self._done : end])
-        self._done = end
+        self._done, self._held = end, len(self._text) - end
         return "".join(out)

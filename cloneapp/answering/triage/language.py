@@ -5,11 +5,18 @@ import re
 from cloneapp.languages.identify import identify
 from cloneapp.retrieval.search import Index
 
+_SAMPLE_CHARS = 1000
+
 
 def language_of(text: str, page: str, index: Index) -> str:
     """The question decides, unless it is too short to tell."""
-    locales, words = index.corpus.locales, re.findall(r"[^\W\d_]+", text[:1000])
-    if "ja" in locales and re.search(r"[\u3041-\u30ff]", text) and not re.search(r"(?:[A-Za-z]+\W+){5}", text):
+    text = text[:_SAMPLE_CHARS]
+    locales, words = index.corpus.locales, re.findall(r"[^\W\d_]+", text)
+    if (
+        "ja" in locales
+        and re.search(r"[\u3041-\u30ff]", text)
+        and not re.search(r"(?<![A-Za-z])(?:[A-Za-z]++\W++){5}", text)
+    ):
         return "ja"
     if len(words) >= 4 or any(len(word) > 7 and not word.isascii() for word in words):
         language, probability = identify(text)

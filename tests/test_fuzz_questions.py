@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from cloneapp.answering import pipeline
+from cloneapp.answering.events import MAX_OFFER_CHARS, Question, Turn
+from cloneapp.fit.analysis import analyse
+
+SECRET = "xylophonequartz"
+PIECES = [
+    *" \n\t.,:;-_*#`[]()<>{}&@/\\|'+=?？あア漢é・\0\u202e😀", "you ", "Kafka", "Ada", "why ", "salary", "tell me more", "or ", "- ", "## ",
+    "http://", "Requirements:\n", "Location: ", "---\n", "{{", "<!--", "{0}", "%s", "2021", "draft", "secret plan",
+]  # fmt: skip
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), min_size=1, max_size=25).map("".join).filter(str.strip)
+locales = st.sampled_from(["en", "fr", "ja"])
+fuzzing = settings(
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 100)), suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+
+
+@pytest.fixture
+def clone(site, make_clone):
+    site.write("posts/en/plan.md", f"---\ntitle: {SECRET}\ndraft: true\n---\nThe secret plan for Kafka is {SECRET}.")
+    site.write("posts/en/notes.md", f"# A secret plan\n\nI draft in Kafka.\n\n<!-- {SECRET} -->")
+    return make_clone()
+
+
+@fuzzing
+@given(texts, st.lists(texts, max_size=2), locales)
+def test_any_question_gets_an_outcome_and_no_private_text(clone, text, earlier, locale):
+    events = list(pipeline.answer(clone, Question(text, locale, tuple(Turn(one, one) for one in earlier))))
+    assert events[-1].outcome != "error"
+    assert SECRET not in repr([event for event in events if not hasattr(event, "detail")])
+
+
+@fuzzing
+@given(texts, locales)
+def test_any_offer_gets_a_report_and_no_private_text(clone, text, locale):
+    events = list(analyse(clone, Question(text, locale)))
+    assert events[-1].outcome != "error"
+    assert SECRET not in repr(events)
+
+
+def test_one_endless_word_is_read_like_any_text(clone):
+    *_, done = pipeline.answer(clone, Question("あ" + "a" * (MAX_OFFER_CHARS - 1), "en"))
+    assert done.outcome == "redirect"
