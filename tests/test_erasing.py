@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import delete, update
 
 from cloneapp.store import leads, questions, retention, tables
 from tests.support import ask, eventually
@@ -33,16 +33,20 @@ def test_a_deleted_lead_and_its_alert(site, make_clone):
     assert b"PRIVATE" not in on_disk(site)
 
 
-def test_leads_that_were_moved_between_pages(site, make_clone):
-    clone, chance = make_clone(), random.Random(1)
-    names = [f"<lead{number}>" for number in range(200)]
-    for name in names:
-        add_lead(clone, name, name * chance.randint(1, 60))
+def test_no_copy_is_left_of_leads_that_moved_between_pages(site, make_clone):
+    store, chance = make_clone().store, random.Random(3)
+    names = [f"<l{number}>" for number in range(600)]
+    with store.write() as connection:
+        for name in names:
+            leads.add(connection, leads.Lead(name, 1, name, "a", name * chance.randint(1, 300), "en", ""))
     chance.shuffle(names)
-    for name in names[:170]:
-        leads.remove(clone.store, name)
-        assert name.encode() not in on_disk(site)
-    assert len(leads.everyone(clone.store)) == 30
+    with store.write() as connection:
+        for name in names[:400]:
+            connection.execute(delete(tables.leads).where(tables.leads.c.id == name))
+    with store.erase() as connection:
+        connection.execute(delete(tables.leads).where(tables.leads.c.id.in_(names[400:450])))
+    left = on_disk(site)
+    assert {name for name in names if name.encode() in left} == set(names[450:])
 
 
 @pytest.mark.parametrize("how", ["deleted", "too old", "no text is kept"])

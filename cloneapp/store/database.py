@@ -82,11 +82,15 @@ class Store:
 
     @contextmanager
     def erase(self) -> Iterator[Connection]:
-        """A transaction that deletes visitors' text, after which SQLite's files keep no copy of it."""
+        """A transaction that deletes visitors' text, and then clears SQLite's files of it."""
         with self.write(durable=True, seconds=LONG_SECONDS) as connection:
             yield connection
-        self._log_holds_deleted_text = self.is_sqlite
-        with suppress(StoreUnavailable):  # the rows are gone, and the rest is tried again
+        if not self.is_sqlite:
+            return
+        self._log_holds_deleted_text = True
+        with suppress(StoreUnavailable):  # the rows are gone, and the log is tried again
+            with self._writing, self.read() as connection:
+                sqlite.rewrite_if_small(connection)
             self.finish_erasing()
 
     def finish_erasing(self) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 WAIT_SECONDS = 0.5  # for a lock; under gevent, this wait stops the whole worker
+_MOST_REWRITTEN_BYTES = 16_000_000  # a larger rewrite could keep other workers waiting past WAIT_SECONDS
 
 
 def make_engine(url: URL) -> Engine:
@@ -38,6 +39,13 @@ def use_log(connection: Connection) -> None:
             if not attempts_left or "locked" not in str(error.orig):
                 raise
             time.sleep(0.05)
+
+
+def rewrite_if_small(connection: Connection) -> None:
+    """Drop the copies that rows leave behind when they move between pages, which `secure_delete` misses."""
+    size = connection.exec_driver_sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    if size.scalar_one() <= _MOST_REWRITTEN_BYTES:
+        connection.exec_driver_sql("VACUUM")
 
 
 def empty_log(connection: Connection) -> bool:
