@@ -6,10 +6,13 @@ import time
 from collections.abc import Callable
 
 from cloneapp.background import PerProcess, spawn
-from cloneapp.billing.budget import Spending
+from cloneapp.billing.budget import INDEX_BUILD, Budget
+from cloneapp.billing.spending import Spending
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance
 from cloneapp.monitoring.alerts import Alerts
+from cloneapp.monitoring.faults import Faults
+from cloneapp.monitoring.notices import Notices
 from cloneapp.monitoring.traces import Traces
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.search import Index
@@ -29,19 +32,22 @@ class Clone:
         self.settings = settings
         self.store = Store(settings)
         self.alerts = Alerts(settings, self.store)
+        self.notices = Notices(self.alerts)
+        self.budget = Budget(settings, self.store, self.alerts)
+        self.embedding_faults = Faults.of_embeddings(settings, self.store)
         self.traces = Traces()
         self.library = Library(settings)
-        self.model = Model(settings, self.alerts) if settings.claude_key else None
+        self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
         self._stopped = threading.Event()
         self._awake = PerProcess(self._start)
 
-    def spending(self, question_id: str = "", visitor: str = "") -> Spending:
-        """An empty account of paid calls, under the site's budget. With no question, it is an index build's."""
-        return Spending(self.settings, self.store, self.alerts, question_id, visitor)
+    def spending(self, question_id: str = "", spender: str = INDEX_BUILD) -> Spending:
+        """An empty list of paid calls, under the site's budget."""
+        return Spending(self.budget, self.settings.prices, self.embedding_faults, spender, question_id)
 
-    def allowance(self, question_id: str, visitor: str) -> Allowance:
+    def allowance(self, question_id: str, spender: str) -> Allowance:
         """The money and the time for a question that starts now."""
-        return Allowance(self.spending(question_id, visitor), time.monotonic() + self.settings.deadline_seconds)
+        return Allowance(self.spending(question_id, spender), time.monotonic() + self.settings.deadline_seconds)
 
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
@@ -55,7 +61,9 @@ class Clone:
         return self.library.index()
 
     def close(self) -> None:
+        """Stop the background work, and let go of the store."""
         self._stopped.set()
+        self.budget.settle_unwritten()
         self.store.close()
 
     def _start(self) -> None:
@@ -69,7 +77,8 @@ class Clone:
         # Apart, so that a hung mail server or a damaged table holds up one chore only.
         self._repeat(lambda: retention.purge(self.store, self.settings.retention_days), seconds=_PURGE_SECONDS)
         self._repeat(self.store.finish_erasing)
-        self._repeat(lambda: spend.release_abandoned(self.store))
+        self._repeat(self.budget.settle_unwritten)
+        self._repeat(lambda: spend.forget_abandoned(self.store), seconds=_PURGE_SECONDS)
         self._repeat(self.alerts.send_due)
 
     def _repeat(self, chore: Callable[[], object], seconds: float = _CHORES_SECONDS) -> None:

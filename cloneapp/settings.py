@@ -75,6 +75,9 @@ Url = Annotated[str, _shaped(r"https?://\S+", "write a full address, starting wi
 Rate = Annotated[str, AfterValidator(_rate)]
 LocaleCode = Annotated[str, _shaped(r"[a-z]{2,3}", 'write a language code such as "en"')]
 Link = Annotated[str, _shaped(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
+WorkspaceId = Annotated[
+    str, AfterValidator(str.strip), _shaped(r"[A-Za-z0-9_-]+", "write the workspace's ID alone, like wrkspc_01AbC")
+]
 Origin = Annotated[
     str,
     AfterValidator(lambda origin: origin.rstrip("/")),
@@ -190,6 +193,9 @@ class Settings(BaseSettings):
 
     anthropic_base_url: Url = _about("Another server for Claude.", "", validation_alias="ANTHROPIC_BASE_URL")
     anthropic_api_key: SecretStr = _secret("Turns Claude on.", "ANTHROPIC_API_KEY")
+    anthropic_workspace_id: WorkspaceId = _about(
+        "The workspace to use, for a key that is not tied to one.", "", validation_alias="ANTHROPIC_WORKSPACE_ID"
+    )
     voyage_api_key: SecretStr = _secret("Sent to `embeddings_url`.", "VOYAGE_API_KEY")
     secret_key: SecretStr = _secret("Signs everything. Unset: made once, in `data/`.", "CLONE_SECRET_KEY")
     api_token: SecretStr = _secret("Lets curl past the bot check.", "CLONE_API_TOKEN")

@@ -163,7 +163,7 @@ def test_when_both_models_fail_our_own_guard_reads_the_question(site, claude, ma
 
 def test_a_router_that_keeps_failing_shows_in_every_workers_health(site, claude, make_client):
     one, other = make_client(), make_client()
-    claude.structured["verdict"] = Reply(status=404)
+    claude.structured["verdict"] = Reply(status=500)
     seen = []
     for _ in range(3):
         ask(one.clone, CLEAR)

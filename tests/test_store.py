@@ -13,7 +13,6 @@ from sqlalchemy import select, update
 from cloneapp import SetupError
 from cloneapp.billing import prices
 from cloneapp.store import counters, questions, retention, spend, tables
-from cloneapp.store.spend import Call, OverBudget, Usage
 from tests.fakes import Reply
 from tests.support import ask
 
@@ -113,15 +112,6 @@ def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(clau
     assert 0 < spent(clone) <= 70_000
     assert "today's share" in [use_up(f"other{number}") for number in range(15)][-1]
     assert 210_000 < spent(clone) <= 280_000
-
-
-def test_a_killed_workers_reservation_is_freed(make_clone):
-    store, likely = make_clone().store, Call("", "answer", "m", Usage(), 10, True)
-    spend.reserve(store, likely, 90, {"month": 100}, seconds=-1)
-    with pytest.raises(OverBudget):
-        spend.reserve(store, likely, 90, {"month": 100}, 60)
-    assert [spend.release_abandoned(store), spend.release_abandoned(store), spend.spent(store, "month")] == [1, 0, 10]
-    spend.reserve(store, likely, 90, {"month": 100}, 60)
 
 
 def test_old_questions_are_deleted(make_clone):

@@ -26,9 +26,9 @@ def deliver(
 ) -> Generator[Event, None, Done]:
     """Yields the draft as reviewed, and returns how it ended. Raises ModelFailed only while nothing has been shown."""
     settings, corpus, locale = clone.settings, index.corpus, reading.locale
-    review = Review(corpus, locale, draft.offered, "" if draft.context is None else canary(settings), reading.query)
-    held = settings.strict_review and draft.context is not None
-    language = locale if draft.context is None else reading.language
+    review = Review(corpus, locale, draft.offered, canary(settings) if draft.is_by_model else "", reading.query)
+    held = settings.strict_review and draft.is_by_model
+    language = reading.language if draft.is_by_model else locale
     done = Done("answer", "", language, locale, reading.route, draft.writer)
 
     def instead(outcome: Outcome, cause: str = "") -> Done:
@@ -53,7 +53,7 @@ def deliver(
     writing_seconds = journal.lap() - review.seconds
 
     if held and not replacement and clone.model:
-        is_supported = yield from check_claims(review.text, draft.context or "", settings, clone.model, allowance)
+        is_supported = yield from check_claims(review.text, draft.context, settings, clone.model, allowance)
         if is_supported:
             journal.words_shown()
             yield Text(review.text, tuple(review.sources), frozenset(review.links))
@@ -62,7 +62,7 @@ def deliver(
     if replacement and not replacement.retracted:
         journal.words_shown()
         yield Text(replacement.text)
-    unverified = () if replacement or draft.context is None else figures.unverified(review.text, draft.context)
+    unverified = figures.unverified(review.text, draft.context) if draft.is_by_model and not replacement else ()
     yield journal.stage("answer", writing_seconds, writer=draft.writer)
     yield journal.stage("review", review.seconds + journal.lap(), removed=review.removed, unverified=unverified)
     return replacement or replace(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
+from cloneapp.billing.budget import OWNER
 from cloneapp.corpus.documents import Passage
 from cloneapp.llm.requests import Pulse
 from cloneapp.monitoring.stages import Stage
@@ -45,10 +46,15 @@ class Question:
     locale: str  # of the page
     history: tuple[Turn, ...] = ()
     history_is_ours: bool = True  # False when the visitor could have written the clone's side
-    visitor: str = ""  # an HMAC; empty for the owner's own commands, which are not recorded
+    visitor: str = OWNER  # or an HMAC of a visitor's address
     may_spend: bool = True
     conversation: str = field(default_factory=new_id)
     id: str = field(default_factory=new_id)
+
+    @property
+    def is_from_owner(self) -> bool:
+        """Whether it was asked on the command line. Such questions are not recorded."""
+        return self.visitor == OWNER
 
 
 @dataclass(frozen=True)
@@ -125,6 +131,10 @@ class Draft:
     writer: str
     pieces: Iterable[str]  # an empty piece means "still waiting"
     offered: Mapping[int, Passage] = field(default_factory=dict)
-    context: str | None = None  # what a model was given; None when no model wrote this
+    context: str = ""  # the writing that a model was given
     outcome: Outcome = "answer"
     cut_short: bool = False
+
+    @property
+    def is_by_model(self) -> bool:
+        return self.writer == "claude"

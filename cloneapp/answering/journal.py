@@ -56,7 +56,7 @@ class Journal:
         """Returns `done` with its cost and causes, and records it the first time. A failed write is only logged."""
         cause = "; ".join(dict.fromkeys(filter(None, (*self._causes, done.cause))))
         done = replace(done, micros=sum(call.micros for call in calls), cause=cause)
-        if self._closed or not self._question.visitor:
+        if self._closed or self._question.is_from_owner:
             return done
         self._closed = True
         record = self._record(done)
@@ -68,10 +68,10 @@ class Journal:
             done.route,
             done.writer,
             " ".join(f"{stage.name}={stage.ms:.0f}ms" for stage, _ in self._stages),
-            sum(usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens for usage in usages),
+            sum(usage.prompt_tokens for usage in usages),
             sum(usage.output_tokens for usage in usages),
             done.micros / MICROS,
-            done.cause and f" cause={done.cause!r}",
+            f" cause={done.cause!r}" if done.cause else "",
         )
         try:
             questions.add(self._clone.store, record)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 from cloneapp.answering import early, fixed, related, retrieve, saved
+from cloneapp.answering.affording import affordable_model
 from cloneapp.answering.claude import writer as claude
 from cloneapp.answering.claude.passages import keep
 from cloneapp.answering.claude.prompt import Prompt, build_prompt
@@ -14,6 +15,7 @@ from cloneapp.answering.early import EarlyStart
 from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes import writer as quotes
+from cloneapp.answering.status import announce_status
 from cloneapp.answering.suggestions import suggestions
 from cloneapp.answering.triage import local, router
 from cloneapp.answering.triage.reading import Reading
@@ -62,13 +64,15 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
     finally:
         left = replace(broken, text="", cut_short=True, cause="the visitor stopped or left")
         journal.close(left, allowance.spending.calls)
+        if question.may_spend:
+            announce_status(clone)
 
 
 def preview(clone: Clone, question: Question) -> Prompt:
     """What Claude would be sent on the local reading, with no call to a chat model."""
     index = clone.library.index()
     reading = local.read(question, index, has_model=True)
-    hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id).meter)
+    hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id, question.visitor).meter)
     return build_prompt(question, reading, keep(hits), index)
 
 
@@ -79,7 +83,7 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
         journal.words_shown()
         yield Text(done.text, done.sources, done.links)
         return done
-    model = _affordable_model(context)
+    model = affordable_model(clone, question, index, journal)
 
     with ExitStack() as open_calls:
         # 1 to 3: guard, intent and query. The question is read locally, and the router amends that reading.
@@ -112,19 +116,6 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
             return (yield from _fall_back_on_quotes(context, local_reading, error))
         saved.keep(clone.store, question, index, done)
         return done
-
-
-def _affordable_model(context: _Context) -> Model | None:
-    """The model, unless this visitor will get quotes. Then the router is not paid for either."""
-    model = context.clone.model
-    if not model or not context.question.may_spend:
-        return None
-    try:
-        claude.check_budget(context.question, context.index, model, context.allowance)
-    except NotAffordable as error:
-        context.journal.note(error)
-        return None
-    return model
 
 
 def _route(

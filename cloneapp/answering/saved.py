@@ -18,7 +18,7 @@ _DONE = TypeAdapter(Done)
 
 def find(store: Store, question: Question, index: Index) -> Done | None:
     """The saved answer, if a visitor asks an example question that has one."""
-    if question.visitor and question.text in examples(index, question.locale):
+    if not question.is_from_owner and question.text in examples(index, question.locale):
         with suppress(StoreUnavailable, ValidationError):
             if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
                 return replace(_DONE.validate_json(found), writer="saved", micros=0)
@@ -29,7 +29,8 @@ def keep(store: Store, question: Question, index: Index, done: Done) -> None:
     """Saves Claude's whole answer to an example question. Not after a history, by which a visitor could steer it."""
     is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
     is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor
-    if is_whole and question.visitor and not question.history and question.text in examples(index, question.locale):
+    is_first_from_visitor = not question.is_from_owner and not question.history
+    if is_whole and is_first_from_visitor and question.text in examples(index, question.locale):
         with suppress(StoreUnavailable):
             questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
 

@@ -1,153 +1,130 @@
-"""The budget: every paid call reserves its worst cost first, and settles its real cost afterwards."""
+"""The budget: a paid call reserves its worst cost under every limit first, and settles its real cost afterwards."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
 
-from cloneapp.billing import prices
-from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.monitoring.alerts import Alerts
-from cloneapp.retrieval.embedders import EmbeddingFailed
 from cloneapp.settings import Settings
 from cloneapp.store import spend
 from cloneapp.store.database import Store, StoreUnavailable
-from cloneapp.store.spend import MICROS, Call, OverBudget, Usage
+from cloneapp.store.spend import MICROS, Call, OverBudget
 
 log = logging.getLogger(__name__)
-_VISITOR_SHARE = 0.25
+
+# Who spends: one of these two, or a visitor, who goes by an HMAC of their address.
+OWNER = "owner"  # on the command line
+INDEX_BUILD = "index"
+VISITOR_SHARE = 0.25  # of a day
+_WARNING_SHARE = 0.8  # of the month
 _SETTLING_SECONDS = 60
 _INDEX_CALL_SECONDS = 300
-_MONTHLY = "the monthly budget"
 
-Pricing = Callable[[Usage], int]  # in millionths of a dollar
+Limit = Literal["month", "day", "visitor"]
+_LIMIT_NAMES: dict[Limit, str] = {
+    "month": "the monthly budget",
+    "day": "today's share of the budget",
+    "visitor": "this visitor's share of the budget",
+}
 
 
 class CannotSpend(Exception):
     """The message names the limit that was met."""
 
 
-@dataclass
-class Bill:
-    """What a call has used so far. It is an estimate until the service has said otherwise."""
-
-    usage: Usage
-    estimated: bool = True
-
-
 @dataclass(frozen=True)
 class _Cap:
+    limit: Limit
     micros: int
-    name: str
+
+    def refusal(self, wanted: int) -> CannotSpend:
+        return CannotSpend(f"{_LIMIT_NAMES[self.limit]} cannot cover up to ${wanted / MICROS:.4f} more")
 
 
-class Spending:
-    """The paid calls of one question, or of one index build."""
+class Budget:
+    """A site's limits on spending. Amounts are in millionths of a dollar."""
 
-    def __init__(
-        self, settings: Settings, store: Store, alerts: Alerts, question_id: str = "", visitor: str = ""
-    ) -> None:
+    def __init__(self, settings: Settings, store: Store, alerts: Alerts) -> None:
         self._settings, self._store, self._alerts = settings, store, alerts
-        self._question_id, self._visitor = question_id, visitor
-        self.calls: list[Call] = []
+        self._unwritten: deque[tuple[str, Call]] = deque()
+        self.for_month = int(settings.monthly_budget_usd * MICROS)
+        self.for_day = int(self.for_month * settings.daily_share)
+        self.for_visitor = int(self.for_day * VISITOR_SHARE)
 
-    @property
-    def micros(self) -> int:
-        """What the settled calls cost, in millionths of a dollar."""
-        return sum(call.micros for call in self.calls)
-
-    def check(self, purpose: str, pricing: Pricing, most: Usage) -> None:
-        """Raises CannotSpend if a call that may use `most` could not be reserved now. Holds nothing."""
-        worst, caps = _worst_cost(most, pricing), self._caps(purpose)
+    def check(self, spender: str, micros: int) -> None:
+        """Raises CannotSpend if that much could not be reserved now. Holds nothing."""
+        caps = self._caps(spender)
         try:
             committed = spend.committed(self._store, list(caps))
         except StoreUnavailable as error:
             raise CannotSpend(f"the store cannot be read ({error})") from None
-        for key in sorted(caps):
-            if committed.get(key, 0) + worst > caps[key].micros:
-                raise self._refusal(caps[key], worst)
+        for key, cap in caps.items():
+            if committed.get(key, 0) + micros > cap.micros:
+                raise cap.refusal(micros)
 
-    @contextmanager
-    def call(self, purpose: str, model: str, pricing: Pricing, likely: Usage, most: Usage) -> Iterator[Bill]:
-        """Reserves the cost of `most` or raises CannotSpend, and settles the bill however the block ends."""
-        estimate = Call(self._question_id, purpose, model, likely, pricing(likely), estimated=True)
-        call_id = self._reserve(estimate, _worst_cost(most, pricing))
-        bill = Bill(likely)
-        try:
-            yield bill
-        finally:
-            call = replace(estimate, usage=bill.usage, micros=pricing(bill.usage), estimated=bill.estimated)
-            self.calls.append(call)
-            self._settle(call_id, call)
-
-    @contextmanager
-    def meter(self, model: str, texts: Sequence[str]) -> Iterator[Callable[[int], None]]:
-        """Pays for embedding `texts`. Yields a function that takes the tokens which the service counted."""
-        pricing = partial(prices.cost, price=prices.price_of(model, prices.EMBEDDING, self._settings.prices))
-        likely = Usage(sum(map(estimate_tokens, texts)))
-        most = Usage(sum(len(text.encode()) + 16 for text in texts))
-        try:
-            with self.call("embedding" if self._question_id else "index", model, pricing, likely, most) as bill:
-
-                def used(tokens: int) -> None:
-                    bill.usage, bill.estimated = Usage(tokens), False
-
-                yield used
-        except CannotSpend as error:
-            raise EmbeddingFailed(str(error), 402) from None
-        except EmbeddingFailed as error:
-            if error.status in (401, 403):
-                self._alerts.key_rejected("VOYAGE_API_KEY")
-            raise
-
-    def _caps(self, purpose: str) -> dict[str, _Cap]:
-        now, monthly = time.time(), self._settings.monthly_budget_usd * MICROS
-        daily = monthly * self._settings.daily_share
-        month, day = spend.month_key(now), spend.day_key(now)
-        caps = {month: _Cap(int(monthly), _MONTHLY)}
-        if purpose != "index":  # the owner's own build must not use up the visitors' day
-            caps[day] = _Cap(int(daily), "today's share of the budget")
-        if self._visitor:
-            caps[f"{day}/{self._visitor}"] = _Cap(int(daily * _VISITOR_SHARE), "this visitor's share of the budget")
-        return caps
-
-    def _reserve(self, estimate: Call, worst: int) -> str:
-        caps = self._caps(estimate.purpose)
+    def reserve(self, spender: str, worst: Call) -> str:
+        """Holds a call's worst cost, and returns the call's id. Raises CannotSpend."""
+        caps = self._caps(spender)
         limits = {key: cap.micros for key, cap in caps.items()}
-        lasts = _INDEX_CALL_SECONDS if estimate.purpose == "index" else self._settings.deadline_seconds
+        longest = _INDEX_CALL_SECONDS if spender == INDEX_BUILD else self._settings.deadline_seconds
         try:
-            return spend.reserve(self._store, estimate, worst, limits, lasts + _SETTLING_SECONDS)
+            return spend.reserve(self._store, worst, limits, seconds=longest + _SETTLING_SECONDS)
         except OverBudget as over:
-            raise self._refusal(caps[over.key], worst) from None
+            raise caps[over.key].refusal(worst.micros) from None
         except StoreUnavailable as error:
             raise CannotSpend(f"the store cannot be written ({error})") from None
 
-    def _refusal(self, cap: _Cap, worst: int) -> CannotSpend:
-        # Holds of open calls are not spend: they mostly come back.
-        if cap.name == _MONTHLY and cap.micros and self._spent_this_month() + worst > cap.micros:
-            self._alerts.budget_reached(100)
-        return CannotSpend(f"{cap.name} cannot cover up to ${worst / MICROS:.4f} more")
-
-    def _settle(self, call_id: str, call: Call) -> None:
+    def settle(self, call_id: str, call: Call) -> None:
+        """Replaces a reservation with what the call cost. If the store is away, `settle_unwritten` does so later."""
         try:
-            with_holds = max(spend.settle(self._store, call_id, call).values(), default=0)
+            self._write(call_id, call)
         except StoreUnavailable as error:
-            log.warning("A call could not be settled, so its estimate will count: %s", error)
-            return
-        nearly = 0.8 * self._settings.monthly_budget_usd * MICROS
-        if call.micros and with_holds >= nearly and self._spent_this_month() >= nearly:
-            self._alerts.budget_reached(80)
+            log.warning("A call counts at its whole reservation until the store is back: %s", error)
+            self._unwritten.append((call_id, call))
+        else:
+            self.settle_unwritten()
 
-    def _spent_this_month(self) -> int:
-        try:
-            return spend.spent(self._store, spend.month_key(time.time()))
-        except StoreUnavailable:
-            return 0
+    def settle_unwritten(self) -> None:
+        """Writes the costs that the store could not take before, if it takes them now."""
+        for _ in range(len(self._unwritten)):
+            try:
+                call_id, call = self._unwritten.popleft()
+            except IndexError:  # another thread has taken the rest
+                return
+            try:
+                self._write(call_id, call)
+            except StoreUnavailable:
+                self._unwritten.append((call_id, call))
+                return
 
+    def spent_this_month(self) -> int:
+        """What this month's calls cost, apart from those still open. Raises StoreUnavailable."""
+        return spend.spent(self._store, spend.month_key(time.time()))
 
-def _worst_cost(most: Usage, pricing: Pricing) -> int:
-    # A cache write may be priced under plain input; the hold covers whichever is dearer.
-    uncached = Usage(most.input_tokens + most.cache_write_tokens, most.output_tokens)
-    return max(pricing(most), pricing(uncached))
+    def spent_today(self) -> int:
+        """What today's calls cost, apart from index builds and open calls. Raises StoreUnavailable."""
+        return spend.spent(self._store, spend.day_key(time.time()))
+
+    def is_nearly_spent(self) -> bool:
+        """Whether four fifths of the month are spent. Raises StoreUnavailable."""
+        return self.spent_this_month() >= _WARNING_SHARE * self.for_month
+
+    def _write(self, call_id: str, call: Call) -> None:
+        totals = spend.settle(self._store, call_id, call)
+        with_holds = max(totals.values(), default=0)  # never less than what is spent, so most calls need no query
+        if call.micros and with_holds >= _WARNING_SHARE * self.for_month:
+            with suppress(StoreUnavailable):
+                if self.is_nearly_spent():
+                    self._alerts.budget_nearly_spent()
+
+    def _caps(self, spender: str) -> dict[str, _Cap]:
+        now = time.time()
+        caps = {spend.month_key(now): _Cap("month", self.for_month)}
+        if spender != INDEX_BUILD:  # a build must not use up the visitors' day
+            caps[spend.day_key(now)] = _Cap("day", self.for_day)
+        if spender not in (INDEX_BUILD, OWNER):
+            caps[f"{spend.day_key(now)}/{spender}"] = _Cap("visitor", self.for_visitor)
+        return caps

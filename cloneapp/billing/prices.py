@@ -14,11 +14,14 @@ log = logging.getLogger(__name__)
 # USD per million tokens, as of December 2026. The `prices` setting overrides and extends these.
 # Claude's prices are in llm/models.py.
 EMBEDDING = {
+    "voyage-3-large": Price(input=0.18),
     "voyage-3.5": Price(input=0.06),
     "voyage-3.5-lite": Price(input=0.02),
     "voyage-4": Price(input=0.06),
     "voyage-4-large": Price(input=0.12),
     "voyage-4-lite": Price(input=0.02),
+    "voyage-code-3": Price(input=0.18),
+    "voyage-context-3": Price(input=0.18),
 }
 
 

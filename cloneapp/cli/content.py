@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cloneapp.cli.common import echo, echo_json, echo_table, json_option
+from cloneapp.cli.common import echo, echo_json, echo_table, json_option, open_clone
 
 if TYPE_CHECKING:
     from cloneapp.corpus.posts import PostFile
@@ -20,14 +20,15 @@ _MOST_FOLDERS = 12
 
 @click.command()
 @json_option
-def check(as_json: bool) -> None:
+@click.option("--live", is_flag=True, help="Also make one tiny paid call to each model, and send a test alert.")
+def check(as_json: bool, live: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.cli.live import check_services
     from cloneapp.corpus.synced import held_twice
     from cloneapp.retrieval.index_health import pending_change
-    from cloneapp.retrieval.library import Library
-    from cloneapp.settings import load_settings
 
-    library = Library(load_settings())
+    clone = open_clone()
+    library = clone.library
     corpus, say = library.corpus, partial(echo, err=as_json)
     files, posts = corpus.blog.files, corpus.blog.posts
     for file in files if as_json else ():
@@ -55,7 +56,9 @@ def check(as_json: bool) -> None:
     for state in pending_change(library.current) or library.index_states():
         is_optional = state.state == "missing" and not library.embedder
         say(f"The {state.locale} index is not in use; search uses keywords alone." if is_optional else str(state))
-    sys.exit(int(any(problem.fatal for problem in corpus.problems)))
+    do_services_work = check_services(clone, say, live=live)
+    if not do_services_work or any(problem.fatal for problem in corpus.problems):
+        sys.exit(1)
 
 
 def _describe(file: PostFile) -> dict[str, Any]:

@@ -111,7 +111,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
     from rich.console import Console
 
     from cloneapp.retrieval.build import Progress, build_index
-    from cloneapp.retrieval.embedders import EmbeddingFailed
+    from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
 
     passages = [passage for passage in clone.library.current.passages if passage.document.locale == locale]
     with progress.Progress(console=Console(stderr=True), transient=True) as bar:
@@ -125,7 +125,9 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
         try:
             count = build_index(clone.library.folder, locale, passages, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
-            mends = {401: "VOYAGE_API_KEY", 402: "monthly_budget_usd"}
+            mends = {401: "VOYAGE_API_KEY", 402: "the account's credit"}
             mend = mends.get(error.status, "embeddings_url and embeddings_model")
+            if isinstance(error, EmbeddingNotAffordable):
+                mend = "monthly_budget_usd"
             raise SetupError(f"Stopped: {error}. Check {mend}, then run it again to go on.") from None
     echo(f"{locale}: {len(passages)} passages, {count} newly embedded with {embedder.model}.")

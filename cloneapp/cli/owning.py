@@ -30,6 +30,7 @@ def report() -> None:
         seen, groups = overview(clone), inbox(clone)
     except StoreUnavailable as error:
         raise SetupError(f"The store cannot be read: {error}") from None
+    echo(seen.status.sentence)
     echo(f"The last {DAYS} days. Questions: {seen.questions}. Leads: {seen.leads}.")
     echo(f"Spent this month: ${seen.spent_usd:.2f} of ${seen.budget_usd:.2f}.")
     if seen.median_ms is not None:

@@ -52,6 +52,7 @@ def _check_address(bind: str) -> None:
 def announced_app(bind: str) -> Flask:
     """Make the app, and print how to reach it."""
     from cloneapp import create_app
+    from cloneapp.answering.status import current_status
     from cloneapp.answering.suggestions import examples
 
     try:
@@ -64,10 +65,14 @@ def announced_app(bind: str) -> Flask:
     base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
     question = next(iter(examples(index, locale)), "Hello").replace("'", "’")
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
-    writer = f"Claude ({clone.settings.model})" if clone.model else "quotes (set ANTHROPIC_API_KEY for Claude)"
+    status = current_status(clone)
+    clone.store.close()  # connections must not cross the fork
+    writer = f"Claude ({status.model})" if status.is_on else "quotes"
+    status_lines = "".join(f"  {sentence}\n" for sentence in (status.sentence, *status.warnings))
     click.echo(
         f"\n  {corpus.name(locale)}, {len(corpus.blog.posts)} posts: {base}/{locale}/about\n"
         f"  Writer: {writer}\n"
+        f"{status_lines}"
         f"  Search: {_describe_search(index)}\n"
         f"  curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'\n"
     )

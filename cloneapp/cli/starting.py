@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import click
@@ -36,7 +38,7 @@ def init(folder: Path, name: str, posts: Path | None, cv: Path | None) -> None:
         files[f"content/persona/{language}.md"] = persona + (
             f"\n## CV\n\n{cv_text}\n" if language == cv_language else ""
         )
-    for target in ("wsgi.py", "gunicorn.conf.py", ".gitignore"):
+    for target in ("wsgi.py", "gunicorn.conf.py", ".gitignore", ".env"):
         files[target] = (outline / f"{target.lstrip('.')}.txt").read_text(encoding="utf-8")
     try:
         for target, text in files.items():
@@ -46,14 +48,16 @@ def init(folder: Path, name: str, posts: Path | None, cv: Path | None) -> None:
     except OSError as error:
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
     echo(f"\nNext: fill in the persona, then run: cd {shlex.quote(str(folder))} && cloneapp serve")
+    echo(f"For Claude's answers, your ANTHROPIC_API_KEY goes in {folder / '.env'}. Try it with: cloneapp check --live")
     if cv:
         echo("The persona is public. Take out of the CV's text whatever you would not publish, such as your address.")
 
 
 def _write_new(path: Path, text: str) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
+    mode = 0o600 if path.name == ".env" else 0o666  # it will hold keys
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=mode)) as file:
             file.write(text)
     except FileExistsError:
         return False

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
+from cloneapp.answering.affording import affordable_model
 from cloneapp.answering.events import Done, Outcome, Question, Source
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes.evidence import Excerpt, excerpt, lines_naming
 from cloneapp.answering.quotes.facts import Fact, facts_on
 from cloneapp.answering.review.checks import Review, cite
+from cloneapp.answering.status import announce_status
 from cloneapp.answering.triage import offers, topics
 from cloneapp.answering.triage.local import is_bare_url
 from cloneapp.answering.triage.offers import CONDITIONS, MAX_REQUIREMENTS, Requirement
@@ -105,6 +107,7 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
         yield journal.close(done, allowance.spending.calls)
     finally:
         journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"), allowance.spending.calls)
+        announce_status(clone)
 
 
 def _analyse(
@@ -116,7 +119,7 @@ def _analyse(
     if is_bare_url(offer.text):
         return "redirect", Report(corpus.say(locale, "redirect_url"))
 
-    model = clone.model if offer.may_spend else None
+    model = affordable_model(clone, offer, index, journal)
     requirements, stated = (offers.read_requirements(offer.text, phrases), offers.read_conditions(offer.text, phrases))
     try:
         if model:

@@ -10,7 +10,7 @@ from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import own_sentences, plain
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases
-from cloneapp.llm.requests import ANY_CASE
+from cloneapp.llm.replies import ANY_CASE
 
 Verdict = Literal["shown", "partly", "none"]
 

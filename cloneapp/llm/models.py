@@ -50,9 +50,13 @@ def count_tokens(model: str, text: str) -> int:
 
 def cost(model: str, usage: Usage, own_prices: Mapping[str, Price]) -> int:
     """What a call costs, in millionths of a dollar. An unknown model counts at the dearest known price."""
-    prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
-    factor = _traits(model).long_prompt_factor if prompt_tokens > _LONG_PROMPT_TOKENS else 1
+    factor = _traits(model).long_prompt_factor if usage.prompt_tokens > _LONG_PROMPT_TOKENS else 1
     return factor * prices.cost(usage, prices.price_of(model, _PRICES, own_prices))
+
+
+def has_price(model: str, own_prices: Mapping[str, Price]) -> bool:
+    """Whether the owner or our table gives the model's price."""
+    return model in own_prices or prices.undated(model) in {*own_prices, *KNOWN}
 
 
 def _traits(model: str) -> Traits:

@@ -5,19 +5,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BeforeValidator
-
-from cloneapp.billing.budget import Spending
+from cloneapp.billing.spending import Spending
 from cloneapp.llm import models
+from cloneapp.monitoring.faults import Fault
 from cloneapp.store.spend import Usage
 
 Message = dict[str, str]
-# For the enums of a structured reply, whose values can come back in another case.
-ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_FRAMING_TOKENS = 500  # that the service puts around the turns and a schema
 
 
 class ModelFailed(Exception):
     """The message is for the owner, and never holds the service's own text."""
+
+
+class ServiceFailed(ModelFailed):
+    """The service refused the call, or broke off."""
+
+    def __init__(self, message: str, fault: Fault) -> None:
+        super().__init__(message)
+        self.fault = fault
 
 
 class ModelRefused(ModelFailed):
@@ -50,6 +56,10 @@ class Request:
     effort: str = ""  # empty: the model's own in `models.KNOWN`
     schema: Mapping[str, Any] | None = None
 
+    @property
+    def is_routing(self) -> bool:
+        return self.purpose == "triage"
+
     def body(self) -> dict[str, Any]:
         """The request as the service takes it."""
         config: dict[str, Any] = {}
@@ -60,18 +70,12 @@ class Request:
         body = {key: getattr(self, key) for key in ("model", "max_tokens", "system", "messages")}
         return body | ({"output_config": config} if config else {})
 
-    def likely_usage(self) -> Usage:
-        """The input as estimated, with a cold cache."""
-        cached = "".join(block["text"] for block in self.system if "cache_control" in block)
-        rest = "".join(block["text"] for block in self.system if "cache_control" not in block) + self._visitors_text()
-        return Usage(models.count_tokens(self.model, rest), cache_write_tokens=models.count_tokens(self.model, cached))
-
     def most_usage(self) -> Usage:
         """The most that the call can use."""
         system = "".join(block["text"] for block in self.system)
         # A visitor could find text that takes a token a byte; the owner's prose takes under half of that.
         owners = max(len(system.encode()) // 2, models.count_tokens(self.model, system))
-        return Usage(len(self._visitors_text().encode()) + 500, self.max_tokens, cache_write_tokens=owners)
+        return Usage(len(self._visitors_text().encode()) + _FRAMING_TOKENS, self.max_tokens, cache_write_tokens=owners)
 
     def _visitors_text(self) -> str:
         return "".join(message["content"] for message in self.messages) + str(self.schema or "")

@@ -1,51 +1,52 @@
 """The Anthropic SDK. It takes over a second to import, so only a site with a key loads this module."""
 
-import json
 import queue
 import socket
 import ssl
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cache, partial
 from typing import Any
 
 import anthropic
 import httpx2
+from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent, Usage
 from pydantic import BaseModel
 
 from cloneapp.background import spawn
+from cloneapp.llm.errors import fault_of
 from cloneapp.llm.requests import Request
+from cloneapp.llm.response import Counted, Ended, Piece
 from cloneapp.settings import ANTHROPIC_URL, Settings
 
 _SILENCE_SECONDS = 60
+_LOOKUP_SECONDS = 10
 _MOST_IDLE = 50
 
 
-@dataclass(frozen=True)
-class Broken:
-    """The end of a response, which is a failure unless `message_stop` came first."""
-
-    cause: str
-    status: int = 0
-    billed: bool = True
-
-
 class _Connection:
-    """An SDK client that serves one call at a time, so that it knows the call's socket even before any reply."""
+    """An SDK client that serves one call at a time, so that it knows the call's socket even before any reply.
+
+    The SDK cannot end a call that waits on a silent service, which goes on thinking and billing. Measured with
+    `python -m benchmarks.sdk`, before the headers and after them alike: 10 s after the SDK's `close()` the request
+    is still open, and 1 ms after a shutdown of the socket it is closed.
+    """
 
     def __init__(self, settings: Settings, tls: ssl.SSLContext) -> None:
-        self._http = anthropic.DefaultHttpxClient(verify=tls, event_hooks={"request": [self._follow]})
-        self.messages = anthropic.Anthropic(
+        workspace = settings.anthropic_workspace_id
+        self.sdk = anthropic.Anthropic(
             api_key=settings.claude_key,
             base_url=settings.anthropic_base_url or ANTHROPIC_URL,
+            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
             max_retries=0,  # the SDK would obey any retry-after, while quotes are ready at once
             open_telemetry=False,
-            http_client=self._http,
-        ).messages
+            http_client=anthropic.DefaultHttpxClient(verify=tls, event_hooks={"request": [self._follow]}),
+        )
         self._socket: socket.socket | None = None
         self.is_cut = False
+        self.has_sent = False  # the present call's request
 
     def cut(self) -> None:
         """Ends the call from another thread, at whatever point it has reached."""
@@ -54,17 +55,16 @@ class _Connection:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
-    def close(self) -> None:
-        self._http.close()
-
     def _follow(self, request: httpx2.Request) -> None:
         request.extensions["trace"] = self._note_step
 
     def _note_step(self, step: str, detail: dict[str, Any]) -> None:
         if step.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = detail["return_value"].get_extra_info("socket")
-        if self.is_cut and step.endswith("send_request_headers.started"):
-            raise ConnectionAbortedError
+        if step.endswith("send_request_body.started"):
+            self.has_sent = True  # before the look at `is_cut`, so that no request goes out uncounted
+            if self.is_cut:
+                raise ConnectionAbortedError
 
 
 class Client:
@@ -81,24 +81,34 @@ class Client:
             connection = self._idle.get_nowait()
         except queue.Empty:
             connection = self._connect()
+        connection.has_sent = False
         reader = Reader(connection)
 
         def read() -> None:
             reader.read(request, seconds)
             if connection.is_cut:
-                connection.close()
+                connection.sdk.close()
                 return
             try:
                 self._idle.put_nowait(connection)
             except queue.Full:
-                connection.close()
+                connection.sdk.close()
 
         spawn(read)
         return reader
 
+    def retirement(self, model: str) -> date | None:
+        """The day on which a model is to be retired. None too where the service cannot say, as with a gateway."""
+        with self._connect().sdk as sdk, suppress(anthropic.APIError):
+            retires_at = getattr(sdk.models.retrieve(model, timeout=_LOOKUP_SECONDS), "retires_at", None)
+            if isinstance(retires_at, datetime):
+                return retires_at.date()
+        return None
+
     @staticmethod
     @cache
     def schema(shape: type[BaseModel]) -> dict[str, Any]:
+        """The JSON schema of a shape, as the service takes it."""
         return anthropic.transform_schema(shape)
 
 
@@ -107,36 +117,33 @@ class Reader:
 
     def __init__(self, connection: _Connection) -> None:
         self._connection = connection
-        self._inbox: queue.SimpleQueue[dict[str, Any] | Broken] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[Piece] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._is_over = False  # from then on, the connection may serve someone else
         self._resting_until = 0.0
 
     def read(self, request: Request, seconds: float) -> None:
-        """Makes the call, and queues its events. The last one is always a `Broken`."""
+        """Makes the call, and queues its pieces. The last one is always an `Ended`."""
         timeout = httpx2.Timeout(min(seconds + 1, _SILENCE_SECONDS), connect=3)
         try:
-            with self._connection.messages.create(**request.body(), stream=True, timeout=timeout) as stream:
-                # Raw events: the SDK's typed ones would cost as much CPU as all the rest of an answer.
-                for event in anthropic.Stream.raw_events(stream.response):
-                    if event.event == "message_stop":
+            with self._connection.sdk.messages.create(**request.body(), stream=True, timeout=timeout) as events:
+                for event in events:
+                    if event.type == "message_stop":
                         self._finish()
-                    if event.event and event.data:
-                        self._inbox.put(dict(json.loads(event.data)))
+                    if piece := _piece_of(event):
+                        self._inbox.put(piece)
                     if (rest := self._resting_until - time.monotonic()) > 0:
                         time.sleep(rest)
-            self._inbox.put(Broken("the model's stream ended early"))
+            self._inbox.put(Ended("the model's stream ended early", is_lost=True))
         except anthropic.APIStatusError as error:
-            cause = f"the model service answered {error.status_code} ({type(error).__name__})"
-            self._inbox.put(Broken(cause, error.status_code, billed=False))
+            self._inbox.put(_refusal(error))
         except Exception as error:
-            was_sent = not isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-            self._inbox.put(Broken(f"the connection to the model failed ({type(error).__name__})", billed=was_sent))
+            self._inbox.put(self._breakdown(error))
         finally:
             self._finish()
 
-    def take(self, seconds: float) -> list[dict[str, Any] | Broken]:
-        """Every event that has arrived, after waiting up to `seconds` for the first."""
+    def take(self, seconds: float) -> list[Piece]:
+        """Every piece that has arrived, after waiting up to `seconds` for the first."""
         taken = []
         with suppress(queue.Empty):
             taken.append(self._inbox.get(timeout=seconds))
@@ -145,16 +152,59 @@ class Reader:
         return taken
 
     def rest(self, seconds: float) -> None:
-        """Let deltas gather in the socket: one read of ten costs far less than ten reads."""
+        """Lets deltas gather in the socket: one read of ten costs far less than ten reads."""
         self._resting_until = time.monotonic() + seconds - 0.005
         time.sleep(seconds)
 
-    def hang_up(self) -> None:
-        """Closes the request upstream, unless the reply is already whole."""
+    def hang_up(self) -> list[Piece]:
+        """Closes the request upstream, unless the reply is already whole. Returns the pieces not yet taken."""
+        unread = self.take(0)
         with self._lock:
             if not self._is_over:
                 self._connection.cut()
+                if not self._connection.has_sent:
+                    unread.append(Ended("the call was cancelled", is_free=True))
+        return unread
 
     def _finish(self) -> None:
         with self._lock:
             self._is_over = True
+
+    def _breakdown(self, error: Exception) -> Ended:
+        if not str(self._connection.sdk.api_key).isascii():  # as when it was pasted with curly quotes
+            return Ended("the key holds a character that no key has", "key_rejected", is_free=True)
+        has_sent = self._connection.has_sent
+        cause = f"the connection to the model failed ({type(error).__name__})"
+        return Ended(cause, is_free=not has_sent, is_lost=has_sent)
+
+
+def _piece_of(event: RawMessageStreamEvent) -> Piece | None:
+    if event.type == "content_block_delta" and event.delta.type == "text_delta":
+        return event.delta.text
+    if event.type == "message_start":
+        return Counted(_tokens(event.message.usage))
+    if event.type == "message_delta":
+        return Counted(_tokens(event.usage), event.delta.stop_reason)
+    if event.type == "message_stop":
+        return Ended("the model stopped mid-stream (no stop reason)")
+    return None
+
+
+def _tokens(usage: Usage | MessageDeltaUsage | None) -> dict[str, int]:
+    if usage is None:  # from a server that does not count
+        return {}
+    counts = {
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cache_read_tokens": usage.cache_read_input_tokens,
+        "cache_write_tokens": usage.cache_creation_input_tokens,
+    }
+    return {kind: int(count) for kind, count in counts.items() if count is not None}
+
+
+def _refusal(error: anthropic.APIStatusError) -> Ended:
+    if error.status_code == 200:  # an error event, after the stream began
+        how = "was overloaded" if error.type == "overloaded_error" else "stopped"
+        return Ended(f"the model {how} mid-stream")
+    cause = f"the model service answered {error.status_code} ({type(error).__name__})"
+    return Ended(cause, fault_of(error), is_free=True)

@@ -32,44 +32,52 @@ class Alerts:
             _check(list(self.targets.values()))
 
     def lead_arrived(self, connection: Connection, lead: Lead) -> None:
-        """In the lead's own transaction, so that neither exists without the other."""
+        """Queues the alert in the lead's own transaction, so that neither exists without the other."""
         email = lead.email.translate(_DEFUSED) if _MENTION.search(lead.email) else lead.email
         body = f"From: {lead.name.translate(_DEFUSED)} ({email})\n\n{lead.message.translate(_DEFUSED)}"
         outbox.add(connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._link("/leads"))
 
-    def budget_reached(self, percent: int) -> None:
-        then = "Visitors get quotes until next month." if percent == 100 else "At 100%, visitors get quotes."
-        body = f"The monthly budget is ${self._settings.monthly_budget_usd:g}. {then}"
-        self._raise(f"budget:{percent}:{month_key(time.time())}", f"the budget is {percent}% spent", body)
-
-    def key_rejected(self, variable: str) -> None:
-        body = f"Check {variable} and the account behind it. The clone goes on without that service."
-        self._raise(f"key:{variable}:{day_key(time.time())}", "a key was rejected", body)
+    def budget_nearly_spent(self) -> None:
+        """Told once for each month and each size of budget."""
+        budget = self._settings.monthly_budget_usd
+        body = f"The monthly budget is ${budget:g}. At 100%, visitors get quotes."
+        self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)
 
     def failure_seen(self) -> None:
+        """Counts a failed question. Several within an hour are told once a day."""
         with suppress(StoreUnavailable):
             if counters.increment(self._store, "failures", 3600) == _FAILURES_AN_HOUR:
                 body = f"{_FAILURES_AN_HOUR} questions met a failure within an hour."
-                self._raise(f"failures:{day_key(time.time())}", "failures are up", body)
+                self.queue(f"failures:{day_key(time.time())}", "failures are up", body)
+
+    def queue(self, event: str, title: str, body: str) -> None:
+        """Puts an alert in the outbox, unless it has had this event before. Raises StoreUnavailable."""
+        if self.targets:
+            with self._store.write() as connection:
+                outbox.add(connection, event, self.targets, f"cloneapp: {title}", body + self._link(""))
 
     def send_due(self) -> None:
+        """Sends what waits in the outbox. An alert that fails is put back for later."""
         while self.targets and (alert := outbox.claim(self._store, self.targets)):
-            import apprise
-
-            sender = apprise.Apprise(self.targets[alert.target])
-            sent = bool(sender.notify(alert.body, alert.title, body_format=apprise.NotifyFormat.TEXT))
+            sent = _send(self.targets[alert.target], alert.title, alert.body)
             if not sent:
                 log.warning("The alert %r could not be sent; it will be tried again.", alert.title)
             outbox.finish(self._store, alert, sent=sent)
 
-    def _raise(self, event: str, title: str, body: str) -> None:
-        if self.targets:
-            with suppress(StoreUnavailable), self._store.write() as connection:
-                outbox.add(connection, event, self.targets, f"cloneapp: {title}", body + self._link(""))
+    def send_test(self) -> list[bool]:
+        """Sends a test alert to each URL at once, and returns whether each took it."""
+        body = "Alerts from your clone reach you here." + self._link("")
+        return [_send(url, "cloneapp: a test alert", body) for url in self.targets.values()]
 
     def _link(self, page: str) -> str:
         base = self._settings.public_url.rstrip("/")
         return f"\n\n{base}/owner{page}" if base else ""
+
+
+def _send(url: str, title: str, body: str) -> bool:
+    import apprise
+
+    return bool(apprise.Apprise(url).notify(body, title, body_format=apprise.NotifyFormat.TEXT))
 
 
 def _check(urls: list[str]) -> None:

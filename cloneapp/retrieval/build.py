@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock
 from cloneapp.background import offload
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import estimate_tokens
-from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, Meter
+from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable, Meter
 from cloneapp.retrieval.vector_file import BadIndex, Matrix, paths, read_vectors, write_vectors
 
 _BATCH_TOKENS = 50_000  # by estimate; the tightest Voyage model takes 120,000
@@ -58,6 +58,8 @@ def build_index(
             texts = _batch([passages[index] for index in pending[: embedder.batch_size]], budget)
             try:
                 matrix = embedder.embed(texts, "document", meter)
+            except EmbeddingNotAffordable:
+                raise
             except EmbeddingFailed as error:
                 if error.status in (400, 413) and len(texts) > 1:
                     budget = sum(map(estimate_tokens, texts)) // 2

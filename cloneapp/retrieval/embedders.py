@@ -35,6 +35,10 @@ class _TextTooLong(EmbeddingFailed):
         super().__init__(f"the embedding service finds even a few words too long. {_LENGTH_MEND}", status=413)
 
 
+class EmbeddingNotAffordable(EmbeddingFailed):
+    """Our own budget stopped the call. The service did not fail."""
+
+
 class Embedder(Protocol):
     model: str
     runtime: Runtime
@@ -81,12 +85,12 @@ class RemoteEmbedder:
         if self.is_free:
             return self._post(texts, input_type)[0]
         if meter is None:
-            raise EmbeddingFailed("nothing may be spent", 402)
+            raise EmbeddingNotAffordable("nothing may be spent")
         with meter(self.model, texts) as used:
             try:
                 matrix, tokens = self._post(texts, input_type)
             except EmbeddingFailed as error:
-                if error.status:
+                if error.status >= 300:  # refused, so not billed
                     used(0)
                 raise
             used(tokens)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from cloneapp.background import within
-from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, Meter
+from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable, Meter
 from cloneapp.retrieval.local.embedder import LocalEmbedder
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.vector_file import Matrix
@@ -29,7 +29,7 @@ class QueryVectors:
                     raise EmbeddingFailed("the index has another dimension than the model; run cloneapp index")
                 return list(matrix)
             except (EmbeddingFailed, TimeoutError) as error:
-                if getattr(error, "status", 0) != 402:  # one visitor's spent share is no outage
+                if not isinstance(error, EmbeddingNotAffordable):  # one visitor's spent share is no outage
                     self._resting_until = time.monotonic() + _REST_SECONDS
                 reason = str(error) or f"embedding took over {self._seconds * 1000:.0f} ms"
                 log.warning("Searching by keywords alone: %s.", reason)

@@ -1,4 +1,8 @@
-"""The ledger behind the spending cap: reserve before a paid call, settle after it."""
+"""The ledger behind the spending cap: reserve before a paid call, settle after it.
+
+A reservation is part of the totals from the start, and only settling gives any of it back. So a call whose worker
+was killed counts at its whole reservation, with nobody left to see to it.
+"""
 
 import secrets
 import time
@@ -11,6 +15,7 @@ from cloneapp.store.database import Store
 from cloneapp.store.tables import calls, reservations, totals
 
 MICROS = 1_000_000  # in a dollar
+_SETTLED_WITHIN_SECONDS = 31 * 86_400
 # The upsert locks its row until the transaction ends, which is what makes the cap atomic.
 _ADD = text("""
     INSERT INTO totals (key, micros) VALUES (:key, :micros)
@@ -30,6 +35,10 @@ class Usage:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -47,49 +56,52 @@ class OverBudget(Exception):
 
 
 def month_key(at: float) -> str:
+    """The key of the total for a moment's month (UTC)."""
     return time.strftime("%Y-%m", time.gmtime(at))
 
 
 def day_key(at: float) -> str:
+    """The key of the total for a moment's day (UTC)."""
     return time.strftime("%Y-%m-%d", time.gmtime(at))
 
 
-def reserve(store: Store, likely: Call, most: int, caps: Mapping[str, int], seconds: float) -> str:
-    """Hold `most` under every cap, or raise OverBudget. `likely` is what counts if nobody settles."""
+def reserve(store: Store, worst: Call, caps: Mapping[str, int], seconds: float) -> str:
+    """Holds the cost of `worst` under every cap and returns the call's id, or raises OverBudget.
+
+    After `seconds`, what is still held counts as spent.
+    """
     call_id, now = secrets.token_hex(8), time.time()
     with store.write() as connection:
         for key in sorted(caps):  # one order everywhere, so that no two transactions wait on each other
-            if connection.execute(_ADD, {"key": key, "micros": most}).scalar_one() > caps[key]:
+            if connection.execute(_ADD, {"key": key, "micros": worst.micros}).scalar_one() > caps[key]:
                 raise OverBudget(key)
-        about = {"question_id": likely.question_id, "purpose": likely.purpose, "model": likely.model}
-        connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_amounts(likely)})
-        held = {"id": call_id, "keys": " ".join(sorted(caps)), "micros": most, "expires": now + seconds}
+        about = {"question_id": worst.question_id, "purpose": worst.purpose, "model": worst.model}
+        connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_amounts(worst)})
+        held = {"id": call_id, "keys": " ".join(sorted(caps)), "micros": worst.micros, "expires": now + seconds}
         connection.execute(insert(reservations), held)
     return call_id
 
 
 def settle(store: Store, call_id: str, call: Call) -> dict[str, int]:
-    """Returns the new totals, with what other calls still hold."""
+    """Replaces a reservation, even an expired one, with the call's cost. A second time, it does nothing.
+
+    Returns the new totals, with what other calls still hold.
+    """
     with store.write() as connection:
         if totals_now := _release(connection, call_id, call.micros):
             connection.execute(_CORRECT, {"call": call_id, **_amounts(call)})
     return totals_now
 
 
-def release_abandoned(store: Store) -> int:
-    """A killed worker's call was probably billed, so its estimate counts and the rest is freed."""
-    expired = select(*calls.c["id", "micros"]).join(reservations, reservations.c.id == calls.c.id)
-    with store.read() as connection:
-        abandoned = connection.execute(expired.where(reservations.c.expires < time.time())).all()
-    for call_id, micros in abandoned:
-        with store.write() as connection:
-            _release(connection, call_id, micros)
-    return len(abandoned)
+def forget_abandoned(store: Store) -> None:
+    """Deletes the reservations that nobody will settle any more. They stay in the totals."""
+    with store.write() as connection:
+        connection.execute(delete(reservations).where(reservations.c.expires < time.time() - _SETTLED_WITHIN_SECONDS))
 
 
 def spent(store: Store, key: str) -> int:
-    """What has been settled under a key, without what is only held."""
-    held = select(func.coalesce(func.sum(reservations.c.micros), 0))
+    """What has been settled or abandoned under a key, without what open calls hold."""
+    held = select(func.coalesce(func.sum(reservations.c.micros), 0)).where(reservations.c.expires > time.time())
     held = held.where((" " + reservations.c["keys"] + " ").contains(f" {key} "))
     with store.read() as connection:
         return int(connection.scalar(select(totals.c.micros - held.scalar_subquery()).where(totals.c.key == key)) or 0)

@@ -10,6 +10,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question
+from cloneapp.answering.status import announce_status
 from cloneapp.clone import Clone
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.resources import packaged
@@ -55,6 +56,8 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
         app.register_blueprint(face.blueprint)
     limits.init_app(app)
     clone.prepare_to_serve()
+    announce_status(clone)
+    clone.store.close()  # connections must not cross a fork
     return app
 
 

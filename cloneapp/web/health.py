@@ -1,14 +1,12 @@
 """`/healthz`: ready, or degraded and in what. Both are a 200, since visitors are still served."""
 
-import time
 from collections.abc import Callable
 
 from flask import Blueprint, Response, current_app, jsonify
 
-from cloneapp.answering.triage import router
-from cloneapp.store import counters, leads, outbox, spend
+from cloneapp.answering.status import BUDGET_REASONS, current_status
+from cloneapp.store import counters, leads, outbox
 from cloneapp.store.database import StoreUnavailable
-from cloneapp.store.spend import MICROS
 from cloneapp.web.context import clone, corpus
 
 blueprint = Blueprint("health", __name__)
@@ -18,24 +16,25 @@ blueprint = Blueprint("health", __name__)
 def healthz() -> Response:
     site, limiter = clone(), current_app.extensions["cloneapp.limiter"]
     has_store = counters.is_writable(site.store)
-    budget = site.settings.monthly_budget_usd * MICROS
+    status = current_status(site)
     checks = {
-        "store": has_store,
+        "store": has_store and not (status.claude and status.claude.reason == "store"),
         "limiter": bool(limiter.storage.check()) if site.settings.limiter_url else has_store,
         "leads": not has_store or leads.is_healthy(site.store),
         "alerts": not has_store or _holds(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
         "content": not any(problem.fatal for problem in corpus().problems),
         "index": not any(state.state != "missing" for state in site.library.index_troubles()),
-        "model": not site.model or site.model.is_healthy,
-        "router": not (site.model and site.settings.triage_model and router.keeps_failing(site.store)),
-        "budget": not site.model
-        or not has_store
-        or _holds(lambda: spend.spent(site.store, spend.month_key(time.time())) < 0.98 * budget),
+        "model": not (site.model and site.model.faults.last_call_failed(site.settings.model)),
+        "router": not status.router,
+        "embeddings": not status.embeddings,
+        "budget": not (status.claude and status.claude.reason in BUDGET_REASONS),
     }
     response = jsonify(
         status="ready" if all(checks.values()) else "degraded",
         degraded=[name for name, passed in checks.items() if not passed],
-        writer="claude" if site.model else "quotes",
+        # The page is public, so amounts and mends are left to the owner's own.
+        claude={"on": False, "reason": status.claude.reason} if status.claude else {"on": True},
+        writer="claude" if status.is_on else "quotes",
         posts=len(corpus().blog.posts),
     )
     response.cache_control.no_store = True

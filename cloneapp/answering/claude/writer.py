@@ -6,14 +6,12 @@ from contextlib import closing
 
 from pydantic import BaseModel
 
-from cloneapp.answering.claude.prompt import Prompt, build_prompt
-from cloneapp.answering.events import Draft, Outcome, Question
+from cloneapp.answering.claude.prompt import Prompt
+from cloneapp.answering.events import Draft, Outcome
 from cloneapp.answering.review.sieve import Sieve
-from cloneapp.answering.triage.reading import Reading
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, ModelFailed, OutOfTokens, Pulse, task
 from cloneapp.resources import prompt_text
-from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
 
 _REVIEW_TOKENS = 3000  # nearly all of it is room for thinking
@@ -23,14 +21,6 @@ _MARKERS: dict[str, Outcome] = {"DEFLECT": "deflect", "REDIRECT": "redirect", "R
 class _Check(BaseModel):
     supported: bool
     problem: str
-
-
-def check_budget(question: Question, index: Index, model: Model, allowance: Allowance) -> None:
-    """Raises NotAffordable if an answer to the question, with its passages still to be found, could not be paid for."""
-    unread = Reading("ok", "experience", question.locale, question.locale)
-    request = build_prompt(question, unread, [], index).request
-    # A reservation counts about twice the tokens that prose takes.
-    model.check_budget(request, allowance, more_tokens=2 * index.corpus.settings.passage_tokens)
 
 
 def write(prompt: Prompt, model: Model, allowance: Allowance) -> Draft:

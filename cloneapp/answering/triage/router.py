@@ -6,7 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import (
+    BaseModel,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading, Safety
@@ -14,7 +21,9 @@ from cloneapp.corpus.documents import Document
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.identify import LANGUAGES
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import ANY_CASE, Allowance, ModelFailed, NotAffordable, Pulse, Request, task
+from cloneapp.llm.replies import ANY_CASE
+from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable, Pulse, Request, ServiceFailed, task
+from cloneapp.monitoring.faults import FAILURES_IN_A_ROW
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.catalogue import catalogue_of
 from cloneapp.retrieval.query import Term, joined
@@ -29,7 +38,9 @@ _EARLIER_QUESTIONS = 3
 _TEXT_CHARS = 500  # of each earlier turn, and of each text in the reply
 _ADDED_TERM_WEIGHT = 0.6
 _SHORTEST_OFFER_BYTES = 200
-_FAILURES, _FAILURES_IN_A_ROW, _FAILURES_SECONDS = "router/failures", 3, 7 * 86_400
+_FAILURES_KEY = "router/failures"
+_FAILURES_SECONDS = 7 * 86_400
+_DEFAULTS = {"route": "experience", "language": "", "query": "", "terms": [], "posts": []}
 
 
 class _Reply(BaseModel):
@@ -40,14 +51,20 @@ class _Reply(BaseModel):
     terms: list[str]
     posts: list[int]
 
+    # Where no server enforces the schema, a model leaves out or garbles other fields. Its verdict still counts.
+
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, reply: Any) -> Any:
-        # Where no server enforces the schema, a model leaves out what it has nothing for. Its verdict still counts.
-        if not isinstance(reply, dict):
-            return reply
-        given = {key: value for key, value in reply.items() if value}
-        return {"route": "experience", "language": "", "query": "", "terms": [], "posts": [], **given}
+        return {**_DEFAULTS, **reply} if isinstance(reply, dict) else reply
+
+    @field_validator(*_DEFAULTS, mode="wrap")
+    @classmethod
+    def _or_default(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            return _DEFAULTS[str(info.field_name)]
 
 
 def ask(
@@ -69,19 +86,21 @@ def ask(
     except NotAffordable:
         raise
     except ModelFailed as error:
-        with suppress(StoreUnavailable):
-            counters.increment(store, _FAILURES, _FAILURES_SECONDS)
+        is_lasting = isinstance(error, ServiceFailed) and error.fault != "failing"  # then it is known by its own name
+        if not is_lasting:
+            with suppress(StoreUnavailable):
+                counters.increment(store, _FAILURES_KEY, _FAILURES_SECONDS)
         raise ModelFailed(f"the router failed: {error}") from None
     with suppress(StoreUnavailable):
-        if counters.current(store, _FAILURES)[0]:
-            counters.forget(store, _FAILURES)
+        if counters.current(store, _FAILURES_KEY)[0]:
+            counters.forget(store, _FAILURES_KEY)
     return _amended(local, reply, question, index)
 
 
 def keeps_failing(store: Store) -> bool:
     """Whether the router's last few calls all failed, in whichever workers."""
     try:
-        return counters.current(store, _FAILURES)[0] >= _FAILURES_IN_A_ROW
+        return counters.current(store, _FAILURES_KEY)[0] >= FAILURES_IN_A_ROW
     except StoreUnavailable:
         return False
 
@@ -109,7 +128,7 @@ def _request(question: Question, matches: Sequence[Document], corpus: Corpus) ->
 def _amended(local: Reading, reply: _Reply, question: Question, index: Index) -> Reading:
     corpus, catalogue = index.corpus, catalogue_of(index.corpus)
     language, locale = local.language, local.locale
-    if (named := reply.language.partition("-")[0]) in LANGUAGES and not corpus.settings.pin_language:
+    if (named := reply.language.partition("_")[0]) in LANGUAGES and not corpus.settings.pin_language:
         language, locale = named, named if named in corpus.locales else question.locale
 
     entries = [catalogue.entries[n] for n in dict.fromkeys(reply.posts) if n in catalogue.entries][:_MOST_PICKS]

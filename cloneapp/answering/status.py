@@ -1,0 +1,177 @@
+"""The one status that every face shows: Claude is on, or off, because…, until…"""
+
+import math
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from cloneapp.answering.affording import answer_reservation
+from cloneapp.answering.triage import router
+from cloneapp.billing.budget import VISITOR_SHARE
+from cloneapp.clone import Clone
+from cloneapp.llm import models
+from cloneapp.llm.model import Model
+from cloneapp.monitoring.faults import Trouble, explain
+from cloneapp.store import counters
+from cloneapp.store.database import StoreUnavailable
+from cloneapp.store.spend import MICROS, day_key, month_key
+
+CLAUDE, ROUTER, EMBEDDINGS = "Claude", "The router", "Search by meaning"
+BUDGET_REASONS = ("budget_too_small", "monthly_budget", "daily_share")
+_NO_KEY = Trouble(
+    reason="no_key",
+    headline="there is no key",
+    because="there is no key",
+    until="you put ANTHROPIC_API_KEY in .env and restart",
+    mend="Meanwhile the clone answers in quotes.",
+)
+_NO_STORE = Trouble(
+    reason="store",
+    headline="the store is unavailable",
+    because="the store that keeps the budget is unavailable",
+    until="it is back",
+    mend="Check data/ or database_url.",
+)
+
+
+@dataclass(frozen=True)
+class Status:
+    """What is wrong with each paid part of a site. None: it works, or the site does without it."""
+
+    model: str
+    claude: Trouble | None
+    router: Trouble | None = None
+    embeddings: Trouble | None = None
+
+    @property
+    def is_on(self) -> bool:
+        return self.claude is None
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether Claude is off although the owner has set a key."""
+        return self.claude not in (None, _NO_KEY)
+
+    @property
+    def sentence(self) -> str:
+        """Says whether Claude is on, and if not, why, until when, and what to do."""
+        return self.claude.sentence(CLAUDE) if self.claude else f"{CLAUDE} is on ({self.model})."
+
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each other part that is off."""
+        others = {ROUTER: self.router, EMBEDDINGS: self.embeddings}
+        return [trouble.sentence(subject) for subject, trouble in others.items() if trouble]
+
+
+def current_status(clone: Clone) -> Status:
+    """The site's status. It is read from the store, so every worker and command finds the same."""
+    if clone.model and not counters.is_writable(clone.store):
+        return Status(clone.settings.model, claude=_NO_STORE)
+    return _read_status(clone)
+
+
+def announce_status(clone: Clone) -> None:
+    """Tells the owner, in the log and by an alert, of whatever has newly gone off."""
+    with clone.notices.lock:
+        _tell(clone, _read_status(clone))
+
+
+def _tell(clone: Clone, status: Status) -> None:
+    if status.claude is _NO_STORE:  # nothing else can be known, and no alert can be queued
+        return
+    claude = status.claude if status.needs_attention else None
+    for subject, trouble in ((CLAUDE, claude), (ROUTER, status.router), (EMBEDDINGS, status.embeddings)):
+        if trouble:
+            event = _event(clone, subject, trouble)
+            clone.notices.tell_off(subject, trouble.sentence(subject), trouble.headline, event)
+        elif subject != ROUTER or status.is_on:
+            clone.notices.tell_on(subject)
+
+
+def _event(clone: Clone, subject: str, trouble: Trouble) -> str:
+    """A name for one occasion of a trouble. A budget that is changed and spent again is another occasion."""
+    settings, now = clone.settings, time.time()
+    period = month_key(now) if trouble.reason in ("budget_too_small", "monthly_budget") else day_key(now)
+    if trouble.reason in BUDGET_REASONS:
+        circumstances = f"{settings.monthly_budget_usd}:{settings.daily_share}"
+    else:
+        circumstances = settings.keyed(repr((settings.claude_key, trouble.because))).hex()[:16]
+    return f"off:{subject}:{trouble.reason}:{period}:{circumstances}"
+
+
+def _read_status(clone: Clone) -> Status:
+    settings, embeddings = clone.settings, _embeddings_trouble(clone)
+    if not clone.model:
+        return Status(settings.model, claude=_NO_KEY, embeddings=embeddings)
+    try:
+        if claude := _claude_trouble(clone, clone.model):
+            return Status(settings.model, claude=claude, embeddings=embeddings)
+    except StoreUnavailable:
+        return Status(settings.model, claude=_NO_STORE)
+    return Status(settings.model, claude=None, router=_router_trouble(clone, clone.model), embeddings=embeddings)
+
+
+def _claude_trouble(clone: Clone, model: Model) -> Trouble | None:
+    settings, budget = clone.settings, clone.budget
+    needed = answer_reservation(model, clone.library.current)
+    if needed > budget.for_visitor:
+        return _budget_too_small(clone, needed)
+    if fault := model.faults.lasting(settings.model):
+        return explain(fault, settings.model, setting="model")
+    today = datetime.fromtimestamp(time.time(), UTC).date()
+    if budget.spent_this_month() + needed > budget.for_month:
+        next_month = (today.replace(day=1) + timedelta(days=31)).replace(day=1)
+        return Trouble(
+            reason="monthly_budget",
+            headline="the budget is 100% spent",
+            because=f"too little is left of the monthly budget (${settings.monthly_budget_usd:.2f}) for an answer",
+            until=f"{next_month} at 00:00 UTC",
+            mend="To go on sooner, raise monthly_budget_usd and restart.",
+        )
+    if budget.spent_today() + needed > budget.for_day:
+        return Trouble(
+            reason="daily_share",
+            headline="today's share of the budget is spent",
+            because=f"too little is left of today's share of the budget (${budget.for_day / MICROS:.2f}) for an answer",
+            until=f"{today + timedelta(days=1)} at 00:00 UTC",
+            mend="To go on sooner, raise daily_share or monthly_budget_usd and restart.",
+        )
+    return None
+
+
+def _budget_too_small(clone: Clone, needed: int) -> Trouble:
+    settings = clone.settings
+    # A question also pays for the router, and the second question of a conversation should be answered too.
+    enough = math.ceil(2 * needed / (VISITOR_SHARE * settings.daily_share) / MICROS)
+    mend = f"Set monthly_budget_usd to {enough} or more, or raise daily_share, and restart."
+    if not models.has_price(settings.model, settings.prices):
+        mend += f" Or add {settings.model} to prices: without a price, it counts at the dearest one."
+    return Trouble(
+        reason="budget_too_small",
+        headline="the budget is too small for an answer",
+        because=(
+            f"an answer reserves ${needed / MICROS:.3f}, and a monthly budget of ${settings.monthly_budget_usd:g} "
+            f"gives a visitor ${clone.budget.for_visitor / MICROS:.3f} a day"
+        ),
+        until="the budget is raised",
+        mend=mend,
+    )
+
+
+def _router_trouble(clone: Clone, model: Model) -> Trouble | None:
+    name = clone.settings.triage_model
+    if not name:
+        return None
+    if fault := model.faults.lasting(name):
+        return explain(fault, name, setting="triage_model")
+    if router.keeps_failing(clone.store):
+        return explain("failing", name, setting="triage_model")
+    return None
+
+
+def _embeddings_trouble(clone: Clone) -> Trouble | None:
+    embedder = clone.library.embedder
+    if embedder and not embedder.is_free and (fault := clone.embedding_faults.lasting(embedder.model)):
+        return explain(fault, embedder.model, setting="embeddings_model")
+    return None

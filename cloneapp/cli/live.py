@@ -1,0 +1,130 @@
+"""The end of `cloneapp check`: the status, and with `--live` one tiny call to each service and a test alert."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from cloneapp.answering.status import current_status
+from cloneapp.billing.budget import OWNER
+from cloneapp.clone import Clone
+from cloneapp.llm import models
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import ModelFailed, NotAffordable, OutOfTokens, ServiceFailed, task
+from cloneapp.monitoring.faults import Fault, explain, fault_of_status
+from cloneapp.resources import prompt_text
+from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
+from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.store.spend import MICROS
+
+_MAX_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class _Result:
+    subject: str
+    text: str
+    has_failed: bool = False
+    micros: int = 0
+
+
+def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> bool:
+    """Says whether Claude is on, after trying each service if `live`. Returns False if that found something to mend."""
+    say("")
+    did_calls_work = _report_calls(clone, say) if live else True
+    status = current_status(clone)
+    say(status.sentence)
+    for warning in status.warnings:
+        say(f"warning: {warning}")
+    if live:
+        return did_calls_work and not status.needs_attention
+    if clone.model:
+        say("To try the key with one tiny call, run: cloneapp check --live")
+    return True
+
+
+def _report_calls(clone: Clone, say: Callable[[str], None]) -> bool:
+    """Says what works, what it cost and how to mend the rest. Returns whether nothing failed."""
+    results = []
+    for result in _try_everything(clone):
+        say(f"{'error: ' if result.has_failed else ''}{result.subject}: {result.text}")
+        results.append(result)
+    say(f"These calls cost {_dollars(sum(result.micros for result in results))}.")
+    return not any(result.has_failed for result in results)
+
+
+def _try_everything(clone: Clone) -> Iterator[_Result]:
+    settings = clone.settings
+    if clone.model:
+        yield _try_model(clone, clone.model, settings.model, setting="model", effort=settings.effort)
+        if settings.triage_model not in ("", settings.model):
+            yield _try_model(clone, clone.model, settings.triage_model, setting="triage_model", effort="")
+    yield _try_embedder(clone)
+    yield from _try_alerts(clone)
+
+
+def _try_model(clone: Clone, model: Model, name: str, *, setting: str, effort: str) -> _Result:
+    subject = f"{setting} {name}"
+    request = task("check", name, _MAX_TOKENS, prompt_text("live_check"), "Hello", effort)
+    allowance = clone.allowance(question_id="", spender=OWNER)
+    try:
+        list(model.stream(request, allowance))
+    except OutOfTokens:
+        pass  # a model that thinks needs more tokens than these, but it has answered
+    except NotAffordable as error:
+        return _not_tried(subject, error)
+    except ModelFailed as error:
+        fault = error.fault if isinstance(error, ServiceFailed) else "failing"
+        text = _failure(error, fault, name, setting)
+        return _Result(subject, text, has_failed=True, micros=allowance.spending.micros)
+    text = f"works, for {_dollars(allowance.spending.micros)}."
+    if retires_on := model.retirement(name):
+        text += f" It retires on {retires_on}: set {setting} to a newer model before then."
+    if not models.has_price(name, clone.settings.prices):
+        text += " It has no known price, so it counts at the dearest one: add it to prices."
+    return _Result(subject, text, micros=allowance.spending.micros)
+
+
+def _try_embedder(clone: Clone) -> _Result:
+    embedder = clone.library.embedder
+    if not embedder:
+        return _Result("embedder", "none is in use, so search goes by keywords.")
+    subject = f"embedder {embedder.model}"
+    if isinstance(embedder, LocalEmbedder) and not embedder.load():
+        text = embedder.fault or "not downloaded yet. cloneapp serve or cloneapp index will fetch it."
+        return _Result(subject, text, has_failed=bool(embedder.fault))
+    spending = clone.spending(spender=OWNER)
+    try:
+        embedder.embed(["Hello"], "query", spending.meter)
+    except EmbeddingNotAffordable as error:
+        return _not_tried(subject, error)
+    except EmbeddingFailed as error:
+        # Voyage answers 400 to a model that it does not know, and nothing else can be wrong with this request.
+        fault = "unknown_model" if error.status == 400 else fault_of_status(error.status)
+        text = _failure(error, fault, embedder.model, "embeddings_model")
+        return _Result(subject, text, has_failed=True, micros=spending.micros)
+    return _Result(subject, f"works, for {_dollars(spending.micros)}.", micros=spending.micros)
+
+
+def _try_alerts(clone: Clone) -> Iterator[_Result]:
+    if not clone.alerts.targets:
+        yield _Result("alerts", "none are set up. Put CLONE_NOTIFY_URLS in .env to hear of leads and faults.")
+    # A URL is a secret, so it goes by its place in the list.
+    for number, was_sent in enumerate(clone.alerts.send_test(), 1):
+        subject = f"alert URL {number}"
+        if was_sent:
+            yield _Result(subject, "a test alert was sent.")
+        else:
+            yield _Result(subject, "the test alert was not taken. Check it in CLONE_NOTIFY_URLS.", has_failed=True)
+
+
+def _failure(error: Exception, fault: Fault, model: str, setting: str) -> str:
+    trouble = explain(fault, model, setting)
+    cause = str(error) if fault == "failing" else trouble.because
+    return f"{cause}. {trouble.mend}"
+
+
+def _not_tried(subject: str, error: Exception) -> _Result:
+    return _Result(subject, f"not tried, because {error}.", has_failed=True)
+
+
+def _dollars(micros: int) -> str:
+    return f"${micros / MICROS:.6f}" if micros else "$0"

@@ -1,0 +1,82 @@
+"""What a streamed call brings, and what it is counted for."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cloneapp.monitoring.faults import Fault
+from cloneapp.store.spend import Usage
+
+# The service counts a call's output only at its end, and unseen thinking is billed too. So a call that we close early
+# counts what a fast model could have written until the service learns of it.
+_MOST_TOKENS_A_SECOND = 250
+_CLOSING_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The tokens that the service has counted, by the field names of `Usage`."""
+
+    tokens: Mapping[str, int]
+    stop_reason: str | None = None  # comes with the last count
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The end of a response. It is a failure, with this cause, unless a stop reason came first."""
+
+    cause: str
+    fault: Fault = "failing"
+    is_free: bool = False  # the service refused the request, or never got it
+    is_lost: bool = False  # the service may have gone on writing
+
+
+Piece = str | Counted | Ended
+
+
+class Response:
+    """What one call has brought so far."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._counted = Usage()
+        self.text = ""
+        self.stop_reason: str | None = None
+        self.end: Ended | None = None
+
+    def add(self, pieces: Sequence[Piece]) -> str:
+        """Takes in the pieces up to the response's end, and returns their text."""
+        text = ""
+        for piece in pieces:
+            if self.end:
+                break
+            if isinstance(piece, str):
+                text += piece
+            elif isinstance(piece, Counted):
+                self._counted = replace(self._counted, **piece.tokens)
+                self.stop_reason = piece.stop_reason or self.stop_reason
+            else:
+                self.end = piece
+        self.text += text
+        return text
+
+    def time_out(self) -> None:
+        """Ends a response that its deadline has overtaken."""
+        self.end = Ended("the deadline passed")
+
+    def reported_usage(self) -> Usage | None:
+        """What the call used, if the service has said so. Some gateways report zeros."""
+        if self.end and self.end.is_free:
+            return Usage()
+        if self.stop_reason and self._counted.prompt_tokens and (self._counted.output_tokens or not self.text):
+            return self._counted
+        return None
+
+    def highest_usage(self, reserved: Usage) -> Usage:
+        """The most that a call can have used, given what was reserved for it and what the service did report."""
+        prompt = self._counted if self._counted.prompt_tokens else reserved
+        if self.end and self.end.is_lost:
+            return replace(prompt, output_tokens=reserved.output_tokens)
+        seconds = time.monotonic() - self._started + _CLOSING_SECONDS
+        written = len(self.text.encode(errors="replace")) // 2 + int(seconds * _MOST_TOKENS_A_SECOND)
+        return replace(prompt, output_tokens=min(written, reserved.output_tokens))

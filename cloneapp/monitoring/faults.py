@@ -1,0 +1,152 @@
+"""The faults of the paid services: which ones last, how they are remembered, and how each is mended."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from cloneapp.settings import Settings
+from cloneapp.store import faults as stored
+from cloneapp.store.database import Store, StoreUnavailable
+
+Fault = Literal[
+    "key_rejected",
+    "workspace",
+    "no_credit",
+    "provider_limit",
+    "account_on_hold",
+    "not_permitted",
+    "unknown_model",
+    "failing",  # any other failure, which may pass by itself
+]
+FAILURES_IN_A_ROW = 3
+_OF_ONE_MODEL = ("not_permitted", "unknown_model", "failing")  # the others are faults of the whole account
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why something is off, in the words that the owner is given everywhere."""
+
+    reason: str  # a short code, which /healthz makes public
+    headline: str  # an alert's title
+    because: str
+    until: str
+    mend: str
+
+    def sentence(self, subject: str) -> str:
+        """Says that `subject` is off, why, until when, and what to do."""
+        return f"{subject} is off, because {self.because}, until {self.until}. {self.mend}"
+
+
+_WORDING: dict[Fault, tuple[str, str, str]] = {
+    "key_rejected": ("a key was rejected", "the service rejected the key", "Put a valid {key} in .env, and restart."),
+    "workspace": (
+        "the key needs a workspace",
+        "the key needs a workspace that it may use",
+        "Set ANTHROPIC_WORKSPACE_ID in .env to the workspace's ID (wrkspc_…), and restart.",
+    ),
+    "no_credit": (
+        "the account has no credit",
+        "the account has no credit",
+        "Add credit, or mend the payment method, in the provider's console.",
+    ),
+    "provider_limit": (
+        "a spend limit at the provider was reached",
+        "a spend limit at the provider was reached",
+        "Raise that limit in the provider's console, or wait for it to reset.",
+    ),
+    "account_on_hold": (
+        "the account is on hold",
+        "the provider has put the account on hold",
+        "The provider's console says how to appeal.",
+    ),
+    "not_permitted": (
+        "a key was rejected",
+        "the key is not permitted to use {model}",
+        "Check what {key} may do, or set {setting} to another model.",
+    ),
+    "unknown_model": (
+        "a model is unknown or retired",
+        "the service knows no model {model}",
+        "It is misspelt or retired: set {setting} to a current model, and restart. If you set {url}, check it too.",
+    ),
+    "failing": (
+        "the model keeps failing",
+        "the last calls to {model} failed",
+        "Check the network, the provider's status page, and {url} if you set it.",
+    ),
+}
+
+
+def explain(fault: Fault, model: str, setting: str) -> Trouble:
+    """A fault in our own words. `setting` is the one that names the model, such as `triage_model`."""
+    key, url = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
+    if setting == "embeddings_model":
+        key, url = "VOYAGE_API_KEY", "embeddings_url"
+    headline, because, mend = _WORDING[fault]
+    names = {"model": model, "setting": setting, "key": key, "url": url}
+    return Trouble(fault, headline, because.format(**names), "a call succeeds", mend.format(**names))
+
+
+def fault_of_status(status: int) -> Fault:
+    """The fault that an HTTP status stands for, when the reply says no more."""
+    lasting: dict[int, Fault] = {401: "key_rejected", 402: "no_credit", 403: "not_permitted", 404: "unknown_model"}
+    return lasting.get(status, "failing")
+
+
+class Faults:
+    """One account's faults, each kept until a call succeeds. Another key, workspace or address is another account.
+
+    While the store is down nothing is noted and nothing is found, and no paid call is made either.
+    """
+
+    def __init__(self, store: Store, *account: str) -> None:
+        self._store, self._account = store, account
+
+    @classmethod
+    def of_claude(cls, settings: Settings, store: Store) -> "Faults":
+        return cls(store, settings.anthropic_base_url, settings.claude_key, settings.anthropic_workspace_id)
+
+    @classmethod
+    def of_embeddings(cls, settings: Settings, store: Store) -> "Faults":
+        return cls(store, settings.embeddings_url, settings.voyage_api_key.get_secret_value())
+
+    def note_failure(self, model: str, fault: Fault) -> None:
+        """Remembers that a call to a model met a fault."""
+        of_account, of_model = self._subjects(model)
+        with suppress(StoreUnavailable):
+            stored.record(self._store, of_model if fault in _OF_ONE_MODEL else of_account, fault)
+
+    def note_success(self, model: str) -> None:
+        """Forgets the faults of the model and of the account."""
+        with suppress(StoreUnavailable):
+            stored.clear(self._store, self._subjects(model))
+
+    def lasting(self, model: str) -> Fault | None:
+        """What keeps a model from working. A failure that may pass counts once it has come several times in a row."""
+        for recorded in self._recorded(model):
+            if recorded.fault == "failing" and recorded.times < FAILURES_IN_A_ROW:
+                continue
+            for fault in _WORDING:
+                if fault == recorded.fault:
+                    return fault
+        return None
+
+    def last_call_failed(self, model: str) -> bool:
+        """Whether the latest call to a model, in any process, failed."""
+        return bool(self._recorded(model))
+
+    def _recorded(self, model: str) -> list[stored.Recorded]:
+        subjects = self._subjects(model)
+        try:
+            found = stored.current(self._store, subjects)
+        except StoreUnavailable:
+            return []
+        return [found[subject] for subject in subjects if subject in found]
+
+    def _subjects(self, model: str) -> tuple[str, str]:
+        return _digest(*self._account), _digest(*self._account, model)
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

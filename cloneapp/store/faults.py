@@ -1,0 +1,49 @@
+"""What is wrong with an outside service, for every worker and command to see. Each fault is a row of `counters`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, delete, or_, select
+
+from cloneapp.store import counters as counting
+from cloneapp.store.database import Store
+from cloneapp.store.tables import counters
+
+_KEPT_SECONDS = 31 * 86_400
+
+
+@dataclass(frozen=True)
+class Recorded:
+    fault: str
+    times: int  # in a row
+
+
+def record(store: Store, subject: str, fault: str) -> None:
+    """Counts one more `fault` for a subject, in place of any other fault that it had."""
+    key = f"fault/{subject}/{fault}"
+    counting.increment(store, key, _KEPT_SECONDS)
+    with store.write() as connection:
+        connection.execute(delete(counters).where(_is_about([subject]), counters.c.key != key))
+
+
+def current(store: Store, subjects: Sequence[str]) -> dict[str, Recorded]:
+    """The fault of each subject that has one."""
+    with store.read() as connection:
+        rows = connection.execute(select(*counters.c["key", "count"]).where(_is_about(subjects))).all()
+    found = {}
+    for key, times in rows:
+        _, subject, fault = key.split("/")
+        found[subject] = Recorded(fault, times)
+    return found
+
+
+def clear(store: Store, subjects: Sequence[str]) -> None:
+    """Forgets the subjects' faults. It writes nothing when they have none."""
+    if current(store, subjects):
+        with store.write() as connection:
+            connection.execute(delete(counters).where(_is_about(subjects)))
+
+
+def _is_about(subjects: Sequence[str]) -> ColumnElement[bool]:
+    # Unlike LIKE, a range is read from the key's index. Every fault's name sorts between the two ends.
+    return or_(*(counters.c.key.between(f"fault/{subject}/a", f"fault/{subject}/zz") for subject in subjects))
