@@ -35,7 +35,7 @@ class Clone:
         self.notices = Notices(self.alerts)
         self.budget = Budget(settings, self.store, self.alerts)
         self.embedding_faults = Faults.of_embeddings(settings, self.store)
-        self.traces = Traces()
+        self.traces = Traces(settings.site)
         self.library = Library(settings)
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
         self._stopped = threading.Event()

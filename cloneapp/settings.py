@@ -2,11 +2,12 @@
 
 import difflib
 import hmac
+import logging
 import os
 import re
 import secrets
 import tomllib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any, Literal
@@ -24,8 +25,9 @@ from pydantic import (
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
-from cloneapp import SetupError
+from cloneapp import SetupError, variables
 
+log = logging.getLogger(__name__)
 ANTHROPIC_URL = "https://api.anthropic.com"
 VOYAGE_URL = "https://api.voyageai.com/v1"
 URL_FIELDS = ("slug", "path", "year", "month", "day", "locale")
@@ -280,18 +282,19 @@ def _check_keys(keys: set[str], where: str) -> None:
 
 def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     """Read site.toml, then `.env`, then the environment, then `overrides`; the last wins."""
-    folder = Path(site or os.environ.get("CLONE_SITE") or ".").expanduser().resolve()
+    folder = Path(site or os.environ.get(variables.SITE) or ".").expanduser().resolve()
     if not folder.is_dir():
         raise SetupError(f"The site folder {folder} does not exist. Check CLONE_SITE, or run cloneapp init.")
     path = folder / "content" / "site.toml"
     written = read_toml(path) if path.exists() else {}
     _check_keys(set(written), str(path))
     _check_keys(set(overrides) - set(Settings.model_fields), "create_app")
+    _warn_about_variables(folder, written)
+    if default_proxies := os.environ.get(variables.DEFAULT_PROXIES):
+        written.setdefault("trusted_proxies", default_proxies)
     try:
         found = Settings(_env_file=folder / ".env", **written)  # type: ignore[call-arg]
         forced = {key: _validated(key, value) for key, value in overrides.items()}
-    except UnicodeDecodeError:
-        raise SetupError(f"{folder / '.env'} is not UTF-8. Save it as UTF-8.") from None
     except ValidationError as error:
         raise SetupError("\n".join(_explain(e["loc"], e["msg"]) for e in error.errors())) from None
     settings = found.model_copy(update={**forced, "site": folder})
@@ -300,6 +303,27 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     if settings.posts_dir != Path("posts") and not settings.posts.is_dir():
         raise SetupError(f"Bad setting posts_dir: {settings.posts} is not a folder. Point it at your blog.")
     return settings
+
+
+def _warn_about_variables(folder: Path, written: dict[str, Any]) -> None:
+    """Only warnings: the environment is not all ours, and a site that has a stray variable must go on starting."""
+    fields = {key: field for key, field in Settings.model_fields.items() if key != "site"}
+    known = [str(field.validation_alias or f"CLONE_{key.upper()}") for key, field in fields.items()]
+    for message in variables.describe_unknown(folder, known):
+        _warn_once(folder, message)
+    forced = os.environ.get("CLONE_TRUSTED_PROXIES")
+    if forced and str(written.get("trusted_proxies", forced)) != forced:
+        _warn_once(
+            folder,
+            f"trusted_proxies in site.toml is overridden by CLONE_TRUSTED_PROXIES={forced} in the environment. "
+            "If a systemd unit sets that, install the current deploy/cloneapp.service.",
+        )
+
+
+@cache
+def _warn_once(folder: Path, message: str) -> None:
+    """Once for each site, although a server loads its settings twice."""
+    log.warning("%s", message)
 
 
 def _validated(key: str, value: Any) -> Any:

@@ -1,10 +1,12 @@
-"""One OpenTelemetry trace a question, when the standard variables ask for it."""
+"""One OpenTelemetry trace a question, when the standard variables ask for it, in the environment or `.env`."""
 
-import importlib.util
+import importlib
 import json
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple
+from pathlib import Path
 from typing import Any
 
 from cloneapp import SetupError
@@ -12,19 +14,26 @@ from cloneapp.background import PerProcess
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.questions import Record
 from cloneapp.store.spend import MICROS, Call, Usage
+from cloneapp.variables import read_dotenv
 
+log = logging.getLogger(__name__)
+_NEEDS_EXTRA = "OTEL_EXPORTER_OTLP_ENDPOINT needs the traces extra. Install cloneapp[traces]."
 _STAGE_OF_CALL = {"triage": "guard", "embedding": "retrieve", "review": "review", "requirements": "query"}
 
 
 class Traces:
-    def __init__(self) -> None:
-        asked = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-        self._is_on = bool(asked) and os.environ.get("OTEL_TRACES_EXPORTER") != "none"
-        if self._is_on and not importlib.util.find_spec("opentelemetry.sdk"):
-            raise SetupError("OTEL_EXPORTER_OTLP_ENDPOINT needs the traces extra. Install cloneapp[traces].")
+    def __init__(self, site: Path) -> None:
+        written = {name: value for name, value in read_dotenv(site).items() if name.startswith("OTEL_")}
+        self._is_on = _are_asked_for({**written, **os.environ})
         if self._is_on:
-            importlib.import_module("opentelemetry.exporter.otlp.proto.http.trace_exporter")  # before the fork
-        self._tracer = PerProcess(_make_tracer)
+            try:
+                importlib.import_module("opentelemetry.exporter.otlp.proto.http.trace_exporter")  # before the fork
+            except ImportError:
+                if _are_asked_for(os.environ):
+                    raise SetupError(_NEEDS_EXTRA) from None
+                log.warning("Traces are off. %s", _NEEDS_EXTRA)  # .env may be shared with another program
+                self._is_on = False
+        self._tracer = PerProcess(lambda: _make_tracer(written))
 
     def send(self, record: Record, stages: Sequence[tuple[Stage, float]], calls: Sequence[Call], ended: float) -> None:
         """Spans are made afterwards from the measured times, and hold no text of the visitor's."""
@@ -49,6 +58,11 @@ class Traces:
         root.end(int(ended * 1e9))
 
 
+def _are_asked_for(variables: Mapping[str, str]) -> bool:
+    endpoint = variables.get("OTEL_EXPORTER_OTLP_ENDPOINT") or variables.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+    return bool(endpoint) and variables.get("OTEL_TRACES_EXPORTER") != "none"
+
+
 def _describe(calls: Sequence[Call]) -> dict[str, Any]:
     """A stage's calls as one, such as a cancelled start and the answer that followed it."""
     usage = Usage(*map(sum, zip(*(astuple(call.usage) for call in calls), strict=True)))
@@ -65,12 +79,15 @@ def _describe(calls: Sequence[Call]) -> dict[str, Any]:
     }
 
 
-def _make_tracer() -> Any:
+def _make_tracer(written: Mapping[str, str]) -> Any:
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
+    # The SDK reads only the environment. This runs in a worker, so a reload still sees changes to .env.
+    for name, value in written.items():
+        os.environ.setdefault(name, value)
     provider = TracerProvider(
         resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "cloneapp")})
     )
