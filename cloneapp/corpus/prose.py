@@ -46,14 +46,14 @@ _REWRITES = [
 ]
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,1000}+\)"
 _LINK = re.compile(
-    rf"(?P<code>{INLINE_CODE})|!\[[^\[\]\n]{{0,500}}+\]{_TARGET}|\[\^[^\[\]\n]{{1,50}}+\]:?"
-    rf"|\[(?P<label>(?:[^\[\]]|\[[^\[\]\n]{{0,200}}+\]){{0,500}}+)\](?:{_TARGET}|(?<!\d\])\[[^\[\]\n]{{0,100}}+\]|\[(?!\d+\])[^\[\]\n]{{0,100}}+\])"
+    rf"(?P<code>\\[\\`\[\]!]|{INLINE_CODE})|!\[(?:\\.|[^\[\]\n]){{0,500}}+\]{_TARGET}|\[\^[^\[\]\n]{{1,50}}+\]:?"
+    rf"|\[(?P<label>(?:\\.|[^\[\]]|\[[^\[\]\n]{{0,200}}+\]){{0,500}}+)\](?:{_TARGET}|(?<!\d\])\[[^\[\]\n]{{0,100}}+\]|\[(?!\d+\])[^\[\]\n]{{0,100}}+\])"
     r"|^ {0,3}\[[^\[\]\n]{1,200}+\]: +\S+(?: +[\"'(].*)?$",
     re.M,
 )
 _DECORATION = re.compile(
-    rf"(?P<code>{INLINE_CODE})|~~[^~\n]{{1,500}}+~~|\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])"
-    r"|(?<![A-Za-z0-9_$)\]])(?:\[\d{1,3}\])++|\\(?=[^\w\s])|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
+    rf"\\(?P<escaped>[^\w\s]|_)|(?P<code>{INLINE_CODE})|~~[^~\n]{{1,500}}+~~|\*\*|(?<![\w*])[*_](?=[^\s*_])|(?<=[^\s*_])[*_](?![\w*])"
+    r"|(?<![A-Za-z0-9_$)\]])(?:\[\d{1,3}\])++|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
 )
 _SENTENCE_END = re.compile(r"""(?<![.!?…])[.!?…]++["”»)]*+\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)\.\s+$")
@@ -122,7 +122,7 @@ def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
 
 def plain(line: str) -> str:
     """One line without its Markdown, apart from inline code. Struck-out words were taken back."""
-    bare = _DECORATION.sub(lambda found: found["code"] or "", unlink_lines([(line, False)]))
+    bare = _DECORATION.sub(lambda found: found["escaped"] or found["code"] or "", unlink_lines([(line, False)]))
     return " ".join(html.unescape(bare).split())
 
 

@@ -24,6 +24,7 @@ class Heading:
     anchor: str
     markdown: str = ""  # its words as written, without `#` or attributes
     alias: str = ""  # a second id on our own pages, for links that were made with `slugify`
+    own_id: str = ""  # its `{#id}`, if it has one
 
 
 def slugify(text: str) -> str:
@@ -49,7 +50,7 @@ def headings(body: str) -> Iterator[Heading]:
             text = plain(markdown).replace("`", "")
             anchor = _numbered(own_id or github_anchor(markdown) or "section", anchors)
             alias = _numbered(own_id or slugify(text) or "section", aliases)
-            yield Heading(block.start, len(found[1]), text, anchor, markdown, alias)
+            yield Heading(block.start, len(found[1]), text, anchor, markdown, alias, own_id)
 
 
 def _without_attributes(written: str) -> tuple[str, str]:
@@ -95,15 +96,18 @@ def take_title(body: str, title: str) -> tuple[str, str]:
     return title or first.text, "\n".join(lines[: first.line] + lines[first.line + 1 :]).strip("\n")
 
 
-def split_sections(body: str, size: int, overlap: int) -> tuple[Section, ...]:
-    """The text under each top heading, without addresses, in windows of at most `size` characters."""
+def split_sections(body: str, size: int, overlap: int, *, own_ids_only: bool = False) -> tuple[Section, ...]:
+    """The text under each top heading, without addresses, in windows of at most `size` characters.
+
+    With `own_ids_only`, a heading with no `{#id}` gives no anchor, where one would be made from its words.
+    """
     lines = list(scan_lines(body))
     found = list(headings(body))
     level = max(2, min((heading.level for heading in found if heading.level > 1), default=2))
     cuts = [Heading(-1, 0, "", ""), *(heading for heading in found if heading.level <= level)]
     ends = [cut.line for cut in cuts[1:]] + [len(lines)]
     return tuple(
-        Section(cut.text, cut.anchor, window)
+        Section(cut.text, cut.own_id if own_ids_only else cut.anchor, window)
         for cut, end in zip(cuts, ends, strict=True)
         for window in windows(unlink_lines(lines[cut.line + 1 : end]), size, overlap)
     )

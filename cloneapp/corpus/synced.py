@@ -7,15 +7,17 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import headers, prose, publication
-from cloneapp.corpus.documents import Document, Problem
+from cloneapp.corpus.documents import Document, Problem, Section
 from cloneapp.corpus.headers import Unreadable
 from cloneapp.corpus.links import published_url
-from cloneapp.corpus.posts import PostFile, excerpt_of, opening_of, read_dates, safe_slug, sections_of, text_locale
-from cloneapp.corpus.sections import take_title
+from cloneapp.corpus.posts import PostFile, excerpt_of, opening_of, read_dates, safe_slug, text_locale
+from cloneapp.corpus.sections import split_sections, take_title
 from cloneapp.languages.identify import LANGUAGES, language_code
 from cloneapp.settings import Settings
 
 PREFIX = "data/synced/"  # what a synced file's path starts with, beside the paths under `posts_dir`
+WRITTEN_BY = "cloneapp sync"  # the header's `written_by`, in the files that sync may replace or remove
+_EXCERPT_CHARS = 240
 _PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?)$", re.I)
 
 
@@ -41,8 +43,15 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         return PostFile(path, "draft")
     if publication.is_filtered_out(PurePosixPath(unquote(urlsplit(url).path).strip("/")), settings):
         return PostFile(path, "skipped")
-    title, body = take_title(prose.clean(body), header.text("title"))
-    opening = opening_of(body)
+    if header.text("writtenby") == WRITTEN_BY:
+        # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
+        title, opening = header.text("title"), opening_of(body)
+        excerpt = prose.shorten(header.text("description") or opening, _EXCERPT_CHARS)
+    else:
+        title, body = take_title(prose.clean(body), header.text("title"))
+        opening = opening_of(body)
+        excerpt = excerpt_of(header, opening)
+    sections = split_sections(body, settings.section_chars, settings.overlap_chars, own_ids_only=True)
     dates, problem = read_dates(header, ("date",), path)
     post = Document(
         kind="post",
@@ -52,11 +61,11 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         slug=_slug(url),
         title=title or _slug(url),
         body=body,
-        sections=sections_of(body, settings),
+        sections=sections or (Section("", "", ""),),
         work=_work(url),
         url=url,
         date=dates[0].date() if dates else None,
-        excerpt=excerpt_of(header, opening),
+        excerpt=excerpt,
         tags=header.words("tags"),
     )
     translations = tuple(_work(address) for address in header.words("translations"))

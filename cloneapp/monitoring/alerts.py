@@ -43,6 +43,14 @@ class Alerts:
         body = f"The monthly budget is ${budget:g}. At 100%, visitors get quotes."
         self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)
 
+    def removal_withheld(self, source: str, count: int) -> None:
+        body = (
+            f"{count} posts from {source} seem unpublished, and the clone still uses them. "
+            "See which with cloneapp sync --dry-run, and remove them with cloneapp sync --force."
+        )
+        name = hashlib.sha256(source.encode()).hexdigest()[:16]
+        self._raise(f"sync:{name}:{day_key(time.time())}", "sync needs your decision", body)
+
     def failure_seen(self) -> None:
         """Counts a failed question. Several within an hour are told once a day."""
         with suppress(StoreUnavailable):
