@@ -104,6 +104,15 @@ class Price(BaseModel):
     cache_write: float | None = Field(default=None, ge=0)
 
 
+class Source(BaseModel):
+    """A published site, a built folder or a feed that `cloneapp sync` reads."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    source: str = Field(min_length=1)
+    url: Url = ""
+    selector: str = ""
+
+
 def _about(description: str, default: Any, **rules: Any) -> Any:
     return Field(default=default, description=description, **rules)
 
@@ -133,6 +142,9 @@ class Settings(BaseSettings):
     embed_origins: Annotated[tuple[Origin, ...], *Listed] = _about("Sites that may frame the chat.", ())
 
     posts_dir: Path = _about("The blog's folder, anywhere; relative to the site.", Path("posts"))
+    sources: tuple[Source, ...] = _about(
+        "What [`cloneapp sync`](sync.md) reads: `[[sources]]` tables of `source`, `url` and `selector`.", ()
+    )
     include: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir`: only these are read.", ())
     exclude: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir` to leave out.", ())
     post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(_by_folder)] = _about(
