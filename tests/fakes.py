@@ -23,14 +23,35 @@ class Rules:
     shortest_cached: int = 1024  # tokens
     effort: str = ""  # how hard it thinks when it is not told
     token_factor: float = 1.3
+    prices: tuple = (10, 50, 1)  # USD per million tokens of input, output and cache read
 
 
 MODELS = {
-    "claude-haiku-4-5": Rules(shortest_cached=4096, token_factor=1),
-    "claude-haiku-5-5": Rules(shortest_cached=512, effort="medium"),
-    "claude-sonnet-4-6": Rules(token_factor=1),
-    "claude-sonnet-5-5": Rules(shortest_cached=512, effort="high"),
-    "claude-sonnet-5-6": Rules(effort="medium"),
+    "claude-haiku-4-5": Rules(shortest_cached=4096, token_factor=1, prices=(1, 5, 0.1)),
+    "claude-haiku-5-5": Rules(shortest_cached=512, effort="medium", prices=(0.1, 0.5, 0.01)),
+    "claude-sonnet-4-6": Rules(token_factor=1, prices=(3, 15, 0.3)),
+    "claude-sonnet-5-5": Rules(shortest_cached=512, effort="high", prices=(2, 10, 0.1)),
+    "claude-sonnet-5-6": Rules(effort="medium", prices=(2, 10, 0.1)),
+}
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+# What the service answers for each state of an account: a status, a message and an error code. The messages of the
+# 400s are those in users' public reports; the codes are the SDK's.
+ACCOUNT_ERRORS = {
+    "no_credit": (400, "Your credit balance is too low to access the Anthropic API.", None),
+    "payment_failed": (402, "There is a problem with your billing.", None),
+    "own_limit": (400, "You have reached your specified API usage limits.", None),
+    "workspace_limit": (400, "You have reached your specified workspace API usage limits.", None),
+    "tier_limit": (429, "The monthly threshold was crossed.", "enforced_spend_limit_reached"),
+    "on_hold": (400, "This organization has been disabled.", "organization_on_hold"),
+    "forbidden": (403, "The key may not use this resource.", None),
 }
 
 
@@ -48,6 +69,10 @@ class Loopback:
             def do_POST(self):
                 self.close_connection = True
                 outer.handle(self, self.rfile.read(int(self.headers["Content-Length"])))
+
+            def do_GET(self):
+                self.close_connection = True
+                outer.handle_get(self)
 
             def send(self, status, body, **headers):
                 data = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -75,6 +100,9 @@ class Loopback:
         self.requests.append((http.headers, body))
         http.send(200, b"")
 
+    def handle_get(self, http):
+        http.send(404, b"")
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()
@@ -91,6 +119,8 @@ class Reply:
     usage: dict = field(default_factory=lambda: {"input_tokens": 1000})
     silent: bool = False  # not even the headers are sent
     gate: threading.Event | None = None  # the last delta waits for it
+    output_tokens: int = 100
+    tokens_a_second: float | None = None  # a hang-up stops the bill at this pace; None: all the output is billed
 
 
 class FakeClaude(Loopback):
@@ -102,6 +132,11 @@ class FakeClaude(Loopback):
         self.hang_ups = 0
         self.counts_tokens = False  # True: usage is estimated from each request, with a cache, not taken from its Reply
         self.billed = []  # a model and a usage for each request
+        self.charged = []  # USD for each request that has ended, output included
+        self.account = None  # or a key of ACCOUNT_ERRORS
+        self.workspace = None  # set: the key is not tied to a workspace, and may use this one
+        self.retired = set()  # models that answer 404
+        self.retiring = {}  # model: date
         self._cached = set()
 
     @property
@@ -124,21 +159,53 @@ class FakeClaude(Loopback):
 
     def handle(self, http, body):
         request = json.loads(body)
-        if http.headers.get("Authorization") != f"Bearer {KEY}":
-            return http.send(401, _error("authentication_error", f"invalid key {http.headers['Authorization']}"))
+        if denial := self._denial(http, request["model"]):
+            return _send_error(http, *denial)
         if problem := _refusal(http, request):
-            return http.send(400, _error("invalid_request_error", problem))
+            return _send_error(http, 400, problem)
         self.requests.append(request)
         usage = self._count(request) if self.counts_tokens else None
         reply = self._reply_to(request)
         if reply.status != 200:
-            return http.send(reply.status, _error("api_error", "UPSTREAM TEXT"), Retry_After=3600)
+            return _send_error(http, reply.status, "It failed.", Retry_After=3600)
+        output_tokens = min(reply.output_tokens, request["max_tokens"])
+        reply = replace(reply, usage=usage or reply.usage, output_tokens=output_tokens)
+        self.billed.append((request["model"], reply.usage))
+        started = time.monotonic()
         try:
-            self.billed.append((request["model"], usage or reply.usage))
-            return self._stream(http, request, replace(reply, usage=usage or reply.usage))
+            self._stream(http, request, reply)
         except OSError:
+            if reply.tokens_a_second:
+                output_tokens = min(output_tokens, (time.monotonic() - started) * reply.tokens_a_second)
             self.hang_ups += 1
-            return self.hung_up.set()
+            self.hung_up.set()
+        return self.charged.append(_usd(request["model"], reply.usage, output_tokens))
+
+    def handle_get(self, http):
+        model = http.path.removeprefix("/v1/models/")
+        if denial := self._denial(http, model):
+            return _send_error(http, *denial)
+        about = {"type": "model", "id": model, "display_name": model, "created_at": "2026-01-01T00:00:00Z"}
+        if model in self.retiring:
+            return http.send(
+                200, {**about, "lifecycle": "deprecated", "retires_at": f"{self.retiring[model]}T00:00:00Z"}
+            )
+        return http.send(200, {**about, "lifecycle": "active", "retires_at": None})
+
+    def _denial(self, http, model):
+        """Why the account may not use a model, as a status, a message and perhaps a code."""
+        workspace = http.headers.get("anthropic-workspace-id")
+        if http.headers.get("Authorization") != f"Bearer {KEY}":
+            return 401, f"invalid key {http.headers['Authorization']}"
+        if self.workspace and workspace is None:
+            return 400, "anthropic-workspace-id is required when authenticating with an identity-linked API key."
+        if workspace is not None and not workspace.startswith("wrkspc_"):
+            return 400, "anthropic-workspace-id header must be a valid workspace ID."
+        if self.workspace and workspace != self.workspace:
+            return 404, f"Workspace {workspace} not found."
+        if model in self.retired:
+            return 404, f"model: {model}"
+        return ACCOUNT_ERRORS.get(self.account)
 
     def _count(self, request):
         rules, system = MODELS.get(request["model"], Rules()), request["system"]
@@ -206,7 +273,7 @@ class FakeClaude(Loopback):
             emit("error", error={"type": "overloaded_error", "message": "UPSTREAM TEXT"})
         elif reply.then not in ("ends", "no_events"):
             emit("content_block_stop", index=index)
-            emit("message_delta", delta={"stop_reason": reply.then}, usage={"output_tokens": 100})
+            emit("message_delta", delta={"stop_reason": reply.then}, usage={"output_tokens": reply.output_tokens})
             emit("message_stop")
         http.wfile.write(b"0\r\n\r\n")
 
@@ -229,8 +296,18 @@ def canary_in(request):
     return re.search(r"zq[0-9a-f]{14}", request["system"][0]["text"])[0]
 
 
-def _error(kind, message):
-    return {"type": "error", "error": {"type": kind, "message": message}}
+def _send_error(http, status, message, code=None, **headers):
+    """Every message ends in a mark, by which a test can see it leak."""
+    error = {"type": ERROR_TYPES.get(status, "api_error"), "message": f"{message} UPSTREAM TEXT"}
+    if code:
+        error["details"] = {"error_code": code}
+    http.send(status, {"type": "error", "error": error, "request_id": "req_1"}, **headers)
+
+
+def _usd(model, usage, output_tokens):
+    per_input, per_output, per_read = MODELS.get(model, Rules()).prices
+    written = usage.get("input_tokens", 0) + 1.25 * usage.get("cache_creation_input_tokens", 0)
+    return (written * per_input + usage.get("cache_read_input_tokens", 0) * per_read + output_tokens * per_output) / 1e6
 
 
 def _refusal(http, request):
