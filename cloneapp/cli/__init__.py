@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli import asking, content, evaluating, indexing, owning, serving, starting
+from cloneapp.cli import asking, content, evaluating, indexing, owning, serving, starting, syncing
 
 
 class _Commands(click.Group):
@@ -30,6 +30,7 @@ def main() -> None:
 
 for _command in (
     starting.init,
+    syncing.sync,
     serving.serve,
     content.check,
     indexing.index,

@@ -49,7 +49,7 @@ class Alerts:
             "See which with cloneapp sync --dry-run, and remove them with cloneapp sync --force."
         )
         name = hashlib.sha256(source.encode()).hexdigest()[:16]
-        self._raise(f"sync:{name}:{day_key(time.time())}", "sync needs your decision", body)
+        self.queue(f"sync:{name}:{day_key(time.time())}", "sync needs your decision", body)
 
     def failure_seen(self) -> None:
         """Counts a failed question. Several within an hour are told once a day."""

@@ -1,0 +1,171 @@
+"""Reads RSS, Atom and JSON feeds."""
+
+import codecs
+import datetime
+import email.utils
+import html
+import io
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import feedparser
+from defusedxml import DefusedXmlException, ElementTree
+from pydantic import BaseModel, ValidationError
+
+from cloneapp import SetupError
+from cloneapp.sync.addresses import absolute
+from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
+from cloneapp.sync.page.metadata import MAX_TITLE_CHARS, Metadata, language_of, tidy_tags
+from cloneapp.sync.page.tree import body_of, one_line, parse_fragment, text_of
+
+_XML_FEED = re.compile(rb"<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    address: str
+    about: Metadata
+    content: str = ""  # the whole text as HTML; empty where the feed has only a summary
+    modified: str = ""
+
+
+@dataclass(frozen=True)
+class Feed:
+    home: str
+    about: Metadata
+    entries: tuple[Entry, ...]
+
+
+class _JsonAuthor(BaseModel):
+    name: str | None = None
+
+
+class _JsonItem(BaseModel):
+    id: str | int | None = None
+    url: str | None = None
+    title: str | None = None
+    content_html: str | None = None
+    content_text: str | None = None
+    date_published: str | None = None
+    date_modified: str | None = None
+    language: str | None = None
+    tags: list[str] | None = None
+
+
+class _JsonFeed(BaseModel):
+    title: str | None = None
+    home_page_url: str | None = None
+    description: str | None = None
+    language: str | None = None
+    author: _JsonAuthor | None = None
+    authors: list[_JsonAuthor] | None = None
+    items: list[_JsonItem]
+
+
+def is_feed(body: bytes) -> bool:
+    start = body[:4000].removeprefix(codecs.BOM_UTF8).lstrip()
+    return start.startswith(b"{") or (bool(_XML_FEED.search(start)) and b"<html" not in start.partition(b"<title")[0])
+
+
+def read_feed(body: bytes, name: str, base: str) -> Feed:
+    """The feed called `name`, whose relative links start from `base`. Raises SetupError."""
+    body = body.removeprefix(codecs.BOM_UTF8).lstrip()
+    return _read_json(body, name, base) if body.startswith(b"{") else _read_xml(body, name, base)
+
+
+def _read_xml(body: bytes, name: str, base: str) -> Feed:
+    try:
+        with suppress(ElementTree.ParseError):  # feedparser forgives what real feeds get wrong
+            next(ElementTree.iterparse(io.BytesIO(body), events=("start",)), None)
+        # Sanitizing would remove the attributes that mark an element as hidden, and keep its text.
+        parsed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
+    except DefusedXmlException:
+        raise SetupError(f"The feed {name} declares XML entities, which are refused.") from None
+    except (LookupError, ValueError, OverflowError) as error:
+        raise SetupError(f"The feed {name} cannot be read ({error}). Check it with a feed validator.") from None
+    feed = parsed.feed
+    home = absolute(feed["link"], base) if feed.get("link") else ""
+    about = Metadata(
+        title=_words(feed.get("title_detail")),
+        description=_words(feed.get("subtitle_detail")),
+        language=language_of(feed.get("language") or ""),
+        author=one_line(feed.get("author_detail", {}).get("name")),
+    )
+    return Feed(home, about, tuple(_xml_entry(item, about, base or home) for item in parsed.entries))
+
+
+def _xml_entry(item: Any, feed: Metadata, base: str) -> Entry:
+    times = dict(item)  # feedparser warns when it is asked for one date and has the other
+    parsed = times.get("published_parsed") or times.get("updated_parsed")
+    in_utc = f"{parsed[0]:04}-{parsed[1]:02}-{parsed[2]:02}" if parsed else ""
+    about = Metadata(
+        title=_words(item.get("title_detail")),
+        date=_day(times.get("published") or times.get("updated") or "") or _day(in_utc),
+        language=feed.language,
+        tags=tidy_tags([tag.get("term") or "" for tag in item.get("tags", ())]),
+        author=one_line(item.get("author_detail", {}).get("name")) or feed.author,
+    )
+    content: dict[str, str] = next(iter(item.get("content", ())), {})
+    text = content.get("value", "")
+    return Entry(
+        address=absolute(item["link"], base) if item.get("link") else "",
+        about=about,
+        content=_as_html(text) if content.get("type") == "text/plain" else text,
+        modified=times.get("updated", ""),
+    )
+
+
+def _read_json(body: bytes, name: str, base: str) -> Feed:
+    try:
+        feed = _JsonFeed.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise SetupError(f"{name} is not a JSON Feed ({where or 'the file'}: {first['msg']}).") from None
+    home = absolute(feed.home_page_url, base) if feed.home_page_url else ""
+    author = next(iter(feed.authors or ()), feed.author or _JsonAuthor())
+    about = Metadata(
+        title=one_line(feed.title),
+        description=one_line(feed.description),
+        language=language_of(feed.language or ""),
+        author=one_line(author.name),
+    )
+    return Feed(home, about, tuple(_json_entry(item, about, base or home) for item in feed.items))
+
+
+def _json_entry(item: _JsonItem, feed: Metadata, base: str) -> Entry:
+    about = Metadata(
+        title=one_line(item.title)[:MAX_TITLE_CHARS],
+        date=_day(item.date_published or ""),
+        language=language_of(item.language or "") or feed.language,
+        tags=tidy_tags(item.tags or []),
+        author=feed.author,
+    )
+    address = absolute(item.url, base) if item.url else absolute(str(item.id))
+    return Entry(address, about, item.content_html or _as_html(item.content_text or ""), item.date_modified or "")
+
+
+def _day(written: str) -> datetime.date | None:
+    """The day in the author's own time zone, from an ISO or an e-mail date."""
+    with suppress(ValueError):
+        return datetime.date.fromisoformat(written[:10])
+    with suppress(ValueError, OverflowError):
+        return email.utils.parsedate_to_datetime(written).date()
+    return None
+
+
+def _words(detail: Any) -> str:
+    """A title as plain text, whether the feed gives it as text or as HTML."""
+    text = (detail or {}).get("value", "")
+    if text and detail.get("type") != "text/plain":
+        root = parse_fragment(text)
+        remove_unseen(root, ())
+        remove_non_text(root)
+        text = text_of(body_of(root))
+    return one_line(text)[:MAX_TITLE_CHARS]
+
+
+def _as_html(text: str) -> str:
+    return "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in text.split("\n\n") if paragraph.strip())

@@ -1,0 +1,88 @@
+"""Removes what a page holds but does not show: hidden elements, and the parts behind a password."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lxml.html import HtmlElement
+
+from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, text_of
+
+_NEVER_TEXT = (
+    "script", "style", "template", "noscript", "svg", "iframe", "object", "canvas", "audio", "video", "dialog",
+    "button", "select", "textarea", "datalist", "rp", "rt", "noembed", "noframes",
+)  # fmt: skip
+_HIDDEN_CLASS = re.compile(
+    r"(?:(?:is|u|content|js|tw|uk|visually)[-_]?)?(?:hidden|hide|invisible|private|secret)"
+    r"(?:[-_]+(?:content|text|block|section|note|part))?|d-none|sr-only|screen-reader-text"
+)
+_SHOWN_WHEN_WIDE = re.compile(r"(?:(?:sm|md|lg|xl):|d-(?:sm|md|lg|xl)-)(?:block|flex|grid|inline|table)")
+_LOCKED_NAME = re.compile(
+    r"encrypt|staticrypt|cipher-?text|password-(?:form|protect)|protected-content|paywall|(?:members?|subscribers?)-only"
+)
+_SUBJECT_CLASS = re.compile(r"(?:tag|category|topic|language|lang|post_tag|page|slug)-")  # such as `tag-encryption`
+_UNSEEN_STYLE = re.compile(
+    r"(?<![\w-])(?:display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):0(?![.\d])"
+    r"|(?:left|top|text-indent):-\d{4})|content-visibility:hidden"
+)
+_OVERLAP_CHARS = 16
+
+
+@dataclass(frozen=True)
+class Removed:
+    """What was taken out of a page."""
+
+    texts: tuple[str, ...]
+    has_lock: bool
+
+    def shows_in(self, summary: str) -> bool:
+        """Whether a summary may repeat some of it. Generators cut summaries from the source, hidden parts and all."""
+        summary = _letters(summary)
+        texts = filter(None, map(_letters, self.texts))
+        overlaps = (text[:_OVERLAP_CHARS] in summary or summary[:_OVERLAP_CHARS] in text for text in texts)
+        return self.has_lock or any(overlaps)
+
+
+def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement]) -> Removed:
+    """Take the hidden and locked elements out of the body."""
+    elements = list(body_of(root).iterdescendants())
+    locked = [element for element in elements if _is_locked(element)]
+    locked += root.xpath("//form[.//input[@type='password']][not(.//h1)]")
+    hidden = [*hidden_by_style, *filter(_is_hidden, elements)]
+    texts = (text_of(element) for element in hidden if not is_inside(element, "nav", "header", "footer"))
+    removed = Removed(tuple(text for text in texts if len(text) > 3), has_lock=bool(locked))
+    drop([*locked, *hidden])
+    return removed
+
+
+def remove_non_text(root: HtmlElement) -> None:
+    """Take out scripts, controls and embedded media. A formula is kept as its TeX source."""
+    for formula in root.xpath("//math[.//annotation] | //script[starts-with(@type, 'math/tex')]"):
+        source = text_of(next(formula.iter("annotation"), formula))
+        formula.clear(keep_tail=True)
+        formula.tag, formula.text = "code", source
+    drop(body_of(root).iter(*_NEVER_TEXT))
+
+
+def _is_hidden(element: HtmlElement) -> bool:
+    if "hidden" in element.attrib or element.get("aria-hidden", "").lower() == "true":
+        return True
+    style = re.sub(r"\s+|/\*[^*]*\*/", "", element.get("style", "")).lower()
+    if any(_UNSEEN_STYLE.match(declaration) for declaration in style.split(";")):
+        return True
+    classes = classes_of(element)
+    return any(map(_HIDDEN_CLASS.fullmatch, classes)) and not any(map(_SHOWN_WHEN_WIDE.match, classes))
+
+
+def _is_locked(element: HtmlElement) -> bool:
+    if any(re.match(r"data-(?:password|encrypted|cipher)", str(name)) for name in element.attrib):
+        return True
+    names = [str(element.tag), *(name for name in classes_of(element) if not _SUBJECT_CLASS.match(name))]
+    is_named_by_heading = len(element) > 0 and element[0].tag in HEADINGS
+    if element.tag in ("div", "form") and not is_named_by_heading:
+        names.append(element.get("id", "").lower())  # other ids are anchors, such as `#encryption`
+    return any(map(_LOCKED_NAME.search, names))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).lower()

@@ -1,0 +1,125 @@
+"""Finds the element that holds a page's own text, and removes the theme's furniture from around and inside it."""
+
+import copy
+import re
+
+from lxml import html
+from lxml.html import HtmlElement
+
+from cloneapp.sync.page.guessing import guess_main_text
+from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, select, text_of
+
+# What themes and microformats call the body of a post, the surest first.
+_CONTENT_SELECTORS = (
+    "[itemprop~=articleBody], .e-content",
+    ".entry-content, .post-content, .post-body, .gh-content, .available-content",
+    ".article-content, .article-body, .article-entry, .post__content, .article__content, #quarto-document-content",
+)
+_FURNITURE_CLASS = re.compile(
+    r"(?:(?:post|entry|article|blog|site|page|wp-block(?:-post)?|jp|js|p|u|gh|quarto)[-_]+)?"
+    r"(?:comments?|commentlist|disqus|giscus|utterances|webmentions?|replies|respond|related|relatedposts|recommended"
+    r"|read-next|share|sharing|sharedaddy|social|sidebar|widget-area|breadcrumbs?|pagination|paginator|pager|prev-?next"
+    r"|nav|navbar|navigation|menu|toc|table-of-contents|newsletter|subscribe|subscription|tags|tagcloud|categories|meta"
+    r"|metadata|byline|author-(?:bio|box|card|info)|copyright|license|reward|donate|footer|cookie|skip-link|headerlink)"
+    r"(?:[-_].*)?"
+)
+_FURNITURE_ID = re.compile(
+    r"comments?(?:[-_](?:area|list|section|container))?|disqus_thread|respond|sidebar|footer|toc|tableofcontents|webmentions"
+)
+_FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "search", "doc-toc", "doc-backlink")
+_WRAPPERS = ("div", "main", "article", "section", "form", "center", "table", "tbody", "tr", "td")
+_PROSE = ("p", "pre", "blockquote", "li", *HEADINGS[1:])
+_MOST_OF_THE_TEXT = 0.8
+
+
+def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
+    """The heading that shows the page's title. Of several, the highest in rank."""
+    wanted = title.casefold()
+    shown = [heading for heading in body_of(root).iter(*HEADINGS) if text_of(heading).casefold() == wanted]
+    return min(shown, key=lambda heading: (is_inside(heading, "nav", "aside"), str(heading.tag)), default=None)
+
+
+def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> None:
+    """Remove navigation, comments and the like, but never one of `kept`, or what wraps it."""
+    content = [element for selector in _CONTENT_SELECTORS for element in select(root, selector)[:1]]
+    content = [element for element in content if not _is_in_comments(element)]
+    landmarks = [*kept, *content, *root.xpath("(//main)[1]")]
+    spared = {element for landmark in landmarks for element in (landmark, *landmark.iterancestors())}
+    inside_text = {element for text in content for element in text.iter("aside")}
+    furniture = (element for element in body_of(root).iterdescendants() if _is_furniture(element))
+    drop(element for element in furniture if element not in spared and element not in inside_text)
+
+
+def find_main(root: HtmlElement) -> HtmlElement | None:
+    """The element that the theme names as the text, or else the one that holds what trafilatura takes for it."""
+    for selector in _CONTENT_SELECTORS:
+        matches = select(root, selector)
+        named = [element for element in matches if not any(above in matches for above in element.iterancestors())]
+        sizes = [len(text_of(element)) for element in named]
+        if sum(sizes) and max(sizes) >= _MOST_OF_THE_TEXT * sum(sizes):
+            return named[sizes.index(max(sizes))]
+    text = guess_main_text(root)
+    return _holder_of(text, body_of(root)) if text else None
+
+
+def gather(elements: list[HtmlElement]) -> HtmlElement:
+    """One element with a copy of each of these, for a selector that matches several."""
+    together = html.Element("div")
+    for element in elements:
+        if not any(above in elements for above in element.iterancestors()):
+            together.append(copy.deepcopy(element))
+            together[-1].tail = "\n"
+    return together
+
+
+def remove_title_block(main: HtmlElement) -> None:
+    """Remove the header above the text, with its date and reading time."""
+    header = main.find(".//header")
+    if header is not None and text_of(main).startswith(text_of(header)) and not header.xpath(".//h2 | .//h3"):
+        drop([header])
+
+
+def _holder_of(text: str, element: HtmlElement) -> HtmlElement:
+    """Go down through wrappers while one holds most of the text, and leaves no paragraph of it behind."""
+
+    def amount(part: HtmlElement) -> int:
+        pieces = ("".join(piece.split()) for piece in part.itertext())
+        return sum(len(piece) for piece in pieces if len(piece) > 3 and piece[:60] in text)
+
+    def has_prose(part: HtmlElement) -> bool:
+        return any(amount(block) for block in part.iter(*_PROSE))
+
+    while children := [child for child in element if child.tag in _WRAPPERS]:
+        largest = max(children, key=amount)
+        if amount(largest) < _MOST_OF_THE_TEXT * amount(element):
+            break
+        is_text = largest.tag in ("article", "main")
+        others = (child for child in element if child is not largest and child.tag != "header")
+        if not is_text and any(has_prose(child) for child in others if child.tag not in ("div", "table")):
+            break
+        if "section" in classes_of(largest):  # Pandoc's and docutils' part of a text
+            break
+        element = largest
+    return element
+
+
+def _is_furniture(element: HtmlElement) -> bool:
+    is_named_so = any(map(_FURNITURE_CLASS.fullmatch, classes_of(element))) or _has_furniture_id(element)
+    is_so_by_tag = element.tag in ("nav", "aside", "footer", "form") or element.get("role") in _FURNITURE_ROLES
+    is_comment = element.get("itemprop") == "comment"
+    if not (is_named_so or is_so_by_tag or is_comment):
+        return False
+    is_footnote = "footnote" in element.get("class", "")
+    return not is_footnote and not is_inside(element, "pre", "code", "blockquote")
+
+
+def _has_furniture_id(element: HtmlElement) -> bool:
+    """A heading's id, or its section's, only repeats its words."""
+    if element.tag in HEADINGS or any(re.fullmatch(r"level\d|section", name) for name in classes_of(element)):
+        return False
+    return bool(_FURNITURE_ID.fullmatch(element.get("id", "").lower()))
+
+
+def _is_in_comments(element: HtmlElement) -> bool:
+    names = (name for above in element.iterancestors() for name in (*classes_of(above), above.get("id", "")))
+    return any(re.fullmatch(r"(?:[pu]-)?comment(?:s|-list)?|webmentions?|h-cite", name) for name in names)

@@ -1,0 +1,179 @@
+"""Converts a page's text to Markdown in which only the page's own elements are markup."""
+
+import copy
+import re
+from typing import Any
+from urllib.parse import quote, urljoin
+
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
+from lxml import html
+from lxml.html import HtmlElement
+from markdownify import MarkdownConverter
+
+from cloneapp.corpus.sections import headings
+from cloneapp.corpus.tags import is_quoting
+from cloneapp.sync.page.anchors import ANCHOR
+from cloneapp.sync.page.tree import HEADINGS, classes_of, drop, is_inside, select, text_of
+
+_INLINE = ("a", "b", "strong", "i", "em", "code", "kbd", "samp", "del", "s", "q")
+_BLOCKS = ("p", "div", "blockquote", "pre", "ul", "ol", "li", "table", *HEADINGS)
+_TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption")
+_CONVERTED = (*_INLINE, *_BLOCKS, *_TABLE_PARTS, "br", "hr", "img")
+_PLAIN_BLOCKS = (
+    "body", "main", "article", "section", "header", "footer", "aside", "figure", "figcaption", "details", "summary",
+    "dl", "dt", "dd", "address", "center", "form", "fieldset", "nav",
+)  # fmt: skip
+_LINE_NUMBERS = ".gutter, .linenos, .lineno, .rouge-gutter, .lnt, .ln, .line-numbers-rows, .prompt.input_prompt"
+_MARKUP = re.compile(r"[`\[\]|]|\\(?![^\W_])|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~|$)|(?<![^~])~|!$")
+_LINE_OPENING = re.compile(r"^(\s*\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[#>+*-])")
+_WIDE = "[\u3000-\u9fff\uff00-\uffef]"
+
+
+def escape(text: str, *, starts_line: bool = True) -> str:
+    """The text on one line, written so that Markdown shows it as it is."""
+    text = re.sub(r"\s+", " ", re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", text))
+    text = re.sub(r"&(?=#?\w)", "&amp;", text).replace("<", "&lt;")
+    text = _MARKUP.sub(r"\\\g<0>", text).replace("$$", "$&#36;")
+    if starts_line:
+        text = _LINE_OPENING.sub(r"\1\\\2", re.sub(r"^(\s*)=", r"\1&#61;", text))
+    return text
+
+
+def to_markdown(main: HtmlElement, base: str) -> str:
+    """The element's text, with its links made absolute from `base`."""
+    wrapper = html.Element("div")
+    wrapper.append(copy.deepcopy(main))
+    wrapper[0].tail = None
+    wrapper[0].attrib.pop("class", None)  # WordPress puts a post's format there, such as `format-quote`
+    _simplify(wrapper)
+    soup = BeautifulSoup(html.tostring(wrapper, encoding="unicode"), "html.parser")
+    converter = _Converter(base=base, bullets="-", table_infer_header=True)
+    return str(converter.convert_soup(soup)).strip()
+
+
+def _simplify(main: HtmlElement) -> None:
+    """Leave only the elements that Markdown has, in the places where it allows them."""
+    drop(select(main, _LINE_NUMBERS))
+    for code in list(main.iter("pre")):
+        _flatten_code(code)
+    for table in main.iter("table"):
+        if next(table.iterdescendants("pre", "blockquote", "table", *HEADINGS), None) is not None:  # for layout
+            for part in list(table.iter(*_TABLE_PARTS)):
+                part.tag = "div"
+    for element in reversed(list(main.iterdescendants())):
+        if element.tag in ("div", "p", "figure", "aside") and _is_quotation(element):
+            element.tag = "blockquote"
+        elif element.tag in _PLAIN_BLOCKS or (element.tag in _TABLE_PARTS[1:] and not is_inside(element, "table")):
+            element.tag = "div"
+        elif element.tag == "strike":
+            element.tag = "del"
+        elif element.tag not in _CONVERTED or (element.tag in _INLINE and not _can_be_inline(element)):
+            element.drop_tag()
+
+
+def _flatten_code(code: HtmlElement) -> None:
+    """Replace a highlighter's elements by their text, and keep the language's name."""
+    nearby = [*code.iter("code"), code, *list(code.iterancestors())[:2]]
+    names = " ".join(f"{element.get('class', '')} lang-{element.get('data-lang', '')}" for element in nearby)
+    language = re.search(r"\blang(?:uage)?-([a-z][a-z0-9+#]{0,19})(?!\S)", names.lower())
+    for line_end in code.iter("br", "div"):
+        if not (line_end.text_content().endswith("\n") or (line_end.tail or "").startswith("\n")):
+            line_end.tail = "\n" + (line_end.tail or "")
+    text = code.text_content()
+    code.clear(keep_tail=True)
+    code.text = text
+    code.set("lang", language[1] if language else "")
+
+
+def _is_quotation(element: HtmlElement) -> bool:
+    is_named_so = any(is_quoting(name) for name in classes_of(element) if not name.startswith(("tag-", "category-")))
+    return is_named_so and element.find(".//blockquote") is None and not is_inside(element, "blockquote")
+
+
+def _can_be_inline(element: HtmlElement) -> bool:
+    if element.tag == "a" and element.get("href", "#").startswith("#"):
+        return False
+    has_block = next(element.iterdescendants(*_BLOCKS), None) is not None
+    if has_block and element.tag in ("del", "s"):  # taken back, and Markdown cannot strike out a block
+        element.clear(keep_tail=True)
+    has_content = bool(text_of(element)) or element.find(".//img") is not None
+    return has_content and not has_block and not is_inside(element, str(element.tag))
+
+
+class _Converter(MarkdownConverter):  # type: ignore[misc]
+    def process_text(self, el: NavigableString, parent_tags: set[str]) -> str:
+        if "_noformat" in parent_tags:
+            return str(el) if "pre" in parent_tags else re.sub(r"\s+", " ", el)
+        before, after = el.previous_sibling, el.next_sibling
+        follows_words = isinstance(before, Tag) and before.name in ("code", "q", "kbd", "samp", "a")
+        text = escape(str(el), starts_line=not (follows_words and self._leaves_marks(before)))
+        if parent_tags.intersection(HEADINGS):
+            text = text.replace("{", "&#123;")  # or it could pass for the heading's id
+        if _is_line_edge(before, el):
+            text = text.lstrip()
+        return text.rstrip() if _is_line_edge(after, el) else text
+
+    def _leaves_marks(self, element: Any) -> bool:
+        return bool(element.name != "a" or (element.get_text().strip() and self._target(element.get("href"))))
+
+    def _target(self, written: Any) -> str:
+        try:
+            address = urljoin(self.options["base"], str(written or "").strip())
+        except ValueError:
+            return ""
+        is_safe = written and address.lower().startswith(("http://", "https://", "mailto:"))
+        return quote(address, safe="/:?#@&=+,;%") if is_safe else ""
+
+    def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        target = self._target(el.get("href"))
+        if "_noformat" in parent_tags or not target or not text.strip():
+            return text
+        before, after = " " * text.startswith(" "), " " * text.endswith(" ")
+        return f"{before}[{' '.join(text.split())}]({target}){after}"
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        source = self._target(el.get("data-src") or el.get("src"))
+        if not source or parent_tags & {"_noformat", "_inline"}:
+            return ""
+        return f"![{escape(' '.join(str(el.get('alt', '')).split()))}]({source})"
+
+    def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return " " if parent_tags & {"_noformat", "_inline"} else "  \n"
+
+    def convert_hr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return " " if parent_tags & {"_noformat", "_inline"} else "\n\n---\n\n"
+
+    def convert_q(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f"“{text}”"
+
+    def convert_blockquote(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_inline" in parent_tags:
+            return f" “{' '.join(text.split())}” "
+        return "\n" + str(super().convert_blockquote(el, text, parent_tags))
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_inline" in parent_tags:
+            return escape(text)
+        code = re.sub(r"\r\n?", "\n", text).rstrip().lstrip("\n")
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
+        return f"\n\n{fence}{el.get('lang', '')}\n{code}\n{fence}\n\n" if code else "\n\n"
+
+    def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
+        words = re.sub(r" (#+)$", r" \\\1", " ".join(text.split()))
+        if "_inline" in parent_tags:
+            return f" {words} "
+        if not words:
+            return "\n\n"
+        line = f"{'#' * n} {words}"
+        anchor = str(el.get(ANCHOR, ""))
+        with_anchor = f"{line} {{#{anchor.replace('#', '&#35;')}}}"
+        reads_back = anchor and "\n" not in anchor and [found.own_id for found in headings(with_anchor)] == [anchor]
+        return f"\n\n{with_anchor if reads_back else line}\n\n"
+
+
+def _is_line_edge(sibling: Any, text: NavigableString) -> bool:
+    """Whether a line starts or ends between a text and its sibling, so that a space there means nothing."""
+    if sibling is None:
+        return text.parent is None or text.parent.name not in _INLINE
+    return sibling.name in (*_BLOCKS, *_TABLE_PARTS, "br", "hr")

@@ -1,0 +1,104 @@
+"""What a page says of itself: its title, date, language, tags, translations and author."""
+
+import datetime
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from cloneapp.sync.addresses import absolute, is_same_site, segments_of
+from cloneapp.sync.page.guessing import guess_metadata
+from cloneapp.sync.page.tree import body_of, classes_of, meta, one_line, select, targets, text_of
+
+MAX_TITLE_CHARS = 300
+MAX_DESCRIPTION_CHARS = 500
+_MOST_TAGS = 20  # more are the site's whole cloud
+_ARTICLE_TYPES = {"BlogPosting", "Article", "NewsArticle", "TechArticle", "SocialMediaPosting"}
+_REFRESH = re.compile(r"""[0-5] ?[;,] ?(?:url ?= ?)?['"]?([^'"]+)['"]?""", re.I)
+_NOT_THE_POSTS = re.compile(r"\b(?:aside|widget|cloud|tagcloud|related)\b")
+_NOINDEX = re.compile(r"\bnoindex\b|(?:^|,)\s*none\s*(?:,|$)", re.I)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str = ""
+    date: datetime.date | None = None
+    language: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    translations: tuple[str, ...] = ()
+    author: str = ""
+
+
+def is_noindex(root: HtmlElement, header: str) -> bool:
+    return any(map(_NOINDEX.search, [header, *meta(root, "robots", "googlebot")]))
+
+
+def moved_to(root: HtmlElement, base: str) -> str:
+    """Where a page that only redirects the browser sends it, or empty."""
+    found = map(_REFRESH.fullmatch, meta(root, "refresh"))
+    return next((absolute(target[1], base) or base for target in found if target), "")
+
+
+def canonical(root: HtmlElement, base: str) -> str:
+    return next(iter(targets(select(root, "link[rel~=canonical]"), base)), "")
+
+
+def says_it_is_an_article(root: HtmlElement) -> bool:
+    """Whether it declares a date of publication as an article. Some themes call every page one, but with no date."""
+    articles = (item for item in structured_data(root) if str(item.get("@type")) in _ARTICLE_TYPES)
+    dates = [*meta(root, "article:published_time"), *(str(item.get("datePublished")) for item in articles)]
+    return any(re.match(r"(?:19|20)\d\d-", date) for date in dates) or "single-post" in classes_of(body_of(root))
+
+
+def structured_data(root: HtmlElement) -> Iterator[dict[str, Any]]:
+    """The page's JSON-LD items."""
+    for script in select(root, "script[type='application/ld+json']"):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(script.text or "")
+            found = found.get("@graph", found) if isinstance(found, dict) else found
+            yield from (item for item in (found if isinstance(found, list) else [found]) if isinstance(item, dict))
+
+
+def read_metadata(root: HtmlElement, address: str, base: str) -> Metadata:
+    found = guess_metadata(root, address)
+    alternates = select(root, "link[rel~=alternate][hreflang]:not([hreflang=x-default]):not([type*=xml])")
+    return Metadata(
+        title=one_line(found.title)[:MAX_TITLE_CHARS],
+        date=datetime.date.fromisoformat(found.date) if found.date else None,
+        language=language_of(root.get("lang") or root.get("xml:lang") or next(iter(meta(root, "og:locale")), "")),
+        description=description_of(root),
+        tags=tidy_tags(meta(root, "article:tag") or _linked_tags(root, base)),
+        translations=tuple(targets(alternates, base)),
+        author=next(iter(meta(root, "author")), one_line(found.author))[:MAX_TITLE_CHARS],
+    )
+
+
+def description_of(root: HtmlElement) -> str:
+    return next(iter(meta(root, "description", "og:description")), "")[:MAX_DESCRIPTION_CHARS]
+
+
+def language_of(tag: str) -> str:
+    """`en` for `en-GB`. Empty for what is not a language tag, such as `english`."""
+    found = re.fullmatch(r"([a-z]{2,3})(?:[-_][\w-]+)?", tag.strip().lower())
+    return found[1] if found and found[1] != "und" else ""
+
+
+def tidy_tags(tags: list[str]) -> tuple[str, ...]:
+    distinct = tuple(dict.fromkeys(filter(None, (one_line(tag).strip("#, ")[:80] for tag in tags))))
+    return distinct if len(distinct) <= _MOST_TAGS else ()
+
+
+def _linked_tags(root: HtmlElement, base: str) -> list[str]:
+    tags = []
+    for link in root.xpath("//a[contains(@href, 'tag')] | //a[@rel='tag']"):
+        target = absolute(link.get("href", ""), base)
+        is_tag = link.get("rel") == "tag" or segments_of(target)[-2:-1] in (["tag"], ["tags"])
+        around = " ".join(f"{above.tag} {above.get('class')}" for above in link.iterancestors() if above.tag != "body")
+        if is_tag and is_same_site(target, base) and not _NOT_THE_POSTS.search(around):
+            tags.append(text_of(link))
+    return tags

@@ -1,0 +1,98 @@
+"""Parses HTML, and answers small questions about its elements."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from bs4 import UnicodeDammit
+from lxml import etree, html
+from lxml.cssselect import CSSSelector
+from lxml.html import HtmlElement
+
+from cloneapp.sync.addresses import absolute
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def parse(markup: bytes, charset: str = "") -> HtmlElement:
+    """The document, without comments. It always has a body."""
+    text = UnicodeDammit(markup, user_encodings=["utf-8", charset or "utf-8"], is_html=True).unicode_markup or ""
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    try:
+        root = html.document_fromstring(_CONTROLS.sub("", text).encode(), parser=parser)
+    except etree.ParserError:
+        root = html.Element("html")
+    if root.find("body") is None:
+        root.append(html.Element("body"))
+    for element in root.iter():  # a character reference can stand for a control character too
+        if _CONTROLS.search(element.text or ""):
+            element.text = _CONTROLS.sub("", element.text or "")
+        if _CONTROLS.search(element.tail or ""):
+            element.tail = _CONTROLS.sub("", element.tail or "")
+    return root
+
+
+def parse_fragment(markup: str) -> HtmlElement:
+    """A document whose body is `markup`."""
+    return parse(f"<body>{markup}".encode(errors="replace"))
+
+
+def body_of(root: HtmlElement) -> HtmlElement:
+    return next(root.iterchildren("body"))
+
+
+@lru_cache(maxsize=1024)
+def compiled(selector: str) -> CSSSelector:
+    """Raises cssselect's SelectorError."""
+    return CSSSelector(selector, translator="html")
+
+
+def select(element: HtmlElement, selector: str) -> list[HtmlElement]:
+    return list(compiled(selector)(element))
+
+
+def one_line(text: str | None) -> str:
+    """The text with single spaces, and no control characters."""
+    return " ".join(_CONTROLS.sub(" ", text or "").split())
+
+
+def text_of(element: HtmlElement) -> str:
+    return " ".join(element.text_content().split())
+
+
+def classes_of(element: HtmlElement) -> list[str]:
+    return element.get("class", "").lower().split()
+
+
+def is_inside(element: HtmlElement, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
+def meta(root: HtmlElement, *names: str) -> list[str]:
+    """The contents of the `<meta>` elements with these names, in the order of the names."""
+    found = [
+        (one_line(element.get("property") or element.get("name") or element.get("http-equiv")).lower(), element)
+        for element in root.iter("meta")
+    ]
+    contents = (one_line(element.get("content")) for name in names for written, element in found if written == name)
+    return [content for content in contents if content]
+
+
+def base_of(root: HtmlElement, address: str) -> str:
+    """What the page's relative links start from."""
+    base = root.find(".//base[@href]")
+    return address if base is None else absolute(base.get("href", ""), address) or address
+
+
+def targets(links: Iterable[HtmlElement], base: str) -> list[str]:
+    """The distinct web addresses that these elements point to."""
+    written = dict.fromkeys(link.get("href", "").partition("#")[0] for link in links)
+    return list(dict.fromkeys(filter(None, (absolute(href, base) for href in written if href))))
+
+
+def drop(elements: Iterable[HtmlElement]) -> None:
+    """Remove each element and all that it holds, but not the text after it."""
+    for element in list(elements):
+        if element.getparent() is not None and element.tag not in ("body", "head"):
+            element.drop_tree()
