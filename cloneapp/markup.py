@@ -22,6 +22,8 @@ TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 _CODE_INDENT = 4
 _STEPS_PER_CHARACTER, _MOST_STEPS = 20, 800_000  # 2 MB of ordinary posts take about a third of the latter
 _STEPS_PER_TOKEN = 3
+_STRETCH_CHARACTERS = 400
+_FRESH_START = re.compile(r"\n\n(?=[^\s>])")
 _MAY_INTERRUPT = re.compile(r"[-`~>*+_#\d]|.*\|")
 _OWNS_INDENTED_LINES = re.compile(r"^(?:[<{ \t]|!!!|\?\?\?|=== |::|(?:[-*+]|\d+[.)]) )", re.M)
 
@@ -140,6 +142,7 @@ def _make_parser() -> MarkdownIt:
 
 
 _PARSER = _make_parser()
+_OUTLINE = (Kind.HEADING, Kind.CODE)
 _LEAVES = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr_open": Kind.ROW}
 
 
@@ -180,11 +183,54 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
         previous = token.type
 
 
+def each_block(text: str) -> Iterator[Block]:
+    """The blocks of `read_blocks`, read a stretch at a time: a caller that stops early does not pay for the rest."""
+    start = lines_before = 0
+    while start < len(text):
+        end = _next_fresh_start(text, start + _STRETCH_CHARACTERS)
+        blocks = read_blocks(text[start:end])
+        if blocks and blocks[-1].is_open:
+            end, blocks = len(text), read_blocks(text[start:])
+        for block in blocks:
+            yield block._replace(start=block.start + lines_before, end=block.end + lines_before)
+        lines_before += text.count("\n", start, end)
+        start = end
+
+
+def _next_fresh_start(text: str, position: int) -> int:
+    """Where a line starts at the margin after a blank one. Only an open fence reaches across that."""
+    found = _FRESH_START.search(text, position)
+    return found.end() if found else len(text)
+
+
+def outline(text: str) -> list[Block]:
+    """The headings and the fenced code, at a fraction of the cost of all the blocks.
+
+    Whether a line is a heading depends only on fences, so the parser is spared the other lines after the last fence.
+    """
+    last_fence = max(text.rfind("```"), text.rfind("~~~"))
+    start = _next_fresh_start(text, last_fence) if last_fence >= 0 else 0
+    blocks = read_blocks(text[:start])
+    if blocks and blocks[-1].is_open:
+        start, blocks = len(text), read_blocks(text)
+    return [*(block for block in blocks if block.kind in _OUTLINE), *_headings_from(text, start)]
+
+
+def _headings_from(text: str, start: int) -> Iterator[Block]:
+    for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start)):
+        if line.lstrip(" \t").startswith("#") and _is_heading(line):
+            yield Block(Kind.HEADING, number, number + 1)
+
+
+def _is_heading(line: str) -> bool:
+    return rules_block.heading(StateBlock(line.strip()[:8], _PARSER, {}, []), 0, 1, True)
+
+
 def fences(text: str) -> list[Block]:
     """The blocks of fenced code."""
     if "```" not in text and "~~~" not in text:
         return []
-    return [block for block in read_blocks(text) if block.kind is Kind.CODE]
+    return [block for block in outline(text) if block.kind is Kind.CODE]
 
 
 def scan_lines(text: str) -> Iterator[tuple[str, bool]]:

@@ -76,6 +76,12 @@ def test_blocks_are_in_order_and_anchors_differ(text):
     edges = [edge for block in blocks for edge in (block.start, block.end)]
     assert edges == sorted(edges)
     assert all(edge <= text.count("\n") + 1 for edge in edges)
+    longer = f"{'Words. ' * 55}\n{text}"
+    assert tuple(markup.each_block(longer)) == markup.read_blocks(longer)
+    in_outline = [block for block in blocks if block.kind in (markup.Kind.CODE, markup.Kind.HEADING)]
+    lines = text.split("\n")
+    at_margin = [b for b in in_outline if b.kind is markup.Kind.CODE or lines[b.start].startswith("#")]
+    assert set(at_margin) <= set(markup.outline(text)) <= set(in_outline)
     anchors = [heading.anchor for heading in headings(text)]
     assert len(anchors) == len(set(anchors))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cloneapp.corpus import comments
 from cloneapp.corpus.privacy import attributes_mark, name_mark
 from cloneapp.corpus.wrappers import private_spans, without_private_wrappers
-from cloneapp.markup import INLINE_CODE, Block, Kind, closing_line, read_blocks
+from cloneapp.markup import INLINE_CODE, Block, Kind, closing_line, fences, read_blocks
 
 _OPENING = re.compile(
     rf"""(?=[`<{{%\[\#])(?:  # only for speed: most places can open nothing
@@ -23,15 +23,16 @@ _OPENING = re.compile(
       | (?P<anchor>(?<=[\ \\])\{{\#(?![\ \t])(?P<id>(?:(?!\{{\#|\#\}}|\ [.]|\ [\w-]{{1,30}}=|<!--).){{1,300}})
                    (?=(?:\ [^{{}}\n]{{1,300}})?(?<!\#)\}}[\ \t]*+$))
       | (?P<comment>{comments.OPENING})
-      | (?P<note>(?:^|(?<=^[ ])|(?<=^[ >][ ])|(?<=^[ ]{{3}}))\[[^\[\]\n]{{0,50}}\]:\ *+(?:\#(?!\S)|<>|\#(?=[("']))
+      | (?P<note>(?:^|(?<=^[ ])|(?<=^[ >][ ])|(?<=^[ ]{{3}}))
+                 (?:\[[^\[\]\n]{{0,50}}\]:\ *+(?:\#(?!\S)|<>|\#(?=[("']))|\[(?://|comment)\]:)
                  (?:\ *+\((?:[^()\n]|\n(?!\n)){{0,2000}}+\)|\ *+"(?:[^"\n]|\n(?!\n)){{0,2000}}+")?.*))""",
     re.M | re.X | re.I,
 )
 _COMMENT = re.compile(comments.OPENING, re.X | re.I)
 _COMMENT_IN_SAMPLE = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
-_SAMPLE_END = r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}|</pre>"
+_SAMPLE_END = r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|code)\w* *-?%\}"
 _TEMPLATE_LITERAL = re.compile(r"\s*+\{`(.*)`\}\s*+", re.S)  # how MDX spares a component's text
-_MAY_HOLD_CODE = re.compile(r"```|~~~|\n[ \t]*+\n(?: {4}| {0,3}\t)")
+_INDENTED = re.compile(r"\n[ \t]*+\n(?: {4}| {0,3}\t)")
 _UNSHOWN_CELL = re.compile(r"^#\| *(?:include|echo): *false", re.M | re.I)  # in Quarto
 _HELD = re.compile("\0([0-9]+)\0")
 _MOST_READINGS = 8
@@ -91,11 +92,14 @@ class _Scan:
         """The blocks of code from the next line on. With too many readings, nothing more is spared as code."""
         self._readings += 1
         start = position and (self._text.find("\n", position) + 1 or len(self._text))
-        if self._readings > _MOST_READINGS or not _MAY_HOLD_CODE.search(self._text, start):
+        if self._readings > _MOST_READINGS:
             return deque()
         rest = self._text[start:]
         starts = list(accumulate((len(line) + 1 for line in rest.split("\n")), initial=start))
-        blocks = read_blocks(rest, indented_code=self._indented_code)
+        if self._indented_code and _INDENTED.search(rest):
+            blocks = list(read_blocks(rest, indented_code=True))
+        else:
+            blocks = fences(rest)
         return deque(_Sample(starts[b.start], starts[b.end] - 1, b) for b in blocks if b.kind is Kind.CODE)
 
     def _hold(self, sample: str) -> str:
@@ -131,7 +135,8 @@ class _Scan:
         elif found["note"]:
             return end
         elif found["anchor"]:
-            opening = "{#" + self._hold(found["id"])
+            is_of_a_div = self._text.startswith("::", self._text.rfind("\n", 0, end) + 1)  # its id may be "private"
+            opening = opening if is_of_a_div else "{#" + self._hold(found["id"])
         elif found["stray"] and end > self._doubtful_until:
             blank = self._closings.find(r"\n[ \t]*+\n", end)
             self._doubtful_until = blank.start() if blank else len(self._text)
@@ -173,7 +178,9 @@ def _is_private_fence(info: str, written: str) -> bool:
 
 
 def _sample_end(opening: str) -> str:
-    return "</Terminal>" if opening.startswith("<Terminal") else _SAMPLE_END
+    if opening.startswith("<"):
+        return "</Terminal>" if opening.startswith("<Terminal") else "</pre>"
+    return _SAMPLE_END
 
 
 def _sample_code(opening: str, sample: str) -> str:

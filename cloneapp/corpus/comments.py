@@ -6,6 +6,8 @@ from cloneapp.corpus.privacy import is_private_word
 
 OPENING = r"""
     <!-- | <!\[CDATA\[ | <%\# | %% | \{\s{0,20}/\* | \{\{-?\s?/\* | \{\{~?!(?:--)? | \{>> | \{::comment\}
+  | <!(?:[—–]|-(?!-))  # as a word processor, or a slip, leaves `<!--`
+  | <\?(?=[\s=]|php) | \{%-?\s?\#
   | (?<!\{)\{\#(?:(?=[\s-])|(?![^{}\n]{0,300}+(?<!\#)\}))  # not `{#an-id}`
   | \{%-?\s*+comment\b[^%\n]{0,200}%\} | \{\{[<%]\s*+comment\s*+[>%]\}\}
   | <(?:script|style|svg|template)(?![\w-])(?![^<>]{0,500}/>)
@@ -13,6 +15,8 @@ OPENING = r"""
 _ENDS = (
     ("<!--", r"-->"),
     ("<![", r"\]\]>"),
+    ("<!", r"[-—–]>"),
+    ("<?", r"\?>"),
     ("<%#", r"%>"),
     ("%%", r"%%"),
     ("{#", r"#\}"),
@@ -52,6 +56,8 @@ class Closings:
             if end := self.find(closing_marker, after):
                 return end.end()
         closing = next((end for begins, end in _ENDS if opening.startswith(begins)), rf"</{opening[1:].lower()}\s*+>")
+        if opening.startswith("{%") and opening.endswith("#"):  # Liquid's inline comment
+            closing = r"%\}"
         if end := self.find(closing, after):
             return end.end()
         starts_line = self._text[max(start - 1, 0) : start] in ("", "\n")

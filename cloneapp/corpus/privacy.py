@@ -25,7 +25,7 @@ _ABOUT_LAYOUT = re.compile(  # these hide from some screens only, or hide no tex
     r"(?:overflow|backface)-.*|.*:hidden|hid(?:e|den)-(?:on-)?(?:xs|sm|md|lg|xl|print|phone|mobile|tablet|desktop).*"
 )
 _PASSWORD_KEY = re.compile(r"pass(?:word|wd|phrase|code)|^(?:data-)?(?:pass|pwd?)$")
-_FLAG_KEY = re.compile(r"(?:data-|is[-_]?)?(?:hidden|hide|private|secret|encrypt(?:ed)?|protected|draft)")
+_FLAG_KEY = re.compile(r"(?:data-|aria-|is[-_]?)?(?:hidden|hide|private|secret|encrypt(?:ed)?|protected|draft)")
 _CLASS_KEYS = ("class", "classname", "class:list", "type", "variant", "visibility")
 _LABEL_KEYS = ("id", "name", "kind", "status", "role", "access", "title")
 _SHOWING_KEYS = ("v-if", "v-show", "x-show", "if", "when", "show", "visible", "published", "include", "echo")
@@ -85,10 +85,12 @@ def _pair_mark(key: str, value: str) -> Mark:
     is_false = value.lower() in _FALSE
     if _PASSWORD_KEY.search(key) or key == "hidden" or (_FLAG_KEY.fullmatch(key) and not is_false):
         return Mark.PRIVATE
-    if key == "style" and _UNSEEN_STYLE.search(value):
+    if key == "style" and _UNSEEN_STYLE.search(re.sub(r"/\*[^*]*+\*/", "", value)):
         return Mark.PRIVATE
     if key in _CLASS_KEYS:
         return max(map(name_mark, re.findall(r"[\w:-]+", value)), default=Mark.NONE)
+    if key == "id" and name_mark(value) is Mark.PRIVATE:
+        return Mark.IF_CLOSED
     if (key in _LABEL_KEYS and is_private_word(value)) or (key in _SHOWING_KEYS and is_false):
         return Mark.IF_CLOSED
     return Mark.NONE

@@ -10,7 +10,7 @@ from cloneapp.corpus.code import hold_code, restore_code
 from cloneapp.corpus.shortcodes import SHORTCODE, convert_shortcodes, link_by_name
 from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, mark_quotes
 from cloneapp.corpus.wrappers import without_private_wrappers
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, read_blocks
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, each_block
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
@@ -23,25 +23,28 @@ _QUOTE_BOX = re.compile(
     r"^(?:!!!|\?\?\?\+?) +(?:quote|cite)\b.*((?:\n++[ \t]+.*)+)|^:{2,}+[ {.]*+[\w-]{0,30}quot.*((?:\n(?!::).*)+)",
     re.M | re.I,
 )
-_REWRITES = [
-    (re.compile(pattern, re.M), replacement)
-    for pattern, replacement in (
-        (r"data:[\w/+.-]+(?:;[\w=-]+)*,[^\s)\"'>]*", ""),
-        (r"!\[[^\[\]\n]{0,500}\]\(\s*\)", ""),
-        (r"\[([^\[\]\n]{0,500})\]\(\s*\)", r"\1"),
-        (r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|avif))(?:\|[^\[\]\n]*)?\]\]", r"![](<\1>)"),
-        (r"!\[\[[^\[\]\n]{1,300}\]\]", ""),
-        (r"\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]|\n]{1,300})\]\](?!\()", r"\1"),
-        (r"^[ \t]*+:{2,}+[A-Za-z][\w-]*+(?:\{.*\})?\n[ \t]*+---\n(?:.+\n){1,30}?[ \t]*+---$", ""),
-        (r"^[ \t]*+::(?:[A-Za-z][\w-]*+(?:\[.*\])?(?:\{.*\})?)?[ \t]*+$", ""),
-        (r"\[([^\[\]\n]{1,500}+)\]\{[.#][^{}\n]{1,200}+\}", r"\1"),
-        (r"^\{ ?[.#][^{}\n]{1,200}+\}$|(?<=\))\{ ?(?:[.#]|\w{1,20}=)[^{}\n]{1,200}+\}", ""),
-        (r"^( {0,3}#{1,6})[\u3000\xa0]++", r"\1 "),
-        (r"^[ \t]*+(?::{3,}|!!! ).*$|^\[TOC\]$|^@\[\w+\]\(.*\)$", ""),
-        (r"^(?![-*+>#|] )(\S.{0,200})\n=={1,}[ \t]*$", r"# \1"),
-        (r"(?<=\n\n)(?![-*+>#|\0])(\S.{0,200})\n--{1,}[ \t]*$", r"## \1"),
-        (r"^[ \t]+$", ""),
-        (r"\n{3,}", "\n\n"),
+_REWRITES = [  # each is tried only on a text that holds its clue, for speed
+    (clue, re.compile(pattern, re.M), replacement)
+    for clue, pattern, replacement in (
+        ("data:", r"data:[\w/+.-]+(?:;[\w=-]+)*,[^\s)\"'>]*", ""),
+        ("](", r"!\[[^\[\]\n]{0,500}\]\(\s*\)", ""),
+        ("](", r"\[([^\[\]\n]{0,500})\]\(\s*\)", r"\1"),
+        ("![[", r"!\[\[([^\[\]|\n]{1,300}\.(?i:png|jpe?g|gif|webp|avif))(?:\|[^\[\]\n]*)?\]\]", r"![](<\1>)"),
+        ("![[", r"!\[\[[^\[\]\n]{1,300}\]\]", ""),
+        ("[[", r"\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]|\n]{1,300})\]\](?!\()", r"\1"),
+        ("::", r"^[ \t]*+:{2,}+[A-Za-z][\w-]*+(?:\{.*\})?\n[ \t]*+---\n(?:.+\n){1,30}?[ \t]*+---$", ""),
+        ("::", r"^[ \t]*+::(?:[A-Za-z][\w-]*+(?:\[.*\])?(?:\{.*\})?)?[ \t]*+$", ""),
+        ("]{", r"\[([^\[\]\n]{1,500}+)\]\{[.#][^{}\n]{1,200}+\}", r"\1"),
+        ("{", r"^\{ ?[.#][^{}\n]{1,200}+\}$|(?<=\))\{ ?(?:[.#]|\w{1,20}=)[^{}\n]{1,200}+\}", ""),
+        ("#", r"^( {0,3}#{1,6})[\u3000\xa0]++", r"\1 "),
+        (":::", r"^[ \t]*+:{3,}.*$", ""),
+        ("!!! ", r"^[ \t]*+!!! .*$", ""),
+        ("[TOC]", r"^\[TOC\]$", ""),
+        ("@[", r"^@\[\w+\]\(.*\)$", ""),
+        ("\n==", r"^(?![-*+>#|] )(\S.{0,200})\n=={1,}[ \t]*$", r"# \1"),
+        ("\n--", r"(?<=\n\n)(?![-*+>#|\0])(\S.{0,200})\n--{1,}[ \t]*$", r"## \1"),
+        ("\n", r"\n[ \t]++$", "\n"),
+        ("\n\n\n", r"\n\n\n++", "\n\n"),
     )
 ]
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,1000}+\)"
@@ -74,10 +77,11 @@ def clean(body: str, *, mdx: bool = False, links_by_name: bool = False) -> str:
     text = convert_tags(text)
     if mdx:
         text = re.sub(r"(?<![\\$])\{(?![#.])[^{}\n]{0,500}+\}", "", text)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
+    for clue, pattern, replacement in _REWRITES:
+        if clue in text:
+            text = pattern.sub(replacement, text)
     text = re.sub(r"&(?!lt;|gt;)#?\w{2,8};", lambda entity: html.unescape(entity[0]).strip("\0\1\2"), text)
-    return restore_code(re.sub(r"\n{3,}", "\n\n", mark_quotes(text)), held).strip("\n")
+    return restore_code(re.sub(r"\n\n\n++", "\n\n", mark_quotes(text)), held).strip("\n")
 
 
 def without_private(line: str) -> str:
@@ -117,7 +121,7 @@ def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
         return _LINK.sub(label, line)
 
     lines = (line if in_code or "[" not in line else unlinked(line) for line, in_code in scanned)
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+    return re.sub(r"\n\n\n++", "\n\n", "\n".join(lines)).strip("\n")
 
 
 def plain(line: str) -> str:
@@ -134,7 +138,7 @@ def own_paragraphs(markdown: str) -> Iterator[str]:
 def _own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
     lines = markdown.split("\n")
     columns: list[str] = []
-    for block in read_blocks(markdown):
+    for block in each_block(markdown):
         written = [line.strip() for line in lines[block.start : block.end]]
         if block.kind is Kind.HEADER_ROW:
             columns = cells(written[0])

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from cloneapp.corpus.documents import Section
 from cloneapp.corpus.prose import plain, unlink_lines, without_private
-from cloneapp.markup import Kind, open_fence, read_blocks, scan_lines
+from cloneapp.markup import Kind, open_fence, outline, read_blocks, scan_lines
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,800})$")
 _ATTRIBUTES = re.compile(r"\\?\{(?: ?#(?!.*\{#)|(?= ?(?:\.[A-Za-z]|[\w-]{1,30}=|-\}))(?=[^{}]*+\}$)).*\}$")
@@ -44,7 +44,7 @@ def headings(body: str) -> Iterator[Heading]:
     lines = body.split("\n")
     anchors: Counter[str] = Counter()
     aliases: Counter[str] = Counter()
-    for block in read_blocks(body):
+    for block in outline(body):
         if block.kind is Kind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
             markdown, own_id = _without_attributes(found[2])
             text = plain(markdown).replace("`", "")

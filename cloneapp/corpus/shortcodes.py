@@ -14,12 +14,12 @@ SHORTCODE = re.compile(
     re.X,
 )
 _REFERENCE = re.compile(  # Hugo's and Jekyll's, as the target of a link
-    r"""(?:(?<=\]\()|(?<=\]:\ )|(?<=\}\}))
-        (?:\{\{[<%]\ *+(?:rel)?ref\ ++(?:path=)?"(?P<hugo>[^"\n]{1,300}+)"\ *+[>%]\}\}
-          |\{%\ *+(?:post_url|link)\ ++(?P<jekyll>[^\s%]{1,300}+)\ *+%\})""",
+    r"""\{(?:(?<=\]\(\{)|(?<=\]:\ \{)|(?<=\}\}\{))
+        (?:\{[<%]\ *+(?:rel)?ref\ ++(?:path=)?"(?P<hugo>[^"\n]{1,300}+)"\ *+[>%]\}\}
+          |%\ *+(?:post_url|link)\ ++(?P<jekyll>[^\s%]{1,300}+)\ *+%\})""",
     re.X,
 )
-_WIKILINK = re.compile(r"(?<!!)\[\[(?P<name>[^\[\]|\n]{1,300}+)(?:\|(?P<label>[^\[\]|\n]{1,300}+))?\]\](?!\()")
+_WIKILINK = re.compile(r"\[\[(?<!!\[\[)(?P<name>[^\[\]|\n]{1,300}+)(?:\|(?P<label>[^\[\]|\n]{1,300}+))?\]\](?!\()")
 _IMAGE_NAMES = ("figure", "image", "img")
 
 

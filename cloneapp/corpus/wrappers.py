@@ -19,7 +19,7 @@ _SHORTCODE = re.compile(
     r"\{\{[<%]-?\s*+(?P<closing>/?)\s*+(?P<name>[\w./-]++)(?P<arguments>(?:(?!\{\{[<%]|[>%]\}\}).)*+)[>%]\}\}", re.S
 )
 _TEMPLATE_TAG = re.compile(
-    r"(?<!\{)\{%[-+~]?\s*+(?P<closing>/|end[-_]?)?(?P<name>\w[\w-]*+|)(?P<arguments>(?:(?!\{%|%\}).)*+)%\}", re.S
+    r"\{%(?<!\{\{%)[-+~]?\s*+(?P<closing>/|end[-_]?)?(?P<name>\w[\w-]*+|)(?P<arguments>(?:(?!\{%|%\}).)*+)%\}", re.S
 )
 _OTHER_TEMPLATE_TAG = re.compile(  # Handlebars and Svelte; then Go and ERB, which close everything with `end`
     r"""\{\{?~?(?:(?P<closing>/)|\#)(?P<name>if|unless|(?<=\{\{.)\w++)\b(?P<arguments>[^{}]*+)\}\}?
@@ -47,6 +47,8 @@ class _Tag(NamedTuple):
     pair: str  # the same for a tag and for the one that closes it
     closes: bool
     mark: Mark = Mark.NONE
+    width: int = 0  # of a div's `:::`. Some generators let no narrower one close it.
+    is_branch: bool = False  # an `else` or `elsif`, which runs to the end of its `if`
 
 
 def private_spans(text: str) -> list[Span]:
@@ -70,8 +72,12 @@ def _paired(tags: list[_Tag], length: int) -> Iterator[Span]:
     opened: dict[str, list[_Tag]] = {}
     for tag in tags:
         stack = opened.setdefault(tag.pair, [])
-        if not tag.closes:
+        if tag.is_branch and stack:
+            stack[-1] = stack[-1] if stack[-1].mark else tag
+        elif not tag.closes:
             stack.append(tag)
+        elif stack and stack[-1].mark and tag.width < stack[-1].width:
+            continue
         elif stack and (opening := stack.pop()).mark:
             yield opening.start, tag.end
     for tag in (tag for stack in opened.values() for tag in stack):
@@ -85,7 +91,11 @@ def _elements(text: str) -> Iterator[_Tag]:
         pair = name.lower()
         if found["closing"]:
             yield _Tag(*found.span(), pair, closes=True)
-        elif pair not in _WRAP_NOTHING and not arguments.endswith("/"):
+        elif arguments.endswith("/"):
+            # A browser takes `<div hidden/>` for an opening tag.
+            if name in ("div", "p", "span", "section") and attributes_mark(arguments, bare_words_are_flags=True):
+                yield _Tag(*found.span(), pair, closes=False, mark=Mark.IF_CLOSED)
+        elif pair not in _WRAP_NOTHING:
             mark = attributes_mark(arguments, bare_words_are_flags=True) if arguments else Mark.NONE
             if mark is Mark.IF_CLOSED and _NAMED_BY_SUBJECT.fullmatch(pair):
                 mark = Mark.NONE
@@ -112,10 +122,18 @@ def _shortcodes(text: str) -> Iterator[_Tag]:
 
 
 def _template_tags(text: str) -> Iterator[_Tag]:
+    always_true: list[bool] = []  # for each open `if`
     for found in _TEMPLATE_TAG.finditer(text):
         name, arguments = found["name"], found["arguments"]
+        if name == "if" and found["closing"]:
+            del always_true[-1:]
+        elif name == "if":
+            always_true.append(arguments.strip(" -~()").lower() == "true")
         if found["closing"]:
             yield _Tag(*found.span(), name.lower(), closes=True)
+        elif name in ("else", "elsif", "elif", "elseif") and always_true:
+            if always_true[-1] or condition_mark("if", arguments):
+                yield _Tag(*found.span(), "if", closes=False, mark=Mark.PRIVATE, is_branch=True)
         elif not arguments.endswith("/") and name not in ("include", "assign", "render"):
             is_zola = arguments.startswith("(") and name not in ("if", "unless")  # closed by a bare `end`
             yield _Tag(*found.span(), "" if is_zola else name.lower(), closes=False, mark=_mark(name, arguments))
@@ -140,13 +158,15 @@ def _divs(text: str) -> Iterator[_Tag]:
         return
     for found in _DIV.finditer(text):
         pair, arguments = found["marks"][:3], found["arguments"].strip(": \t")
+        width = len(found["marks"])
         if not arguments:
-            yield _Tag(found.start(), found.end("arguments"), pair, closes=True)
+            yield _Tag(found.start(), found.end("arguments"), pair, closes=True, width=width)
             continue
-        name = re.split(r"[^\w-]", arguments.lstrip("{"), maxsplit=1)[0]
+        named = re.match(r"\{? *+#?([\w-]++)(?!=)", arguments)
+        name = named[1] if named else ""
         properties = re.sub(r"(?m)^([\w-]++): *", r"\1=", found["properties"] or "")
         mark = max(_mark(name, arguments.replace(name, "", 1)), attributes_mark(properties))
-        yield _Tag(*found.span(), pair, closes=False, mark=Mark.PRIVATE if mark else Mark.NONE)
+        yield _Tag(*found.span(), pair, closes=False, mark=Mark.PRIVATE if mark else Mark.NONE, width=width)
 
 
 def _is_private_box(found: re.Match[str]) -> bool:

@@ -159,7 +159,11 @@ def _decoded(name: str) -> str:
 
 
 class _Parser(Markdown):
-    """Raw HTML is off, and every step checks the clock, since some inputs take quadratic time."""
+    """Raw HTML is off, and every step checks the clock, since some inputs take quadratic time.
+
+    The limits on size are not enough. With Markdown 3.11 and no clock, 280,000 characters of one-word headings take
+    4 s of CPU, and as many of `\\!` over 20 s, though 40,000 of those take 0.7 s.
+    """
 
     rules: Rules
     deadline = 0.0
