@@ -203,7 +203,8 @@ def _next_fresh_start(text: str, position: int) -> int:
     return found.end() if found else len(text)
 
 
-def outline(text: str) -> list[Block]:
+@lru_cache(maxsize=4)
+def outline(text: str) -> tuple[Block, ...]:
     """The headings and the fenced code, at a fraction of the cost of all the blocks.
 
     Whether a line is a heading depends only on fences, so the parser is spared the other lines after the last fence.
@@ -213,17 +214,19 @@ def outline(text: str) -> list[Block]:
     blocks = read_blocks(text[:start])
     if blocks and blocks[-1].is_open:
         start, blocks = len(text), read_blocks(text)
-    return [*(block for block in blocks if block.kind in _OUTLINE), *_headings_from(text, start)]
+    return (*(block for block in blocks if block.kind in _OUTLINE), *_headings_from(text, start))
 
 
 def _headings_from(text: str, start: int) -> Iterator[Block]:
     for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start)):
-        if line.lstrip(" \t").startswith("#") and _is_heading(line):
+        words = line.lstrip(" \t")
+        if words.startswith("#") and _opens_heading(words[:7]):
             yield Block(Kind.HEADING, number, number + 1)
 
 
-def _is_heading(line: str) -> bool:
-    return rules_block.heading(StateBlock(line.strip()[:8], _PARSER, {}, []), 0, 1, True)
+@lru_cache(maxsize=256)
+def _opens_heading(characters: str) -> bool:
+    return rules_block.heading(StateBlock(characters, _PARSER, {}, []), 0, 1, True)
 
 
 def fences(text: str) -> list[Block]:

@@ -116,6 +116,7 @@ def calls_to_read(text):
         calls += 1
 
     markup.read_blocks.cache_clear()
+    markup.outline.cache_clear()
     previous = sys.getprofile()
     sys.setprofile(count)
     try:

@@ -140,11 +140,11 @@ def excerpt_of(header: Header, opening: str) -> str:
 def opening_of(body: str) -> str:
     """Enough of the owner's first sentences to tell their language, and to stand for the post."""
     opening = ""
-    for sentence in prose.each_own_sentence(body):
+    for sentence in prose.each_own_sentence(body[:4000]):
         opening += f"{sentence} "
         if len(opening) > 400:
             break
-    return opening[:4000].strip()
+    return opening.strip()
 
 
 def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.datetime], Problem | None]:
