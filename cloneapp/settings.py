@@ -30,7 +30,10 @@ from cloneapp import SetupError, variables
 log = logging.getLogger(__name__)
 ANTHROPIC_URL = "https://api.anthropic.com"
 VOYAGE_URL = "https://api.voyageai.com/v1"
-URL_FIELDS = ("slug", "path", "year", "month", "day", "locale")
+_URL_SPELLINGS = ("hugo", "zola", "quartz", "astro", "pelican", "jekyll", "exact")
+_URL_FIELD = (
+    rf"year|month|day|locale(:optional)?|(slug|path|title|slug_or_title|header\.[\w-]+)(:({'|'.join(_URL_SPELLINGS)}))?"
+)
 Route = Literal["experience", "meta", "opinion", "fit"]
 
 
@@ -88,8 +91,9 @@ Origin = Annotated[
 UrlPattern = Annotated[
     str,
     _shaped(
-        rf"https?://([^{{}}\s]|\{{({'|'.join(URL_FIELDS)})\}})+",
-        f'write it like "https://example.org/{{year}}/{{slug}}/", using only {", ".join(URL_FIELDS)}',
+        rf"https?://([^{{}}\s]|\{{({_URL_FIELD})\}})+",
+        'write it like "https://example.org/{year}/{slug}/", using only slug, path, title, slug_or_title, header.KEY, '
+        "year, month, day, locale, locale:optional, or a generator's spelling such as path:hugo",
     ),
 ]
 
@@ -145,8 +149,14 @@ class Settings(BaseSettings):
     sources: tuple[Source, ...] = _about(
         "What [`cloneapp sync`](sync.md) reads: `[[sources]]` tables of `source`, `url` and `selector`.", ()
     )
-    include: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir`: only these are read.", ())
-    exclude: Annotated[tuple[str, ...], *Listed] = _about("Globs under `posts_dir` to leave out.", ())
+    include: Annotated[tuple[str, ...], *Listed] = _about(
+        "Globs of paths or synced addresses: only these are read.", ()
+    )
+    exclude: Annotated[tuple[str, ...], *Listed] = _about("Globs of paths or synced addresses to leave out.", ())
+    ignored_flags: Annotated[tuple[str, ...], *Listed] = _about(
+        "Header keys, such as `share`, that do not mark a draft on your site.", ()
+    )
+    publish_unmarked: bool = _about("Use notes that lack `publish` or `dg-publish`, though others opt in.", False)
     post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(_by_folder)] = _about(
         "Where posts are published: one pattern, or a table of folder = pattern. Unset: our own pages.", {}
     )
@@ -242,8 +252,9 @@ class Settings(BaseSettings):
     def claude_key(self) -> str:
         return self.anthropic_api_key.get_secret_value().strip()
 
-    @cached_property
+    @property
     def posts(self) -> Path:
+        """Resolved at each call, since a deploy may switch a link to another release."""
         return (self.site / self.posts_dir.expanduser()).resolve()
 
     @cached_property

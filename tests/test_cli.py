@@ -24,6 +24,7 @@ def test_check(site):
     assert lines(result)[1] == {
         "path": "en/kafka.md", "status": "published", "locale": "en", "slug": "kafka", "url": "/en/posts/kafka",
         "title": "Why we picked Kafka", "date": "2021-03-04", "tags": ["kafka", "queues"], "problem": None,
+        "reason": None,
     }  # fmt: skip
 
 
@@ -126,7 +127,7 @@ def test_a_busy_port_names_the_mend(site):
     ("toml", "message"),
     [
         ("top_k = 0", "top_k"), ("topk = 3", "Did you mean top_k"), ("model = claude", "line 1"), ("top_k =\u00a03", "no-break"), ('rate_limit = "lots"', "10/minute"),
-        ('anthropic_api_key = "SECRET"', "in .env"), ('post_url = "https://x.org/{title}"', "post_url"), ('posts_dir = "nope"', "posts_dir"),
+        ('anthropic_api_key = "SECRET"', "in .env"), ('post_url = "https://x.org/{name}"', "post_url"), ('posts_dir = "nope"', "posts_dir"),
         ('accent = "red;}"', "accent"), ("monthly_budget_usd = nan", "monthly_budget_usd"), ('database_url = "mysql://SECRET"', "database_url"),
     ],
 )  # fmt: skip

@@ -3,82 +3,72 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from cloneapp.cli.common import echo, echo_json, echo_table, json_option, open_clone
 
 if TYPE_CHECKING:
-    from cloneapp.corpus.posts import PostFile
-
-_STATUSES = ("published", "draft", "skipped", "error")
-_MOST_FOLDERS = 12
+    from cloneapp.corpus.blog import Blog
+    from cloneapp.retrieval.library import Library
 
 
 @click.command()
 @json_option
+@click.option("--show", metavar="PATH", help="Print only the text that the clone may use from this file.")
+@click.option("--sitemap", metavar="FILE_OR_URL", help="Also name each post whose address this sitemap does not list.")
 @click.option("--live", is_flag=True, help="Also make one tiny paid call to each model, and send a test alert.")
-def check(as_json: bool, live: bool) -> None:
+def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.cli import findings
     from cloneapp.cli.live import check_services
-    from cloneapp.corpus.synced import held_twice
+    from cloneapp.cli.showing import usable_text
+
+    if show is not None and (as_json or sitemap or live):
+        raise click.UsageError("--show prints one file's text. Use it without the other options.")
+    clone = open_clone()
+    corpus, say = clone.library.corpus, partial(echo, err=as_json)
+    if show is not None:
+        echo(usable_text(corpus, show))
+        return
+    if as_json:
+        for file in corpus.blog.files:
+            echo_json(findings.describe(file))
+    say(findings.counts_line(corpus))
+    if corpus.blog.files:
+        echo_table(["folder", *findings.STATUSES], findings.counts_by_folder(corpus.blog.files), err=as_json)
+    for line in findings.findings(corpus):
+        say(line)
+    _check_index(clone.library, say)
+    do_services_work = check_services(clone, say, live=live)
+    are_links_listed = not sitemap or _check_sitemap(corpus.blog, sitemap, say)
+    if not do_services_work or not are_links_listed or any(problem.fatal for problem in corpus.problems):
+        sys.exit(1)
+
+
+def _check_index(library: Library, say: Callable[[str], None]) -> None:
     from cloneapp.retrieval.index_health import pending_change
 
-    clone = open_clone()
-    library = clone.library
-    corpus, say = library.corpus, partial(echo, err=as_json)
-    files, posts = corpus.blog.files, corpus.blog.posts
-    for file in files if as_json else ():
-        echo_json(_describe(file))
-    languages = ", ".join(f"{count} {locale}" for locale, count in Counter(p.locale for p in posts).most_common())
-    say(f"{library.settings.posts} holds {len(files)} files. Published: {languages or 'none'}.")
-    if files:
-        echo_table(["folder", *_STATUSES], _by_folder(files), err=as_json)
-    for post in posts[:: max(1, len(posts) // 3)][:3]:
-        say(f"{post.path} -> {post.url}")
-    authors = Counter(" & ".join(file.authors) for file in files if file.authors)
-    if len(authors) > 1:
-        named = ", ".join(f"{name} ({count})" for name, count in authors.most_common(5))
-        say(f"\nwarning: The posts have several authors: {named}. All are quoted as yours.")
-        say("Give other people's posts clone: false, or exclude them.")
-    if twice := held_twice(posts):
-        say(f"\nwarning: posts_dir and data/synced hold the same posts ({len(twice)}), such as {twice[0][0].path}.")
-        say("Each is searched twice. Point posts_dir at an empty folder, or remove the source.")
-    personas = (code + " (not filled in)" * (not p.document.sections) for code, p in corpus.profile.personas.items())
-    say(f"\nPersona: {', '.join(personas) or 'none'}.")
-    for problem in corpus.problems:
-        say(f"{'error' if problem.fatal else 'warning'}: {problem}")
     if trouble := library.model_trouble():
         say(trouble)
     for state in pending_change(library.current) or library.index_states():
         is_optional = state.state == "missing" and not library.embedder
         say(f"The {state.locale} index is not in use; search uses keywords alone." if is_optional else str(state))
-    do_services_work = check_services(clone, say, live=live)
-    if not do_services_work or any(problem.fatal for problem in corpus.problems):
-        sys.exit(1)
 
 
-def _describe(file: PostFile) -> dict[str, Any]:
-    post = file.post
-    return {
-        "path": file.path,
-        "status": file.status,
-        **{key: post and getattr(post, key) for key in ("locale", "slug", "url", "title")},
-        "date": post.date.isoformat() if post and post.date else None,
-        "tags": list(post.tags) if post else [],
-        "problem": file.problem and f"line {file.problem.line}: {file.problem.message}",
-    }
+def _check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
+    """Whether the sitemap lists the address of every post. Names those that it does not."""
+    from cloneapp.cli.findings import unlisted_posts
+    from cloneapp.sync.sitemaps import listed_addresses
 
-
-def _by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
-    depth = 2 if len({file.path.partition("/")[0] for file in files}) == 1 else 1
-    folders = ["/".join(file.path.split("/")[:-1][:depth]) or "." for file in files]
-    largest = dict(Counter(folders).most_common(_MOST_FOLDERS))
-    counts: Counter[tuple[str, str]] = Counter(
-        (f if f in largest else "(others)", file.status) for f, file in zip(folders, files, strict=True)
-    )
-    names = sorted({name for name, _ in counts}, key=lambda name: (name not in largest, name))
-    return [[name, *(counts[name, status] or "" for status in _STATUSES)] for name in names]
+    unlisted = unlisted_posts(blog, listed_addresses(sitemap))
+    if not unlisted:
+        say("\nThe sitemap lists every post's address.")
+        return True
+    say(f"\nerror: Not in the sitemap ({len(unlisted)}). Mend post_url, exclude what is unpublished, or use sync.")
+    for post in unlisted:
+        say(f"  {post.path} -> {post.url}")
+    return False

@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import os
+import stat
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,14 +12,16 @@ from pathlib import Path, PurePosixPath
 from cloneapp.corpus import synced
 from cloneapp.corpus.dates import ALWAYS, NEVER
 from cloneapp.corpus.documents import Document, Problem
+from cloneapp.corpus.folders import DATA_SUFFIXES, apply_folder_rules, is_folder_data
+from cloneapp.corpus.formats import MARKDOWN, OTHER_FORMATS, count_other_formats
+from cloneapp.corpus.generators import Generator, generator_of
 from cloneapp.corpus.links import page_url
-from cloneapp.corpus.posts import PostFile, read_post
-from cloneapp.corpus.publication import is_bundle_index, is_folder_data
+from cloneapp.corpus.postfile import PostFile
+from cloneapp.corpus.posts import BlogFolder, read_post
+from cloneapp.corpus.publication import is_bundle_index, is_section_index
 from cloneapp.settings import Settings
 
 Stamp = tuple[int, int, int]  # modified, changed, size
-MARKDOWN = (".md", ".markdown", ".mdx")
-_DATA = (".json", ".11tydata.js", ".11tydata.cjs", ".11tydata.mjs")
 _NEVER_ENTERED = {".git", ".venv", "node_modules"}
 
 
@@ -43,14 +46,16 @@ def scan(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
 
 
 def stamp(path: str | Path) -> Stamp | None:
+    """What changes when the file does. None for anything but a plain file: reading a pipe would never end."""
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time of a scan)
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
 
 
 def fingerprint(parts: Iterable[object]) -> str:
+    """A short hash of the parts' texts."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(f"{part}\0".encode(errors="replace"))
@@ -59,13 +64,17 @@ def fingerprint(parts: Iterable[object]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Blog:
+    """Every file of the blog at one moment."""
+
     files: tuple[PostFile, ...] = ()  # by path, each with its present status
     posts: tuple[Document, ...] = ()  # published, newest first
     fingerprint: str = ""
     valid_until: datetime.datetime = ALWAYS  # when the next post is due to appear or expire
     locales: frozenset[str] = frozenset()
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
-    read: Mapping[str, PostFile] = field(default_factory=dict)
+    read: Mapping[str, PostFile] = field(default_factory=dict)  # each file as judged by itself
+    generator: Generator = ""
+    is_behind: bool = False  # `files` lacks the additions and edits that are in `read`
 
     @cached_property
     def by_slug(self) -> dict[tuple[str, str], PostFile]:
@@ -86,66 +95,86 @@ class Blog:
 
 
 def read_blog(settings: Settings, locales: Collection[str], now: datetime.datetime, before: Blog) -> Blog:
-    """`before` itself when nothing has changed."""
-    stamps = {
-        path: mark
-        for path, mark in scan(settings.posts, MARKDOWN + _DATA).items()
-        if path.lower().endswith(MARKDOWN) or is_folder_data(f"{settings.posts.name}/{path}")
-    }
-    for path, mark in scan(synced.synced_folder(settings), (".md",)).items():
-        if "/." not in f"/{path}":
-            stamps[synced.PREFIX + path] = mark
+    """The blog as it is on disk, or `before` itself when nothing has changed."""
+    root = settings.posts
+    stamps = _scan_blog(root, synced.synced_folder(settings))
     same_locales = frozenset(locales) == before.locales
-    if same_locales and stamps == before.stamps and now < before.valid_until:
+    if same_locales and stamps == before.stamps and now < before.valid_until and not before.is_behind:
         return before
-    read = {
-        path: before.read[path]
-        if same_locales and before.stamps.get(path) == stamps[path]
-        else _read(path, settings, locales)
-        for path in sorted(stamps)
-    }
-    shown = synced.join_translations(_without_hidden([_as_of(now, file) for file in read.values()]))
-    files = _with_addresses([file for file in shown if not file.path.endswith(_DATA)])
-    changes = min((at for file in read.values() for at in (file.start, file.expiry) if at > now), default=NEVER)
+    folder = BlogFolder(root, generator_of(root), settings, locales)
+    known = before.stamps if same_locales and folder.generator == before.generator else {}
+    read = {}
+    for path in sorted(stamps):
+        read[path] = before.read[path] if known.get(path) == stamps[path] else _read(path, folder)
+    own = [_as_of(now, file) for file in read.values() if not synced.is_synced(file.path)]
+    fetched = [file for file in read.values() if synced.is_synced(file.path)]
+    judged = [*apply_folder_rules(own, settings, folder.generator), *synced.join_translations(fetched)]
+    files = _with_addresses([file for file in judged if file.path.lower().endswith(MARKDOWN)])
+    due = (at for file in read.values() for at in (file.start, file.expiry) if at > now)
+    blog = Blog(
+        valid_until=min(due, default=NEVER),
+        locales=frozenset(locales),
+        stamps=stamps,
+        read=read,
+        generator=folder.generator,
+    )
+    return _with_files(blog, files)
+
+
+def describe_unread(settings: Settings) -> str:
+    """Two sentences on the files under `posts_dir` in formats that we do not read; empty when there are none."""
+    counts = count_other_formats(scan(settings.posts, OTHER_FORMATS), settings)
+    listed = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common())
+    return listed and f"Not read: {listed}. For such posts, run cloneapp sync with your site's address or built folder."
+
+
+def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
+    """The posts of `before` that `latest` still publishes, for a folder that will not stop changing."""
+    published = {post.path for post in latest.posts}
+    files = tuple(file for file in before.files if not file.post or file.path in published)
+    return _with_files(replace(latest, is_behind=True), files)
+
+
+def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
-    texts = [(p.path, p.title, p.date, p.tags, p.excerpt, p.url, p.body) for p in posts]
-    digest = fingerprint([*texts, *(file.path for file in files if file.is_page)])
-    return Blog(files, tuple(posts), digest, changes, frozenset(locales), stamps, read)
+    texts = [(post.path, post.title, post.date, post.tags, post.excerpt, post.url, post.body) for post in posts]
+    pages = [file.path for file in files if file.is_page]
+    return replace(blog, files=files, posts=tuple(posts), fingerprint=fingerprint([*texts, *pages]))
 
 
-def _read(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
+def _scan_blog(root: Path, synced_folder: Path) -> dict[str, Stamp]:
+    stamps = {}
+    for path, mark in scan(root, MARKDOWN + DATA_SUFFIXES).items():
+        is_read = path.lower().endswith(MARKDOWN) or is_folder_data(f"{root.name}/{path}")
+        if is_read and not synced.is_synced(path):  # `posts_dir` may be the site's own folder
+            stamps[path] = mark
+    for path, mark in scan(synced_folder, (".md",)).items():
+        if "/." not in f"/{path}":
+            stamps[synced.PREFIX + path] = mark
+    return stamps
+
+
+def _read(path: str, folder: BlogFolder) -> PostFile:
     try:
         path.encode()
         if synced.is_synced(path):
-            return synced.read_synced(path, settings, locales)
-        return read_post(path, settings, locales)
+            return synced.read_synced(path, folder.settings, folder.locales)
+        return read_post(path, folder)
     except Exception as error:  # one bad file never stops the rest
         name = path.encode(errors="replace").decode()
-        message = f"The file cannot be read ({error!r}). Check its name and its header."
-        return PostFile(name, "error", problem=Problem(name, message, fatal=True))
+        place = PurePosixPath(name)
+        may_hide = is_section_index(place) or is_bundle_index(place) or not name.lower().endswith(MARKDOWN)
+        message = f"The file cannot be read ({type(error).__name__}). Check its name and its header."
+        return PostFile(name, "error", problem=Problem(name, message, fatal=True), hides_folder=may_hide)
 
 
 def _as_of(now: datetime.datetime, file: PostFile) -> PostFile:
-    return file if file.start <= now < file.expiry else PostFile(file.path, "draft")
-
-
-def _without_hidden(files: list[PostFile]) -> list[PostFile]:
-    """A hidden section takes all that is under it. A draft bundle takes its parts, but not its translations."""
-
-    def folder(file: PostFile) -> str:
-        return f"{PurePosixPath(file.path).parent}/".removeprefix("./")
-
-    hiding = [f for f in files if f.hides_folder or (f.status == "draft" and is_bundle_index(PurePosixPath(f.path)))]
-    sections = tuple(folder(file) for file in hiding if not is_bundle_index(PurePosixPath(file.path)))
-    folders = tuple(map(folder, hiding))
-
-    def is_hidden(path: str) -> bool:
-        if synced.is_synced(path):
-            return False
-        return path.startswith(folders) and (path.startswith(sections) or not is_bundle_index(PurePosixPath(path)))
-
-    return [PostFile(file.path, "draft") if file.post and is_hidden(file.path) else file for file in files]
+    if now < file.start:
+        return file.left_out("draft", "Its date is still to come. It appears then.")
+    if now >= file.expiry:
+        return file.left_out("draft", "Its expiry date has passed.")
+    return file
 
 
 def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
@@ -153,7 +182,7 @@ def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
     taken: set[tuple[str, str]] = set()
     wanted = {(file.post.locale, file.post.slug) for file in files if file.post}
     addressed = {}
-    for file in sorted(files, key=lambda f: (f.post and f.post.date) or datetime.date.max):
+    for file in sorted(files, key=_age):
         if post := file.post:
             slug = post.slug
             if (post.locale, slug) in taken:
@@ -164,3 +193,7 @@ def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
             url = post.url or page_url(post.locale, slug)
             addressed[file.path] = replace(file, post=replace(post, slug=slug, url=url))
     return tuple(addressed.get(file.path, file) for file in files)
+
+
+def _age(file: PostFile) -> datetime.date:
+    return file.post.date if file.post and file.post.date else datetime.date.max

@@ -4,6 +4,8 @@ import datetime
 import json
 import re
 import tomllib
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,11 @@ from frontmatter.default_handlers import BaseHandler
 
 MAX_FILE_BYTES = 2_000_000
 MAX_HEADER_CHARS = 50_000
+_MOST_ALIASES = 20  # each may stand for a list that holds more of them
 _BARE_KEYS = "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
 _FLAGS = ("draft", "published", "private", "status")
 _NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 class Unreadable(Exception):
@@ -27,44 +31,86 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Header:
-    """Keys match in any case and with any separator: `pubDate` is `pub_date`."""
+    """Keys match in any case and with any separator: `pubDate` is `pub_date`. Ask for each by its `key_name`."""
 
     values: dict[str, Any]
-    source: str = ""
+    source: str = ""  # the text that it was read from; empty when the file has no header
 
     def texts(self, *keys: str) -> list[str]:
-        found = (self.values.get(key) for key in keys)
-        scalars = (str(v).strip() for v in found if isinstance(v, str | int | float | datetime.date))
-        return [text for text in scalars if text.lower() not in ("", "null", "~")]
+        """The value of each key that has a single one."""
+        return _as_texts(self.values.get(key) for key in keys)
 
     def text(self, *keys: str) -> str:
+        """The first of `texts`, on one line; empty when there is none."""
         return " ".join(next(iter(self.texts(*keys)), "").split())
+
+    def listed(self, *keys: str) -> list[str]:
+        """As `texts`, with the items of lists too."""
+        return _as_texts(item for key in keys for item in _items(self.values.get(key)))
 
     def words(self, *keys: str) -> tuple[str, ...]:
         """Tags and the like, written as a list or as one string."""
         words: list[str] = []
-        for value in (self.values.get(key) for key in keys):
-            if isinstance(value, str):
-                value = re.split(r"[,;、]", value) if re.search(r"[,;、]", value) else value.split()
-            for item in value if isinstance(value, list) else ():
-                item = item.get("name", "") if isinstance(item, dict) else item
-                words += [str(w) for w in (item if isinstance(item, list) else [item]) if _is_word(w)]
-        return tuple(dict.fromkeys(filter(None, (word.strip().lstrip("#") for word in words))))
+        for key in keys:
+            if isinstance(self.values.get(key), str):
+                text = self.text(key)
+                words += re.split(r"[,;、]", text) if re.search(r"[,;、]", text) else text.split()
+            elif isinstance(self.values.get(key), list):
+                words += self.listed(key)
+        return tuple(dict.fromkeys(filter(None, (" ".join(word.split()).lstrip("#") for word in words))))
+
+    def without(self, keys: Iterable[str]) -> "Header":
+        """The header as if it lacked `keys`."""
+        dropped = set(map(key_name, keys))
+        return Header({key: value for key, value in self.values.items() if key not in dropped}, self.source)
 
     def line_of(self, value: str) -> int:
+        """The number of the first line that holds `value`."""
         return self.source.count("\n", 0, max(self.source.find(value), 0)) + 1
 
 
-def _is_word(value: object) -> bool:
-    return isinstance(value, str | int | float)
+def key_name(written: object) -> str:
+    """A key in lower case, without separators or anything invisible."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(written))).lower()
+
+
+def printable(text: str) -> str:
+    """Text that any page or store takes. An escaped pair such as `\\uD83D\\uDE80` becomes its one character."""
+    return _CONTROLS.sub("", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
+def _as_texts(values: Iterable[object]) -> list[str]:
+    scalars = (value for value in values if isinstance(value, str | int | float | datetime.date))
+    texts = (printable(str(scalar)).strip() for scalar in scalars)
+    return [text for text in texts if text.lower() not in ("", "null", "~")]
+
+
+def _items(value: object) -> list[object]:
+    """A list's items, or the value alone. An item may be `{name: …}`, or Obsidian's `[[link]]`."""
+    items: list[object] = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, list):
+            items += item
+        else:
+            items.append(item.get("name") if isinstance(item, dict) else item)
+    return items
 
 
 class _TextLoader(yaml.BaseLoader):
     """Every scalar stays text, so `no`, `3.10` and `12:30` mean what the author typed."""
 
+    _aliases = 0
+
+    def fetch_alias(self) -> None:
+        self._aliases += 1
+        if self._aliases > _MOST_ALIASES:
+            raise yaml.MarkedYAMLError(problem=f"it has over {_MOST_ALIASES} aliases")
+        super().fetch_alias()
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
-        flags = [key for k, _ in node.value if (key := str(k.value).lower()) in _FLAGS]
+        names = (key_name(key.value) for key, _ in node.value)
+        flags = [name for name in names if name in _FLAGS]
         if len(flags) > len(set(flags)):
             raise yaml.MarkedYAMLError(problem="a draft flag is given twice", problem_mark=node.start_mark)
         return mapping
@@ -89,7 +135,7 @@ class _Yaml(_Fenced):
     def load(self, fm: str) -> dict[str, Any]:
         try:
             values = yaml.load(fm.expandtabs(2), _TextLoader)
-        except (yaml.YAMLError, RecursionError) as error:
+        except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:  # the middle two: a bad escape
             mark = getattr(error, "problem_mark", None)
             raise Unreadable(
                 f"The header is not valid YAML ({getattr(error, 'problem', 'unreadable text')}). "
@@ -107,7 +153,7 @@ class _Toml(_Fenced):
     def load(self, fm: str) -> dict[str, Any]:
         try:
             return tomllib.loads(fm)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             line = re.search(r"line (\d+)", str(error))
             message = f'The header is not valid TOML ({error}). Write each line as key = "value".'
             raise Unreadable(message, int(line[1]) if line else 1) from None
@@ -118,8 +164,8 @@ class _Json(BaseHandler):
 
     def split(self, text: str) -> tuple[str, str]:
         try:
-            _, end = json.JSONDecoder().raw_decode(text)
-        except (json.JSONDecodeError, RecursionError) as error:
+            _, end = json.JSONDecoder().raw_decode(text[:MAX_HEADER_CHARS])
+        except (ValueError, RecursionError) as error:
             raise Unreadable(f"The header is not valid JSON ({error}). Mend it.") from None
         return text[:end], text[end:]
 
@@ -162,12 +208,12 @@ class _Bare(BaseHandler):
 
     def split(self, text: str) -> tuple[str, str]:
         assert self.FM_BOUNDARY is not None
-        found = self.FM_BOUNDARY.match(text)
+        found = self.FM_BOUNDARY.match(text, 0, MAX_HEADER_CHARS)
         return (found[0], text[found.end() :]) if found else ("", text)
 
     def load(self, fm: str) -> dict[str, Any]:
         pairs = (line.partition(":") for line in re.sub(r"\n[ \t]+", " ", fm).splitlines())
-        return {key: value.strip().strip("\"'") for key, _, value in pairs}
+        return {key: value.lstrip(":").strip().strip("\"'") for key, _, value in pairs}
 
 
 _HANDLERS: tuple[BaseHandler, ...] = (_Yaml(), _Toml(), _Json(), _HexoJson())
@@ -175,7 +221,10 @@ _BARE_HANDLERS = (_Unopened(), _Bare())
 
 
 def flatten(values: dict[str, Any]) -> dict[str, Any]:
-    flat = {re.sub(r"[-_ ]", "", str(key)).lower(): value for key, value in values.items()}
+    """The values under their `key_name`, with those of a generator's nested tables beside them."""
+    flat = {key_name(key): value for key, value in values.items()}
+    if isinstance(dates := flat.get("date"), dict):  # Material for MkDocs
+        flat["date"] = dates.get("created") or dates.get("published")
     for table in _NESTED:
         if isinstance(nested := flat.get(table), dict):
             flat = {k: v for k, v in flatten(nested).items() if k not in ("url", "path", "slug")} | flat
@@ -183,6 +232,7 @@ def flatten(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
+    """The header and the body. Without `bare`, a header needs its fences. Raises Unreadable for a damaged one."""
     # A comment above the header would otherwise hide it, and a draft flag with it.
     above = re.match(r"\s*(?:<!--.*?-->\s*(?=---|\+\+\+))?", text, re.S)
     start = above.end() if above else 0
@@ -197,6 +247,7 @@ def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
 
 
 def read_text(path: Path) -> str:
+    """The text of a UTF-8 file of at most 2 MB. Raises Unreadable for any other."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Unreadable("The file is over 2 MB. Split it, or move its inline images to files.")

@@ -4,166 +4,144 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 
-from cloneapp.corpus import headers, prose, publication
-from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment, parse_date
-from cloneapp.corpus.documents import Document, Problem, Section, Status
+from cloneapp.corpus import fields, flags, folders, headers, prose, publication
+from cloneapp.corpus.addresses import PERMALINK_KEYS, MissingField, Naming, guess_url, published_url
+from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment
+from cloneapp.corpus.documents import Document, Problem
+from cloneapp.corpus.fields import opening_of
+from cloneapp.corpus.formats import NOTEBOOKS, without_hidden_chunks
+from cloneapp.corpus.generators import Generator
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.links import external_url, find_images
-from cloneapp.corpus.sections import split_sections, take_title
-from cloneapp.languages.identify import LANGUAGES, identify, language_code
+from cloneapp.corpus.links import find_images
+from cloneapp.corpus.postfile import PostFile
+from cloneapp.corpus.sections import take_title
+from cloneapp.languages.identify import KNOWN_CODES, LANGUAGES, language_code
 from cloneapp.settings import Settings
 
 _DATE_KEYS = (
     "date", "pubdate", "publishdate", "publisheddate", "publishedat", "publishedon", "datepublished",
     "pubdatetime", "published", "created", "createdat", "datecreated",
 )  # fmt: skip
-_EXCERPT_KEYS = ("excerpt", "description", "summary", "abstract", "subtitle")
-_PERMALINK_KEYS = ("permalink", "path", "url")
+_EXPIRY_KEYS = ("expirydate", "unpublishdate")
 _DATE_PREFIX = re.compile(r"\d{4}-\d\d-\d\d[-_ ](?=.)")
-_EXCERPT_TOKENS = 60
 
 
 @dataclass(frozen=True)
-class PostFile:
-    path: str
-    status: Status
-    post: Document | None = None
-    problem: Problem | None = None
-    images: tuple[tuple[str, str], ...] = ()  # as written, and the file under `posts_dir`
-    authors: tuple[str, ...] = ()
-    start: datetime.datetime = ALWAYS
-    expiry: datetime.datetime = NEVER
-    hides_folder: bool = False
-    is_page: bool = False  # an about or projects page: searched and cited, but in no list of posts
-    translations: tuple[str, ...] = ()  # the `work` of each post that it names as a translation
+class BlogFolder:
+    """`posts_dir` for one reading of it."""
+
+    root: Path
+    generator: Generator
+    settings: Settings
+    locales: Collection[str]
 
 
-def read_post(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
-    place = PurePosixPath(path)
-    is_index = place.name.startswith("_index.")
-    if publication.is_folder_data(f"{settings.posts.name}/{path}"):
-        text = (settings.posts / path).read_text(encoding="utf-8-sig", errors="replace")
-        return PostFile(path, "skipped", hides_folder=publication.data_hides_folder(text))
-    if publication.draft_by_path(place):
-        return PostFile(path, "draft")
-    if publication.left_out_by_path(place, settings) and not is_index:
-        return PostFile(path, "skipped")
+def read_post(path: str, folder: BlogFolder) -> PostFile:
+    """Judge a file by itself. The rules that involve other files, and today's date, come later."""
+    place, file, settings = PurePosixPath(path), folder.root / path, folder.settings
+    if folders.is_folder_data(f"{folder.root.name}/{path}"):
+        return PostFile(path, "skipped", hides_folder=folders.data_hides_folder(file, settings))
+    if reason := publication.why_draft_by_path(place):
+        return PostFile(path, "draft", reason=reason)
+    is_section = publication.is_section_index(place)
+    reason = publication.why_filtered_out(place, settings) or publication.why_no_post_by_path(place)
+    if reason and not is_section:
+        return PostFile(path, "skipped", reason=reason)
+    if not file.resolve().is_relative_to(folder.root):
+        reason = "It links out of the folder. Copy it in."
+        hides = is_section and folders.may_hide_folder(file)
+        return PostFile(path, "skipped", problem=Problem(path, reason), reason=reason, hides_folder=hides)
     try:
-        if not (settings.posts / path).resolve().is_relative_to(settings.posts):
-            return PostFile(path, "skipped", problem=Problem(path, "It links out of the folder. Copy it in."))
-        header, body = headers.parse(headers.read_text(settings.posts / path))
+        header, body = headers.parse(headers.read_text(file))
+        found = _judged(place, header, body, folder)
     except Unreadable as error:
-        hides = (is_index or publication.is_bundle_index(place)) and publication.may_hide_folder(settings.posts / path)
-        message = f"{error}" + " Until then its folder is left out too, since it may be marked as a draft." * hides
+        message = str(error)
+        hides = (is_section or publication.is_bundle_index(place)) and folders.may_hide_folder(file)
+        if hides:
+            message += " Until then its folder is left out too, since it may be marked as a draft."
         return PostFile(path, "error", problem=Problem(path, message, error.line, fatal=True), hides_folder=hides)
-    if is_index:
-        return PostFile(path, "skipped", hides_folder=publication.hides_folder(header))
-    if publication.draft_by_header(header):
-        return PostFile(path, "draft")
-    if publication.left_out_by_header(header):
-        return PostFile(path, "skipped")
-    body = prose.clean(body, mdx=place.suffix == ".mdx", links_by_name=True)
-    return _published(place, header, body, settings, locales)
+    return replace(found, opt_in_key=folders.opt_in_key(header.without(settings.ignored_flags), folder.generator))
 
 
-def _published(
-    place: PurePosixPath, header: Header, body: str, settings: Settings, locales: Collection[str]
-) -> PostFile:
-    path = str(place)
+def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder) -> PostFile:
+    path, settings = str(place), folder.settings
+    if publication.is_section_index(place):
+        hides = folders.index_hides_folder(header, body, settings)
+        return PostFile(path, "skipped", reason="It is a section's index.", hides_folder=hides)
+    if reason := publication.why_widget(header):
+        hides = publication.is_bundle_index(place)
+        return PostFile(path, "skipped", reason=reason, hides_folder=hides)
+    if reason := publication.why_draft_by_flag(header, body, settings):
+        return PostFile(path, "draft", reason=reason)
+    if reason := publication.why_no_post_by_header(header):
+        return PostFile(path, "skipped", reason=reason)
+    is_live = bool(published_url(header))
+    if not is_live and (reason := folders.why_never_built(folder.root / path, header, folder.generator)):
+        return PostFile(path, "draft", reason=reason)
+    if place.suffix.lower() in NOTEBOOKS:
+        body = without_hidden_chunks(header, body)
+    body = prose.clean(body, mdx=place.suffix.lower() == ".mdx", links_by_name=True)
     title, body = take_title(body, header.text("title"))
-    if publication.draft_by_text(title, body):
-        return PostFile(path, "draft")
+    if not is_live and (reason := publication.why_draft_by_text(title, body)):
+        return PostFile(path, "draft", reason=reason)
     if not title and not body.strip():
-        return PostFile(path, "skipped")
-    named_locale, work = _without_locale(place, locales)
+        return PostFile(path, "skipped", reason="It has no text.")
+    return _published(place, header, title, body, folder)
+
+
+def _published(place: PurePosixPath, header: Header, title: str, body: str, folder: BlogFolder) -> PostFile:
+    path, settings = str(place), folder.settings
+    opening = opening_of(body)
+    locale, work = _locale_and_work(place, header, f"{title} {opening}", folder)
     name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
     stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))
-    opening = opening_of(body)
-    title = title or _title_from(stem, opening)
-    locale = (
-        named_locale
-        or language_code(header.text("lang", "language", "locale"), {*locales, *LANGUAGES})
-        or text_locale(f"{title} {opening}", settings, locales)
-    )
-    permalink = header.text(*_PERMALINK_KEYS)
-    dates, problem = read_dates(header, _DATE_KEYS, path)
-    dates += map(moment, filter(None, map(date_in_path, (path, permalink))))
+    title = prose.shorten(title or _title_from(stem, opening), fields.TITLE_CHARS)
+    dates, problem = fields.read_dates(header, _DATE_KEYS, path)
+    dates += [moment(day) for day in map(date_in_path, (path, header.text(*PERMALINK_KEYS))) if day]
     date = dates[0].date() if dates else None
+    expiries, bad_expiry = fields.read_dates(header, _EXPIRY_KEYS, path)
+    if bad_expiry:
+        expiries += _earliest_readings(header, _EXPIRY_KEYS)
     slug = header.text("slug").strip("/") or stem
-    url = external_url(settings, work, slug, header.text("slug"), permalink, date, locale)
-    if url is None and not problem:
-        problem = Problem(path, "post_url needs a date, so our own page is cited. Add date: YYYY-MM-DD.")
+    naming = Naming(work, slug, title, date, locale, header)
+    try:
+        url = published_url(header) or guess_url(naming, settings, folder.generator)
+    except MissingField as missing:
+        url, problem = "", problem or Problem(path, str(missing))
     post = Document(
         kind="post",
         path=path,
         locale=locale,
-        slug=safe_slug(slug),
+        slug=fields.safe_slug(slug),
         title=title,
         body=body,
-        sections=sections_of(body, settings),
+        sections=fields.sections_of(body, settings),
         work=header.text("translationkey") or str(work),
-        url=url or "",
+        url=url,
         date=date,
-        excerpt=excerpt_of(header, opening),
-        categories=prose.public_words(header.words("categories") or _one_or_more(header, "category")),
-        tags=prose.public_words(header.words("tags", "tag", "topics", "keywords")),
+        excerpt=fields.excerpt_of(header, opening),
+        categories=fields.labels(header.words("categories") or _one_or_more(header, "category")),
+        tags=fields.labels(header.words("tags", "tag", "topics", "keywords")),
     )
     return PostFile(
         path,
         "published",
         post,
-        problem,
-        images=find_images(body, place, settings.posts),
+        problem or bad_expiry,
+        images=find_images(body, place, folder.root),
         authors=_one_or_more(header, "author") or _one_or_more(header, "authors"),
-        start=max([*dates, *_earliest_reading(header)], default=ALWAYS),
-        expiry=min(read_dates(header, ("expirydate", "unpublishdate"), path)[0], default=NEVER),
+        start=max([*dates, *_earliest_readings(header, _DATE_KEYS)], default=ALWAYS),
+        expiry=min(expiries, default=NEVER),
+        is_claimed=flags.is_set(header, "clone") or bool(published_url(header)),
     )
 
 
-def safe_slug(slug: str) -> str:
-    return re.sub(r"[^\w.@~+-]+", "-", slug).strip("-.") or "post"
-
-
-def sections_of(body: str, settings: Settings) -> tuple[Section, ...]:
-    return split_sections(body, settings.section_chars, settings.overlap_chars) or (Section("", "", ""),)
-
-
-def excerpt_of(header: Header, opening: str) -> str:
-    described = header.text(*_EXCERPT_KEYS)
-    excerpt = prose.plain(prose.clean(described)) if described else opening
-    return prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt))
-
-
-def opening_of(body: str) -> str:
-    """Enough of the owner's first sentences to tell their language, and to stand for the post."""
-    opening = ""
-    for sentence in prose.each_own_sentence(body[:4000]):
-        opening += f"{sentence} "
-        if len(opening) > 400:
-            break
-    return opening.strip()
-
-
-def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[datetime.datetime], Problem | None]:
-    dates, problem = [], None
-    for written in header.texts(*keys):
-        # Eleventy also takes "Last Modified" and "git Created".
-        if publication.is_flag(written) or re.search("modified|created", written, re.I):
-            continue
-        try:
-            dates.append(moment(parse_date(written), written))
-        except ValueError as error:
-            message = f"The date {written!r} {error}, so it is not used. Write it as YYYY-MM-DD."
-            problem = Problem(path, message, header.line_of(written))
-    return dates, problem
-
-
-def _earliest_reading(header: Header) -> list[datetime.datetime]:
-    """A date that cannot be read still schedules its post when its year is to come."""
-    years = re.findall(r"(?<![\d+:-])(2\d{3})\b", " ".join(header.texts(*_DATE_KEYS)))
+def _earliest_readings(header: Header, keys: tuple[str, ...]) -> list[datetime.datetime]:
+    """The eve of each year that is written. A date that cannot be read still schedules or ends its post by its year."""
+    years = re.findall(r"(?<![\d+:-])(2\d{3})\b", " ".join(header.listed(*keys)))
     return [moment(datetime.date(int(year), 1, 1) - datetime.timedelta(1)) for year in years]
 
 
@@ -171,23 +149,30 @@ def _one_or_more(header: Header, key: str) -> tuple[str, ...]:
     return (one,) if (one := header.text(key)) else header.words(key)
 
 
-def _without_locale(place: PurePosixPath, locales: Collection[str]) -> tuple[str, PurePosixPath]:
-    """The locale that a folder or suffix names, and the path without it or the extension."""
+def _locale_and_work(place: PurePosixPath, header: Header, text: str, folder: BlogFolder) -> tuple[str, PurePosixPath]:
+    """The post's language, and the path that its translations share: without that language or the extension."""
     bare = place.with_suffix("")
-    if locale := language_code(bare.suffix[1:], locales):
-        return locale, bare.with_suffix("")
-    for index, folder in enumerate(bare.parts[:-1]):
-        if locale := language_code(folder, locales):
-            return locale, PurePosixPath(*bare.parts[:index], *bare.parts[index + 1 :])
-    return "", bare
-
-
-def text_locale(text: str, settings: Settings, locales: Collection[str]) -> str:
-    language, probability = identify(re.sub(r"`[^`]*`|https?://\S+", " ", text), locales)
-    return language if probability > 0.6 else settings.default_locale
+    # Each part of the path that could name a language, with the path that is left without it.
+    candidates = [(bare.suffix[1:], bare.with_name(bare.stem))] if bare.stem.strip(".") else []
+    for index, name in enumerate(bare.parts[:-1]):
+        candidates.append((name, PurePosixPath(*bare.parts[:index], *bare.parts[index + 1 :])))
+    for name, work in candidates:
+        if code := language_code(name, folder.locales):
+            return code, work
+    if bare.stem == "index" and (code := language_code(bare.suffix[1:], KNOWN_CODES)):
+        return code, bare.with_name("index")
+    # `it/` and `cs/` may as well be subjects, so the header or the text must not say otherwise.
+    declared = language_code(header.text("lang", "language", "locale"), {*folder.locales, *KNOWN_CODES})
+    own = declared or fields.language_of_prose(text)
+    for name, work in candidates:
+        code = language_code(name, {*LANGUAGES, own})
+        if code and own in ("", code):
+            return code, work
+    return own or folder.settings.default_locale, bare
 
 
 def _title_from(stem: str, opening: str) -> str:
+    """The file's name as a title, or the first words when the name is a number or an id."""
     is_wordy = re.search(r"[^\W\d_]{2}", stem) and not re.fullmatch(r"[0-9a-f-]{12,}|index", stem)
     if is_wordy or not opening:
         words = stem if " " in stem else re.sub(r"[-_]+", " ", stem)

@@ -3,52 +3,28 @@
 import datetime
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
 from cloneapp import SetupError
-from cloneapp.corpus import headers, prose, publication
-from cloneapp.corpus.blog import MARKDOWN, Stamp, fingerprint, scan, stamp
+from cloneapp.corpus import fields, flags, headers, prose, publication
+from cloneapp.corpus.blog import Stamp, fingerprint, scan, stamp
 from cloneapp.corpus.documents import Document, Kind, Problem
+from cloneapp.corpus.formats import MARKDOWN
+from cloneapp.corpus.goals import Goal, read_goals
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.posts import read_dates
-from cloneapp.corpus.sections import headings, slugify, split_sections, take_title
+from cloneapp.corpus.persona import Persona, filled_only, persona_of
+from cloneapp.corpus.sections import slugify, split_sections, take_title
 from cloneapp.languages.identify import language_code
 from cloneapp.languages.locales import Locale, Phrases, built_in, read_locale
-from cloneapp.markup import LIST_ITEM
 from cloneapp.settings import Settings
 
+GOALS_FILE, STYLE_FILE = "data/todos.json", "content/style.md"
 _KINDS: dict[str, Kind] = {"persona": "persona", "opinions": "opinion", "answers": "answer"}
-_UNFILLED = re.compile(
-    r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
-    r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
-)
-AFTER_NAME = re.compile(r",| [-–—|] ")  # in a title such as "Ada Example, back-end engineer"
-_GREETING = re.compile(r"^(?:hi|hey|hello|salut|bonjour)\W+(?:i.m|i am|je suis|moi c.est) ", re.I)
-_GENERIC_TITLE = re.compile(
-    r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
-)
-
-
-class Goal(BaseModel):
-    text: str
-    done: bool = False
-    locale: str = ""  # empty for every locale
-
-
-class _Goals(BaseModel):
-    items: list[Goal]
-
-
-@dataclass(frozen=True)
-class Persona:
-    document: Document
-    name: str = ""
-    tagline: str = ""
-    is_sample: bool = False
+_MOST_TOKENS = 50_000  # of a persona, the style or the goals, each of which goes whole into every prompt
+_SAMPLE_CHARS = 4000
+_TELLING_CHARS = 200  # with less prose than this, a persona's file name is trusted over its text
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +35,7 @@ class Profile:
     style: str
     goals: tuple[Goal, ...]
     problems: tuple[Problem, ...]
+    left_out: Mapping[str, str]  # the reason, by path, for each draft
     stamps: Mapping[str, Stamp]
     day: datetime.date
 
@@ -77,6 +54,7 @@ class Profile:
 
 
 def scan_profile(settings: Settings) -> dict[str, Stamp]:
+    """A stamp for each of the small files."""
     stamps: dict[str, Stamp] = {}
     for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",)}.items():
         stamps |= {f"{folder}/{n}": mark for n, mark in scan(settings.content / folder, suffixes).items()}
@@ -87,40 +65,118 @@ def scan_profile(settings: Settings) -> dict[str, Stamp]:
 
 
 def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.date) -> Profile:
-    locales = {code: read_locale(code) for code in {**built_in(), settings.default_locale: None}}
-    personas: dict[str, Persona] = {}
-    notes: list[Document] = []
-    problems: list[Problem] = []
-    style, goals = "", list[Goal]()
+    """Read the files in `stamps`. One that cannot be used becomes a problem, and never stops the others."""
+    reader = _Reader(settings, day)
+    for code in (*built_in(), settings.default_locale):
+        reader.locales[code] = read_locale(code)
     for name in sorted(stamps):
-        path = (settings.data if name == "todos.json" else settings.content) / name
-        shown = path.relative_to(settings.site).as_posix()
+        path = GOALS_FILE if name == "todos.json" else f"content/{name}"
         try:
-            if name == "todos.json":
-                goals = _read_goals(path)
-            elif name == "style.md":
-                style = prose.clean(headers.read_text(path))
-            elif name.startswith("locales/"):
-                locales[_locale_of(name, settings)] = read_locale(_locale_of(name, settings), path)
-            elif found := _read_document(name, settings, day, problems):
-                header, document = found
-                locales.setdefault(document.locale, read_locale(document.locale))
-                if document.kind == "persona":
-                    personas[document.locale] = _persona(header, document)
-                else:
-                    notes.append(document)
+            reader.read(path)
         except (Unreadable, SetupError) as error:
-            message = str(error).removeprefix(f"{path}: ")
-            problems.append(Problem(shown, message, getattr(error, "line", 1), fatal=True))
+            message = str(error).removeprefix(f"{settings.site / path}: ")
+            reader.problems.append(Problem(path, message, getattr(error, "line", 1), fatal=True))
+        except Exception as error:
+            message = f"The file cannot be read ({type(error).__name__}). Check its name and its permissions."
+            reader.problems.append(Problem(path.encode(errors="replace").decode(), message, fatal=True))
+    personas = _in_own_language(reader.personas)
+    for code in sorted({*personas, *(note.locale for note in reader.notes)} - set(reader.locales)):
+        reader.locales[code] = read_locale(code)
     if not personas:
         mend = "There is no persona. Write this file, or run cloneapp init."
-        problems.append(Problem(f"content/persona/{settings.default_locale}.md", mend, fatal=True))
-    return Profile(locales, personas, tuple(notes), style, tuple(goals), tuple(problems), stamps, day)
+        reader.problems.append(Problem(f"content/persona/{settings.default_locale}.md", mend, fatal=True))
+    return Profile(
+        locales=reader.locales,
+        personas=personas,
+        notes=tuple(reader.notes),
+        style=reader.style,
+        goals=tuple(reader.goals),
+        problems=tuple(reader.problems),
+        left_out=reader.left_out,
+        stamps=stamps,
+        day=day,
+    )
 
 
-def _locale_of(name: str, settings: Settings) -> str:
-    _, first, *rest = name.split("/")
-    if name.startswith("opinions/") and not rest:
+@dataclass
+class _Reader:
+    """Gathers a profile, one file at a time."""
+
+    settings: Settings
+    day: datetime.date
+    locales: dict[str, Locale] = field(default_factory=dict)
+    personas: dict[str, Persona] = field(default_factory=dict)
+    notes: list[Document] = field(default_factory=list)
+    style: str = ""
+    goals: list[Goal] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def read(self, path: str) -> None:
+        path.encode()  # a name that is not text could go on no page
+        file = self.settings.site / path
+        if path == GOALS_FILE:
+            goals = read_goals(file, self.locales)
+            _check_size("\n".join(goal.text for goal in goals))
+            self.goals = goals
+        elif path == STYLE_FILE:
+            style = prose.clean(headers.read_text(file))
+            _check_size(style)
+            self.style = style
+        elif path.startswith("content/locales/"):
+            self._read_locale(path)
+        elif reason := publication.why_draft_by_path(Path(path)):
+            self.left_out[path] = reason
+        else:
+            self._read_document(path)
+
+    def _read_locale(self, path: str) -> None:
+        code = _locale_of(path, self.settings)
+        locales = {**self.locales, code: read_locale(code, self.settings.site / path)}
+        try:
+            Phrases(locales.values()).compile_all()
+        except re.error as error:
+            raise Unreadable(f"A pattern clashes with another locale's ({error}). Mend or remove it.") from None
+        self.locales = locales
+
+    def _read_document(self, path: str) -> None:
+        kind, locale = _KINDS[path.split("/")[1]], _locale_of(path, self.settings)
+        # In a persona, bare `Status: freelance` lines are facts, not Pelican's header.
+        header, body = headers.parse(headers.read_text(self.settings.site / path), bare=kind == "opinion")
+        dates, bad_date = fields.read_dates(header, ("date",), path)
+        reviews, bad_review = fields.read_dates(header, ("reviewby",), path)
+        self.problems += filter(None, (bad_date, bad_review))
+        reason = why_left_out(kind, header, body, self.settings)
+        if not reason and any(at.date() > self.day for at in dates):
+            reason = "Its date is still to come. It appears then."
+        if reason:
+            self.left_out[path] = reason
+            return
+        document = replace(
+            _document(path, kind, locale, header, body, self.settings),
+            date=dates[0].date() if dates else None,
+            review_by=reviews[0].date() if reviews else None,
+        )
+        if kind == "persona":
+            _check_size(document.body)
+            self._add_persona(persona_of(header, document))
+        elif kind == "opinion" and (reason := publication.why_draft_by_text(document.title, document.body)):
+            self.left_out[path] = reason
+        else:
+            self.notes.append(document)
+
+    def _add_persona(self, persona: Persona) -> None:
+        """Of two personas in one language, such as `en.md` and `en.old.md`, the one with the shorter name is used."""
+        locale = persona.document.locale
+        rivals = [self.personas[locale], persona] if locale in self.personas else [persona]
+        self.personas[locale], *unused = sorted(rivals, key=lambda rival: len(rival.document.path))
+        for other in unused:
+            self.left_out[other.document.path] = f"{self.personas[locale].document.path} is used for its language."
+
+
+def _locale_of(path: str, settings: Settings) -> str:
+    _, folder, first, *rest = path.split("/")
+    if folder == "opinions" and not rest:
         return settings.default_locale
     written = first.partition(".")[0]
     if code := language_code(written, {written.lower()[:2], written.lower()[:3]}):
@@ -128,70 +184,55 @@ def _locale_of(name: str, settings: Settings) -> str:
     raise Unreadable(f"{written!r} is not a language. Name it after one, like en or fr.")
 
 
-def _read_goals(path: Path) -> list[Goal]:
-    try:
-        return _Goals.model_validate_json(headers.read_text(path)).items
-    except ValidationError as error:
-        shape = '{"items": [{"text": "Learn Go", "done": false}]}'
-        raise Unreadable(f"{error.errors()[0]['msg']}. Write it like {shape}.") from None
+def _check_size(text: str) -> None:
+    if prose.estimate_tokens(text) > _MOST_TOKENS:
+        raise Unreadable(f"It is over {_MOST_TOKENS:,} tokens, and would go with every question. Shorten it.")
 
 
-def _read_document(
-    name: str, settings: Settings, day: datetime.date, problems: list[Problem]
-) -> tuple[Header, Document] | None:
-    place, path = Path(name), f"content/{name}"
-    kind = _KINDS[place.parts[0]]
-    if publication.draft_by_path(place):
-        return None
-    locale = _locale_of(name, settings)
-    text = headers.read_text(settings.content / name)
-    # In a persona, bare `Status: freelance` lines are facts, not Pelican's header.
-    header, body = headers.parse(text, bare=kind == "opinion")
-    dates, bad_date = read_dates(header, ("date",), path)
-    reviews, bad_review = read_dates(header, ("reviewby",), path)
-    problems += filter(None, (bad_date, bad_review))
-    is_draft = publication.is_set(header, "draft") if kind == "persona" else publication.draft_by_header(header)
-    if is_draft or publication.left_out_by_header(header) or any(at.date() > day for at in dates):
-        return None
+def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> str:
+    """Why a persona, an opinion or a file of answers is a draft; empty when it is not."""
+    if kind == "opinion":
+        return publication.why_draft_by_flag(header, body, settings) or publication.why_no_post_by_header(header)
+    # A persona's keys may be facts, such as `status: freelance`. Below the first question are visitors' words.
+    flag = flags.hiding_flag(header, ("draft",)) if kind == "persona" else flags.header_flag(header)
+    if flag:
+        return f"Its header has {flag}."
+    if flags.stray_draft_line(header.source + re.split(r"^## ", body, maxsplit=1, flags=re.M)[0]):
+        return "It has draft: true near its top."
+    return publication.why_no_post_by_header(header)
+
+
+def _document(path: str, kind: Kind, locale: str, header: Header, body: str, settings: Settings) -> Document:
+    stem = Path(path).stem
     title, body = take_title(prose.clean(body), header.text("title"))
-    body = _filled_only(body) if kind == "persona" else body
-    slug = slugify(place.stem) if kind == "opinion" else kind
+    if kind == "persona":
+        body = filled_only(body)
+    if kind == "opinion":
+        title = title or stem.replace("-", " ").capitalize()
+    slug = (slugify(stem) or kind) if kind == "opinion" else kind
     pages = {"persona": "about", "answer": "answers", "opinion": f"opinions/{slug}"}
-    return header, Document(
+    return Document(
         kind=kind,
         path=path,
         locale=locale,
         slug=slug,
-        title=title or (place.stem.replace("-", " ").capitalize() if kind == "opinion" else ""),
+        title=prose.shorten(title, fields.TITLE_CHARS),
         body=body,
         sections=split_sections(body, settings.section_chars, settings.overlap_chars),
         work=path if kind == "answer" else f"{kind}:{slug}",
         url=f"/{locale}/{pages[kind]}",
-        date=dates[0].date() if dates else None,
-        review_by=reviews[0].date() if reviews else None,
     )
 
 
-def _persona(header: Header, document: Document) -> Persona:
-    title = "" if _GENERIC_TITLE.fullmatch(document.title) else AFTER_NAME.split(_GREETING.sub("", document.title))[0]
-    tagline = prose.without_private(header.text("tagline", "description"))
-    name = prose.without_private(header.text("name"))
-    return Persona(document, name or title, tagline, publication.is_set(header, "sample"))
-
-
-def _filled_only(body: str) -> str:
-    """Drop outline lines that were never filled in, and the headings left with nothing under them."""
-    written = body.split("\n")
-    lines = [
-        line
-        for line, below in zip(written, [*written[1:], ""], strict=True)
-        if not _UNFILLED.match(line) or (below.startswith(" ") and LIST_ITEM.match(below))
-    ]
-    found = list(headings("\n".join(lines)))
-    for heading, following in reversed(list(zip(found, [*found[1:], None], strict=False))):
-        if following and following.level > heading.level:
-            continue
-        end = following.line if following else len(lines)
-        if not "".join(lines[heading.line + 1 : end]).strip():
-            lines[heading.line] = ""
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+def _in_own_language(personas: Mapping[str, Persona]) -> dict[str, Persona]:
+    """Each persona under the language that it is written in, unless that language has one already."""
+    placed: dict[str, Persona] = {}
+    for named, persona in personas.items():
+        text = " ".join(prose.own_sentences(persona.document.body[:_SAMPLE_CHARS]))
+        language = fields.language_of_prose(text) if len(text) > _TELLING_CHARS else ""
+        if language and language not in personas and language not in placed:
+            document = replace(persona.document, locale=language, url=f"/{language}/about")
+            placed[language] = replace(persona, document=document)
+        else:
+            placed[named] = persona
+    return placed

@@ -7,7 +7,9 @@ from functools import cached_property
 from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.digest import Digest, write_digest
 from cloneapp.corpus.documents import Document, Problem
-from cloneapp.corpus.profile import Goal, Persona, Profile
+from cloneapp.corpus.goals import Goal
+from cloneapp.corpus.persona import Persona
+from cloneapp.corpus.profile import Profile
 from cloneapp.languages.locales import Locale, read_locale
 from cloneapp.settings import Settings
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from cloneapp.corpus import headers, prose, publication
+from cloneapp.corpus import fields, flags, headers, prose, publication
+from cloneapp.corpus.addresses import published_url
 from cloneapp.corpus.documents import Document, Problem, Section
 from cloneapp.corpus.headers import Unreadable
-from cloneapp.corpus.links import published_url
-from cloneapp.corpus.posts import PostFile, excerpt_of, opening_of, read_dates, safe_slug, text_locale
+from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import split_sections, take_title
-from cloneapp.languages.identify import LANGUAGES, language_code
+from cloneapp.languages.identify import KNOWN_CODES, language_code
 from cloneapp.settings import Settings
 
 PREFIX = "data/synced/"  # what a synced file's path starts with, beside the paths under `posts_dir`
@@ -39,34 +39,34 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
             raise Unreadable("The header has no published_url. Run cloneapp sync again, or move it to your posts.")
     except Unreadable as error:
         return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
-    if publication.is_set(header, "draft"):
-        return PostFile(path, "draft")
-    if publication.is_filtered_out(PurePosixPath(unquote(urlsplit(url).path).strip("/")), settings):
-        return PostFile(path, "skipped")
+    if flag := flags.hiding_flag(header, ("draft",)):
+        return PostFile(path, "draft", reason=f"Its header has {flag}.")
+    if reason := publication.why_filtered_out(PurePosixPath(unquote(urlsplit(url).path).strip("/")), settings):
+        return PostFile(path, "skipped", reason=reason)
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
-        title, opening = header.text("title"), opening_of(body)
+        title, opening = header.text("title"), fields.opening_of(body)
         excerpt = prose.shorten(header.text("description") or opening, _EXCERPT_CHARS)
     else:
         title, body = take_title(prose.clean(body), header.text("title"))
-        opening = opening_of(body)
-        excerpt = excerpt_of(header, opening)
+        opening = fields.opening_of(body)
+        excerpt = fields.excerpt_of(header, opening)
     sections = split_sections(body, settings.section_chars, settings.overlap_chars, own_ids_only=True)
-    dates, problem = read_dates(header, ("date",), path)
+    dates, problem = fields.read_dates(header, ("date",), path)
+    declared = language_code(header.text("lang"), {*locales, *KNOWN_CODES})
     post = Document(
         kind="post",
         path=path,
-        locale=language_code(header.text("lang"), {*locales, *LANGUAGES})
-        or text_locale(f"{title} {opening}", settings, locales),
+        locale=declared or fields.language_of_prose(f"{title} {opening}") or settings.default_locale,
         slug=_slug(url),
-        title=title or _slug(url),
+        title=prose.shorten(title or _slug(url), fields.TITLE_CHARS),
         body=body,
         sections=sections or (Section("", "", ""),),
         work=_work(url),
         url=url,
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
-        tags=header.words("tags"),
+        tags=fields.labels(header.words("tags")),
     )
     translations = tuple(_work(address) for address in header.words("translations"))
     return PostFile(path, "published", post, problem, is_page=header.text("kind") == "page", translations=translations)
@@ -76,7 +76,7 @@ def _slug(url: str) -> str:
     """The last part of the address, with its query, which is all that names a post in `/?p=12`."""
     address = urlsplit(url)
     name = _PAGE_ENDING.sub("", address.path).rstrip("/").rpartition("/")[2]
-    return safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
+    return fields.safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
 
 
 def _work(url: str) -> str:

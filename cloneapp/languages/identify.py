@@ -8,11 +8,18 @@ from typing import Any
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-# Codes believed in a header even when the site has no strings for them. `lang: go` is not among them.
+# The languages that a text is told among.
 LANGUAGES = frozenset(
     "ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro ru "
     "sk sl sr sv ta th tr uk vi zh".split()
 )
+# Codes believed in a header even when the site has no strings for them. `lang: go` is not among them.
+KNOWN_CODES = LANGUAGES | frozenset(
+    "af am az be br bs cy eo fil fo fy ga gd gl gu ha hy is ka kk km kn ku ky la lb lo mk ml mn mr mt my nb ne nn "
+    "oc pa ps si so sq sw te tg tl ur uz xh yo yue zu".split()
+)
+_CLEAR_PROBABILITY = 0.6
+_CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?")
 _KANA = re.compile(r"[\u3041-\u30ff\uff66-\uff9f]")
 
 
@@ -38,7 +45,13 @@ def identify(text: str, among: Collection[str] = LANGUAGES) -> tuple[str, float]
     return str(language), float(probability)
 
 
+def clear_language(text: str) -> str:
+    """The language of a piece of writing; empty when it is too short or too mixed to tell."""
+    language, probability = identify(text)
+    return language if probability > _CLEAR_PROBABILITY else ""
+
+
 def language_code(name: str, known: Collection[str]) -> str:
     """`fr` for `fr`, `fr-FR` or `fr_CA`; empty when the name is not a known language."""
-    found = re.fullmatch(r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|han[st]))?", name.lower())
+    found = _CODE.fullmatch(name.strip().lower())
     return found[1] if found and found[1] in known else ""

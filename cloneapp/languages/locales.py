@@ -27,6 +27,18 @@ PhraseList = Intent | Literal[
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 
+class _Formatter(string.Formatter):
+    def format_field(self, value: object, format_spec: str) -> str:
+        """An owner may write `{limit:,}` without knowing that the value is already text."""
+        try:
+            return format(value, format_spec)
+        except (ValueError, TypeError):
+            return str(value)
+
+
+_FORMATTER = _Formatter()
+
+
 class Topic(BaseModel):
     """One of the usual recruiter questions: how it is asked, and how a persona answers it."""
 
@@ -53,7 +65,8 @@ class Locale(BaseModel):
     topics: dict[str, Topic] = {}
 
     def say(self, key: str, /, **values: object) -> str:
-        return self.text[key].format(**values)
+        """The string under `key`, filled in. Any string may use `{name}`."""
+        return _FORMATTER.format(self.text[key], **{"name": self.text["author"], **values})
 
 
 @lru_cache(maxsize=512)
@@ -83,6 +96,11 @@ class Phrases:
         if kind not in self._patterns:
             self._patterns[kind] = any_of(tuple(p for lo in self._locales for p in lo.phrases.get(kind, ())))
         return self._patterns[kind]
+
+    def compile_all(self) -> None:
+        """Raise `re.error` now for any list that would raise it during a question."""
+        for kind in {kind for locale in self._locales for kind in locale.phrases}:
+            any_of(tuple(phrase for locale in self._locales for phrase in locale.phrases.get(kind, ())))
 
     def found(self, kind: PhraseList, text: str) -> bool:
         return bool(self[kind].search(" ".join(fold(text).split())))
@@ -122,20 +140,28 @@ def read_locale(code: str, path: Path | None = None) -> Locale:
     }
     try:
         locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))
-        for key, text in [("role", locale.role), *locale.text.items()]:
-            allowed = _placeholders(english["text"].get(key, "{name}")) | {"name"}
-            if unknown := _placeholders(text) - allowed:
-                raise ValueError(f"{key} may use {sorted(allowed)} between braces, not {sorted(unknown)}")
+        _check_braces("role", locale.role, {"name"})
+        locale.role.format(name="")
+        for key, text in locale.text.items():
+            allowed = _placeholders(english["text"].get(key, "")) | {"name"}
+            _check_braces(key, text, set() if key == "author" else allowed)
         if path:
-            Phrases([locale])
-            for phrases in locale.phrases.values():
-                any_of(tuple(phrases))
+            Phrases([locale]).compile_all()
     except ValidationError as error:
         first = error.errors()[0]
         raise SetupError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. Mend or remove it.") from None
-    except (ValueError, re.error) as error:
+    except (ValueError, OverflowError, re.error) as error:
         raise SetupError(f"{error}. Mend or remove it.") from None
     return locale
+
+
+def _check_braces(key: str, text: str, allowed: set[str]) -> None:
+    try:
+        if unknown := _placeholders(text) - allowed:
+            raise ValueError(f"it may use {sorted(allowed)} between braces, not {sorted(unknown)}")
+        _FORMATTER.format(text, **dict.fromkeys(allowed, ""))
+    except (ValueError, LookupError, AttributeError) as error:
+        raise ValueError(f"{key}: {error}. For a plain brace, write two") from None
 
 
 def _placeholders(text: str) -> set[str]:

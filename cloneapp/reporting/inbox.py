@@ -10,7 +10,8 @@ from cloneapp.answering.events import Question
 from cloneapp.answering.triage import local
 from cloneapp.background import offload
 from cloneapp.clone import Clone
-from cloneapp.corpus import headers, publication
+from cloneapp.corpus import headers
+from cloneapp.corpus.profile import why_left_out
 from cloneapp.corpus.prose import clean
 from cloneapp.corpus.sections import headings
 from cloneapp.markup import INLINE_CODE, close_fences, open_fence, scan_lines
@@ -83,7 +84,7 @@ def add_answer(settings: Settings, locale: str, question: str, answer: str) -> N
     name = f"answers/{locale}.md"
     path = settings.content / name
     try:
-        addition = offload(lambda: _addition(path, _entry(question, answer)))
+        addition = offload(lambda: _addition(path, _entry(question, answer), settings))
     except (headers.Unreadable, AnswerRefused) as error:
         raise AnswerRefused(f"The answer was not added to content/{name}. {error}") from None
     if addition:
@@ -101,11 +102,11 @@ def _entry(question: str, answer: str) -> str:
     return "\n".join([f"## {heading}", "", *lines]).rstrip() + "\n\n"
 
 
-def _addition(path: Path, entry: str) -> str:
+def _addition(path: Path, entry: str, settings: Settings) -> str:
     """What to append to the file for `entry` to be read: nothing if it is there, and first the end of open code."""
     written = headers.read_text(path) if path.exists() else ""
     header, body = headers.parse(written, bare=False)
-    if publication.draft_by_header(header) or publication.left_out_by_header(header):
+    if why_left_out("answer", header, body, settings):
         raise AnswerRefused("The file's header keeps it from the clone. Remove that flag.")
     wanted = clean(entry)
     if "\n" not in wanted or not _is_last_section(wanted, clean(entry * 2)):

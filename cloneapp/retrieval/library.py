@@ -20,6 +20,7 @@ from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.query_vectors import QueryVectors
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.site_vectors import SiteVectors, read_site_vectors, vectors_folder
+from cloneapp.retrieval.stillness import read_when_still
 from cloneapp.retrieval.vector_file import Matrix
 from cloneapp.settings import Settings
 
@@ -42,7 +43,8 @@ class Library:
         self.folder = vectors_folder(settings)
         self.is_served = False  # a server builds the local model's vectors by itself
         profile = read_profile(settings, scan_profile(settings), today())
-        self._large_parts = self._read_changes(_LargeParts(Blog(), Postings([]), SiteVectors()), profile)
+        blog = read_blog(settings, profile.locales, now(), Blog())
+        self._large_parts = self._read_changes(_LargeParts(Blog(), Postings([]), SiteVectors()), blog)
         self.current = self._make_index(profile, self._large_parts)
         self._query_vectors = QueryVectors(EMBEDDING_SECONDS)
         self._refreshing = threading.Lock()
@@ -72,7 +74,8 @@ class Library:
         """Take in changes to the posts and the index files, off the event loop."""
         with self._refreshing:
             profile = self.current.corpus.profile
-            parts = offload(lambda: self._read_changes(self._large_parts, profile))
+            blog = read_when_still(self.settings, profile.locales, self._large_parts.blog)
+            parts = offload(lambda: self._read_changes(self._large_parts, blog))
             if parts is not self._large_parts:
                 # Should the profile change meanwhile, the next `index()` sees its stamps differ.
                 self.current, self._large_parts = offload(lambda: self._make_index(profile, parts)), parts
@@ -151,9 +154,8 @@ class Library:
     def _builds_by_itself(self) -> bool:
         return self.is_served and isinstance(self.embedder, LocalEmbedder) and not self.embedder.fault
 
-    def _read_changes(self, before: _LargeParts, profile: Profile) -> _LargeParts:
+    def _read_changes(self, before: _LargeParts, blog: Blog) -> _LargeParts:
         """`before` itself when no file has changed."""
-        blog = read_blog(self.settings, profile.locales, now(), before.blog)
         vectors = read_site_vectors(self.settings, before.vectors)
         if blog is before.blog and vectors is before.vectors:
             return before

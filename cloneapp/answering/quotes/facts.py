@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.profile import AFTER_NAME, Profile
+from cloneapp.corpus.persona import AFTER_NAME
+from cloneapp.corpus.profile import Profile
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
 from cloneapp.languages.folding import fold

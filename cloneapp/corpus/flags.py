@@ -1,0 +1,162 @@
+"""The flags that mark a draft: in a header that was read, and in text that should have been read as one."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+
+from cloneapp.corpus.headers import MAX_HEADER_CHARS, Header, key_name
+from cloneapp.markup import scan_lines
+
+_NO = {"false", "no", "off", "0", "n", "non"}
+_YES = {"true", "yes", "on", "1", "y", "oui"}
+HIDING_FLAGS = (
+    "draft", "isdraft", "private", "isprivate", "hidden", "hide", "unlisted", "unpublished", "secret", "wip",
+    "password", "encrypt", "encrypted", "protected", "confidential", "ignorepublish",
+    "eleventyexcludefromcollections", "brouillon",
+)  # fmt: skip
+_PUBLISHING_FLAGS = ("published", "ispublished", "publish", "dgpublish")  # each takes yes, or a date
+_SHOWING_FLAGS = ("public", "visible", "share", "permalink", "render")  # each has other uses too
+_STATUS_KEYS = ("status", "poststatus", "visibility")
+_PUBLIC_STATUSES = {
+    "published", "publish", "public", "live", "released", "done", "final", "publié", "公開",
+    "seed", "seedling", "sprout", "sapling", "budding", "growing", "evergreen", "🌱", "🌿", "🌳", "🌲",
+}  # fmt: skip
+_DRAFT_STATE = re.compile(
+    r"\b(?:draft\w*|private|hidden|secret|unpublished|unlisted|wip|progress|review\w*|pending|todo|idea|scheduled"
+    r"|queued?|future|archived|trash|deleted|brouillon)\b|下書き|非公開"
+)
+DRAFT_TAGS = {"draft", "drafts", "private", "unpublished", "unlisted", "encrypted", "brouillon", "下書き", "非公開"}
+_TAG_KEYS = ("tags", "tag", "categories", "category")
+
+_TOP_LINES = 30
+_DEEPEST_INDENT = 12
+_PAIR = re.compile(
+    r"""(?<![\w`.-])(?P<key>[A-Za-z][\w-]{0,40}+)["'*]{0,2}+[ \t]{0,40}+(?:::?|=)"""
+    r"""(?=[ \t"'*\[]{0,40}+(?P<value>[^\n"',;#{}\])]{0,80}+))"""
+)
+_HEADER_LIKE = re.compile(r"""[\W_]*+(?:$|[\w-]++["'*]*+\s*+[:=\]])|\s*+[#<=>-]|\s""")
+_TAG_LIST = re.compile(r"^\W*+(?:tags?|categor(?:y|ies))[\"' ]*+[:=].*+(?:\n[ \t]*+- .*+)*+", re.I | re.M)
+_MDX_EXPORT = re.compile(r"^export +(?:const|let|var) .*+(?:\n++[ \t\]}].*+|\n\S.*+)*+", re.M)
+
+
+def is_set(header: Header, key: str) -> bool:
+    """Whether the key's value is a word for yes."""
+    return _plain(header.text(key)) in _YES
+
+
+def is_unset(header: Header, key: str) -> bool:
+    """Whether the key's value is a word for no."""
+    return _plain(header.text(key)) in _NO
+
+
+def is_yes_or_no(value: str) -> bool:
+    return _plain(value) in _YES | _NO
+
+
+def hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
+    """The first of the flags that is not off, as `key: value`; empty when there is none."""
+    for key in keys:
+        values = set(map(_plain, header.listed(key)))
+        if key == "hide" and isinstance(header.values.get(key), list):
+            values &= _YES  # MkDocs lists the parts of the page to hide
+        if values - _NO:
+            return f"{key}: true" if values & _YES else f"a value for {key}"  # which may be a password
+    return ""
+
+
+def header_flag(header: Header) -> str:
+    """What marks the header as a draft's, as `key: value`; empty when nothing does."""
+    return hiding_flag(header) or next(_other_flags(header), "")
+
+
+def _other_flags(header: Header) -> Iterator[str]:
+    for key in (*_PUBLISHING_FLAGS, *_SHOWING_FLAGS, *_STATUS_KEYS, "state"):
+        yield from (f"{key}: {value[:40]}" for value in map(_plain, header.listed(key)) if _withholds(key, value))
+    build = header.values.get("build")
+    if isinstance(build, dict) and Header(build).text("render").lower() in ("never", "false"):
+        yield "build.render: never"
+    if is_set(header, "headless"):
+        yield "headless: true"
+    yield from (f"the tag {tag}" for tag in header.words(*_TAG_KEYS) if is_draft_tag(tag))
+
+
+def _withholds(key: str, value: str) -> bool:
+    if key in _PUBLISHING_FLAGS:
+        return value in _NO or not (value in _YES or re.search(r"\d", value))
+    if key in _STATUS_KEYS:
+        return not set(re.findall(r"\w+|[^\w\s,;#-]", value)) <= _PUBLIC_STATUSES
+    if key == "state":
+        return bool(_DRAFT_STATE.search(value.replace("_", " ")))
+    return value in _NO or value == "draft"
+
+
+def is_draft_tag(tag: str) -> bool:
+    """Whether a tag marks a draft, alone or as a part of a nested one such as `status/draft`."""
+    return not DRAFT_TAGS.isdisjoint(_plain(tag).split("/"))
+
+
+def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
+    """A flag that was not read as one: in a damaged or second header, under a repeated key, or in an MDX export."""
+    passed_over = set(map(key_name, ignored))
+    own_lines = "\n".join(line for line in _plain(header.source).split("\n") if _is_own_line(line))
+    for text in (own_lines, _top(body, has_header=bool(header.values)), _exports(body)):
+        for found in _PAIR.finditer(text):
+            key, value = key_name(found["key"]), found["value"].strip()
+            if key not in passed_over and _looks_like_flag(key, value, is_own_line=_starts_line(found)):
+                return f"{key}: {value[:40]}" if key != "password" else "a password"
+        for tags in _TAG_LIST.findall(text) if "tags" not in passed_over and text != own_lines else ():
+            if marked := DRAFT_TAGS.intersection(re.findall(r"[\w-]+", tags)):
+                return f"the tag {min(marked)}"
+    return ""
+
+
+def stray_draft_line(text: str) -> bool:
+    """Whether a line near the top says `draft: true`, for files in which any other line may be a fact."""
+    return bool(re.search(r"^[^\w#\n]*+draft[^\w\n]*+(?:true|yes)\b", _top(text, has_header=False), re.M))
+
+
+def _is_own_line(line: str) -> bool:
+    """Whether a header's line is one plain flag. In a nested table, only `draft` is about the post."""
+    return bool(re.match(r"""(?:[\w-]++|[^\w#]*+(?:is.?)?draft["']?) *+: *+\w++\W*+$|[^\w#]*+draft *+=|<<:""", line))
+
+
+def _starts_line(found: re.Match[str]) -> bool:
+    before = found.string[max(0, found.start() - _DEEPEST_INDENT) : found.start()]
+    return not before.rpartition("\n")[2].strip(" \t>\"'#+")
+
+
+def _looks_like_flag(key: str, value: str, *, is_own_line: bool) -> bool:
+    """Within a sentence or a line of code, only a plain yes, no or `draft` counts."""
+    word = next(iter(re.findall(r"\w+", value)), "")
+    if is_own_line and key in ("draft", "isdraft", "password"):
+        return bool(word) and word not in {*_NO, "null"}
+    if key in HIDING_FLAGS:
+        return word in _YES
+    if key in (*_STATUS_KEYS, "state"):
+        return bool(_DRAFT_STATE.search(value)) if is_own_line else word in DRAFT_TAGS
+    return key in (*_PUBLISHING_FLAGS, *_SHOWING_FLAGS, "clone") and word in _NO
+
+
+def _top(body: str, *, has_header: bool) -> str:
+    """The first lines and all that go on like a header. Below a header that was read, only those, up to any code."""
+    lines = _plain(body[:MAX_HEADER_CHARS]).split("\n")
+    end = 0 if has_header else _TOP_LINES
+    if not has_header and not all(map(_HEADER_LIKE.match, lines[_TOP_LINES - 3 : _TOP_LINES])):
+        return "\n".join(lines[:end])
+    while end < len(lines) and _HEADER_LIKE.match(lines[end]) and not lines[end].startswith(("```", "~~~")):
+        end += 1
+    return "\n".join(lines[:end])
+
+
+def _exports(body: str) -> str:
+    """The lines of MDX's `export const meta = {…}`, wherever it stands outside code."""
+    if not re.search(r"^export ", body, re.M):
+        return ""
+    text = "\n".join("" if in_code else line for line, in_code in scan_lines(body))
+    return _plain("\n".join(_MDX_EXPORT.findall(text)))
+
+
+def _plain(text: str) -> str:
+    """Lower-case text with ordinary spaces and colons, and without invisible characters or curly quotes."""
+    text = re.sub(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]", "", text)
+    return re.sub(r"[“”‘’]", '"', unicodedata.normalize("NFKC", text)).lower().strip()

@@ -1,0 +1,47 @@
+"""Tells which site generator builds a folder, where its files make that plain."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+Generator = Literal["hugo", "zola", "jekyll", "quartz", "qiita", "obsidian", ""]
+_LEVELS_UP = 3  # `content/en/posts` is that far under its site's configuration
+_MARKS: dict[Generator, tuple[str, ...]] = {
+    "hugo": ("hugo.toml", "hugo.yaml", "hugo.yml", "hugo.json", "config/_default", "archetypes", ".hugo_build.lock"),
+    "zola": ("zola.toml",),
+    "quartz": ("quartz.config.ts", "quartz.config.yaml"),
+    "qiita": ("qiita.config.json",),
+}
+_SHARED_NAMES = ("config.toml", "config.yaml", "config.yml", "config.json")
+_OWN_KEYS: dict[Generator, str] = {"hugo": "baseurl", "zola": "base_url"}
+
+
+def generator_of(posts: Path) -> Generator:
+    """The generator whose configuration is nearest: in `posts` or above it, within its repository."""
+    is_vault = False
+    for folder in (posts, *posts.parents[:_LEVELS_UP]):
+        with suppress(OSError):
+            if found := _configured_in(folder):
+                return found
+            is_vault = is_vault or (folder / ".obsidian").exists()
+            if (folder / ".git").exists():
+                break
+    return "obsidian" if is_vault else ""
+
+
+def _configured_in(folder: Path) -> Generator:
+    for generator, names in _MARKS.items():
+        if any((folder / name).exists() for name in names):
+            return generator
+    for file in (folder / name for name in _SHARED_NAMES):
+        text = file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+        for generator, key in _OWN_KEYS.items():
+            if re.search(rf'^[ \t{{"]*+{key}\b', text, re.I | re.M):
+                return generator
+    # Hexo has a _config.yml too.
+    if not (folder / "Gemfile").exists() and any((folder / name).is_dir() for name in ("source", "scaffolds")):
+        return ""
+    if any((folder / name).exists() for name in ("_config.yml", "_config.yaml")):
+        return "jekyll"
+    return ""

@@ -1,0 +1,37 @@
+"""Reads `data/todos.json`, the owner's goals."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from cloneapp.corpus.headers import Unreadable, printable, read_text
+from cloneapp.languages.identify import KNOWN_CODES, language_code
+
+
+class Goal(BaseModel):
+    text: str
+    done: bool = False
+    locale: str | None = ""  # empty for every locale
+
+
+class _Goals(BaseModel):
+    items: list[Goal]
+
+
+def read_goals(path: Path, locales: Collection[str]) -> list[Goal]:
+    """The goals, each with a plain language code or none. Raises Unreadable for a file of another shape."""
+    try:
+        written = _Goals.model_validate_json(read_text(path)).items
+    except ValidationError as error:
+        shape = '{"items": [{"text": "Learn Go", "done": false}]}'
+        raise Unreadable(f"{error.errors()[0]['msg']}. Write it like {shape}.") from None
+    goals = []
+    for goal in written:
+        named = (goal.locale or "").strip()
+        locale = language_code(named, {*locales, *KNOWN_CODES})
+        if named and not locale:
+            raise Unreadable(f'The locale {named[:40]!r} is not a language code. Write one such as "en", or none.')
+        if text := " ".join(printable(goal.text).split()):
+            goals.append(Goal(text=text, done=goal.done, locale=locale))
+    return goals

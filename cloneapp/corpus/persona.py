@@ -1,0 +1,61 @@
+"""What sets a persona apart from other documents: a name, a tagline, and an outline that may be left unfilled."""
+
+import re
+from dataclasses import dataclass
+
+from cloneapp.corpus import flags, prose
+from cloneapp.corpus.documents import Document
+from cloneapp.corpus.fields import TITLE_CHARS
+from cloneapp.corpus.headers import Header
+from cloneapp.corpus.sections import headings
+from cloneapp.markup import LIST_ITEM
+
+_TAGLINE_CHARS = 1000
+_UNFILLED = re.compile(
+    r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
+    r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
+)
+AFTER_NAME = re.compile(r",| [-–—|] ")  # in a title such as "Ada Example, back-end engineer"
+_GREETING = re.compile(r"^(?:hi|hey|hello|salut|bonjour)\W+(?:i.m|i am|je suis|moi c.est) ", re.I)
+_GENERIC_TITLE = re.compile(
+    r"about( me)?|persona|profile?|cv|r[eé]sum[eé]|à propos.*|自己紹介|プロフィール|職務経歴書", re.I
+)
+
+
+@dataclass(frozen=True)
+class Persona:
+    document: Document
+    name: str = ""
+    tagline: str = ""
+    is_sample: bool = False
+
+
+def persona_of(header: Header, document: Document) -> Persona:
+    """The persona, named by its header, or else by a title that starts with a name."""
+    name = header.text("name")
+    if not name and not _GENERIC_TITLE.fullmatch(document.title):
+        name = AFTER_NAME.split(_GREETING.sub("", document.title))[0]
+    return Persona(
+        document,
+        name=prose.shorten(prose.without_private(name), TITLE_CHARS),
+        tagline=prose.shorten(prose.without_private(header.text("tagline", "description")), _TAGLINE_CHARS),
+        is_sample=flags.is_set(header, "sample"),
+    )
+
+
+def filled_only(body: str) -> str:
+    """Drop outline lines that were never filled in, and the headings left with nothing under them."""
+    written = body.split("\n")
+    lines = [
+        line
+        for line, below in zip(written, [*written[1:], ""], strict=True)
+        if not _UNFILLED.match(line) or (below.startswith(" ") and LIST_ITEM.match(below))
+    ]
+    found = list(headings("\n".join(lines)))
+    for heading, following in reversed(list(zip(found, [*found[1:], None], strict=False))):
+        if following and following.level > heading.level:
+            continue
+        end = following.line if following else len(lines)
+        if not "".join(lines[heading.line + 1 : end]).strip():
+            lines[heading.line] = ""
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
