@@ -66,8 +66,8 @@ class Mishaps:
         self._ask()
 
     def visitor_leaves(self):
-        self._claude.script = [self._long_reply(then="hang", tokens_a_second=200)]
-        with httpx.stream("POST", **self._request(accept="application/x-ndjson")):
+        self._claude.script = [Reply(WORDS * 200, pause=0.02, output_tokens=3000, tokens_a_second=200)]
+        with httpx.stream("POST", **self._request()):
             pass
 
     def cancelled_early_start(self):
@@ -112,8 +112,8 @@ class Mishaps:
         with suppress(httpx.TransportError):  # its worker was killed
             httpx.post(**self._request())
 
-    def _request(self, accept="text/plain"):
-        headers = {"Accept": accept, "X-Forwarded-For": f"192.0.2.{self._chance.randrange(256)}"}
+    def _request(self):
+        headers = {"X-Forwarded-For": f"192.0.2.{self._chance.randrange(256)}"}
         return {"url": f"{self._server.url}/api/chat", "json": chat_body(QUESTION), "headers": headers, "timeout": 60}
 
 

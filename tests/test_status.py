@@ -255,6 +255,7 @@ def test_live_names_each_service_that_cannot_be_reached(site, claude, voyage, mo
     mends = ["ANTHROPIC_BASE_URL", "ANTHROPIC_BASE_URL", "set embeddings_model", "CLONE_NOTIFY_URLS"]
     assert all(mend in error for mend, error in zip(mends, errors, strict=True))
     assert (result.exit_code, "SECRET" in result.output) == (1, False)
+    assert "but its last call failed" in result.output
 
 
 def test_live_clears_a_fault_that_has_been_mended(site, claude):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from cloneapp.answering.affording import answer_reservation
@@ -42,6 +42,7 @@ class Status:
     claude: Trouble | None
     router: Trouble | None = None
     embeddings: Trouble | None = None
+    last_call_failed: bool = False  # to `model`
 
     @property
     def is_on(self) -> bool:
@@ -55,7 +56,11 @@ class Status:
     @property
     def sentence(self) -> str:
         """Says whether Claude is on, and if not, why, until when, and what to do."""
-        return self.claude.sentence(CLAUDE) if self.claude else f"{CLAUDE} is on ({self.model})."
+        if self.claude:
+            return self.claude.sentence(CLAUDE)
+        if self.last_call_failed:
+            return f"{CLAUDE} is on ({self.model}), but its last call failed."
+        return f"{CLAUDE} is on ({self.model})."
 
     @property
     def warnings(self) -> list[str]:
@@ -66,9 +71,11 @@ class Status:
 
 def current_status(clone: Clone) -> Status:
     """The site's status. It is read from the store, so every worker and command finds the same."""
-    if clone.model and not counters.is_writable(clone.store):
+    if not clone.model:
+        return _read_status(clone)
+    if not counters.is_writable(clone.store):
         return Status(clone.settings.model, claude=_NO_STORE)
-    return _read_status(clone)
+    return replace(_read_status(clone), last_call_failed=clone.model.faults.last_call_failed(clone.settings.model))
 
 
 def announce_status(clone: Clone) -> None:

@@ -67,7 +67,7 @@ def announced_app(bind: str) -> Flask:
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
     status = current_status(clone)
     clone.store.close()  # connections must not cross the fork
-    writer = f"Claude ({status.model})" if status.is_on else "quotes"
+    writer = "Claude" if status.is_on else "quotes"
     status_lines = "".join(f"  {sentence}\n" for sentence in (status.sentence, *status.warnings))
     click.echo(
         f"\n  {corpus.name(locale)}, {len(corpus.blog.posts)} posts: {base}/{locale}/about\n"

@@ -206,5 +206,6 @@ def _refusal(error: anthropic.APIStatusError) -> Ended:
     if error.status_code == 200:  # an error event, after the stream began
         how = "was overloaded" if error.type == "overloaded_error" else "stopped"
         return Ended(f"the model {how} mid-stream")
-    cause = f"the model service answered {error.status_code} ({type(error).__name__})"
-    return Ended(cause, fault_of(error), is_free=True)
+    fault = fault_of(error)
+    name = type(error).__name__ if fault == "failing" else fault
+    return Ended(f"the model service answered {error.status_code} ({name})", fault, is_free=True)

@@ -73,7 +73,7 @@ _WORDING: dict[Fault, tuple[str, str, str]] = {
     "failing": (
         "the model keeps failing",
         "the last calls to {model} failed",
-        "Check the network, the provider's status page, and {url} if you set it.",
+        "Check the network and the provider's status page. If you set {url}, check it and {key} too.",
     ),
 }
 
