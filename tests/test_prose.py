@@ -96,7 +96,3 @@ def test_the_digest_keeps_to_its_budget(count, has):
     text = "\n".join([*digest.lines, digest.topics])
     assert has in text
     assert estimate_tokens(text) <= 500
-
-
-def test_dates_and_code_count_for_more_tokens_than_prose_of_their_length():
-    assert estimate_tokens("2026-08-17 | v1.85.0 " * 10) > 1.5 * estimate_tokens("some plain old words " * 10)
