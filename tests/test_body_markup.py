@@ -53,6 +53,7 @@ def test_our_page_also_answers_to_an_anchor_without_its_last_hyphen(site, make_c
         ('{{ quote(text="I left Google.", author="Sam") }}\n\nI use Go.', ["I use Go."]),
         ("| Tool | Years |\n|---|---|\n| Go | 5 |\n| C | 2 |", ["Tool: Go · Years: 5.", "Tool: C · Years: 2."]),
         ("I read sys.argv[1] and rows[0], then m[1][2].", ["I read sys.argv[1] and rows[0], then m[1][2]."]),
+        ("I read grid[i][j] in [Rust 1.51][5].", ["I read grid[i][j] in Rust 1.51."]),
         ("I use Go.[^1]\n\n[^1]: Since 2019.", ["I use Go.", "Since 2019."]),
     ],
 )
