@@ -11,7 +11,6 @@ from cloneapp.corpus import fields, flags, folders, headers, prose, publication
 from cloneapp.corpus.addresses import PERMALINK_KEYS, MissingField, Naming, guess_url, published_url
 from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment
 from cloneapp.corpus.documents import Document, Problem
-from cloneapp.corpus.fields import opening_of
 from cloneapp.corpus.formats import NOTEBOOKS, without_hidden_chunks
 from cloneapp.corpus.generators import Generator
 from cloneapp.corpus.headers import Header, Unreadable
@@ -94,7 +93,7 @@ def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder)
 
 def _published(place: PurePosixPath, header: Header, title: str, body: str, folder: BlogFolder) -> PostFile:
     path, settings = str(place), folder.settings
-    opening = opening_of(body)
+    opening = fields.opening_of(body)
     locale, work = _locale_and_work(place, header, f"{title} {opening}", folder)
     name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
     stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))

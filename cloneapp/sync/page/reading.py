@@ -7,7 +7,7 @@ from enum import Enum
 
 from lxml.html import HtmlElement
 
-from cloneapp.corpus.posts import opening_of
+from cloneapp.corpus.fields import opening_of
 from cloneapp.languages.identify import LANGUAGES, identify
 from cloneapp.sync.addresses import key_of
 from cloneapp.sync.page import kinds, main_text, metadata
