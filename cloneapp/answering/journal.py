@@ -50,7 +50,8 @@ class Journal:
         """Adds a failure to the causes."""
         # Only our own errors are quoted: another's message could hold a key or a visitor's text.
         self._causes.append(str(error) if isinstance(error, ModelFailed) else type(error).__name__)
-        self._failed = self._failed or not isinstance(error, NotAffordable)
+        if not isinstance(error, NotAffordable):
+            self._failed = True
 
     def close(self, done: Done, calls: Sequence[Call]) -> Done:
         """Returns `done` with its cost and causes, and records it the first time. A failed write is only logged."""

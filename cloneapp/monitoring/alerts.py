@@ -24,6 +24,8 @@ _MENTION = re.compile(r"@(everyone|here|channel|all|room)", re.I)
 
 
 class Alerts:
+    """Queues and sends alerts. With no `notify_urls` it does nothing."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
         urls = re.split(r"\s+|,(?=\s*\w+://)", settings.notify_urls.get_secret_value())
@@ -38,7 +40,7 @@ class Alerts:
         outbox.add(connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._link("/leads"))
 
     def budget_nearly_spent(self) -> None:
-        """Told once for each month and each size of budget."""
+        """Queues the warning, once for each month and each size of budget. Raises StoreUnavailable."""
         budget = self._settings.monthly_budget_usd
         body = f"The monthly budget is ${budget:g}. At 100%, visitors get quotes."
         self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)

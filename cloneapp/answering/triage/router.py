@@ -129,7 +129,8 @@ def _amended(local: Reading, reply: _Reply, question: Question, index: Index) ->
     corpus, catalogue = index.corpus, catalogue_of(index.corpus)
     language, locale = local.language, local.locale
     if (named := reply.language.partition("_")[0]) in LANGUAGES and not corpus.settings.pin_language:
-        language, locale = named, named if named in corpus.locales else question.locale
+        language = named
+        locale = named if named in corpus.locales else question.locale
 
     entries = [catalogue.entries[n] for n in dict.fromkeys(reply.posts) if n in catalogue.entries][:_MOST_PICKS]
     picks = tuple(dict.fromkeys(corpus.for_reader(entry.versions, locale)[0] for entry in entries))
@@ -143,10 +144,13 @@ def _amended(local: Reading, reply: _Reply, question: Question, index: Index) ->
         for term in index.vocabulary.terms(" ".join(reply.terms)[:_TEXT_CHARS], locale)
     ]
     terms = joined(own, [replace(term, name=False) for term in (*index.vocabulary.terms(rewording, locale), *added)])
+    route = reply.route
+    if route == "fit" and _asks_about_a_skill(question.text, own, picks):
+        route = "experience"
     return replace(
         local,
         safety=reply.verdict,
-        route="experience" if reply.route == "fit" and _asks_about_a_skill(question.text, own, picks) else reply.route,
+        route=route,
         language=language,
         locale=locale,
         query=f"{question.text} {rewording}".strip(),
