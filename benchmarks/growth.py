@@ -58,7 +58,7 @@ def main(seed: str = "0") -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(CLONE_SITE=str(ROOT), CLONE_DATABASE_URL=f"sqlite:///{folder}/clone.db")
         with closing(Clone(load_settings(anthropic_api_key=""))) as clone:
-            clone.library.warm_up()
+            clone.library.queries.warm_up()
             readers = [
                 ("question", MAX_QUESTION_CHARS, lambda text: list(pipeline.answer(clone, Question(text, "en")))),
                 ("pasted offer", MAX_OFFER_CHARS, lambda text: list(pipeline.answer(clone, Question(text, "en")))),

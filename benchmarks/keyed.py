@@ -24,7 +24,7 @@ def faked(site: str) -> Iterator[tuple[Clone, FakeClaude]]:
             ANTHROPIC_BASE_URL=claude.url,
         )
         with closing(Clone(load_settings())) as clone:
-            clone.library.warm_up()
+            clone.library.queries.warm_up()
             yield clone, claude
 
 

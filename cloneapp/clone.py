@@ -52,8 +52,8 @@ class Clone:
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
         self.store.open()
-        self.library.is_served = True
-        self.library.warn()
+        self.library.health.is_served = True
+        self.library.health.warn()
 
     def wake(self) -> Index:
         """The current index. After a fork, the first call also starts this process's background work."""
@@ -68,12 +68,12 @@ class Clone:
 
     def _start(self) -> None:
         watch_files(self.library, self._stopped)
-        if self.library.is_served:
+        if self.library.health.is_served:
             spawn(VectorUpkeep(self.library, self._stopped).run)
         spawn(self._do_chores)
 
     def _do_chores(self) -> None:
-        self.library.warm_up()
+        self.library.queries.warm_up()
         # Apart, so that a hung mail server or a damaged table holds up one chore only.
         self._repeat(lambda: retention.purge(self.store, self.settings.retention_days), seconds=_PURGE_SECONDS)
         self._repeat(self.store.finish_erasing)

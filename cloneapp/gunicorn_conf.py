@@ -70,7 +70,7 @@ def _share_memory(app: Any) -> None:
     from cloneapp.web import warm_up
 
     if clone := getattr(app, "extensions", {}).get("cloneapp"):
-        with clone.library.before_fork():
+        with clone.library.queries.before_fork():
             warm_up(app)
     # The collector writes to each object that it visits, which would copy its page into every worker.
     gc.unfreeze()

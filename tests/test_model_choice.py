@@ -74,7 +74,7 @@ def test_a_new_key_changes_nothing_until_the_owner_names_a_model(site, tiny_mode
     clone.library.refresh()
     assert is_searched_by_meaning(clone)
     assert voyage.requests[-1]["input_type"] == "query"
-    assert clone.library.index_troubles() == []
+    assert clone.library.health.troubles() == []
 
 
 def test_naming_the_local_model_moves_an_index_to_it(site, tiny_model, voyage, monkeypatch):
@@ -113,7 +113,7 @@ def test_an_index_of_the_local_extra_is_searched_with_it(site):
 def test_turning_the_model_off_is_no_trouble(site, tiny_model, make_clone):
     run("index")
     clone = make_clone(local_model="")
-    assert (is_searched_by_meaning(clone), clone.library.index_troubles()) == (False, [])
+    assert (is_searched_by_meaning(clone), clone.library.health.troubles()) == (False, [])
 
 
 @pytest.mark.parametrize(("key", "is_embedded"), [("", True), ("pa-test-0123456789", False)])

@@ -144,7 +144,7 @@ def test_a_bad_index_costs_depth_and_one_line(blog, voyage, make_clone, caplog, 
     file = blog.path / "data/embeddings" / name
     file.write_bytes(damage(file.read_bytes()))
     clone = make_clone()
-    clone.library.warn()
+    clone.library.health.warn()
     assert (found(clone, "automobile"), found(clone, "Kafka")[0]) == ([], "kafka")
     assert sum("en index is unusable" in message for message in caplog.messages) == 1
 
@@ -163,7 +163,7 @@ def test_a_stale_index_never_brings_a_deleted_post_back(blog, voyage, make_clone
     blog.post("en/new.md", "Bicycles are fine.")
     clone.library.refresh()
     assert (found(clone, "automobile"), found(clone, "bicycles")) == ([], ["new"])
-    assert clone.library.index_states()[0].state == "stale"
+    assert clone.library.health.states()[0].state == "stale"
 
 
 @pytest.mark.parametrize("fault", [{"always": 429}, {"delay": 5}, {"dimensions": 8}])

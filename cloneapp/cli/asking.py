@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 def _ready(locale: str) -> tuple[Clone, str]:
     clone = open_clone()
-    clone.library.warn()
-    clone.library.warm_up()
+    clone.library.health.warn()
+    clone.library.queries.warm_up()
     return clone, checked_locale(clone, locale)
 
 

@@ -52,9 +52,9 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
 def _check_index(library: Library, say: Callable[[str], None]) -> None:
     from cloneapp.retrieval.index_health import pending_change
 
-    if trouble := library.model_trouble():
+    if trouble := library.health.model_trouble():
         say(trouble)
-    for state in pending_change(library.current) or library.index_states():
+    for state in pending_change(library.current) or library.health.states():
         is_optional = state.state == "missing" and not library.embedder
         say(f"The {state.locale} index is not in use; search uses keywords alone." if is_optional else str(state))
 

@@ -46,8 +46,8 @@ def evaluate(
             checked_locale(clone, case.locale or "?")
     except SetupError as error:
         raise SetupError(f"{case.question!r}: {error}") from None
-    clone.library.warn()
-    clone.library.warm_up()
+    clone.library.health.warn()
+    clone.library.queries.warm_up()
     running = track(cases, "Asking", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     results = [run_case(clone, case, retrieval_only=retrieval_only) for case in running]
     groups = scores.score_groups(results)

@@ -182,7 +182,7 @@ def _search(
     clone: Clone, offer: Question, requirements: Sequence[Requirement], index: Index, allowance: Allowance
 ) -> list[list[Hit]]:
     meter = allowance.spending.meter if offer.may_spend else None
-    vectors = clone.library.embed(index, [requirement.text for requirement in requirements], meter)
+    vectors = clone.library.queries.embed(index, [requirement.text for requirement in requirements], meter)
     found = []
     for requirement, vector in zip(requirements, vectors, strict=True):
         rankings = [

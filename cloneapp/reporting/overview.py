@@ -82,7 +82,7 @@ def _content_troubles(clone: Clone) -> list[str]:
     if (more := len(unreadable) - _MOST_FILES_NAMED) > 0:
         unreadable[_MOST_FILES_NAMED:] = [f"{more} more files cannot be read. Run cloneapp check."]
     return [
-        *map(str, clone.library.index_troubles()),
+        *map(str, clone.library.health.troubles()),
         *unreadable,
         *(
             f"{document.path} was due for review on {document.review_by}. Reread it, then move review_by."

@@ -2,11 +2,13 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from cloneapp.background import within
 from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable, Meter
 from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.retrieval.local.onnx import OnnxEmbedder
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.vector_file import Matrix
 
@@ -15,9 +17,11 @@ _REST_SECONDS = 10  # after a failure, so that each visitor does not wait for a 
 
 
 class QueryVectors:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, current: Callable[[], Index], seconds: float) -> None:
+        self._current = current
         self._seconds = seconds
         self._resting_until = 0.0
+        self._is_before_fork = False
 
     def embed(self, index: Index, queries: Sequence[str], meter: Meter | None) -> Sequence[Matrix | None]:
         """A vector for each query, or None for each. Without a meter, only an embedder that costs nothing is used."""
@@ -35,8 +39,29 @@ class QueryVectors:
                 log.warning("Searching by keywords alone: %s.", reason)
         return [None] * len(queries)
 
+    def warm_up(self) -> None:
+        """Load a model that runs on this machine, so that the first question does not wait for it."""
+        index = self._current()
+        embedder = index.site_vectors.embedder
+        if isinstance(embedder, LocalEmbedder):
+            embedder.load()
+        elif isinstance(embedder, OnnxEmbedder) and index.vectors:
+            with suppress(EmbeddingFailed):  # the first search reports it
+                embedder.load()
+
+    @contextmanager
+    def before_fork(self) -> Iterator[None]:
+        """Within the block, searches open no connection and no ONNX session: neither survives a fork."""
+        self._is_before_fork = True
+        try:
+            yield
+        finally:
+            self._is_before_fork = False
+
     def _may_use(self, embedder: Embedder, meter: Meter | None) -> bool:
         if isinstance(embedder, LocalEmbedder) and not embedder.meanings:
+            return False
+        if self._is_before_fork and not isinstance(embedder, LocalEmbedder):
             return False
         return (embedder.is_free or meter is not None) and time.monotonic() >= self._resting_until
 

@@ -91,14 +91,14 @@ class VectorUpkeep:
                 log.info("Downloading %s, once: %d of %d MB.", embedder.model, done // 10**6, total // 10**6)
 
         embedder.download(report)
-        self._library.warn()
+        self._library.health.warn()
 
     def _outdated_locales(self) -> list[str]:
         if are_posts_away(self._library.index()):
             self._say_once(f"{self._library.settings.posts} holds no posts, so their vectors are left as they are.")
             return []
         left_alone = self._library.current.site_vectors.of_other_models
-        return [s.locale for s in self._library.index_states() if s.state != "fresh" and s.locale not in left_alone]
+        return [s.locale for s in self._library.health.states() if s.state != "fresh" and s.locale not in left_alone]
 
     def _build(self, embedder: LocalEmbedder) -> None:
         library = self._library

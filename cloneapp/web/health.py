@@ -23,7 +23,7 @@ def healthz() -> Response:
         "leads": not has_store or leads.is_healthy(site.store),
         "alerts": not has_store or _holds(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
         "content": not any(problem.fatal for problem in corpus().problems),
-        "index": not any(state.state != "missing" for state in site.library.index_troubles()),
+        "index": not any(state.state != "missing" for state in site.library.health.troubles()),
         "model": not (site.model and site.model.faults.last_call_failed(site.settings.model)),
         "router": not status.router,
         "embeddings": not status.embeddings,
