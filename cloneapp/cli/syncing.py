@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -14,6 +15,7 @@ from cloneapp.cli.common import echo
 if TYPE_CHECKING:
     from cloneapp.settings import Settings, Source
     from cloneapp.sync.listing import Listing
+    from cloneapp.sync.owner import Owner
     from cloneapp.sync.report import Report
     from cloneapp.sync.run import Options
 
@@ -53,8 +55,40 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
         raise SystemExit(1)
 
 
-def sync_source(settings: Settings, source: Source, options: Options) -> tuple[Listing, Report]:
-    """Sync one source with a progress bar, and print the report. Raises SetupError."""
+def sync_new_site(folder: Path, written: str, url: str | None, selector: str | None) -> Owner:
+    """Sync a source into a site that `init` is about to write, and return what it says of its owner."""
+    from cloneapp.settings import load_settings
+    from cloneapp.sync.owner import find_owner
+    from cloneapp.sync.run import Options
+    from cloneapp.sync.sources import name_source
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = load_settings(folder)
+        source = name_source(settings, written, url, selector)
+        with _synced(settings, source, Options(refresh=True)) as (listing, report):
+            if not report.post_count:
+                raise SetupError(f"{written} gave no post, so no site was made. Check the address, or use --selector.")
+            return find_owner(settings, source, listing, report)
+    except OSError as error:
+        raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
+
+
+def adopt_owner(folder: Path, owner: Owner) -> None:
+    """Write the source and the owner's details into the new site's settings, and say what was taken."""
+    from cloneapp.settings import load_settings
+    from cloneapp.sync.owner import write_settings
+
+    write_settings(load_settings(folder), owner)
+    settings = load_settings(folder)
+    echo(f"\nName: {settings.name or '(none found)'}\nTagline: {settings.tagline or '(none found)'}")
+    echo(f"Language: {settings.default_locale}\nChange these in {settings.content / 'site.toml'}.")
+    echo("To take in new posts, run: cloneapp sync")
+
+
+@contextmanager
+def _synced(settings: Settings, source: Source, options: Options) -> Iterator[tuple[Listing, Report]]:
+    """Sync one source with a progress bar, print the report, and give both while the source is open."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -73,8 +107,8 @@ def sync_source(settings: Settings, source: Source, options: Options) -> tuple[L
             task = bar.add_task("Pages", total=None)
             run = Run(settings, source, listing, options)
             report = run.run(lambda done, total: bar.update(task, completed=done, total=total))
-    _print_report(report, dry_run=options.dry_run)
-    return listing, report
+        _print_report(report, dry_run=options.dry_run)
+        yield listing, report
 
 
 def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bool:
@@ -82,9 +116,9 @@ def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bo
     from cloneapp.sync.sources import remember
 
     try:
-        _, report = sync_source(settings, source, options)
-        if report.post_count and not options.dry_run:
-            remember(settings, source)
+        with _synced(settings, source, options) as (_, report):
+            if report.post_count and not options.dry_run:
+                remember(settings, source)
     except SetupError as error:
         echo(f"Error: {error} Nothing was removed for {source.source}.", err=True)
         return False

@@ -6,6 +6,7 @@ import re
 from lxml import html
 from lxml.html import HtmlElement
 
+from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.guessing import guess_main_text
 from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, select, text_of
 
@@ -14,11 +15,12 @@ _CONTENT_SELECTORS = (
     "[itemprop~=articleBody], .e-content",
     ".entry-content, .post-content, .post-body, .gh-content, .available-content",
     ".article-content, .article-body, .article-entry, .post__content, .article__content, #quarto-document-content",
+    ".markdown-body, .markdown, .prose, [class*='-markdown']",
 )
 _FURNITURE_CLASS = re.compile(
     r"(?:(?:post|entry|article|blog|site|page|wp-block(?:-post)?|jp|js|p|u|gh|quarto)[-_]+)?"
     r"(?:comments?|commentlist|disqus|giscus|utterances|webmentions?|replies|respond|related|relatedposts|recommended"
-    r"|read-next|share|sharing|sharedaddy|social|sidebar|widget-area|breadcrumbs?|pagination|paginator|pager|prev-?next"
+    r"|read-next|share|sharing|sharedaddy|social|sidebar|widget|breadcrumbs?|pagination|paginator|pager|prev-?next"
     r"|nav|navbar|navigation|menu|toc|table-of-contents|newsletter|subscribe|subscription|tags|tagcloud|categories|meta"
     r"|metadata|byline|author-(?:bio|box|card|info)|copyright|license|reward|donate|footer|cookie|skip-link|headerlink)"
     r"(?:[-_].*)?"
@@ -72,8 +74,14 @@ def gather(elements: list[HtmlElement]) -> HtmlElement:
     return together
 
 
-def remove_title_block(main: HtmlElement) -> None:
-    """Remove the header above the text, with its date and reading time."""
+def trim_ends(main: HtmlElement) -> None:
+    """Remove the header above the text, and the last headings if what was under them has gone."""
+    for heading in reversed(list(main.iter(*HEADINGS[1:]))):
+        inside = set(main.iter())
+        if text_of(main).endswith(text_of(heading)) and inside.isdisjoint(heading.xpath("following::img[1]")):
+            drop([heading])
+        else:
+            break
     header = main.find(".//header")
     if header is not None and text_of(main).startswith(text_of(header)) and not header.xpath(".//h2 | .//h3"):
         drop([header])
@@ -95,12 +103,15 @@ def _holder_of(text: str, element: HtmlElement) -> HtmlElement:
             break
         is_text = largest.tag in ("article", "main")
         others = (child for child in element if child is not largest and child.tag != "header")
-        if not is_text and any(has_prose(child) for child in others if child.tag not in ("div", "table")):
-            break
-        if "section" in classes_of(largest):  # Pandoc's and docutils' part of a text
+        if not is_text and any(has_prose(child) for child in others if _may_be_text(child)):
             break
         element = largest
     return element
+
+
+def _may_be_text(element: HtmlElement) -> bool:
+    """Whether it is a paragraph or a section beside the rest of the text, rather than one of the theme's boxes."""
+    return element.tag not in ("div", "table") or (len(element) > 0 and bool(element[0].get(ANCHOR)))
 
 
 def _is_furniture(element: HtmlElement) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from bs4 import BeautifulSoup, Tag
-from bs4.element import NavigableString
+from bs4.element import NavigableString, PageElement
 from lxml import html
 from lxml.html import HtmlElement
 from markdownify import MarkdownConverter
@@ -55,6 +55,10 @@ def to_markdown(main: HtmlElement, base: str) -> str:
 def _simplify(main: HtmlElement) -> None:
     """Leave only the elements that Markdown has, in the places where it allows them."""
     drop(select(main, _LINE_NUMBERS))
+    drop(link for link in select(main, "a[href^='#']") if _is_footnote_link(link))
+    for power in main.iter("sup"):
+        if re.fullmatch(r"[-−+]?\d+", power.text or ""):
+            power.text = f"^{power.text}"  # or 10<sup>6</sup> would read as 106
     for code in list(main.iter("pre")):
         _flatten_code(code)
     for table in main.iter("table"):
@@ -84,6 +88,12 @@ def _flatten_code(code: HtmlElement) -> None:
     code.clear(keep_tail=True)
     code.text = text
     code.set("lang", language[1] if language else "")
+
+
+def _is_footnote_link(link: HtmlElement) -> bool:
+    """A note's number would join the word or figure before it. The arrow back says nothing."""
+    is_raised = is_inside(link, "sup") or link.find("sup") is not None
+    return is_raised or text_of(link).startswith("↩")
 
 
 def _is_quotation(element: HtmlElement) -> bool:
@@ -139,7 +149,9 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return f"![{escape(' '.join(str(el.get('alt', '')).split()))}]({source})"
 
     def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return " " if parent_tags & {"_noformat", "_inline"} else "  \n"
+        if parent_tags & {"_noformat", "_inline"}:
+            return " "
+        return "\n\n" if _is_line_edge(el.previous_sibling, el) else "  \n"
 
     def convert_hr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return " " if parent_tags & {"_noformat", "_inline"} else "\n\n---\n\n"
@@ -172,7 +184,7 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return f"\n\n{with_anchor if reads_back else line}\n\n"
 
 
-def _is_line_edge(sibling: Any, text: NavigableString) -> bool:
+def _is_line_edge(sibling: Any, text: PageElement) -> bool:
     """Whether a line starts or ends between a text and its sibling, so that a space there means nothing."""
     if sibling is None:
         return text.parent is None or text.parent.name not in _INLINE

@@ -13,6 +13,7 @@ from cloneapp.sync.addresses import key_of
 from cloneapp.sync.page import kinds, main_text, metadata
 from cloneapp.sync.page.anchors import mark_anchors
 from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
+from cloneapp.sync.page.lists import OtherPosts, is_mostly_headings
 from cloneapp.sync.page.markdown import to_markdown
 from cloneapp.sync.page.metadata import Metadata
 from cloneapp.sync.page.styles import Sheet, hidden_by_style
@@ -71,7 +72,7 @@ class PageReader:
         chosen = select(root, self.selector) if self.selector else []
         main_text.remove_furniture(root, kept=chosen if headline is None else [*chosen, headline])
         is_owner_page = kinds.is_owner_page(address, self.home)
-        other_posts = kinds.OtherPosts(address, base, self.home)
+        other_posts = OtherPosts(address, base, self.home)
         may_be_list = not (is_article or is_owner_page)
         if may_be_list and other_posts.are_previewed(body_of(root), headline):
             return LeftOut.LIST
@@ -84,11 +85,12 @@ class PageReader:
             return LeftOut.LOCKED
         if main is None or not size:
             return LeftOut.NO_TEXT
-        if may_be_list and other_posts.fill(main):
+        if may_be_list and (other_posts.fill(main) or is_mostly_headings(main)):
             return LeftOut.LIST
         if not is_owner_page:
+            other_posts.remove_cards(main)
             other_posts.remove_closing_list(main)
-        main_text.remove_title_block(main)
+        main_text.trim_ends(main)
 
         markdown = to_markdown(main, base)
         is_undated_page = not about.date and kinds.is_top_level(address, self.home)

@@ -1,0 +1,118 @@
+"""What a published site says of its owner, for `cloneapp init --from`."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+import tomlkit
+from lxml.html import HtmlElement
+
+from cloneapp.corpus import headers, prose
+from cloneapp.markup import Kind, read_blocks
+from cloneapp.settings import Settings, Source
+from cloneapp.sync.addresses import host_of
+from cloneapp.sync.folder import SourceFolder
+from cloneapp.sync.listing import Listing
+from cloneapp.sync.page import kinds
+from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
+from cloneapp.sync.page.markdown import escape
+from cloneapp.sync.page.metadata import Metadata, read_metadata, structured_data
+from cloneapp.sync.page.tree import meta, one_line, select, text_of
+from cloneapp.sync.report import Report
+from cloneapp.sync.sources import edited_settings, remember
+
+_NOT_A_NAME = re.compile(r"admin(?:istrator)?|author|root|unknown|user|john doe|.*(?:@|://).*|.{61,}", re.I)
+_TAGLINES = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
+_TAGLINE_CHARS = 160
+_INTRODUCTION_CHARS = 600
+_SHORTEST_PARAGRAPH_BYTES = 40
+_LEAST_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
+
+
+@dataclass(frozen=True)
+class Owner:
+    source: Source
+    home: str
+    name: str
+    tagline: str
+    languages: tuple[str, ...]  # the commonest first
+    introductions: dict[str, str]  # the opening of the about page as Markdown, by language
+
+    def introduce(self, persona: str, language: str) -> str:
+        """The persona's outline, with the opening of the about page before its first heading."""
+        introduction = self.introductions.get(language)
+        return persona.replace("\n## ", f"\n{introduction}\n\n## ", 1) if introduction else persona
+
+
+def find_owner(settings: Settings, source: Source, listing: Listing, report: Report) -> Owner:
+    """Read the owner from the home page, the feed and the posts that `report` tells of."""
+    home, root = listing.scope.root, listing.home_page()
+    remove_unseen(root, ())
+    page = read_metadata(root, home, home)
+    feed = listing.feed.about if listing.feed else Metadata()
+    names = [*_people(root), *meta(root, "author"), feed.author, _usual(report.authors), page.author]
+    names += [*meta(root, "og:site_name"), feed.title, page.title]
+    remove_non_text(root)
+    taglines = [*map(text_of, select(root, _TAGLINES)), page.description, feed.description]
+    name = next((name for name in names if name and not _NOT_A_NAME.fullmatch(name)), "")
+    counted = report.languages.most_common()
+    languages = [code for code, count in counted if code and count >= _LEAST_LANGUAGE_SHARE * report.post_count]
+    default = languages[0] if languages else page.language or feed.language or settings.default_locale
+    return Owner(
+        source=source,
+        home=home,
+        name=name,
+        tagline=prose.shorten(next((line for line in taglines if line not in ("", name)), ""), _TAGLINE_CHARS),
+        languages=tuple(languages or [default]),
+        introductions=_introductions(SourceFolder(settings, source), home, default),
+    )
+
+
+def write_settings(settings: Settings, owner: Owner) -> None:
+    """Add the source to site.toml, with the tagline and the site's address where those are not set."""
+    links = tomlkit.inline_table()
+    links[host_of(owner.home).removeprefix("www.")] = owner.home
+    values = {"tagline": owner.tagline, "links": links, "embed_origins": [urljoin(owner.home, "/").rstrip("/")]}
+    with edited_settings(settings) as document:
+        for key, value in values.items():
+            if value and key not in document:
+                document[key] = value
+    remember(settings, owner.source)
+
+
+def _people(root: HtmlElement) -> list[str]:
+    """The names that JSON-LD gives to a person, or to the site's author."""
+    items = [*structured_data(root)]
+    items += [item["author"] for item in items if isinstance(item.get("author"), dict)]
+    people = (item.get("name") for item in items if "Person" in str(item.get("@type")))
+    return [one_line(name) for name in people if isinstance(name, str)]
+
+
+def _usual(authors: Counter[str]) -> str:
+    """Who signs over half of the posts, or empty."""
+    return next((author for author, count in authors.items() if count > authors.total() / 2), "")
+
+
+def _introductions(folder: SourceFolder, home: str, default_language: str) -> dict[str, str]:
+    introductions: dict[str, str] = {}
+    for key, address in folder.held().items():
+        if kinds.is_about(address, home):
+            header, body = headers.parse(headers.read_text(folder.file_of(key)))
+            if opening := _opening(body):
+                introductions.setdefault(header.text("lang") or default_language, opening)
+    return introductions
+
+
+def _opening(markdown: str) -> str:
+    """The first paragraphs, as words alone. One that a persona's reader would take for markup is passed over."""
+    lines = markdown.split("\n")
+    paragraphs: list[str] = []
+    for block in read_blocks(markdown):
+        if paragraphs and (block.kind is Kind.HEADING or sum(map(len, paragraphs)) > _INTRODUCTION_CHARS):
+            break
+        words = escape(prose.plain(" ".join(lines[block.start : block.end])))
+        is_sentence = block.kind is Kind.PARAGRAPH and len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES
+        if is_sentence and prose.clean(f"{words}\n\n.") == f"{words}\n\n.":
+            paragraphs.append(words)
+    return "\n\n".join(paragraphs)
