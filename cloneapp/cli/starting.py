@@ -13,6 +13,7 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.common import echo
+from cloneapp.cli.syncing import adopt_owner, sync_new_site
 
 
 @click.command()
@@ -20,21 +21,40 @@ from cloneapp.cli.common import echo
 @click.option("--name", default="", help="Your name.")
 @click.option("--posts", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Your blog's folder.")
 @click.option("--cv", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A PDF, Markdown or text CV.")
-def init(folder: Path, name: str, posts: Path | None, cv: Path | None) -> None:
+@click.option("--from", "source", metavar="SOURCE", help="Your published site: its address, built folder or feed.")
+@click.option("--url", metavar="ADDRESS", help="Where the folder given to --from is published.")
+@click.option("--selector", metavar="CSS", help="The element that holds a post's text there, if it is not found.")
+def init(
+    folder: Path,
+    name: str,
+    posts: Path | None,
+    cv: Path | None,
+    source: str | None,
+    url: str | None,
+    selector: str | None,
+) -> None:
     """Start a site in DIR. Files that exist are left as they are."""
     from cloneapp.languages.identify import identify
     from cloneapp.resources import packaged
 
     outline = packaged("outline")
     cv_text = _read_cv(cv) if cv else ""
+    if not source and (url or selector):
+        raise click.UsageError("--url and --selector go with --from.")
+    owner = sync_new_site(folder, source, url, selector) if source else None
     languages = _languages(posts) if posts else []
+    if owner:
+        name, languages = name or owner.name, [*owner.languages, *languages]
     cv_language = identify(cv_text, [path.stem for path in outline.glob("??.md")])[0] if cv_text else ""
     languages = list(dict.fromkeys(filter(None, [*languages, cv_language]))) or ["en"]
     values = {"name": name, "default_locale": languages[0], "posts_dir": str(posts.resolve()) if posts else "posts"}
 
     files = {"content/site.toml": _filled((outline / "site.toml").read_text(encoding="utf-8"), values)}
     for language in languages:
-        persona = (outline / f"{language}.md").read_text(encoding="utf-8")
+        template = outline / f"{language}.md"
+        persona = (template if template.is_file() else outline / "en.md").read_text(encoding="utf-8")
+        if owner and not cv:
+            persona = owner.introduce(persona, language)
         files[f"content/persona/{language}.md"] = persona + (
             f"\n## CV\n\n{cv_text}\n" if language == cv_language else ""
         )
@@ -45,6 +65,8 @@ def init(folder: Path, name: str, posts: Path | None, cv: Path | None) -> None:
             echo(f"{'wrote' if _write_new(folder / target, text) else 'kept '} {folder / target}")
         if not posts:
             (folder / "posts").mkdir(exist_ok=True)
+        if owner:
+            adopt_owner(folder, owner)
     except OSError as error:
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
     echo(f"\nNext: fill in the persona, then run: cd {shlex.quote(str(folder))} && cloneapp serve")

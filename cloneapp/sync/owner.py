@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from cloneapp.corpus import headers, prose
 from cloneapp.markup import Kind, read_blocks
-from cloneapp.settings import Settings, Source
+from cloneapp.settings import Settings, Source, read_toml
 from cloneapp.sync.addresses import host_of
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.listing import Listing
@@ -20,7 +20,7 @@ from cloneapp.sync.page.markdown import escape
 from cloneapp.sync.page.metadata import Metadata, read_metadata, structured_data
 from cloneapp.sync.page.tree import meta, one_line, select, text_of
 from cloneapp.sync.report import Report
-from cloneapp.sync.sources import edited_settings, remember
+from cloneapp.sync.sources import remember
 
 _NOT_A_NAME = re.compile(r"admin(?:istrator)?|author|root|unknown|user|john doe|.*(?:@|://).*|.{61,}", re.I)
 _TAGLINES = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
@@ -70,14 +70,17 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
 
 
 def write_settings(settings: Settings, owner: Owner) -> None:
-    """Add the source to site.toml, with the tagline and the site's address where those are not set."""
+    """Add the source to site.toml, with the tagline and the site's address in place of the outline's examples."""
     links = tomlkit.inline_table()
     links[host_of(owner.home).removeprefix("www.")] = owner.home
     values = {"tagline": owner.tagline, "links": links, "embed_origins": [urljoin(owner.home, "/").rstrip("/")]}
-    with edited_settings(settings) as document:
-        for key, value in values.items():
-            if value and key not in document:
-                document[key] = value
+    path = settings.content / "site.toml"
+    text, written = path.read_text(encoding="utf-8-sig"), read_toml(path)
+    for key, value in values.items():
+        example = re.search(rf"^# {key} = .*\n", text, re.M)
+        if example and value and key not in written:
+            text = text.replace(example[0], tomlkit.dumps({key: value}), 1)
+    path.write_text(text, encoding="utf-8")
     remember(settings, owner.source)
 
 

@@ -1,7 +1,5 @@
 """The `[[sources]]` of site.toml: naming one from the command line, and remembering it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -42,20 +40,13 @@ def remember(settings: Settings, source: Source) -> None:
     """Add the source to site.toml, or update it there. The owner's comments and layout stay."""
     if source in settings.sources:
         return
-    values = source.model_dump(exclude_defaults=True)
-    with edited_settings(settings) as document:
-        tables = document.setdefault("sources", tomlkit.aot())
-        for index, table in enumerate(tables):
-            if is_same(settings, source, Source(source=table["source"])):
-                tables[index] = values
-                return
-        tables.append(values)
-
-
-@contextmanager
-def edited_settings(settings: Settings) -> Iterator[tomlkit.TOMLDocument]:
-    """site.toml, which is saved at the end."""
     path = settings.content / "site.toml"
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
-    yield document
+    tables = document.setdefault("sources", tomlkit.aot())
+    values = source.model_dump(exclude_defaults=True)
+    known = [index for index, table in enumerate(tables) if is_same(settings, source, Source(source=table["source"]))]
+    if known:
+        tables[known[0]] = values
+    else:
+        tables.append(values)
     path.write_text(tomlkit.dumps(document), encoding="utf-8")
