@@ -35,7 +35,7 @@ _PAIR = re.compile(
     r"""(?=[ \t"'*\[]{0,40}+(?P<value>[^\n"',;#{}\])]{0,80}+))"""
 )
 _HEADER_LIKE = re.compile(r"""[\W_]*+(?:$|[\w-]++["'*]*+\s*+[:=\]])|\s*+[#<=>-]|\s""")
-_TAG_LIST = re.compile(r"^\W*+(?:tags?|categor(?:y|ies))[\"' ]*+[:=].*+(?:\n[ \t]*+- .*+)*+", re.I | re.M)
+_TAG_LIST = re.compile(r"^[^\w\n]*+(?:tags?|categor(?:y|ies))[\"' ]*+[:=].*+(?:\n[ \t]*+- .*+)*+", re.I | re.M)
 _MDX_EXPORT = re.compile(r"^export +(?:const|let|var) .*+(?:\n++[ \t\]}].*+|\n\S.*+)*+", re.M)
 
 

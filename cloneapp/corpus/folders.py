@@ -18,7 +18,7 @@ _FOLDER_DATA = re.compile(
     r"(?:.*/)?(?:([^/]+)/\1\.(?:json|ya?ml|11tydata\.(?:json|ya?ml|[cm]?js))"
     r"|(?:_metadata|\.meta|_data|_dir|_category_)\.(?:ya?ml|json))"
 )
-_DATA_FLAG = re.compile(r"""(?:^|[{,])\s*+["']?(\w++)["']?\s*+:\s*+(true|false)\b""", re.M)
+_DATA_FLAG = re.compile(r"""(?:^|[{,])[ \t]*+["']?(\w++)["']?\s*+:\s*+(true|false)\b""", re.M)
 _JEKYLL_NAME = re.compile(r"\d{2,4}-\d\d?-\d\d?-.")
 _QIITA_KEYS = ("organizationurlname", "ignorepublish")
 _TO_LET_IN = "To use it anyway, give it clone: true."

@@ -25,7 +25,10 @@ def read_goals(path: Path, locales: Collection[str]) -> list[Goal]:
         written = _Goals.model_validate_json(read_text(path)).items
     except ValidationError as error:
         shape = '{"items": [{"text": "Learn Go", "done": false}]}'
-        raise Unreadable(f"{error.errors()[0]['msg']}. Write it like {shape}.") from None
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        said = f"{place}: {first['msg']}" if place else first["msg"]
+        raise Unreadable(f"{said}. Write it like {shape}.") from None
     goals = []
     for goal in written:
         named = (goal.locale or "").strip()
