@@ -21,6 +21,7 @@ from pydantic import (
     SecretStr,
     TypeAdapter,
     ValidationError,
+    model_validator,
 )
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
@@ -115,6 +116,14 @@ class Source(BaseModel):
     source: str = Field(min_length=1)
     url: Url = ""
     selector: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_for_settings(cls, table: Any) -> Any:
+        """In TOML, a line added at the end of the file belongs to the last table."""
+        if isinstance(table, dict) and (strays := table.keys() & Settings.model_fields.keys()):
+            raise ValueError(f"move {min(strays)} above the first [[sources]]")
+        return table
 
 
 def _about(description: str, default: Any, **rules: Any) -> Any:
