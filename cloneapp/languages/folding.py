@@ -16,6 +16,7 @@ _CHARACTERS = (
 )
 _CHARACTER_OF = dict(zip(_RADICALS, _CHARACTERS, strict=True))
 _RADICAL = re.compile(f"[{_RADICALS}]")
+_ANY_RADICAL = re.compile("[\u2e80-\u2fd5]")
 
 
 def unaccent(text: str) -> str:
@@ -26,6 +27,11 @@ def unaccent(text: str) -> str:
     bare = bare[: 2 * len(text) + 20]  # one sign can stand for eighteen letters, and would outgrow every limit
     bare = _RADICAL.sub(lambda found: _CHARACTER_OF[found[0]], bare)
     return bare.replace("’", "'").replace("œ", "oe")
+
+
+def without_radicals(text: str) -> str:
+    """The text with the character that each radical stands for, and otherwise as written."""
+    return _ANY_RADICAL.sub(lambda found: unaccent(found[0]), text)
 
 
 def fold(text: str) -> str:

@@ -1,0 +1,202 @@
+"""Reads the top of a CV and its contact details: the name, the headline, the town, links and loose facts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from zoneinfo import available_timezones
+
+from cloneapp.corpus.prose import sentences
+from cloneapp.cv import private
+from cloneapp.cv.dates import is_date
+from cloneapp.cv.model import CV, WIDE, Item, LeftOut, Line
+from cloneapp.languages.folding import fold
+from cloneapp.languages.headings import kind_of
+from cloneapp.languages.locales import Phrases, built_in, read_locale
+
+_SEPARATOR = re.compile(r" ?[|｜•·●◆♦⋅∙] ?| / |／| — ")
+_LABELLED = re.compile(r"([^:：,\d@]{1,35}?) ?(?::(?!//)|：) ?(.*)")
+_CONDITIONS = ("visa", "remote", "availability", "contract", "pay", "relocation", "languages", "seeking")
+_OCCUPATION = re.compile(
+    r"engineer|develop|design|manager|scientist|analyst|architect|consult|lead|director|officer|special|research"
+    r"|writer|head of|ingenieur|entwickl|chef|responsable|berater|devops|\bsre\b|\bcto\b|student|エンジニア|工程师"
+)
+_PLACE = re.compile(r"[A-ZÀ-Þ][^\s\d,]*(?:,? (?:[A-ZÀ-Þ(][^\s\d,]*|am|upon|de|sur)){0,4}|\w{2,3}[都道府県]\w{0,8}")
+_LONGEST_HEADLINE = 90
+
+
+def read_details(lines: Sequence[Line], cv: CV) -> None:
+    """Fills in `cv` from the lines that are above every heading, or under "Contact" or "Personal details"."""
+    pieces: list[Item] = []
+    for line in lines:
+        if _is_prose(line.text) and len(line.cells) == 1:
+            pieces += _read_paragraph(line, cv)
+        else:
+            pieces += _pieces(line)
+    pieces = list(_with_labels_joined(pieces))
+    for at, piece in enumerate(pieces):
+        following = pieces[at + 1].text if at + 1 < len(pieces) else ""
+        if private.is_numbered_place(piece.text) and private.address_in(following, in_header=True):
+            cv.left_out.append(LeftOut("address", piece.text))
+        elif not _take_private(piece, cv):
+            neighbours = " ".join(other.text for other in pieces[max(0, at - 1) : at + 2])
+            _place(piece, cv, among_contacts=bool(re.search(r"@|\d{3}|\w\.\w+/", neighbours)))
+
+
+def _is_prose(text: str) -> bool:
+    words = re.findall(r"(?<!\S)[a-zà-ÿ]+(?![\w@.]\w)|[ぁ-ん]", text)
+    is_finished = text.endswith((".", "。", "!"))
+    labelled = _LABELLED.match(text)
+    if _SEPARATOR.search(text) or (labelled and kind_of(labelled[1])):
+        return False
+    return len(words) >= (2 if is_finished else 9) or (is_finished and len(text) > 40 and "@" not in text)
+
+
+def _read_paragraph(line: Line, cv: CV) -> list[Item]:
+    """Adds the paragraph to the summary. Returns its sentences that are really contact details."""
+    kept: list[str] = []
+    details: list[Item] = []
+    for sentence in sentences(line.text):
+        is_private = private.public_part(sentence, []) != sentence
+        if is_private and not _is_prose(sentence):
+            details += _pieces(Line((sentence.rstrip("."),)))
+        elif is_private:
+            private.public_part(sentence, cv.left_out)
+            cv.emails += private.EMAIL.findall(sentence)
+            address = private.address_in(sentence, in_header=False)
+            cv.location = cv.location or (address.town if address else "")
+        else:
+            kept.append(sentence)
+    if kept:
+        text = ("" if re.match(WIDE, line.text[-1]) else " ").join(kept)
+        cv.summary.append(Item(text, is_paragraph=not line.is_bullet))
+    return details
+
+
+def _pieces(line: Line) -> Iterator[Item]:
+    """Each detail on the line. A label with no value yet has an empty text."""
+    for cell in line.cells:
+        cell = re.sub(r"(?<=\S) (?=(\S+) ?[:：](?!//))", _gap_before_label, cell)
+        for part in filter(None, _SEPARATOR.split(cell)):
+            labelled = _LABELLED.fullmatch(part)
+            first_word, _, rest = part.partition(" ")
+            if labelled:
+                yield Item(labelled[2], labelled[1])
+            elif kind_of(part) or (len(line.cells) == 2 and part == line.cells[0] and _is_a_label(line)):
+                yield Item("", part)
+            elif kind_of(first_word) == "name" or (kind_of(first_word) == "address" and re.match(WIDE, part)):
+                yield Item(rest, first_word)
+            else:
+                yield from _split_at_contacts(part)
+
+
+def _gap_before_label(space: re.Match[str]) -> str:
+    """In "Tel: 0123 Email: a@b.org", a second label starts a new piece."""
+    is_second = re.search(r"[:：\d]", space.string[: space.start()])
+    return "|" if is_second and kind_of(space[1]) else " "
+
+
+def _is_a_label(line: Line) -> bool:
+    first = line.cells[0]
+    is_word = len(first.split()) == 1 and not re.search(r"[\d@.]", first)
+    return is_word and not re.search(r"@|\d{3}", line.cells[1])
+
+
+def _split_at_contacts(text: str) -> Iterator[Item]:
+    """Sets apart each address and phone number, where only a comma or a space did."""
+    text = re.sub(rf"(?<!\S)\w+ \(({private.LINK.pattern}|{private.EMAIL.pattern})\)", r"\1", text)
+    text = re.sub(rf"{private.EMAIL.pattern}|{private.LINK.pattern}", r"|\g<0>|", text)
+    for phone in private.phones_in(text, in_header=True):
+        text = text.replace(phone, f"|{phone}|") if "wa.me" not in text else text
+    for part in text.split("|"):
+        part = part.strip(" ,;–-")
+        if re.search(r"\w", part):
+            yield Item("", part) if kind_of(part) else Item(part)
+
+
+def _with_labels_joined(pieces: list[Item]) -> Iterator[Item]:
+    """Gives a label that stands alone to the piece after it."""
+    label = ""
+    for piece in pieces:
+        if piece.text:
+            yield Item(piece.text, piece.label or label)
+        is_title = kind_of(piece.label) == "noise" and not re.match("ふりがな|フリガナ", piece.label)
+        label = "" if piece.text or is_title else piece.label
+
+
+def _take_private(piece: Item, cv: CV) -> bool:
+    """Leaves the piece out if it is private, keeping an address's town."""
+    kind, text = kind_of(piece.label), piece.text
+    if private.EMAIL.fullmatch(text) and kind != "referees":
+        return False
+    address = private.address_in(text, in_header=True)
+    if kind == "address" or (address and kind not in ("birth", "pay", "referees")):
+        town = address.town if address else private.town_of(text)
+        cv.location = cv.location or town
+        if town != text:
+            cv.left_out.append(LeftOut("address", text))
+    elif kind in private.PRIVATE_LABELS:
+        cv.left_out.append(LeftOut(kind, text))
+    elif unlabelled := private.personal_kind(text):
+        cv.left_out.append(LeftOut(unlabelled, text))
+    elif kind != "pay" and private.phones_in(text, in_header=True):
+        cv.left_out.append(LeftOut("phone", text))
+    else:
+        return False
+    cv.emails += private.EMAIL.findall(text) if kind != "referees" else []
+    return True
+
+
+def _place(piece: Item, cv: CV, *, among_contacts: bool) -> None:
+    """Puts a public piece where it belongs in `cv`."""
+    kind, text = kind_of(piece.label), piece.text
+    if private.EMAIL.fullmatch(text):
+        cv.emails.append(text)
+    elif private.LINK.fullmatch(text):
+        cv.links.append(text)
+    elif kind == "name":
+        cv.name = cv.name or text
+    elif kind == "location" and not cv.location:
+        cv.location = text
+    elif kind == "noise" or text == cv.name or (is_date(text) and not piece.label):
+        return
+    elif piece.label or _states_a_condition(text):
+        cv.facts.append(piece)
+    elif not cv.location and _is_a_place(text, among_contacts=among_contacts and bool(cv.tagline or cv.emails)):
+        cv.location = text
+    elif (not cv.tagline and not cv.emails and len(text) <= _LONGEST_HEADLINE) or (
+        not cv.tagline and _OCCUPATION.search(fold(text)) and len(text) <= _LONGEST_HEADLINE
+    ):
+        cv.tagline = text
+    elif cv.location and _is_a_country(text) and text not in cv.location:
+        cv.location += f", {text}"
+    else:
+        cv.facts.append(piece)
+
+
+@cache
+def phrases() -> Phrases:
+    """The built-in languages' words for the usual recruiter topics."""
+    return Phrases(map(read_locale, built_in()))
+
+
+def _states_a_condition(text: str) -> bool:
+    """Whether it is a fact such as "EU citizen", and not a headline such as "Freelance designer"."""
+    is_a_condition = any(phrases().topics[topic].says.search(fold(text)) for topic in _CONDITIONS)
+    return is_a_condition and not _OCCUPATION.search(fold(text)) and not _is_a_place(text, among_contacts=False)
+
+
+def _is_a_place(text: str, *, among_contacts: bool) -> bool:
+    town = re.sub(r" \(.*\)$", "", text)
+    if not _PLACE.fullmatch(town) or _OCCUPATION.search(fold(town)):
+        return False
+    is_known = _is_a_country(town.rpartition(", ")[2]) or town.partition(",")[0] in _large_cities()
+    return is_known or bool(re.match(WIDE, town)) or (among_contacts and (len(town.split()) <= 2 or "," in town))
+
+
+def _is_a_country(text: str) -> bool:
+    return bool(phrases().topics["location"].says.search(fold(f"town, {text}"))) and len(text.split()) <= 3
+
+
+@cache
+def _large_cities() -> frozenset[str]:
+    return frozenset(zone.rpartition("/")[2].replace("_", " ") for zone in available_timezones() if "/" in zone)

@@ -1,0 +1,147 @@
+"""Groups a section's lines into entries: a title with its dates, then bullets and paragraphs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cloneapp.cv.dates import YEAR, is_date
+from cloneapp.cv.model import WIDE, Entry, Item, Line
+from cloneapp.languages.headings import kind_of
+
+_DATED_KINDS = ("experience", "education", "projects")
+_LABELLED = re.compile(r"([^:：.!?。]{1,35}?) ?(?:: |：) ?(\S.*)")
+_TWO_NAMES = re.compile(r", | [-–—|·@] | (?:at|chez|bei) ")  # a role and an employer
+_LONGEST_TITLE, _LONGEST_TITLE_PART, _SHORTEST_PARAGRAPH = 130, 70, 110
+_MOST_LINES_BEFORE_DATE = 2
+
+
+def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Entry]:
+    """The section's entries. The first has no title, and holds what precedes the others."""
+    lines = [_with_year_and_month_joined(line) for line in lines if not _names_columns(line)]
+    if kind not in _DATED_KINDS:
+        return [Entry(items=_listed(lines, kind, body_size))]
+    titles = _find_titles(lines, body_size)
+    entries = [Entry()]
+    at = 0
+    while at < len(lines):
+        if at in titles:
+            entries.append(_entry(lines[at : titles[at]]))
+            at = titles[at]
+        else:
+            entries[-1].items.append(as_item(lines[at]))
+            at += 1
+    return entries
+
+
+def as_item(line: Line) -> Item:
+    """A line as a bullet, with its label if it has one, or as a paragraph if it is prose."""
+    first, *rest = line.cells
+    if rest and is_date(first):
+        return Item(", ".join([*rest, first]))
+    if len(rest) == 1 and len(first) <= 35 and not YEAR.search(line.text):
+        return Item(rest[0], first.rstrip(" :："))
+    text = ", ".join(line.cells).replace(":,", ":")
+    if (labelled := _LABELLED.fullmatch(text)) and len(labelled[1].split()) <= 4:
+        return Item(labelled[2], labelled[1])
+    is_prose = _width(text) > _SHORTEST_PARAGRAPH or text.endswith((".", "。"))
+    return Item(text, is_paragraph=is_prose and not line.is_bullet)
+
+
+def _listed(lines: Sequence[Line], kind: str, body_size: float) -> list[Item]:
+    """Skills and the like. A small heading becomes the label of what is under it, and bare words share a bullet."""
+    items: list[Item] = []
+    is_gathering = False
+    for line, below in zip(lines, [*lines[1:], None], strict=False):
+        item = as_item(line)
+        is_bare = kind == "stack" and not _LABELLED.match(line.text) and _is_a_few_words(line)
+        is_alone = len(line.cells) == 1 and not item.label and len(line.text) <= 35
+        if is_alone and below and _stands_out(line, body_size) and not _stands_out(below, body_size):
+            items.append(Item("", line.text.rstrip(" :：")))
+            is_gathering = True
+        elif (items and not item.label and (not items[-1].text or is_date(line.text))) or (is_gathering and is_bare):
+            items[-1] = replace(items[-1], text=", ".join(filter(None, [items[-1].text, *line.cells])))
+        else:
+            items.append(Item(", ".join(line.cells)) if is_bare else item)
+            is_gathering = is_bare
+    return [item if item.text else Item(item.label) for item in items]
+
+
+def _is_a_few_words(line: Line) -> bool:
+    is_label_and_value = len(line.cells) == 2 and (line.is_bold or "," in line.cells[1])
+    return not is_label_and_value and all(len(cell.split()) <= 3 and _width(cell) <= 30 for cell in line.cells)
+
+
+def _find_titles(lines: Sequence[Line], body_size: float) -> dict[int, int]:
+    """Where each title starts and ends. Entries are laid out alike, so the first shows where the dates stand."""
+    possible = {at for at, line in enumerate(lines) if _could_be_title(line)}
+    dated = [at for at in sorted(possible) if _is_dated(lines[at])]
+    lead = dated[0] if dated and dated[0] <= _MOST_LINES_BEFORE_DATE and possible >= set(range(dated[0])) else 0
+    starts: list[int] = []
+    for at in dated:
+        start = at
+        while start - 1 in possible and start - 1 not in dated and at - start < lead:
+            if start < at and _stands_out(lines[start], body_size) and not _stands_out(lines[start - 1], body_size):
+                break
+            start -= 1
+        starts.append(start)
+    titles = {}
+    for start, at in zip(starts, dated, strict=True):
+        end = at + 1
+        while end in possible and end not in starts and _lacks_a_name(lines[start:end], lines[end]):
+            end += 1
+        titles[start] = end
+    taken = {at for start, end in titles.items() for at in range(start, end)}
+    return titles | {at: at + 1 for at in possible - taken if _stands_out(lines[at], body_size)}
+
+
+def _could_be_title(line: Line) -> bool:
+    if line.is_bullet:
+        return False
+    if len(line.cells) > 1 and is_date(line.cells[0]):
+        return True
+    labelled = _LABELLED.match(line.text)
+    if labelled and not YEAR.search(labelled[1]) and not is_date(labelled[2]):
+        return False
+    is_sentence = line.text.endswith((".", "。")) and not re.search(r"\b[A-Z]\w{0,3}\.$", line.text)
+    return _width(line.text) <= _LONGEST_TITLE and not is_sentence
+
+
+def _is_dated(line: Line) -> bool:
+    """Whether it has the entry's dates, and not only a year inside a sentence."""
+    parts = [part for cell in line.cells for part in re.split(r"[,|·()（）:：]| [–—-] (?=\D)", cell)]
+    has_period = len(YEAR.findall(line.text)) > 1 or re.search(r"\d{4} ?[-–—]|^\d{4}", line.text)
+    return any(map(is_date, parts)) or bool(has_period and YEAR.search(line.text))
+
+
+def _lacks_a_name(title: Sequence[Line], following: Line) -> bool:
+    """Whether the next line is needed for the title to have both a role and an employer."""
+    names = [cell for line in title for cell in line.cells if not is_date(cell)]
+    parts = [part for name in names for part in _TWO_NAMES.split(name) if not is_date(part)]
+    is_short = all(_width(cell) <= _LONGEST_TITLE_PART for cell in following.cells)
+    return not parts or (is_short and (len(parts) < 2 or (len(following.cells) > 1 and len(title) == 1)))
+
+
+def _entry(title: Sequence[Line]) -> Entry:
+    cells = [cell.strip(" ,|·") for line in title for cell in line.cells]
+    long = [cell for cell in cells if _width(cell) > _LONGEST_TITLE]
+    parts = sorted((cell for cell in cells if cell not in long), key=is_date)
+    return Entry(re.sub(r" [|·] ", ", ", ", ".join(parts)), [Item(cell, is_paragraph=True) for cell in long])
+
+
+def _stands_out(line: Line, body_size: float) -> bool:
+    return not line.is_bullet and (line.is_bold or line.size > body_size * 1.08 or line.text.endswith((":", "：")))
+
+
+def _names_columns(line: Line) -> bool:
+    return kind_of(line.cells[0]) == "noise" and all(map(kind_of, line.cells))
+
+
+def _with_year_and_month_joined(line: Line) -> Line:
+    """A Japanese form has a column for the year and one for the month."""
+    if len(line.cells) > 2 and re.fullmatch(r"\d{4} \d\d?", " ".join(line.cells[:2])):
+        return replace(line, cells=(f"{line.cells[0]}/{line.cells[1]}", *line.cells[2:]))
+    return line
+
+
+def _width(text: str) -> int:
+    return len(text) + len(re.findall(WIDE, text))

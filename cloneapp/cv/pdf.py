@@ -1,0 +1,151 @@
+"""Reads a PDF's characters into runs of text, each with its place on the page."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+from pathlib import Path
+from statistics import median
+
+from pdfminer.converter import PDFPageAggregator
+from pdfminer.layout import LTChar, LTComponent, LTCurve, LTFigure, LTPage
+from pdfminer.pdfdocument import PDFEncryptionError
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfpage import PDFPage
+
+from cloneapp.cv.layout import Run, reading_order
+from cloneapp.cv.model import BULLET, Line, UnreadableCV, tidy
+
+MAX_PAGES = 20
+# Distances, as shares of the type size.
+_CELL_GAP, _WORD_GAP, _SAME_LINE, _BULLET_REACH, _LARGEST_DOT = 1.05, 0.15, 0.45, 2.5, 0.55
+_MARGIN = 0.07  # of a page's height
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi|bx\d|-W[6-9]", re.I)
+_PAGE_FURNITURE = re.compile(r"\W*(?:page|seite|p\.)? ?\d{1,2}(?: ?(?:/|of|sur|von) ?\d{1,2})?\W*|file:/.*", re.I)
+_UNKNOWN_GLYPH = "(cid:"
+
+
+def read_pdf(path: Path) -> list[Line]:
+    """The PDF's paragraphs, bullets and rows, in the order that a person reads them."""
+    pages = _pages(path)
+    glyphs = [item.get_text() for page in pages for item in _items(page) if isinstance(item, LTChar)]
+    unknown = sum(glyph.startswith(_UNKNOWN_GLYPH) for glyph in glyphs)
+    if not "".join(glyphs).strip():
+        raise UnreadableCV("The PDF holds no text: it is a scan or a picture. Give the document it was made from.")
+    if unknown > len(glyphs) / 4:
+        raise UnreadableCV("The PDF's fonts do not say which letters they draw. Give the document it was made from.")
+    return reading_order(list(_one_long_page(pages)))
+
+
+def _pages(path: Path) -> list[LTPage]:
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every harmless oddity
+    resources = PDFResourceManager()
+    device = PDFPageAggregator(resources)
+    pages = []
+    with path.open("rb") as file:
+        try:
+            sources = list(islice(PDFPage.get_pages(file), MAX_PAGES + 1))
+            for source in sources if len(sources) <= MAX_PAGES else ():
+                PDFPageInterpreter(resources, device).process_page(source)
+                pages.append(device.get_result())
+        except PDFEncryptionError:
+            raise UnreadableCV("The PDF is encrypted. Save a copy with no password.") from None
+        except Exception:  # a damaged file raises nearly anything
+            raise UnreadableCV("This is not a PDF, or it is damaged. Export it again.") from None
+    if len(sources) > MAX_PAGES:
+        raise UnreadableCV(f"The PDF has over {MAX_PAGES} pages. Give a shorter CV.")
+    return pages
+
+
+def _items(container: LTPage | LTFigure) -> Iterator[LTComponent]:
+    for item in container:
+        if isinstance(item, LTFigure):
+            yield from _items(item)
+        else:
+            yield item
+
+
+def _one_long_page(pages: list[LTPage]) -> Iterator[Run]:
+    """Each page's runs below the last page's, without page numbers and repeated headers or footers."""
+    in_margins: set[str] = set()
+    offset = 0.0
+    for number, page in enumerate(pages):
+        for run in _runs(page):
+            if not _MARGIN < run.y / page.height < 1 - _MARGIN:
+                wording = re.sub(r"\b\d\b", "", run.text)
+                if _PAGE_FURNITURE.fullmatch(run.text) or (number and wording in in_margins):
+                    continue
+                in_margins.add(wording)
+            yield replace(run, y=run.y + offset, page=number)
+        offset += page.height
+
+
+def _runs(page: LTPage) -> Iterator[Run]:
+    items = list(_items(page))
+    # Browsers draw a bullet as a shape, and word processors set it as a character a tab away.
+    marks: list[LTComponent] = [i for i in items if isinstance(i, LTCurve) and 0.7 < i.width / (i.height or 99) < 1.4]
+    groups = []
+    for group in _neighbours([item for item in items if isinstance(item, LTChar) and item.upright]):
+        text = _text(group)
+        if len(text) == 1 and BULLET.match(f"{text} item"):
+            marks.append(group[0])
+        else:
+            groups.append(group)
+    for group in groups:
+        text = _text(group)
+        shown = [char for char in group if tidy(char.get_text()) and _UNKNOWN_GLYPH not in char.get_text()]
+        bullet = BULLET.match(text)
+        if bullet and len(shown) > 1 and tidy(text[0]):
+            shown = shown[1:]
+        if not shown:
+            continue
+        size = Counter(round(char.size, 1) for char in shown).most_common(1)[0][0]
+        yield Run(
+            text=text[bullet.end() :] if bullet else text,
+            left=shown[0].x0,
+            right=shown[-1].x1,
+            y=page.height - shown[0].matrix[5],
+            size=size,
+            is_bold=all(_BOLD.search(char.fontname) for char in shown[:3]),
+            ends_bold=bool(_BOLD.search(shown[-1].fontname)),
+            is_bullet=bool(bullet) or any(_is_bullet_of(mark, shown[0]) for mark in marks),
+        )
+
+
+def _neighbours(chars: list[LTChar]) -> Iterator[list[LTChar]]:
+    """Characters that follow one another on a line. A wide gap ends a group, even when spaces fill it."""
+    group: list[LTChar] = []
+    last: LTChar | None = None
+    for char in chars:
+        if char.get_text().isspace():
+            group += [char] if group else []
+            continue
+        if last:
+            size, gap = max(last.size, char.size), char.x0 - last.x1
+            if abs(char.matrix[5] - last.matrix[5]) > _SAME_LINE * size or not -size < gap < _CELL_GAP * size:
+                yield group
+                group = []
+        group.append(char)
+        last = char
+    if group:
+        yield group
+
+
+def _text(group: list[LTChar]) -> str:
+    """A gap is a space only when it is wider than the gaps between the letters, which a heading may spread."""
+    pairs = list(pairwise(group))
+    tracking = max(0.0, median(after.x0 - before.x1 for before, after in pairs)) if len(pairs) > 2 else 0.0
+    text = group[0].get_text()
+    for before, after in pairs:
+        if after.x0 - before.x1 > tracking + _WORD_GAP * after.size:
+            text += " "
+        text += after.get_text()
+    return re.sub(r"\(cid:\d+\)", "", text).strip()
+
+
+def _is_bullet_of(mark: LTComponent, first: LTChar) -> bool:
+    is_small = isinstance(mark, LTChar) or 1 < mark.width < _LARGEST_DOT * first.size
+    is_level = first.y0 < (mark.y0 + mark.y1) / 2 < first.y1
+    return is_small and is_level and 0 < first.x0 - mark.x1 < _BULLET_REACH * first.size

@@ -1,0 +1,132 @@
+"""Finds what a CV tells an employer but a public page should not: phone, address, birth date, family."""
+
+import re
+from dataclasses import dataclass
+
+from cloneapp.answering.review.phones import DIGIT_RUN, has_usual_shape, is_phone
+from cloneapp.corpus.prose import sentences
+from cloneapp.cv.model import LeftOut
+from cloneapp.languages.headings import kind_of
+
+PRIVATE_LABELS = frozenset(("phone", "address", "birth", "personal", "referees"))
+EMAIL = re.compile(r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+")
+LINK = re.compile(
+    r"(?:https?://|www\.)[^\s|,<>()（）\"]*[^\s|,.<>()（）\"]"
+    r"|(?<![\w@.-])(?:[a-z0-9-]{1,63}\.){1,3}(?!js\b)[a-z]{2,12}(?:/[\w./%@~-]*[\w/])?(?![\w@])"
+)
+_DIGITS = re.compile(DIGIT_RUN, re.X)
+_PHONE_WORD = re.compile(r"\b(?:t[eé]l\w*|phone|mobile?|cell|call me|whatsapp|wa\.me)\b.{0,8}$|電話.{0,4}$", re.I)
+_NAME = r"[A-ZÀ-Þ][\w'’.-]*"
+_HOUSE = r"\d{1,4}[ ]?[a-zA-Z]?(?:[-/]\d{1,4})?\b"
+_STREET = re.compile(
+    rf"""\b(?!(?:19|20)\d\d,) \d{{1,5}}[a-zA-Z]?(?:[-/]\d+)?,?\ (?:(?:{_NAME}|\d+(?:st|nd|rd|th))\ ){{1,4}}
+           (?=[A-Z]) (?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|row|way|close|court|ct|place|pl|terrace|crescent
+              |square|boulevard|blvd|gardens|grove|mews|parkway|pkwy|highway|hwy|circle|walk|quay)\b(?:\ [NS][EW]\b)?
+       | \b\d{{1,4}}(?:\ ?(?:bis|ter|[a-dA-D]))?,?
+           \ (?i:rue|avenue|av\.|boulevard|bd|allée|impasse|chemin|quai|route\ de
+              |(?:place|cours|passage)(?=\ (?:d[eu']\w?\ ?(?:la\ |l')?)?(?-i:[A-ZÉ])))\ [^,\d|·•–(]{{2,50}}
+       | \b(?:{_NAME}\ )?[\w-]{{0,40}}
+           (?i:stra(?:ß|ss)e|str\.|weg|gasse|allee|platz|damm|ufer|straat|gracht|laan|gatan)\ ?(?!\d{{4}}){_HOUSE}
+       | \b(?:Calle|C/|Avenida|Avda\.|Plaza|Paseo|Viale|Via|Piazza|Corso|Rua)\ (?:de\ |del\ |la\ )*
+           {_NAME}(?:\ {_NAME}){{0,3}},?\ (?!\d{{4}}){_HOUSE}
+       | \bP\.?\ ?O\.?\ Box\ \d+""",
+    re.X,
+)
+_EASTERN_ADDRESS = re.compile(
+    r"(?P<town>[\u4e00-\u9fff]{2,3}[都道府県省][^\s\d]{1,7}?[市区町村]"
+    r"|[\u4e00-\u9fff]{1,5}市(?:[^\s\d]{1,4}?区)?|[\u4e00-\u9fff]{1,4}区)"
+    r"[^\s\d、。]{0,12} ?(?:\d{1,4}(?:[-−ー‐]\d|丁目|番地?|号)|[一二三四五六七八九]丁目)"
+)
+_POSTCODE = re.compile(
+    r"〒 ?\d{3}[-−ー‐]?\d{4}|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b|\b[A-Z]\d\d [A-Z\d]{4}\b"
+    r"|(?:^|(?<=[,–-] ))(?:[A-Z]{1,2}-)?(?!(?:19|20)\d\d\b)\d{4,5}(?: [A-Z]{2})?(?= [A-ZÀ-Þ])"
+    r"|(?<=\b[A-Z]{2} )\d{5}(?:-\d{4})?\b|\(\d{5}\)|(?<=[a-z] )\d{5,6}(?=,|$)"
+)
+_FLAT = re.compile(r"(?i:flat|apt|apartment|appt|appartement|suite|unit|bât(?:iment)?)\.? ?#?[A-Z]?\d*[A-Z]?")
+_NUMBERED_PLACE = re.compile(rf"{_HOUSE},? {_NAME}(?: {_NAME}){{0,2}}|{_NAME}(?: [\w.-]+){{0,3}} {_HOUSE}")
+_BIRTH = re.compile(
+    r"\b(?:born|d\.?o\.?b|date of birth|n[ée]e?(?:\(e\))? (?:le|en)|geboren|geb\.|nacid[oa]|nat[oa] (?:il|a))(?!\w).{0,30}\d{2}"
+    r"|\d+日 ?生|生年月日|\d年(?:\d+月)?生まれ",
+    re.I,
+)
+_AGE_OR_BIRTHDAY = re.compile(
+    r"\(?(?:aged? \d\d|\d\d (?:ans|years old|Jahre(?: alt)?|años|anni)|満? ?\d\d ?[歳岁])\)?"
+    r"|\*? ?\d\d?[./]\d\d?[./](?:19\d|200)\d(?: in .+)?|\d\d?\.? \w+ (?:19\d|200)\d|(?:19\d|200)\d-\d\d-\d\d",
+    re.I,
+)
+_FAMILY = re.compile(r"(?:married|single|mariée?|célibataire|pacsée?|verheiratet|ledig|男性?|女性?)(?:,.*)?", re.I)
+
+
+@dataclass(frozen=True)
+class Address:
+    town: str  # what may stay, or empty
+
+
+def phones_in(text: str, *, in_header: bool) -> list[str]:
+    """Among the contact details any long number is a phone; elsewhere it must look like one, or be called one."""
+    text = LINK.sub(lambda link: link[0] if "wa.me/" in link[0] else "|", EMAIL.sub("|", text))
+    found = []
+    for run in _DIGITS.finditer(text):
+        is_expected = in_header or _PHONE_WORD.search(text[: run.start()])
+        if is_phone(run[0]) if is_expected else has_usual_shape(run[0]):
+            found.append(run[0])
+    return found
+
+
+def address_in(text: str, *, in_header: bool) -> Address | None:
+    """A street address or part of one. A postcode or a flat's number counts only among the contact details."""
+    if eastern := _EASTERN_ADDRESS.search(text):
+        return Address(eastern["town"])
+    if streets := list(_STREET.finditer(text)):
+        return Address(town_of(text[streets[-1].end() :]))
+    parts = [part.strip() for part in text.split(",")]
+    is_numbered = len(parts) > 1 and any(map(is_numbered_place, parts[:-1]))
+    if in_header and (is_numbered or _POSTCODE.search(text) or any(map(_FLAT.fullmatch, parts))):
+        return Address(town_of(text))
+    return None
+
+
+def is_numbered_place(text: str) -> bool:
+    """Whether the text could be a street with no word for "street": "14 Kingsway", "Am Markt 3"."""
+    return bool(_NUMBERED_PLACE.fullmatch(text)) and not re.search(r"\b(?:19|20)\d\d\b|\b(?:Years?|[ABC][12])\b", text)
+
+
+def town_of(address: str) -> str:
+    """The parts of an address that come after its street, without the postcode."""
+    if eastern := _EASTERN_ADDRESS.search(address):
+        return eastern["town"]
+    parts = [_POSTCODE.sub("", part.strip()).strip(" .–-") for part in re.split(r",| [–-] ", address)]
+    numbered = [at for at, part in enumerate(parts) if re.search(r"\d", part)]
+    after = parts[numbered[-1] + 1 :] if numbered else parts
+    return ", ".join(part for part in after if part and not part[0].islower() and len(part.split()) <= 4)
+
+
+def personal_kind(text: str) -> str:
+    """`birth` or `personal` for a piece of the contact details that gives one with no label. Otherwise empty."""
+    if _BIRTH.search(text) or _AGE_OR_BIRTHDAY.fullmatch(text):
+        return "birth"
+    return "personal" if _FAMILY.fullmatch(text) else ""
+
+
+def public_part(text: str, left_out: list[LeftOut]) -> str:
+    """The text without the sentences that hold a private detail, which are added to `left_out`."""
+    all_sentences = sentences(text)
+    kept = []
+    for sentence in all_sentences:
+        if kind := _private_kind(sentence):
+            left_out.append(LeftOut(kind, sentence))
+        else:
+            kept.append(sentence)
+    return text if kept == all_sentences else " ".join(kept)
+
+
+def _private_kind(sentence: str) -> str:
+    label, *value = re.split("[:：]", sentence, maxsplit=1)
+    # "Mobile: Swift, Kotlin" is a skill, so phones and addresses go by their shape.
+    if value and kind_of(label) in ("birth", "personal", "referees"):
+        return kind_of(label)
+    if phones_in(sentence, in_header=False):
+        return "phone"
+    if address_in(sentence, in_header=False):
+        return "address"
+    return "birth" if _BIRTH.search(sentence) else ""
