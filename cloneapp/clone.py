@@ -25,6 +25,7 @@ from cloneapp.store.database import Store, StoreUnavailable
 log = logging.getLogger(__name__)
 _CHORES_SECONDS = 1
 _PURGE_SECONDS = 3600
+_CLOSING_SECONDS = 2  # for each chore to end
 
 
 class Clone:
@@ -39,6 +40,7 @@ class Clone:
         self.library = Library(settings)
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
         self._stopped = threading.Event()
+        self._chores_ended: list[threading.Event] = []
         self._awake = PerProcess(self._start)
 
     def spending(self, question_id: str = "", spender: str = INDEX_BUILD) -> Spending:
@@ -63,6 +65,8 @@ class Clone:
     def close(self) -> None:
         """Stop the background work, and let go of the store."""
         self._stopped.set()
+        for ended in self._chores_ended:  # a connection that is still in use would be left open
+            ended.wait(_CLOSING_SECONDS)
         self.budget.settle_unwritten()
         self.store.close()
 
@@ -83,6 +87,8 @@ class Clone:
 
     def _repeat(self, chore: Callable[[], object], seconds: float = _CHORES_SECONDS) -> None:
         """Run `chore` in the background every `seconds`, and sooner after a failure, until the clone is closed."""
+        ended = threading.Event()
+        self._chores_ended.append(ended)
 
         def run() -> None:
             pause: float = _CHORES_SECONDS
@@ -95,5 +101,6 @@ class Clone:
                     pass  # the store logs it
                 except Exception:
                     log.exception("A background chore failed.")
+            ended.set()
 
         spawn(run)
