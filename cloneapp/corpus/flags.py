@@ -28,12 +28,14 @@ _DRAFT_STATE = re.compile(
 DRAFT_TAGS = {"draft", "drafts", "private", "unpublished", "unlisted", "encrypted", "brouillon", "下書き", "非公開"}
 _TAG_KEYS = ("tags", "tag", "categories", "category")
 
+_ABOUT_A_PART = {"hidden", "hide", *_SHOWING_FLAGS}  # in a nested table, as in `cover: {hidden: true}`
 _TOP_LINES = 30
 _DEEPEST_INDENT = 12
 _PAIR = re.compile(
     r"""(?<![\w`.-])(?P<key>[A-Za-z][\w-]{0,40}+)["'*]{0,2}+[ \t]{0,40}+(?:::?|=)"""
     r"""(?=[ \t"'*\[]{0,40}+(?P<value>[^\n"',;#{}\])]{0,80}+))"""
 )
+_ONE_VALUE = re.compile(r"""^[^\w#\n]*+(?P<key>[\w-]++)["' \t]*+(?P<sign>[:=])[^\w\n]*+\w++[^\w\n]*+$""", re.M)
 _HEADER_LIKE = re.compile(r"""[\W_]*+(?:$|[\w-]++["'*]*+\s*+[:=\]])|\s*+[#<=>-]|\s""")
 _TAG_LIST = re.compile(r"^[^\w\n]*+(?:tags?|categor(?:y|ies))[\"' ]*+[:=].*+(?:\n[ \t]*+- .*+)*+", re.I | re.M)
 _MDX_EXPORT = re.compile(r"^export +(?:const|let|var) .*+(?:\n++[ \t\]}].*+|\n\S.*+)*+", re.M)
@@ -98,7 +100,7 @@ def is_draft_tag(tag: str) -> bool:
 def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
     """A flag that was not read as one: in a damaged or second header, under a repeated key, or in an MDX export."""
     passed_over = set(map(key_name, ignored))
-    own_lines = "\n".join(line for line in _plain(header.source).split("\n") if _is_own_line(line))
+    own_lines = _flag_lines(header)
     for text in (own_lines, _top(body, has_header=bool(header.values)), _exports(body)):
         for found in _PAIR.finditer(text):
             key, value = key_name(found["key"]), found["value"].strip()
@@ -115,9 +117,28 @@ def stray_draft_line(text: str) -> bool:
     return bool(re.search(r"^[^\w#\n]*+draft[^\w\n]*+(?:true|yes)\b", _top(text, has_header=False), re.M))
 
 
-def _is_own_line(line: str) -> bool:
-    """Whether a header's line is one plain flag. In a nested table, only `draft` is about the post."""
-    return bool(re.match(r"""(?:[\w-]++|[^\w#]*+(?:is.?)?draft["']?) *+: *+\w++\W*+$|[^\w#]*+draft *+=|<<:""", line))
+def _flag_lines(header: Header) -> str:
+    """The header's lines that each hold one plain value."""
+    nested = _nested_keys(header) & _ABOUT_A_PART
+    lines = []
+    for found in _ONE_VALUE.finditer(_plain(header.source)):
+        is_at_margin = found.start("key") == found.start() and found["sign"] != "="  # TOML's tables are not indented
+        if is_at_margin or key_name(found["key"]) not in nested:
+            lines.append(found[0])
+    return "\n".join(lines)
+
+
+def _nested_keys(header: Header) -> set[str]:
+    keys: set[str] = set()
+    values = list(header.values.values())
+    while values:
+        value = values.pop()
+        if isinstance(value, dict):
+            keys.update(map(key_name, value))
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+    return keys
 
 
 def _starts_line(found: re.Match[str]) -> bool:
