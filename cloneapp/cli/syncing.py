@@ -117,7 +117,7 @@ def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bo
 
     try:
         with _synced(settings, source, options) as (_, report):
-            if report.post_count and not options.dry_run:
+            if not (_found_nothing(report) or options.dry_run):
                 remember(settings, source)
     except SetupError as error:
         echo(f"Error: {error} Nothing was removed for {source.source}.", err=True)
@@ -135,7 +135,9 @@ def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bo
 
 
 def _found_nothing(report: Report) -> bool:
-    return not (report.post_count or report.removed or report.withheld)
+    from cloneapp.sync.page.reading import LeftOut
+
+    return not (report.post_count or report.removed or report.withheld or LeftOut.OTHER_SOURCE in report.left_out)
 
 
 def _print_report(report: Report, *, dry_run: bool) -> None:

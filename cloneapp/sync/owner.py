@@ -52,6 +52,8 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
     page = read_metadata(root, home, home)
     feed = listing.feed.about if listing.feed else Metadata()
     names = [*_people(root), *meta(root, "author"), feed.author, _usual(report.authors), page.author]
+    about_pages = _about_pages(SourceFolder(settings, source), home)
+    names += filter(_is_full_name, (header.text("title") for header, _ in about_pages))
     names += [*meta(root, "og:site_name"), feed.title, page.title]
     remove_non_text(root)
     taglines = [*map(text_of, select(root, _TAGLINES)), page.description, feed.description]
@@ -65,7 +67,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
         name=name,
         tagline=prose.shorten(next((line for line in taglines if line not in ("", name)), ""), _TAGLINE_CHARS),
         languages=tuple(languages or [default]),
-        introductions=_introductions(SourceFolder(settings, source), home, default),
+        introductions={header.text("lang") or default: _opening(body) for header, body in about_pages},
     )
 
 
@@ -97,25 +99,28 @@ def _usual(authors: Counter[str]) -> str:
     return next((author for author, count in authors.items() if count > authors.total() / 2), "")
 
 
-def _introductions(folder: SourceFolder, home: str, default_language: str) -> dict[str, str]:
-    introductions: dict[str, str] = {}
-    for key, address in folder.held().items():
-        if kinds.is_about(address, home):
-            header, body = headers.parse(headers.read_text(folder.file_of(key)))
-            if opening := _opening(body):
-                introductions.setdefault(header.text("lang") or default_language, opening)
-    return introductions
+def _about_pages(folder: SourceFolder, home: str) -> list[tuple[headers.Header, str]]:
+    files = (folder.file_of(key) for key, address in folder.held().items() if kinds.is_about(address, home))
+    return [headers.parse(headers.read_text(file)) for file in files]
+
+
+def _is_full_name(title: str) -> bool:
+    """Whether an about page's title is "Ada Example", rather than "About Me"."""
+    words = title.split()
+    is_generic = any(kinds.ABOUT.fullmatch("-".join(words[:count]).lower()) for count in (1, 2))
+    return 2 <= len(words) <= 4 and all(word.istitle() and word[-1].isalpha() for word in words) and not is_generic
 
 
 def _opening(markdown: str) -> str:
     """The first paragraphs, as words alone. One that a persona's reader would take for markup is passed over."""
     lines = markdown.split("\n")
     paragraphs: list[str] = []
-    for block in read_blocks(markdown):
-        if paragraphs and (block.kind is Kind.HEADING or sum(map(len, paragraphs)) > _INTRODUCTION_CHARS):
+    for number, block in enumerate(read_blocks(markdown)):
+        if number == 0 and block.kind is Kind.HEADING:
+            continue
+        if block.kind is not Kind.PARAGRAPH or sum(map(len, paragraphs)) > _INTRODUCTION_CHARS:
             break
         words = escape(prose.plain(" ".join(lines[block.start : block.end])))
-        is_sentence = block.kind is Kind.PARAGRAPH and len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES
-        if is_sentence and prose.clean(f"{words}\n\n.") == f"{words}\n\n.":
+        if len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES and prose.clean(f"{words}\n\n.") == f"{words}\n\n.":
             paragraphs.append(words)
     return "\n\n".join(paragraphs)

@@ -42,6 +42,9 @@ def remember(settings: Settings, source: Source) -> None:
         return
     path = settings.content / "site.toml"
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+    if "sources" not in document:
+        document.add(tomlkit.nl())
+        document.add(tomlkit.comment("What `cloneapp sync` reads. Keep every other setting above this line."))
     tables = document.setdefault("sources", tomlkit.aot())
     values = source.model_dump(exclude_defaults=True)
     known = [index for index, table in enumerate(tables) if is_same(settings, source, Source(source=table["source"]))]

@@ -17,6 +17,7 @@ from cloneapp.sync.listing import Listing, Method, is_page_address, linked_pages
 from cloneapp.sync.page import kinds, metadata
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
 from cloneapp.sync.page.styles import Sheet, read_sheet
+from cloneapp.sync.page.titles import site_names
 from cloneapp.sync.page.tree import base_of, parse
 from cloneapp.sync.sitemaps import Listed
 
@@ -33,7 +34,19 @@ class Finding:
 class Visitor:
     def __init__(self, settings: Settings, listing: Listing, selector: str) -> None:
         self._settings, self._listing = settings, listing
-        self._reader = PageReader(listing.scope.root, selector, lru_cache(maxsize=32)(self._linked_sheet))
+        self._selector = selector
+
+    @cached_property
+    def _reader(self) -> PageReader:
+        """Made when the first page needs reading, since it costs a request for the home page."""
+        home = self._listing.home_page()
+        return PageReader(
+            home=self._listing.scope.root,
+            selector=self._selector,
+            linked_sheet=lru_cache(maxsize=32)(self._linked_sheet),
+            site_names=site_names(home),
+            site_description=metadata.description_of(home),
+        )
 
     def visit(self, listed: Listed, before: Visit | None) -> Finding:
         """`before` is the last visit, if its result still stands. Raises FetchFailed."""
@@ -103,20 +116,10 @@ class Visitor:
         result = self._reader.read(root, reply.address, entry.about if entry else None)
         if result is LeftOut.NO_TEXT and entry and entry.content:
             return self._reader.read_entry(entry.content, reply.address, entry.about), links
-        return self._completed(result, listed) if isinstance(result, Post) else result, links
-
-    def _completed(self, post: Post, listed: Listed) -> Post:
-        """The post with the sitemap's translations, and without a description that is the whole site's."""
-        about = post.about
-        if not about.translations:
-            about = replace(about, translations=self._reader.translations_among(listed.translations, listed.address))
-        if about.description and about.description == self._site_description:
-            about = replace(about, description="")
-        return replace(post, about=about)
-
-    @cached_property
-    def _site_description(self) -> str:
-        return metadata.description_of(self._listing.home_page())
+        if isinstance(result, Post) and not result.about.translations:
+            translations = self._reader.translations_among(listed.translations, listed.address)
+            result = replace(result, about=replace(result.about, translations=translations))
+        return result, links
 
     def _moved_to(self, listed: Listed, reply: Reply, root: HtmlElement) -> str:
         """The address that this one only stands for, or empty."""

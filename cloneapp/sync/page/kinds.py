@@ -19,8 +19,8 @@ _LIST_PATH = re.compile(
 )
 _LIST_PARAMETERS = {"cat", "tag", "author", "paged", "m", "s", "feed", "replytocom", "attachment_id", "share"}
 _LIST_BODY_CLASSES = {"archive", "search-results", "error404", "attachment", "tag-template", "author-template"}
-_ABOUT = re.compile(
-    r"about(?:[-_]?me)?|bio|profile?|whoami|cv|r[eé]sum[eé]|[aà]-?propos|[uü]e?ber-mich|sobre-m[ií]m?|自己紹介|关于"
+ABOUT = re.compile(
+    r"about(?:[-_]?me)?|bio|profile?|whoami|cv|curriculum-vitae|r[eé]sum[eé]|[aà]-?propos|[uü]e?ber-mich|sobre-m[ií]m?|自己紹介|关于"
 )
 _WORK = re.compile(r"proje(?:cts|ts|kte)|portfolio|work|talks|speaking|publications|now|uses")
 _LEGAL = re.compile(
@@ -42,7 +42,7 @@ def is_home(address: str, root: str) -> bool:
 
 
 def is_about(address: str, root: str) -> bool:
-    return bool(_ABOUT.fullmatch(_page_name(address, root)))
+    return bool(ABOUT.fullmatch(_page_name(address, root)))
 
 
 def is_owner_page(address: str, root: str) -> bool:

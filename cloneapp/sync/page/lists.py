@@ -10,6 +10,8 @@ from cloneapp.sync.page.kinds import is_home
 from cloneapp.sync.page.tree import HEADINGS, drop, text_of
 
 _MOSTLY = 0.6
+_NEARLY_ALL = 0.7  # dates and the current post are not links
+_LONG_LIST = 5
 _CARD_CHARS = 700  # a title, a date and a summary
 
 
@@ -24,10 +26,10 @@ class OtherPosts:
     def __init__(self, address: str, base: str, root: str) -> None:
         self._address, self._base, self._root = address, base, root
 
-    def fill(self, main: HtmlElement) -> bool:
-        """Whether links to them are most of the text."""
+    def fill(self, main: HtmlElement, share: float = 0.5) -> bool:
+        """Whether links to them are over `share` of the text."""
         linked = sum(len(text_of(link)) for link in main.iter("a") if self._is_linked(link))
-        return linked > len(text_of(main)) * 0.5
+        return linked > len(text_of(main)) * share
 
     def are_previewed(self, body: HtmlElement, headline: HtmlElement | None) -> bool:
         """Whether most of the page is cards, each a linked heading with its date or summary."""
@@ -52,15 +54,14 @@ class OtherPosts:
     def _is_card(self, element: HtmlElement) -> bool:
         return len(text_of(element)) < _CARD_CHARS and any(map(self._is_linked, element.iter("a")))
 
-    def remove_closing_list(self, main: HtmlElement) -> None:
-        """Remove a last list of nothing but links to them, with its heading: "Related posts" in any language."""
-        last = main
-        while len(last) and last.tag not in ("ul", "ol") and not (last[-1].tail or "").strip():
-            last = last[-1]
-        items = last.findall("li") if last.tag in ("ul", "ol") else []
-        if items and all(map(self.fill, items)):
-            before = last.getprevious()
-            drop([last, before] if before is not None and before.tag in HEADINGS else [last])
+    def remove_link_lists(self, main: HtmlElement) -> None:
+        """Remove a long or last list of links to them, with its heading: "Related posts" in any language."""
+        text = text_of(main)
+        for links in [links for links in main.iterdescendants("ul", "ol") if self.fill(links, share=_NEARLY_ALL)]:
+            if len(links) >= _LONG_LIST or text.endswith(text_of(links)):
+                before, after = links.getprevious(), links.getnext()
+                is_whole_section = all(beside is None or beside.tag in HEADINGS for beside in (before, after))
+                drop([links, before] if before is not None and is_whole_section else [links])
 
     def _is_teaser(self, heading: HtmlElement) -> bool:
         if self.fill(heading):

@@ -34,13 +34,6 @@ _PROSE = ("p", "pre", "blockquote", "li", *HEADINGS[1:])
 _MOST_OF_THE_TEXT = 0.8
 
 
-def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
-    """The heading that shows the page's title. Of several, the highest in rank."""
-    wanted = title.casefold()
-    shown = [heading for heading in body_of(root).iter(*HEADINGS) if text_of(heading).casefold() == wanted]
-    return min(shown, key=lambda heading: (is_inside(heading, "nav", "aside"), str(heading.tag)), default=None)
-
-
 def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> None:
     """Remove navigation, comments and the like, but never one of `kept`, or what wraps it."""
     content = [element for selector in _CONTENT_SELECTORS for element in select(root, selector)[:1]]

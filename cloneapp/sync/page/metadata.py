@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,8 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from cloneapp.sync.addresses import absolute, is_same_site, segments_of
-from cloneapp.sync.page.guessing import guess_metadata
+from cloneapp.sync.page.guessing import guess_date, guess_metadata
+from cloneapp.sync.page.titles import find_title
 from cloneapp.sync.page.tree import body_of, classes_of, meta, one_line, select, targets, text_of
 
 MAX_TITLE_CHARS = 300
@@ -20,6 +21,7 @@ _MOST_TAGS = 20  # more are the site's whole cloud
 _ARTICLE_TYPES = {"BlogPosting", "Article", "NewsArticle", "TechArticle", "SocialMediaPosting"}
 _REFRESH = re.compile(r"""[0-5] ?[;,] ?(?:url ?= ?)?['"]?([^'"]+)['"]?""", re.I)
 _NOT_THE_POSTS = re.compile(r"\b(?:aside|widget|cloud|tagcloud|related)\b")
+_DATE_LINE = re.compile(r"(?=.*(?<!\d)\d\d?(?!\d)).{0,30}(?:19|20)\d\d.{0,20}")
 _NOINDEX = re.compile(r"\bnoindex\b|(?:^|,)\s*none\s*(?:,|$)", re.I)
 
 
@@ -64,11 +66,11 @@ def structured_data(root: HtmlElement) -> Iterator[dict[str, Any]]:
             yield from (item for item in (found if isinstance(found, list) else [found]) if isinstance(item, dict))
 
 
-def read_metadata(root: HtmlElement, address: str, base: str) -> Metadata:
+def read_metadata(root: HtmlElement, address: str, base: str, site_names: Collection[str] = ()) -> Metadata:
     found = guess_metadata(root, address)
     alternates = select(root, "link[rel~=alternate][hreflang]:not([hreflang=x-default]):not([type*=xml])")
     return Metadata(
-        title=one_line(found.title)[:MAX_TITLE_CHARS],
+        title=find_title(root, one_line(found.title), site_names)[:MAX_TITLE_CHARS],
         date=datetime.date.fromisoformat(found.date) if found.date else None,
         language=language_of(root.get("lang") or root.get("xml:lang") or next(iter(meta(root, "og:locale")), "")),
         description=description_of(root),
@@ -76,6 +78,12 @@ def read_metadata(root: HtmlElement, address: str, base: str) -> Metadata:
         translations=tuple(targets(alternates, base)),
         author=next(iter(meta(root, "author")), one_line(found.author))[:MAX_TITLE_CHARS],
     )
+
+
+def date_under(headline: HtmlElement) -> datetime.date | None:
+    """The date in a short line just after the title, for a theme that does not mark it as one."""
+    lines = map(text_of, headline.xpath("following::*[position() <= 5]"))
+    return next(filter(None, (guess_date(line) for line in lines if _DATE_LINE.fullmatch(line))), None)
 
 
 def description_of(root: HtmlElement) -> str:

@@ -17,6 +17,7 @@ from cloneapp.sync.page.lists import OtherPosts, is_mostly_headings
 from cloneapp.sync.page.markdown import to_markdown
 from cloneapp.sync.page.metadata import Metadata
 from cloneapp.sync.page.styles import Sheet, hidden_by_style
+from cloneapp.sync.page.titles import find_headline
 from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, parse_fragment, select, text_of
 
 _SHORT_TEXT_CHARS = 200
@@ -56,6 +57,8 @@ class PageReader:
     home: str
     selector: str = ""
     linked_sheet: Callable[[str], Sheet] = lambda address: Sheet()
+    site_names: frozenset[str] = frozenset()
+    site_description: str = ""  # themes repeat it on a page that has none
 
     def read(self, root: HtmlElement, address: str, from_feed: Metadata | None = None) -> Post | LeftOut:
         """The post on a parsed page, which is changed on the way. What a feed says of it wins over guesses."""
@@ -65,10 +68,12 @@ class PageReader:
         is_article = bool(from_feed) or metadata.says_it_is_an_article(root)
         mark_anchors(root)
         removed = remove_unseen(root, hidden_by_style(root, base, self.linked_sheet))
-        about = _merged(metadata.read_metadata(root, address, base), from_feed)
+        about = _merged(metadata.read_metadata(root, address, base, self.site_names), from_feed)
         remove_non_text(root)
 
-        headline = main_text.find_headline(root, about.title)
+        headline = find_headline(root, about.title)
+        if headline is not None and not about.date:
+            about = replace(about, date=metadata.date_under(headline))
         chosen = select(root, self.selector) if self.selector else []
         main_text.remove_furniture(root, kept=chosen if headline is None else [*chosen, headline])
         is_owner_page = kinds.is_owner_page(address, self.home)
@@ -89,17 +94,18 @@ class PageReader:
             return LeftOut.LIST
         if not is_owner_page:
             other_posts.remove_cards(main)
-            other_posts.remove_closing_list(main)
+            other_posts.remove_link_lists(main)
         main_text.trim_ends(main)
 
         markdown = to_markdown(main, base)
         is_undated_page = not about.date and kinds.is_top_level(address, self.home)
         is_page = not from_feed and (is_owner_page or is_undated_page or _says_it_is_a_page(root))
+        is_own_description = about.description != self.site_description and not removed.shows_in(about.description)
         about = replace(
             about,
             date=None if is_page else about.date,
             language=_language(about.language, markdown),
-            description="" if removed.shows_in(about.description) else about.description,
+            description=about.description if is_own_description else "",
             translations=self.translations_among(about.translations, address),
         )
         return Post(address, about, markdown, is_page) if markdown else LeftOut.NO_TEXT
@@ -110,7 +116,7 @@ class PageReader:
         mark_anchors(root)
         removed = remove_unseen(root, hidden_by_style(root, address, lambda address: Sheet()))
         remove_non_text(root)
-        headline = main_text.find_headline(root, about.title)
+        headline = find_headline(root, about.title)
         drop([] if headline is None else [headline])
         main_text.remove_furniture(root, kept=[])
         if removed.has_lock and len(text_of(body_of(root))) < _SHORT_TEXT_CHARS:

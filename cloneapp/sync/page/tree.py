@@ -12,6 +12,7 @@ from lxml.html import HtmlElement
 from cloneapp.sync.addresses import absolute
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_HEAD_ELEMENTS = ("title", "meta", "link", "base", "script", "style", "noscript", "template")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
@@ -25,6 +26,8 @@ def parse(markup: bytes, charset: str = "") -> HtmlElement:
         root = html.Element("html")
     if root.find("body") is None:
         root.append(html.Element("body"))
+    # Where `<body>` is left out, as minifiers do, libxml2 keeps HTML5's elements in the head.
+    body_of(root)[:0] = [element for element in root.iterfind("head/*") if element.tag not in _HEAD_ELEMENTS]
     for element in root.iter():  # a character reference can stand for a control character too
         if _CONTROLS.search(element.text or ""):
             element.text = _CONTROLS.sub("", element.text or "")

@@ -1,0 +1,49 @@
+"""Finds a page's title, apart from its site's name, and the heading that shows it."""
+
+import re
+from collections.abc import Collection
+
+from lxml.html import HtmlElement
+
+from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, meta, one_line, text_of
+
+_SEPARATOR = r"(?: ?[|｜·•»›] ?| [-–—/~] | ?::? )"
+
+
+def site_names(home: HtmlElement) -> frozenset[str]:
+    """What the home page calls the site: its whole title, and each part of it."""
+    title = one_line(home.findtext("head/title"))
+    return frozenset(filter(None, (title, *re.split(_SEPARATOR, title), *meta(home, "og:site_name"))))
+
+
+def find_title(root: HtmlElement, guessed: str, names: Collection[str]) -> str:
+    """The heading that the declared title repeats. A lone `<h1>` may be the site's name, or a section's."""
+    names = sorted({*names, *meta(root, "og:site_name")}, key=len, reverse=True)
+    declared = [_without(names, title) for title in (*meta(root, "og:title"), one_line(root.findtext("head/title")))]
+    title = next((title for title in declared if title and title not in names), "")
+    shown = [text for text in map(text_of, body_of(root).iter(*HEADINGS)) if text and text not in names]
+    candidates = shown if guessed in names else [guessed, *shown]
+    if not title:
+        return next(filter(None, [*candidates, guessed]), "")
+    return max((text for text in candidates if text and _is_main_part(text, title)), key=len, default=title)
+
+
+def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
+    """The heading that shows the title, whatever its punctuation. Of several, the highest in rank."""
+    shown = [heading for heading in body_of(root).iter(*HEADINGS) if _letters(text_of(heading)) == _letters(title)]
+    return min(shown, key=lambda heading: (is_inside(heading, "nav", "aside"), str(heading.tag)), default=None)
+
+
+def _without(names: list[str], title: str) -> str:
+    for name in map(re.escape, names):
+        title = re.sub(rf"{_SEPARATOR}{name}$|^{name}(?!: ){_SEPARATOR}", "", title)
+    return title
+
+
+def _is_main_part(text: str, title: str) -> bool:
+    """Whether the title is the text, alone or with a name that we do not know after or before it."""
+    return bool(re.search(rf"^{re.escape(text)}(?:$|(?!: ){_SEPARATOR})|(?!: ){_SEPARATOR}{re.escape(text)}$", title))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold() or text
