@@ -18,6 +18,7 @@ from cloneapp.sync.page import kinds
 from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
 from cloneapp.sync.page.markdown import escape
 from cloneapp.sync.page.metadata import Metadata, read_metadata, structured_data
+from cloneapp.sync.page.titles import title_parts
 from cloneapp.sync.page.tree import meta, one_line, select, text_of
 from cloneapp.sync.report import Report
 from cloneapp.sync.sources import remember
@@ -57,6 +58,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
     names += [*meta(root, "og:site_name"), feed.title, page.title]
     remove_non_text(root)
     taglines = [*map(text_of, select(root, _TAGLINES)), page.description, feed.description]
+    taglines += [part for part in title_parts(root)[1:] if " " in part]
     name = next((name for name in names if name and not _NOT_A_NAME.fullmatch(name)), "")
     counted = report.languages.most_common()
     languages = [code for code, count in counted if code and count >= _LEAST_LANGUAGE_SHARE * report.post_count]

@@ -19,7 +19,14 @@ from cloneapp.sync import limits
 from cloneapp.sync.addresses import Scope, absolute, host_of, is_web_address
 from cloneapp.sync.fetching import Fetcher, FetchFailed, OtherHost, WebFetcher, open_client, read_file, too_large
 
-_USUAL_NAMES = ("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml", "sitemap.xml.gz")
+_USUAL_NAMES = (
+    "sitemap.xml",
+    "sitemap_index.xml",
+    "sitemap-index.xml",
+    "sitemap.xml.gz",
+    "wp-sitemap.xml",
+    "?sitemap=index",  # WordPress with plain permalinks
+)
 _ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
 _ABSENT = (401, 403, 404, 410)  # object stores answer 403 for a file that they lack
 

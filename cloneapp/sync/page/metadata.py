@@ -97,7 +97,8 @@ def language_of(tag: str) -> str:
 
 
 def tidy_tags(tags: list[str]) -> tuple[str, ...]:
-    distinct = tuple(dict.fromkeys(filter(None, (one_line(tag).strip("#, ")[:80] for tag in tags))))
+    words = (one_line(tag).lstrip("#").strip(", ")[:80] for tag in tags)
+    distinct = tuple(dict.fromkeys(word for word in words if word.lower() not in ("", "uncategorized")))
     return distinct if len(distinct) <= _MOST_TAGS else ()
 
 

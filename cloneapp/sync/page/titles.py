@@ -12,14 +12,18 @@ _SEPARATOR = r"(?: ?[|｜·•»›] ?| [-–—/~] | ?::? )"
 
 def site_names(home: HtmlElement) -> frozenset[str]:
     """What the home page calls the site: its whole title, and each part of it."""
-    title = one_line(home.findtext("head/title"))
-    return frozenset(filter(None, (title, *re.split(_SEPARATOR, title), *meta(home, "og:site_name"))))
+    return frozenset(filter(None, (_title_element(home), *title_parts(home), *meta(home, "og:site_name"))))
+
+
+def title_parts(root: HtmlElement) -> list[str]:
+    """Such as a site's name and its tagline."""
+    return re.split(_SEPARATOR, _title_element(root))
 
 
 def find_title(root: HtmlElement, guessed: str, names: Collection[str]) -> str:
     """The heading that the declared title repeats. A lone `<h1>` may be the site's name, or a section's."""
     names = sorted({*names, *meta(root, "og:site_name")}, key=len, reverse=True)
-    declared = [_without(names, title) for title in (*meta(root, "og:title"), one_line(root.findtext("head/title")))]
+    declared = [_without(names, title) for title in (*meta(root, "og:title"), _title_element(root))]
     title = next((title for title in declared if title and title not in names), "")
     shown = [text for text in map(text_of, body_of(root).iter(*HEADINGS)) if text and text not in names]
     candidates = shown if guessed in names else [guessed, *shown]
@@ -32,6 +36,10 @@ def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
     """The heading that shows the title, whatever its punctuation. Of several, the highest in rank."""
     shown = [heading for heading in body_of(root).iter(*HEADINGS) if _letters(text_of(heading)) == _letters(title)]
     return min(shown, key=lambda heading: (is_inside(heading, "nav", "aside"), str(heading.tag)), default=None)
+
+
+def _title_element(root: HtmlElement) -> str:
+    return one_line(root.findtext("head/title"))
 
 
 def _without(names: list[str], title: str) -> str:
