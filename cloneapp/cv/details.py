@@ -13,7 +13,7 @@ from cloneapp.languages.folding import fold
 from cloneapp.languages.headings import kind_of
 from cloneapp.languages.locales import Phrases, built_in, read_locale
 
-_SEPARATOR = re.compile(r" ?[|｜•·●◆♦⋅∙] ?| / |／| — ")
+_SEPARATOR = re.compile(r" ?[|｜•·●◆♦⋅∙] ?|(?<![\d)]) / | / (?!\d)|／| — ")
 _LABELLED = re.compile(r"([^:：,\d@]{1,35}?) ?(?::(?!//)|：) ?(.*)")
 _CONDITIONS = ("visa", "remote", "availability", "contract", "pay", "relocation", "languages", "seeking")
 _OCCUPATION = re.compile(

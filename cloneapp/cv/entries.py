@@ -17,7 +17,7 @@ _MOST_LINES_BEFORE_DATE = 2
 
 def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Entry]:
     """The section's entries. The first has no title, and holds what precedes the others."""
-    lines = [_with_year_and_month_joined(line) for line in lines if not _names_columns(line)]
+    lines = [line for line in lines if not _names_columns(line)]
     if kind not in _DATED_KINDS:
         return [Entry(items=_listed(lines, kind, body_size))]
     titles = _find_titles(lines, body_size)
@@ -118,7 +118,10 @@ def _lacks_a_name(title: Sequence[Line], following: Line) -> bool:
     names = [cell for line in title for cell in line.cells if not is_date(cell)]
     parts = [part for name in names for part in _TWO_NAMES.split(name) if not is_date(part)]
     is_short = all(_width(cell) <= _LONGEST_TITLE_PART for cell in following.cells)
-    return not parts or (is_short and (len(parts) < 2 or (len(following.cells) > 1 and len(title) == 1)))
+    if not parts or not is_short:
+        return not parts
+    is_a_name = following.text[0].isupper() and not re.search(r" [a-zà-ÿ]{4}", following.text)
+    return len(parts) < 2 or (is_a_name and len(names) == 1) or (len(following.cells) > 1 and len(title) == 1)
 
 
 def _entry(title: Sequence[Line]) -> Entry:
@@ -134,13 +137,6 @@ def _stands_out(line: Line, body_size: float) -> bool:
 
 def _names_columns(line: Line) -> bool:
     return kind_of(line.cells[0]) == "noise" and all(map(kind_of, line.cells))
-
-
-def _with_year_and_month_joined(line: Line) -> Line:
-    """A Japanese form has a column for the year and one for the month."""
-    if len(line.cells) > 2 and re.fullmatch(r"\d{4} \d\d?", " ".join(line.cells[:2])):
-        return replace(line, cells=(f"{line.cells[0]}/{line.cells[1]}", *line.cells[2:]))
-    return line
 
 
 def _width(text: str) -> int:

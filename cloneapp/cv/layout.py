@@ -47,7 +47,7 @@ def _region(runs: list[Run], headings: set[Run]) -> list[Line]:
         gutters = [heading.left - indent for indent in _HEADING_INDENTS]
         bands = {gutter: _band(runs, runs.index(heading), gutter) for gutter in gutters}
         gutter = max(gutters, key=lambda one: len(bands[one]))
-        band = bands[gutter]
+        band = _from_its_top(bands[gutter], runs, gutter, headings)
         left = [runs[at] for at in band if runs[at].left < gutter]
         right = [runs[at] for at in band if runs[at].left >= gutter]
         if _are_columns(left, right, heading):
@@ -62,6 +62,12 @@ def _band(runs: list[Run], at: int, gutter: float) -> range:
     crossing = [number for number, run in enumerate(runs) if run.left < gutter < run.right]
     start = max((number + 1 for number in crossing if number < at), default=0)
     return range(start, min((number for number in crossing if number > at), default=len(runs)))
+
+
+def _from_its_top(band: range, runs: list[Run], gutter: float, headings: set[Run]) -> range:
+    """The short last line of a wide paragraph crosses no gutter, but is no part of the columns below it."""
+    top = next(runs[at] for at in band if runs[at] in headings or runs[at].left >= gutter)
+    return range(next(at for at in band if not band.start or runs[at].y > top.y - top.size), band.stop)
 
 
 def _are_columns(left: list[Run], right: list[Run], heading: Run) -> bool:

@@ -8,7 +8,7 @@ from cloneapp.languages.folding import without_radicals
 
 BODY_SIZE = 11.0  # for formats that have no type sizes
 WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
-BULLET = re.compile(r"(?:[•●○◦▪▫‣∙·・►▸▹➢➤✓✔❖\uf0a7\uf0b7\uf0d8\uf0fc] *|[-–—*+>»] +)(?=\S)")
+BULLET = re.compile(r"(?:[•●○◦▪▫‣∙·‧・･►▸▹➢➤✓✔❖\uf0a7\uf0b7\uf0d8\uf0fc] *|[-–—*+>»] +)(?=\S)")
 _UNSEEN = ("Cc", "Cf", "Co", "Cs")  # control and format characters, and an icon font's glyphs
 _PICTURES = re.compile("[\u2600-\u2604\u2607-\u27bf\ufe0f\u2121\U0001f300-\U0001faff]")
 _VARIANT_FORMS = re.compile("[\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ＠＋－]")

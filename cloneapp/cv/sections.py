@@ -13,6 +13,9 @@ from cloneapp.languages.headings import kind_of
 
 _DETAILS = ("facts", "contact")
 _PERSON = re.compile(r"[^\W\d][^\W\d_.'’-]*(?:[ .'’-]{1,2}[^\W\d_]+){0,6}\.?")
+_FORMALITY = re.compile(  # "References on request", or the place and date of a signature
+    r"r[eé]f[eé]re\w+ [\w ]{0,25}(?:request|demande|anfrage)\.?|[\w -]{2,30}, (?:den |le )?\d\d?\.\d\d?\.20[2-9]\d", re.I
+)
 _NAME_WITHIN = 3  # lines of the top, where nothing is set larger
 
 
@@ -26,7 +29,7 @@ class _Part:
 def understand(lines: Sequence[Line]) -> CV:
     """The CV that these lines set out, without its private details."""
     cv = CV()
-    lines = _take_name(list(lines), cv)
+    lines = _take_name([_without_form_columns(line) for line in lines if not _FORMALITY.fullmatch(line.text)], cv)
     parts = _split(lines)
     read_details([line for part in parts if part.kind in _DETAILS for line in part.lines], cv)
     for part in parts:
@@ -60,6 +63,16 @@ def without_private_details(cv: CV) -> CV:
         section.entries = [entry for entry in entries if entry.title or entry.items]
     cv.sections = [section for section in cv.sections if section.entries]
     return cv
+
+
+def _without_form_columns(line: Line) -> Line:
+    """A Japanese form has a column for the year and one for the month, and heads the third with the section's name."""
+    year_and_month, rest = " ".join(line.cells[:2]), line.cells[2:]
+    if rest and year_and_month == "年 月":
+        return replace(line, cells=rest)
+    if rest and re.fullmatch(r"\d{4} \d\d?", year_and_month):
+        return replace(line, cells=(year_and_month.replace(" ", "/"), *rest))
+    return line
 
 
 def _take_name(lines: list[Line], cv: CV) -> list[Line]:

@@ -8,6 +8,7 @@ from markdown_it.token import Token
 
 from cloneapp.corpus import headers, prose
 from cloneapp.cv.model import BODY_SIZE, BULLET, Line, join_wrapped, make_line
+from cloneapp.languages.headings import kind_of
 
 _HEADING_SIZES = {"h1": 30.0, "h2": 20.0, "h3": 14.0, "h4": 13.0, "h5": 12.0, "h6": 12.0}
 _RULE = re.compile(r"[-=_*~─━═]{3,}")
@@ -55,7 +56,8 @@ def read_markdown(text: str) -> list[Line]:
     row: list[str] = []
     for at, token in enumerate(tokens):
         if token.type == "tr_close":
-            lines.append(make_line("\t".join(row)))
+            names_columns = tokens[at - 1].tag == "th" and not kind_of(row[0]) and not re.search(r"\d", "".join(row))
+            lines += [] if names_columns else [make_line("\t".join(row))]
             row = []
         elif token.type in ("fence", "code_block"):
             lines += read_plain_text(token.content)
