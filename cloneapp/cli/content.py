@@ -42,11 +42,22 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
         echo_table(["folder", *findings.STATUSES], findings.counts_by_folder(corpus.blog.files), err=as_json)
     for line in findings.findings(corpus):
         say(line)
+    _check_persona(clone.library, say)
     _check_index(clone.library, say)
     do_services_work = check_services(clone, say, live=live)
     are_links_listed = not sitemap or _check_sitemap(corpus.blog, sitemap, say)
     if not do_services_work or not are_links_listed or any(problem.fatal for problem in corpus.problems):
         sys.exit(1)
+
+
+def _check_persona(library: Library, say: Callable[[str], None]) -> None:
+    from cloneapp.answering.coverage import unanswered_questions
+
+    if questions := unanswered_questions(library.current):
+        say("\nThe persona does not answer these usual recruiter questions yet:")
+        for question in questions:
+            say(f"  {question}")
+        say("Add a line for each that you want answered, such as: - **Availability**: four weeks' notice\n")
 
 
 def _check_index(library: Library, say: Callable[[str], None]) -> None:

@@ -1,16 +1,19 @@
 """What sets a persona apart from other documents: a name, a tagline, and an outline that may be left unfilled."""
 
 import re
+import sys
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cloneapp.corpus import flags, prose
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.fields import TITLE_CHARS
 from cloneapp.corpus.headers import Header
-from cloneapp.corpus.sections import headings
+from cloneapp.corpus.sections import headings, split_sections
 from cloneapp.markup import LIST_ITEM
 
 _TAGLINE_CHARS = 1000
+_FEWEST_TELLING_SECTIONS = 4  # two shorter personas can have one shape by chance
 _UNFILLED = re.compile(
     r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
     r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
@@ -41,6 +44,24 @@ def persona_of(header: Header, document: Document) -> Persona:
         tagline=prose.shorten(prose.without_private(header.text("tagline", "description")), _TAGLINE_CHARS),
         is_sample=flags.is_set(header, "sample"),
     )
+
+
+def is_translation(one: Document, other: Document) -> bool:
+    """Whether two personas of some length match section by section and line by line, as translations do."""
+    shape = _shape(one)
+    return len(shape) >= _FEWEST_TELLING_SECTIONS and shape == _shape(other)
+
+
+def is_much_shorter(one: Document, other: Document) -> bool:
+    """Whether `one` is a few notes beside `other`, and not the same story in another language."""
+    return 2 * prose.estimate_tokens(one.body) < prose.estimate_tokens(other.body)
+
+
+@lru_cache(maxsize=32)
+def _shape(persona: Document) -> tuple[int, ...]:
+    """How many paragraphs and list items each section has."""
+    sections = split_sections(persona.body, sys.maxsize, 0)
+    return tuple(len(list(prose.own_paragraphs(section.text))) for section in sections)
 
 
 def filled_only(body: str) -> str:

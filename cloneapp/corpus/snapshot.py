@@ -8,7 +8,7 @@ from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.digest import Digest, write_digest
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.goals import Goal
-from cloneapp.corpus.persona import Persona
+from cloneapp.corpus.persona import Persona, is_translation
 from cloneapp.corpus.profile import Profile
 from cloneapp.languages.locales import Locale, read_locale
 from cloneapp.settings import Settings
@@ -51,8 +51,28 @@ class Corpus:
         found = min(ranked, key=lambda persona: not persona.document.sections, default=None)
         return found or Persona(Document("persona", "", locale, "persona", "", "", (), "", f"/{locale}/about"))
 
+    def other_personas(self, locale: str) -> list[Document]:
+        """The filled-in personas beside the reader's, whose facts count too. The default language's is first."""
+        own = self.persona(locale).document
+        others = [persona.document for persona in self.profile.personas.values() if persona.document is not own]
+        filled = [document for document in others if document.sections]
+        return sorted(filled, key=lambda document: document.locale != self.settings.default_locale)
+
+    def untranslated_personas(self, locale: str) -> list[Document]:
+        """Those of `other_personas` that may say something which the ones before them do not."""
+        kept = [self.persona(locale).document]
+        for document in self.other_personas(locale):
+            if not any(is_translation(document, earlier) for earlier in kept):
+                kept.append(document)
+        return kept[1:]
+
     def name(self, locale: str) -> str:
-        return self.settings.name or self.persona(locale).name or self.locales[locale].say("author")
+        names = (persona.name for persona in (self.persona(locale), *self.profile.personas.values()))
+        return self.settings.name or next(filter(None, names), "") or self.locales[locale].say("author")
+
+    def tagline(self, locale: str) -> str:
+        taglines = (persona.tagline for persona in (self.persona(locale), *self.profile.personas.values()))
+        return self.settings.tagline or next(filter(None, taglines), "")
 
     def say(self, locale: str, key: str, /, **values: object) -> str:
         return self.locales[locale].say(key, **{"name": self.name(locale), **values})

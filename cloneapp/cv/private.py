@@ -45,7 +45,8 @@ _POSTCODE = re.compile(
 _FLAT = re.compile(r"(?i:flat|apt|apartment|appt|appartement|suite|unit|bât(?:iment)?)\.? ?#?[A-Z]?\d*[A-Z]?")
 _NUMBERED_PLACE = re.compile(rf"{_HOUSE},? {_NAME}(?: {_NAME}){{0,2}}|{_NAME}(?: [\w.-]+){{0,3}} {_HOUSE}")
 _BIRTH = re.compile(
-    r"\b(?:born|d\.?o\.?b|date of birth|n[ée]e?(?:\(e\))? (?:le|en)|geboren|geb\.|nacid[oa]|nat[oa] (?:il|a))(?!\w).{0,30}\d{2}"
+    r"\b(?:born|d\.?o\.?b|date of birth|n[ée]e?(?:\(e\))? (?:le|en)|geboren|geb\.|nacid[oa]|nat[oa] (?:il|a))"
+    r"(?!\w).{0,30}\d{2}"
     r"|\d+日 ?生|生年月日|\d年(?:\d+月)?生まれ",
     re.I,
 )

@@ -14,7 +14,9 @@ from cloneapp.languages.headings import kind_of
 _DETAILS = ("facts", "contact")
 _PERSON = re.compile(r"[^\W\d][^\W\d_.'’-]*(?:[ .'’-]{1,2}[^\W\d_]+){0,6}\.?")
 _FORMALITY = re.compile(  # "References on request", or the place and date of a signature
-    r"r[eé]f[eé]re\w+ [\w ]{0,25}(?:request|demande|anfrage)\.?|[\w -]{2,30}, (?:den |le )?\d\d?\.\d\d?\.20[2-9]\d", re.I
+    r"r[eé]f[eé]re\w+ [\w ]{0,25}(?:request|demande|anfrage)\.?"
+    r"|[\w -]{2,30}, (?:den |le )?\d\d?\.\d\d?\.20[2-9]\d",
+    re.I,
 )
 _NAME_WITHIN = 3  # lines of the top, where nothing is set larger
 

@@ -204,7 +204,8 @@ def _judge(
     allowance: Allowance,
 ) -> Generator[Pulse, None, list[Finding]]:
     settings = index.corpus.settings
-    persona = passages_of(index.corpus.persona(locale).document)
+    personas = (index.corpus.persona(locale).document, *index.corpus.untranslated_personas(locale))
+    persona = [passage for document in personas for passage in passages_of(document)]
     passages = dict(
         enumerate(dict.fromkeys([*persona, *(h.passage for found in hits for h in found[:_PASSAGES_EACH])]), 1)
     )
@@ -236,7 +237,7 @@ def _closest(requirement: Requirement, hits: Sequence[Hit], locale: str, index: 
         # An offer names several things in one line, so any one of them is close enough to show.
         for wanted in ([[name] for name in names] or [terms])[:4]:
             subject = [term for term in wanted if term.subject]
-            own += lines_naming(subject, persona)
+            own += lines_naming(subject, locale, index.corpus)
             excerpts = filter(None, (excerpt(hit.passage, subject) for hit in hits))
             found += [one for one in excerpts if one.held and one.held == words_of(subject)]
     subject = [term for term in index.vocabulary.terms(requirement.text, locale) if term.subject]

@@ -5,6 +5,8 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from cloneapp.answering.coverage import missing_parts
+from cloneapp.answering.quotes.writer import language_note
 from cloneapp.answering.suggestions import examples
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.links import page_url
@@ -19,6 +21,12 @@ _PAGE_SIZE = 50
 @blueprint.app_template_global()
 def example_questions() -> tuple[str, ...]:
     return examples(index(), locale())
+
+
+@blueprint.app_template_global()
+def parts_in_other_languages() -> list[tuple[str, Document]]:
+    """What the other personas add to this page's, each after a note on its language."""
+    return [(language_note(part.locale, locale(), corpus()), part) for part in missing_parts(index(), locale())]
 
 
 @blueprint.app_template_global()

@@ -18,8 +18,8 @@ from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.settings import Settings
 
-# The persona is 0 and a question's passages count from 1. Answers, then posts, keep one id in every
-# question, so that the first block can name them and still be cached.
+# The persona is 0 and a question's passages count from 1. Answers, other personas, then posts keep one id in
+# every question, so that the first block can name them and still be cached.
 _FIRST_STABLE_ID = 101
 _ANSWERS_TOKENS = 2000
 _ANSWER_TAG_TOKENS = 10
@@ -55,23 +55,28 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
     corpus, settings, locale = index.corpus, index.corpus.settings, reading.locale
     persona = corpus.persona(locale).document
     answers = _answers(corpus, locale)
-    post_ids = {post: n for n, post in enumerate(corpus.posts(locale), _FIRST_STABLE_ID + len(answers.offered))}
+    first_other_id = _FIRST_STABLE_ID + len(answers.offered)
+    others = _other_personas(corpus, locale, first_other_id)
+    post_ids = {post: n for n, post in enumerate(corpus.posts(locale), first_other_id + len(others.offered))}
     goals = "\n".join(f"- {'done' if goal.done else 'open'}: {goal.text}" for goal in corpus.goals(locale))
     digest = _digest(corpus, locale, post_ids)
     knowledge = _joined(
-        [_tagged("persona", persona.body, ' id="0"'), answers.text, _tagged("goals", goals), digest.text]
+        [_tagged("persona", persona.body, ' id="0"'), others.text, answers.text, _tagged("goals", goals), digest.text]
     )
     first = [
         corpus.locales[locale].role.format(name=corpus.name(locale)),
         corpus.locales[locale].language_rule,
         prompt_text("rules").format(canary=canary(settings)),
+        prompt_text("other_personas") if others.text else "",
         prompt_text("answers") if answers.text else "",
         prompt_text("goals") if goals else "",
         _tagged("style", corpus.profile.style or prompt_text("style")),
         knowledge,
     ]
 
-    excerpts = choose(reading, hits, index, already_sent={*whole_sections(persona), *answers.offered.values()})
+    personas = (persona, *corpus.untranslated_personas(locale))
+    already_sent = {*(section for one in personas for section in whole_sections(one)), *answers.offered.values()}
+    excerpts = choose(reading, hits, index, already_sent=already_sent)
     passages, matches = _passages(excerpts), _matching_posts(reading, index, post_ids)
     found = _joined([f"Today is {today()}.", passages.text, matches.text])
     request = Request(
@@ -86,9 +91,16 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
         _messages(question),
         settings.effort,
     )
-    offered = {0: whole(persona), **passages.offered, **answers.offered, **digest.offered, **matches.offered}
+    parts = (others, passages, answers, digest, matches)
+    offered = {0: whole(persona)} | {number: passage for part in parts for number, passage in part.offered.items()}
     supplied = (*passages.offered.values(), *answers.offered.values())
     return Prompt(request, offered, _joined([knowledge, found]), supplied)
+
+
+def _other_personas(corpus: Corpus, locale: str, first_id: int) -> _Part:
+    numbered = dict(enumerate(corpus.untranslated_personas(locale), first_id))
+    tags = [_tagged("persona", one.body, f' id="{number}" lang="{one.locale}"') for number, one in numbered.items()]
+    return _Part(_joined(tags), {number: whole(persona) for number, persona in numbered.items()})
 
 
 def _answers(corpus: Corpus, locale: str) -> _Part:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from cloneapp.answering.quotes.facts import Fact, read_facts
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.prose import estimate_tokens, own_sentences, shorten
+from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.folding import fold, unaccent
 from cloneapp.retrieval.query import Term, held_words, words_of
 from cloneapp.retrieval.terms import SAME_WORD, tokenize
@@ -85,7 +86,13 @@ def _as_names(text: str) -> str:
     return re.sub(r"[a-z]{3,}", lambda word: word[0].upper(), text)
 
 
-def lines_naming(subject: Sequence[Term], persona: Document) -> list[Fact]:
+def lines_naming(subject: Sequence[Term], locale: str, corpus: Corpus) -> list[Fact]:
+    """The lines that hold a subject, from the reader's persona, or else from the first other one that has any."""
+    personas = (corpus.persona(locale).document, *corpus.other_personas(locale))
+    return next(filter(None, (_lines_naming(subject, persona) for persona in personas)), [])
+
+
+def _lines_naming(subject: Sequence[Term], persona: Document) -> list[Fact]:
     """The persona's lines that hold a whole subject; or, for a list of names that are all there, any of them."""
     if any(term.corrected and len(term.word) < SAME_WORD for term in subject):
         return []  # a short word is one letter away from too many others

@@ -7,12 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.persona import AFTER_NAME
+from cloneapp.corpus.persona import AFTER_NAME, is_much_shorter
 from cloneapp.corpus.profile import Profile
 from cloneapp.corpus.prose import plain, sentences
 from cloneapp.corpus.sections import headings
 from cloneapp.languages.folding import fold
-from cloneapp.languages.locales import Phrases, TopicPatterns
+from cloneapp.languages.headings import kind_of
+from cloneapp.languages.locales import Phrases, built_in
 from cloneapp.markup import LIST_ITEM, Kind, cells, read_blocks
 from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.search import Index
@@ -33,15 +34,23 @@ class Fact:
     heading: str
     passage: Passage
     in_prose: bool
+    is_title: bool = False  # a dated heading: a job or a degree
+    in_entry: bool = False  # it is such a heading, or stands under one
+
+    @property
+    def topic_heading(self) -> str:
+        """The heading that says what it is about. "Acme Pay, Remote, 2019" says nothing of pay or remote work."""
+        return fold(self.passage.section.heading) if self.in_entry else self.heading
 
 
 @lru_cache(maxsize=32)
 def read_facts(persona: Document) -> tuple[Fact, ...]:
     titled = {heading.line: heading for heading in headings(persona.body)}
     section, heading, facts = Section("", "", ""), "", []
+    in_entry = False
     for number, line, is_prose in _lines(persona.body):
         if number in titled:
-            found = titled[number]
+            found, in_entry = titled[number], False
             if found.level <= 2 or not section.heading:
                 section, heading = Section(found.text, found.anchor, ""), found.text
                 continue
@@ -49,7 +58,7 @@ def read_facts(persona: Document) -> tuple[Fact, ...]:
             heading = f"{section.heading} {found.text}"
             if not re.search(r"\d", found.text):
                 continue
-            line, is_prose = found.text, False
+            line, is_prose, in_entry = found.text, False, bool(re.search(r"\d{4}", found.text))
         elif is_prose and (bare := _bare_heading(line)):
             heading = bare
             continue
@@ -61,7 +70,8 @@ def read_facts(persona: Document) -> tuple[Fact, ...]:
             label = None
         parts = sentences(text) if is_prose and not label else [text]
         passage = Passage(persona, section)
-        facts += [Fact(p, fold(label[1]) if label else "", fold(heading), passage, is_prose) for p in parts if p]
+        name, is_title = fold(label[1]) if label else "", in_entry and number in titled
+        facts += [Fact(part, name, fold(heading), passage, is_prose, is_title, in_entry) for part in parts if part]
     return tuple(facts)
 
 
@@ -105,13 +115,48 @@ def _wraps(above: str, line: str) -> bool:
 
 
 def facts_on(topic: str, persona: Document, index: Index) -> Sequence[Fact]:
-    """The lines of a persona on one topic."""
+    """The lines of a persona on one topic, then those of another language's persona if that says more."""
+    own, phrases = own_facts_on(topic, persona, index), index.corpus.profile.phrases
+    for other in index.corpus.other_personas(persona.locale):
+        facts = own_facts_on(topic, other, index)
+        if facts and not own:
+            return facts
+        if facts and is_much_shorter(persona, other):
+            if topic in BROAD_TOPICS:
+                return [*(fact for fact in own if fact.in_prose or _is_filed_under(topic, fact, phrases)), *facts]
+            if not any(_is_filed_under(topic, fact, phrases) for fact in own):
+                return [*own, *(fact for fact in facts if _is_filed_under(topic, fact, phrases))]
+    return own
+
+
+def own_facts_on(topic: str, persona: Document, index: Index) -> Sequence[Fact]:
+    """The lines of this one persona on a topic."""
     profile = index.corpus.profile
     has_labels = any(known.label for known in profile.locales[persona.locale].topics.values()) if persona.path else True
     by_label = _by_label(topic, persona, profile.phrases)
-    if has_labels or not index.meanings:
+    if has_labels or not index.meanings or any(topic in _usual_kinds(fact) for fact in by_label):
         return by_label
     return _by_meaning(persona, profile, index.meanings).get(topic, [])[: _MOST.get(topic, 3)] or by_label
+
+
+def _usual_kinds(fact: Fact) -> set[str]:
+    """What a CV means by the fact's label and heading, in a language whose locale has no labels of ours."""
+    return {_usual_kind(name, fact) for name in (fact.label, fact.topic_heading)} - {""}
+
+
+def _usual_kind(name: str, fact: Fact) -> str:
+    language = fact.passage.document.locale
+    kind = "" if language in built_in() else kind_of(name, language)
+    return "contact" if kind == "email" else kind
+
+
+def _stands_for(topic: str, name: str, fact: Fact, phrases: Phrases) -> bool:
+    """Whether `name`, the fact's label or heading, is one of the topic's."""
+    return bool(phrases.topics[topic].label.search(name)) or _usual_kind(name, fact) == topic
+
+
+def _is_filed_under(topic: str, fact: Fact, phrases: Phrases) -> bool:
+    return any(_stands_for(topic, name, fact, phrases) for name in (fact.label, fact.topic_heading))
 
 
 @lru_cache(maxsize=8)
@@ -124,6 +169,8 @@ def _by_meaning(persona: Document, profile: Profile, meanings: Meanings) -> dict
     labels = meanings.fixed_vectors([line.partition(":")[0].lower() for _, line in known])
     lines = meanings.fixed_vectors([line for _, line in known])
     for fact in read_facts(persona):
+        if _usual_kinds(fact) & profile.phrases.topics.keys():  # its topic is known
+            continue
         label, line = meanings.fixed_vectors([fact.label or fact.heading or fact.text, fact.text])
         cosines = _LABEL_SHARE * labels @ label + (1 - _LABEL_SHARE) * lines @ line
         if not fact.label:  # a sentence can speak for itself, whatever its heading
@@ -135,35 +182,38 @@ def _by_meaning(persona: Document, profile: Profile, meanings: Meanings) -> dict
 
 @lru_cache(maxsize=256)
 def _by_label(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]:
-    facts, patterns = read_facts(persona), phrases.topics[topic]
+    facts = read_facts(persona)
     if topic == "who":
         facts = tuple(fact for fact in facts if re.search(r"[^\W\d]", fact.text))  # a PDF's stray dates
         opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
-        named = [f for f in facts if patterns.label.search(f.label)]
+        named = [fact for fact in facts if _stands_for(topic, fact.label, fact, phrases)]
         if AFTER_NAME.search(persona.title):
             named.insert(0, Fact(persona.title, "", "", Passage(persona, Section("", "", "")), True))
         return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
-    scores = [_score(fact, topic, patterns, phrases) for fact in facts]
+    scores = [_score(fact, topic, phrases) for fact in facts]
     best = max(scores, default=0)
     floor = min(best, 2 if topic in (*_WITH_EXTRAS, "stack") else 4)
     ranked = [at for at, score in enumerate(scores) if score and score >= floor]
     ranked.sort(key=lambda at: (topic != "experience") * -scores[at])  # a history is told in its own order
+    jobs = [at for at in ranked if facts[at].is_title]
+    if topic == "experience" and len(jobs) > 1 and len(ranked) > _MOST[topic]:  # every job, not all about the first
+        ranked = [at for at in ranked if at in jobs or not facts[at].in_entry]
     chosen = ranked[: _MOST.get(topic, 3)]
     if topic in _WITH_EXTRAS:
         chosen += [at for at, score in enumerate(scores) if score == 1 and facts[at].in_prose and at not in chosen][:1]
     return [facts[at] for at in sorted(chosen)]
 
 
-def _score(fact: Fact, topic: str, patterns: TopicPatterns, phrases: Phrases) -> int:
+def _score(fact: Fact, topic: str, phrases: Phrases) -> int:
     """A label outweighs a heading, and a heading outweighs the words of the line."""
-    says = bool(patterns.says.search(fold(fact.text)))
-    if patterns.label.search(fact.label):
+    says = bool(phrases.topics[topic].says.search(fold(fact.text)))
+    # "Location: Berlin" under a job describes that job.
+    if _stands_for(topic, fact.label, fact, phrases) and (topic in _FROM_HISTORY or not fact.in_entry):
         return 4 + says
-    others = [other for name, other in phrases.topics.items() if name != topic]
-    claimed = any(other.label.search(fact.label) for other in others)
-    if patterns.label.search(fact.heading) and not claimed:
+    claimed = any(_stands_for(other, fact.label, fact, phrases) for other in phrases.topics if other != topic)
+    if _stands_for(topic, fact.topic_heading, fact, phrases) and not claimed:
         return 2 + says
     # "Led a remote team", under Experience, does not say whether remote work is wanted.
-    belongs = topic in _FROM_HISTORY or (topic in _FROM_A_LIFE_STORY and fact.in_prose)
-    in_history = not belongs and bool(phrases.topics["experience"].label.search(fact.heading))
+    belongs = topic in _FROM_HISTORY or (topic in _FROM_A_LIFE_STORY and fact.in_prose and not fact.in_entry)
+    in_history = not belongs and (fact.in_entry or _stands_for("experience", fact.heading, fact, phrases))
     return int(says and not in_history and not (claimed and topic in (*_WITH_EXTRAS, "stack")))

@@ -39,6 +39,9 @@ class _Search:
     def persona(self) -> Document:
         return self.index.corpus.persona(self.reading.locale).document
 
+    def lines_naming(self, subject: Sequence[Term]) -> list[Fact]:
+        return lines_naming(subject, self.reading.locale, self.index.corpus)
+
 
 def pick(reading: Reading, hits: Sequence[Hit], history: Sequence[Turn], index: Index) -> list[Quote]:
     """What the first rule that applies would quote. A rule gives None to pass, and no quotes to deflect."""
@@ -55,8 +58,10 @@ def known_passages(reading: Reading, index: Index) -> list[Passage]:
         return [answer]
     persona = index.corpus.persona(reading.locale).document
     topics = reading.topics if reading.asks_only_topics or reading.follows_up else ()
-    anchors = {fact.passage.section.anchor for topic in topics for fact in facts_on(topic, persona, index)}
-    return [passage for passage in passages_of(persona) if passage.section.anchor in anchors]
+    facts = [fact for topic in topics for fact in facts_on(topic, persona, index)]
+    places = {(fact.passage.document, fact.passage.section.anchor) for fact in facts}
+    personas = (persona, *index.corpus.other_personas(reading.locale))
+    return [passage for one in personas for passage in passages_of(one) if (one, passage.section.anchor) in places]
 
 
 def _written_answer(search: _Search) -> list[Quote] | None:
@@ -71,7 +76,7 @@ def _usual_topic(search: _Search) -> list[Quote] | None:
         return None
     facts = [fact for topic in search.reading.topics for fact in facts_on(topic, search.persona, search.index)]
     own_words = [term for term in search.reading.terms if term.subject]  # which may be a label that we do not know
-    return _quoted(facts or [fact for fact in lines_naming(own_words, search.persona) if _is_labelled(fact, own_words)])
+    return _quoted(facts or [fact for fact in search.lines_naming(own_words) if _is_labelled(fact, own_words)])
 
 
 def _is_labelled(fact: Fact, words: Sequence[Term]) -> bool:
@@ -134,10 +139,10 @@ def _stated_view(search: _Search) -> list[Quote] | None:
 def _persona_lines(search: _Search) -> list[Quote] | None:
     """Lines of the persona that hold the whole subject: a skill, an employer, a label of its own."""
     subject = search.reading.subject
-    lines = lines_naming(subject, search.persona)
+    lines = search.lines_naming(subject)
     others = words_of(term for term in subject if not term.name)
     if not lines and others and only_asking(others, search.reading.locale, search.index) == others:
-        lines = lines_naming([term for term in subject if term.name], search.persona)
+        lines = search.lines_naming([term for term in subject if term.name])
     if not lines:
         return None
     phrases = search.index.corpus.profile.phrases

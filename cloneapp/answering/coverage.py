@@ -1,0 +1,48 @@
+"""What the personas cover: the usual questions that none answers, and what one adds to another."""
+
+from dataclasses import replace
+
+from cloneapp.answering.quotes.facts import facts_on, own_facts_on
+from cloneapp.corpus.documents import Document
+from cloneapp.corpus.persona import is_much_shorter
+from cloneapp.corpus.sections import headings
+from cloneapp.retrieval.search import Index
+
+
+def unanswered_questions(index: Index) -> list[str]:
+    """The usual recruiter questions, in English, on which no persona has a line."""
+    corpus = index.corpus
+    persona = corpus.persona(corpus.settings.default_locale).document
+    topics = corpus.locales["en"].topics
+    return [topic.question for name, topic in topics.items() if topic.question and not facts_on(name, persona, index)]
+
+
+def missing_parts(index: Index, locale: str) -> list[Document]:
+    """What an about page takes from other languages: a much fuller persona, or the sections on topics that it lacks."""
+    corpus = index.corpus
+    shown, parts = [corpus.persona(locale).document], []
+    for other in corpus.untranslated_personas(locale):
+        anchors = {section.anchor for section in other.sections}
+        if not all(is_much_shorter(one, other) for one in shown):
+            topics = corpus.profile.phrases.topics
+            lacking = [topic for topic in topics if not any(own_facts_on(topic, one, index) for one in shown)]
+            anchors = {fact.passage.section.anchor for topic in lacking for fact in own_facts_on(topic, other, index)}
+        if anchors:
+            shown.append(other)
+            parts.append(_only_sections(other, anchors))
+    return parts
+
+
+def _only_sections(persona: Document, anchors: set[str]) -> Document:
+    """The persona cut down to these sections. Its headings get ids that the page's own persona does not use."""
+    starts = {section.anchor for section in persona.sections} | anchors
+    titled = {heading.line: heading for heading in headings(persona.body)}
+    kept, is_wanted = [], "" in anchors
+    for number, line in enumerate(persona.body.split("\n")):
+        if heading := titled.get(number):
+            if heading.anchor in starts or heading.level <= 2:
+                is_wanted = heading.anchor in anchors
+            line = f"{'#' * heading.level} {heading.markdown} {{#{persona.locale}-{number}}}"
+        if is_wanted:
+            kept.append(line)
+    return replace(persona, body="\n".join(kept))
