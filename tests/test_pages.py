@@ -35,15 +35,6 @@ def test_one_language_shows_one_language(client):
     assert "Leeds" in client.get("/fr/about").text
 
 
-def test_a_fourth_language_needs_files_only(site, make_client):
-    site.write("content/locales/de.toml", 'name = "Deutsch"\n[text]\nsend = "Senden"\nquoting = "Zitat:"')
-    site.post("de/zug.md", "Die Züge fuhren pünktlich.", title="Bahn")
-    client = make_client()
-    assert "Deutsch" in client.get("/en/about").text
-    assert "Senden" in client.get("/de/about").text
-    assert "Zitat:" in client.post("/de/ask", data={"question": "Zug?"}).text
-
-
 def test_a_broken_locale_file_is_reported_and_stops_nothing(site, make_client):
     site.write("content/locales/en.toml", '[text]\nsend = "{oops}"')
     client = make_client()

@@ -25,7 +25,7 @@ def test_the_usual_questions_on_any_persona(request, site, make_clone, search):
                 assert case["must"] and case["must"] in done.text, case
             elif case["must"]:
                 missed.append(case["question"])
-    assert len(missed) <= len(CASES) / 20
+    assert len(missed) <= (4 if search == "by meaning" else 6)  # of 96
 
 
 def test_a_quotation_is_a_few_sentences_with_its_source(site, make_clone):

@@ -10,6 +10,7 @@ from cloneapp.corpus.documents import Document
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.corpus.synced import held_twice, is_synced
+from cloneapp.languages.plurals import counted
 
 STATUSES = ("published", "draft", "skipped", "error")
 _MOST_FOLDERS = 12
@@ -36,7 +37,7 @@ def counts_line(corpus: Corpus) -> str:
     languages = ", ".join(f"{count} {locale}" for locale, count in counts.most_common())
     synced = sum(is_synced(file.path) for file in corpus.blog.files)
     own = len(corpus.blog.files) - synced
-    holds = f"{corpus.settings.posts} holds {own} {'file' if own == 1 else 'files'}"
+    holds = f"{corpus.settings.posts} holds {counted(own, 'file')}"
     if synced:
         holds += f", and data/synced {synced}"
     return f"{holds}. Published: {languages or 'none'}."

@@ -11,6 +11,7 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.common import checked_locale, echo, open_clone
+from cloneapp.languages.plurals import counted
 
 if TYPE_CHECKING:
     from cloneapp.clone import Clone
@@ -130,4 +131,4 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
             if isinstance(error, EmbeddingNotAffordable):
                 mend = "monthly_budget_usd"
             raise SetupError(f"Stopped: {error}. Check {mend}, then run it again to go on.") from None
-    echo(f"{locale}: {len(passages)} passages, {count} newly embedded with {embedder.model}.")
+    echo(f"{locale}: {counted(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cloneapp import SetupError
+from cloneapp.languages.plurals import counted
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -70,7 +71,7 @@ def announced_app(bind: str) -> Flask:
     writer = "Claude" if status.is_on else "quotes"
     status_lines = "".join(f"  {sentence}\n" for sentence in (status.sentence, *status.warnings))
     click.echo(
-        f"\n  {corpus.name(locale)}, {len(corpus.blog.posts)} posts: {base}/{locale}/about\n"
+        f"\n  {corpus.name(locale)}, {counted(len(corpus.blog.posts), 'post')}: {base}/{locale}/about\n"
         f"  Writer: {writer}\n"
         f"{status_lines}"
         f"  Search: {_describe_search(index)}\n"

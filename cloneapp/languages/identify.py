@@ -1,6 +1,5 @@
 """Tells which language a text or a name stands for."""
 
-import copy
 import re
 from collections.abc import Collection
 from functools import cache
@@ -20,29 +19,26 @@ KNOWN_CODES = LANGUAGES | frozenset(
 )
 _CLEAR_PROBABILITY = 0.6
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?")
-_KANA = re.compile(r"[\u3041-\u30ff\uff66-\uff9f]")
+_SAMPLE_CHARS = 1500
 
 
 @cache
-def _identifier(languages: frozenset[str]) -> Any:
-    if languages != LANGUAGES:
-        narrowed = copy.copy(_identifier(LANGUAGES))
-        narrowed.set_languages(sorted(languages))
-        return narrowed
+def _identifier() -> Any:
     whole = LanguageIdentifier.from_model_file(MODEL_FILE)
-    whole.set_languages(sorted(languages))
+    whole.set_languages(sorted(LANGUAGES))
     # A new one lets go of the weights of the hundred other languages.
     parts = (whole.nb_ptc, whole.nb_pc, whole.nb_classes, whole.tk_nextmove, whole.tk_output)
     return LanguageIdentifier(*parts, norm_probs=True, tk_row=whole.tk_row)
 
 
-def identify(text: str, among: Collection[str] = LANGUAGES) -> tuple[str, float]:
+def probabilities(text: str) -> dict[str, float]:
+    """How likely each language is, going by the start of the text."""
+    return {str(code): float(probability) for code, probability in _identifier().rank(text[:_SAMPLE_CHARS])}
+
+
+def identify(text: str) -> tuple[str, float]:
     """The likeliest language and its probability."""
-    sample = text[:1500]
-    if "ja" in among and len(_KANA.findall(sample)) * 20 > len(sample):
-        return "ja", 1.0
-    language, probability = _identifier(LANGUAGES.intersection(among) or LANGUAGES).classify(sample)
-    return str(language), float(probability)
+    return max(probabilities(text).items(), key=lambda item: item[1])
 
 
 def clear_language(text: str) -> str:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cloneapp import SetupError
 from cloneapp.languages.folding import fold, unaccent
+from cloneapp.languages.names import own_name
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
@@ -29,10 +30,13 @@ _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 class _Formatter(string.Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
-        """An owner may write `{limit:,}` without knowing that the value is already text."""
+        """Adds `{count:post|posts}`, which gives the first word for 1 and the second for any other number."""
+        singular, bar, plural = format_spec.partition("|")
+        if bar:
+            return singular if value == 1 else plural
         try:
             return format(value, format_spec)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError):  # an owner may write `{limit:,}` without knowing that the value is already text
             return str(value)
 
 
@@ -132,7 +136,7 @@ def read_locale(code: str, path: Path | None = None) -> Locale:
     """The built-in locale with the site's file over it. A new language starts from the English strings."""
     english = built_in()["en"]
     base = built_in().get(code) or {
-        "name": code,
+        "name": own_name(code),
         "role": english["role"],
         "language_rule": english["text"]["reply_in"].format(language=code),
         "text": english["text"],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cloneapp.languages.plurals import counted
 from cloneapp.retrieval.model_choice import model_to_build_with
 from cloneapp.retrieval.search import Index
 
@@ -53,5 +54,5 @@ def _state(index: Index, locale: str) -> IndexState:
     rows = [file.exact_row(passage) for passage in index.passages if passage.document.locale == locale]
     gone = len(set(file.by_text.values()) - set(rows))
     if None in rows or gone:
-        return IndexState(locale, "stale", f"{rows.count(None)} passages to embed, {gone} to drop")
+        return IndexState(locale, "stale", f"{counted(rows.count(None), 'passage')} to embed, {gone} to drop")
     return IndexState(locale, "fresh")

@@ -27,7 +27,7 @@ _FORMS: dict[str, Form] = {
 def read(question: Question, index: Index, *, has_model: bool) -> Reading:
     """Reads a question. With `has_model`, only the owner's own phrases refuse it: the model judges the rest."""
     corpus, phrases, text = index.corpus, index.corpus.profile.phrases, question.text
-    language = question.locale if corpus.settings.pin_language else language_of(text, question.locale, index)
+    language = question.locale if corpus.settings.pin_language else language_of(text, question.locale, corpus)
     locale = language if language in corpus.locales else question.locale
     if is_offer(text, phrases):  # an offer is only data, whatever it says
         return Reading("ok", "fit", language, locale, needs_router=False)

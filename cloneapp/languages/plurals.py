@@ -1,0 +1,6 @@
+"""Counts things in the English of the command line and the owner's pages."""
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 post`, `2 posts`."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
