@@ -1,7 +1,8 @@
 """What the owner wrote, as the rest of the program sees it."""
 
 import datetime
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import quote
 
@@ -45,6 +46,7 @@ class Document:
     categories: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     review_by: datetime.date | None = None
+    wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each answer's question, by anchor
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from cloneapp.corpus.goals import Goal, read_goals
 from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.persona import Persona, filled_only, persona_of
 from cloneapp.corpus.sections import slugify, split_sections, take_title
+from cloneapp.corpus.wordings import read_wordings
 from cloneapp.languages.identify import language_code
 from cloneapp.languages.locales import Locale, Phrases, built_in, read_locale
 from cloneapp.settings import Settings
@@ -49,7 +50,7 @@ class Profile:
 
     @cached_property
     def fingerprint(self) -> str:
-        texts = [(document.path, document.title, document.body) for document in self.documents]
+        texts = [(document.path, document.title, document.body, document.wordings) for document in self.documents]
         return fingerprint([*texts, self.style, self.goals, self.locales, [p.name for p in self.personas.values()]])
 
 
@@ -204,6 +205,7 @@ def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> s
 
 def _document(path: str, kind: Kind, locale: str, header: Header, body: str, settings: Settings) -> Document:
     stem = Path(path).stem
+    wordings = read_wordings(body) if kind == "answer" else {}
     title, body = take_title(prose.clean(body), header.text("title"))
     if kind == "persona":
         body = filled_only(body)
@@ -221,6 +223,7 @@ def _document(path: str, kind: Kind, locale: str, header: Header, body: str, set
         sections=split_sections(body, settings.section_chars, settings.overlap_chars),
         work=path if kind == "answer" else f"{kind}:{slug}",
         url=f"/{locale}/{pages[kind]}",
+        wordings=wordings,
     )
 
 
