@@ -124,3 +124,17 @@ def test_a_wrapper_that_only_resembles_a_private_one_keeps_its_text(written):
 )
 def test_a_title_loses_only_what_is_private(title, shown):
     assert without_private(title) == shown
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "[private]SECRET[/private]",
+        '[passster password="x"]SECRET[/passster]',
+        "#+BEGIN_COMMENT\nSECRET\n#+END_COMMENT",
+        '::: {.content-visible when-profile="private"}\nSECRET\n:::',
+        "<!--members-only-->\n\nSECRET",
+    ],
+)
+def test_the_private_parts_of_exported_blogs(private):
+    assert clean(f"A [hidden] cost, and [b]more[/b].\n\n{private}").strip() == "A [hidden] cost, and [b]more[/b]."

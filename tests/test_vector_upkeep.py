@@ -145,3 +145,13 @@ def test_serving_leaves_the_index_to_a_running_command(site, tiny_model, make_cl
     assert not described(site)
     step(make_client)
     assert described(site)
+
+
+def test_synced_posts_do_not_hide_that_a_blogs_folder_is_away(site, tiny_model, monkeypatch):
+    site.write("data/synced/blog/a.md", "---\ntitle: A\npublished_url: https://example.org/a/\n---\nSome words.")
+    (site.path / "posts").rename(site.path / "mounted")
+    monkeypatch.setenv("CLONE_POSTS_DIR", "mounted")
+    run("index")
+    shutil.rmtree(site.path / "mounted")
+    assert "holds no posts" in run("index").stderr
+    assert "Replay" in described(site)

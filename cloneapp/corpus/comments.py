@@ -6,6 +6,7 @@ from cloneapp.corpus.privacy import is_private_word
 
 OPENING = r"""
     <!-- | <!\[CDATA\[ | <%\# | %% | \{\s{0,20}/\* | \{\{-?\s?/\* | \{\{~?!(?:--)? | \{>> | \{::comment\}
+  | \#\+(?i:begin_comment)
   | <!(?:[—–]|-(?!-))  # as a word processor, or a slip, leaves `<!--`
   | <\?(?=[\s=]|php) | \{%-?\s?\#
   | (?<!\{)\{\#(?:(?=[\s-])|(?![^{}\n]{0,300}+(?<!\#)\}))  # not `{#an-id}`
@@ -19,6 +20,7 @@ _ENDS = (
     ("<?", r"\?>"),
     ("<%#", r"%>"),
     ("%%", r"%%"),
+    ("#+", r"#\+end_comment"),
     ("{#", r"#\}"),
     ("{>>", r"<<\}"),
     ("{::", r"\{:/(?:comment)?\}"),
@@ -31,6 +33,7 @@ _ENDS = (
     ("{", r"\*/\s*+-?\}\}?"),
 )
 _MARKER = re.compile(r"<!--\s*+(?:(?:begin|start)[ :_-]*+)?([^\W_]++)(?:[ :_-]*+(?:begin|start))?\s*+-->", re.I)
+_PAYWALL = re.compile(r"<!--\s*+(?:(?:members?|subscribers?|paid)[-_ ]only|paywall)\s*+-->", re.I)
 
 
 class Closings:
@@ -50,6 +53,8 @@ class Closings:
     def comment_end(self, start: int, opening: str) -> int | None:
         """Where the comment that opens at `start` ends, or None if it was prose, such as "50%% off"."""
         after = start + len(opening)
+        if _PAYWALL.match(self._text, start):  # as Ghost marks where the free part ends
+            return len(self._text)
         marker = _MARKER.match(self._text, start)
         if marker and is_private_word(word := marker[1].lower()):  # `<!-- private -->` … `<!-- /private -->`
             closing_marker = rf"<!--\s*+(?:(?:/|end)[ :_-]*+{word}|{word}[ :_-]*+end)\s*+-->"

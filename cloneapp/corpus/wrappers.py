@@ -29,6 +29,7 @@ _OTHER_TEMPLATE_TAG = re.compile(  # Handlebars and Svelte; then Go and ERB, whi
 _DIV = re.compile(
     _MARGIN + r"(?P<marks>:{2,}+|/{3,}+)[ \t]*+(?P<arguments>.*)(?P<properties>\n---\n(?:.+\n){1,30}?---$)?", re.M
 )
+_SQUARE_TAG = re.compile(r"\[(?P<closing>/?)(?P<name>\w[\w-]{0,40}+)(?P<arguments>[ =][^\[\]\n]{0,300}+)?\](?![(\[:])")
 _CALLOUT = re.compile(r"^(?P<margin>[ \t>*+-]*+)(?<=[> ])\[!(?P<names>[^\]\n]{1,100})\][+-]?(?P<title>.*)", re.M)
 _ADMONITION = re.compile(r"^(?P<margin>[ \t]*+)(?:!!!|\?\?\?\+?)[ \t]*+(?P<names>[^\"\n]*+)(?P<title>.*)", re.M)
 _ATTRIBUTE_LIST = re.compile(r"\{(?<!\{\{)(?::(?!:)|(?= ?(?:[.#]|[\w-]{1,30}=)))(?P<arguments>[^{}\n]{1,300}+)\}")
@@ -53,7 +54,7 @@ class _Tag(NamedTuple):
 
 def private_spans(text: str) -> list[Span]:
     """Where the private wrappers are, by their start. They may overlap. Code must have been set aside."""
-    readers = (_elements, _shortcodes, _template_tags, _other_template_tags, _divs)
+    readers = (_elements, _shortcodes, _template_tags, _other_template_tags, _divs, _square_tags)
     spans = [span for read in readers for span in _paired(list(read(text)), len(text))]
     return sorted([*spans, *_callouts(text), *_admonitions(text), *_attributed(text), *_bracketed(text)])
 
@@ -167,6 +168,13 @@ def _divs(text: str) -> Iterator[_Tag]:
         properties = re.sub(r"(?m)^([\w-]++): *", r"\1=", found["properties"] or "")
         mark = max(_mark(name, arguments.replace(name, "", 1)), attributes_mark(properties))
         yield _Tag(*found.span(), pair, closes=False, mark=Mark.PRIVATE if mark else Mark.NONE, width=width)
+
+
+def _square_tags(text: str) -> Iterator[_Tag]:
+    """WordPress's `[private]…[/private]`. One that is never closed is only a word in brackets."""
+    for found in _SQUARE_TAG.finditer(text) if "[/" in text else ():
+        mark = min(_mark(found["name"], found["arguments"] or ""), Mark.IF_CLOSED)
+        yield _Tag(*found.span(), found["name"].lower(), closes=bool(found["closing"]), mark=mark)
 
 
 def _is_private_box(found: re.Match[str]) -> bool:

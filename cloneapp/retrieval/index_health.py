@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cloneapp.corpus.synced import is_synced
 from cloneapp.languages.plurals import counted
 from cloneapp.retrieval.model_choice import model_to_build_with
 from cloneapp.retrieval.search import Index
@@ -41,7 +42,11 @@ def pending_change(index: Index) -> list[IndexState]:
 
 def are_posts_away(index: Index) -> bool:
     """Whether the vectors hold posts while the blog's folder has none, as when a disk is not mounted."""
-    if any(file.status in ("published", "draft") for file in index.corpus.blog.files):
+    files = [file for file in index.corpus.blog.files if file.status in ("published", "draft")]
+    settings = index.corpus.settings
+    if settings.posts.resolve() != (settings.site.resolve() / "posts"):  # which a site that only syncs leaves empty
+        files = [file for file in files if not is_synced(file.path)]
+    if files:
         return False
     return not index.site_vectors.post_slugs <= {passage.document.slug for passage in index.passages}
 
