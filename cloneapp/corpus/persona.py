@@ -74,7 +74,8 @@ def filled_only(body: str) -> str:
     ]
     found = list(headings("\n".join(lines)))
     for heading, following in reversed(list(zip(found, [*found[1:], None], strict=False))):
-        if following and following.level > heading.level:
+        is_a_fact = heading.level > 2 and re.search(r"\d{4}", heading.text)  # "### Acme, 2019 to 2022"
+        if is_a_fact or (following and following.level > heading.level):
             continue
         end = following.line if following else len(lines)
         if not "".join(lines[heading.line + 1 : end]).strip():

@@ -18,6 +18,8 @@ _MOST_LINES_BEFORE_DATE = 2
 def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Entry]:
     """The section's entries. The first has no title, and holds what precedes the others."""
     lines = [line for line in lines if not _names_columns(line)]
+    if kind == "languages":
+        return [Entry(items=_on_one_line(_listed(lines, kind, body_size)))]
     if kind not in _DATED_KINDS:
         return [Entry(items=_listed(lines, kind, body_size))]
     titles = _find_titles(lines, body_size)
@@ -64,6 +66,12 @@ def _listed(lines: Sequence[Line], kind: str, body_size: float) -> list[Item]:
             items.append(Item(", ".join(line.cells)) if is_bare else item)
             is_gathering = is_bare
     return [item if item.text else Item(item.label) for item in items]
+
+
+def _on_one_line(items: list[Item]) -> list[Item]:
+    """Languages are quoted together, since half of the list would be a wrong answer."""
+    texts = [f"{item.label}, {item.text}" if item.label else item.text for item in items]
+    return [Item("; ".join(texts))] if len(items) > 1 else items
 
 
 def _is_a_few_words(line: Line) -> bool:

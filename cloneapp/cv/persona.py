@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from cloneapp.cv.dates import YEAR
 from cloneapp.cv.details import phrases
 from cloneapp.cv.model import CV, Entry, Item, Section
 from cloneapp.cv.private import LINK
@@ -22,11 +23,11 @@ _ESCAPES = [
     for pattern, replacement in (
         (r"&(?=#?\w+;)", "&amp;amp;"),
         (r"[\\`*\[\]~|}]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|#$", r"\\\g<0>"),
-        (r"\{", r"\\&#123;"),
+        (r"\{", "&amp;#123;"),
         (r"<", "&lt;"),
         (r"^>", "&gt;"),
         (r"^(\d+)([.)])(?= |$)", r"\1\\\2"),
-        (r"\$(?=.*\$)", "&amp;#36;"),
+        (r"\$(?=\$|.*\S\$)", "&amp;#36;"),
         (r"(?<=%)%|(?<=data):(?=\S)|^[:!?=@]|^(?=import |export ).", lambda found: f"&#{ord(found[0])};"),
     )
 ]
@@ -90,10 +91,14 @@ def _entry_blocks(entries: Sequence[Entry], language: str) -> Iterator[str]:
         items = [item for entry in entries for item in ([Item(entry.title)] if entry.title else entry.items)]
         yield from _item_blocks(items, language)
         return
+    above = ""  # an undated heading with nothing under it would be dropped, so it joins the next: an employer's name
     for entry in entries:
-        if entry.title:
-            yield f"### {escape(entry.title)}"
+        title = ", ".join(filter(None, (above, entry.title)))
+        above = "" if entry.items or YEAR.search(title) else title
+        if title and not above:
+            yield f"### {escape(title)}"
         yield from _item_blocks(entry.items, language)
+    yield escape(above)
 
 
 def _item_blocks(items: Sequence[Item], language: str) -> list[str]:

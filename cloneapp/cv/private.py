@@ -15,13 +15,19 @@ LINK = re.compile(
     r"|(?<![\w@.-])(?:[a-z0-9-]{1,63}\.){1,3}(?!js\b)[a-z]{2,12}(?:/[\w./%@~-]*[\w/])?(?![\w@])"
 )
 _DIGITS = re.compile(DIGIT_RUN, re.X)
+_LOCAL_NUMBER = re.compile(r"\b\d{3}[-.]\d{4}\b")
 _PHONE_WORD = re.compile(r"\b(?:t[eé]l\w*|phone|mobile?|cell|call me|whatsapp|wa\.me)\b.{0,8}$|電話.{0,4}$", re.I)
 _NAME = r"[A-ZÀ-Þ][\w'’.-]*"
 _HOUSE = r"\d{1,4}[ ]?[a-zA-Z]?(?:[-/]\d{1,4})?\b"
+_STREET_WORD = (
+    "(?=[A-Z])(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|row|way|close|court|ct|place|pl|terrace|crescent"
+    "|square|boulevard|blvd|gardens|grove|mews|parkway|pkwy|highway|hwy|circle|walk|quay|cottage|house|apartments)"
+)
+_UNNUMBERED_STREET = re.compile(rf"(?:{_NAME} ){{1,3}}{_STREET_WORD}\.?")
+_LEADS_TO_AN_ADDRESS = re.compile(r"(?:^|[^\w ]|\d|\b(?:at|au|à|in|der|on|is|address|adresse)) *$", re.I)
 _STREET = re.compile(
     rf"""\b(?!(?:19|20)\d\d,) \d{{1,5}}[a-zA-Z]?(?:[-/]\d+)?,?\ (?:(?:{_NAME}|\d+(?:st|nd|rd|th))\ ){{1,4}}
-           (?=[A-Z]) (?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|row|way|close|court|ct|place|pl|terrace|crescent
-              |square|boulevard|blvd|gardens|grove|mews|parkway|pkwy|highway|hwy|circle|walk|quay)\b(?:\ [NS][EW]\b)?
+           {_STREET_WORD}\b(?:\ [NS][EW]\b)?
        | \b\d{{1,4}}(?:\ ?(?:bis|ter|[a-dA-D]))?,?
            \ (?i:rue|avenue|av\.|boulevard|bd|allée|impasse|chemin|quai|route\ de
               |(?:place|cours|passage)(?=\ (?:d[eu']\w?\ ?(?:la\ |l')?)?(?-i:[A-ZÉ])))\ [^,\d|·•–(]{{2,50}}
@@ -39,7 +45,8 @@ _EASTERN_ADDRESS = re.compile(
 )
 _POSTCODE = re.compile(
     r"〒 ?\d{3}[-−ー‐]?\d{4}|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b|\b[A-Z]\d\d [A-Z\d]{4}\b"
-    r"|(?:^|(?<=[,–-] ))(?:[A-Z]{1,2}-)?(?!(?:19|20)\d\d\b)\d{4,5}(?: [A-Z]{2})?(?= [A-ZÀ-Þ])"
+    r"|(?:^|(?<=[,–-] ))(?:[A-Z]{1,2}-)?(?!(?:19|20)\d\d\b)"
+    r"(?:\d{4,5}(?: [A-Z]{2}|-\d{3})?|\d\d-\d{3}|\d{3} \d\d)(?= [A-ZÀ-Þ])"
     r"|(?<=\b[A-Z]{2} )\d{5}(?:-\d{4})?\b|\(\d{5}\)|(?<=[a-z] )\d{5,6}(?=,|$)"
 )
 _FLAT = re.compile(r"(?i:flat|apt|apartment|appt|appartement|suite|unit|bât(?:iment)?)\.? ?#?[A-Z]?\d*[A-Z]?")
@@ -66,7 +73,7 @@ class Address:
 def phones_in(text: str, *, in_header: bool) -> list[str]:
     """Among the contact details any long number is a phone; elsewhere it must look like one, or be called one."""
     text = LINK.sub(lambda link: link[0] if "wa.me/" in link[0] else "|", EMAIL.sub("|", text))
-    found = []
+    found = _LOCAL_NUMBER.findall(text) if in_header and not _DIGITS.search(text) else []
     for run in _DIGITS.finditer(text):
         is_expected = in_header or _PHONE_WORD.search(text[: run.start()])
         if is_phone(run[0]) if is_expected else has_usual_shape(run[0]):
@@ -78,13 +85,20 @@ def address_in(text: str, *, in_header: bool) -> Address | None:
     """A street address or part of one. A postcode or a flat's number counts only among the contact details."""
     if eastern := _EASTERN_ADDRESS.search(text):
         return Address(eastern["town"])
-    if streets := list(_STREET.finditer(text)):
+    streets = [street for street in _STREET.finditer(text) if in_header or _reads_as_an_address(street)]
+    if streets:
         return Address(town_of(text[streets[-1].end() :]))
     parts = [part.strip() for part in text.split(",")]
-    is_numbered = len(parts) > 1 and any(map(is_numbered_place, parts[:-1]))
-    if in_header and (is_numbered or _POSTCODE.search(text) or any(map(_FLAT.fullmatch, parts))):
+    has_street = any(map(is_numbered_place, parts[:-1])) or any(map(_UNNUMBERED_STREET.fullmatch, parts))
+    if in_header and (has_street or _POSTCODE.search(text) or any(map(_FLAT.fullmatch, parts))):
         return Address(town_of(text))
     return None
+
+
+def _reads_as_an_address(street: re.Match[str]) -> bool:
+    """Whether the words around it are those of an address, unlike in "Moved 40 Google Drive accounts"."""
+    before, after = street.string[: street.start()], street.string[street.end() :]
+    return bool(_LEADS_TO_AN_ADDRESS.search(before[-20:]) or re.match(r",? (?:[A-Z]|\d{4})", after))
 
 
 def is_numbered_place(text: str) -> bool:
@@ -97,8 +111,8 @@ def town_of(address: str) -> str:
     if eastern := _EASTERN_ADDRESS.search(address):
         return eastern["town"]
     parts = [_POSTCODE.sub("", part.strip()).strip(" .–-") for part in re.split(r",| [–-] ", address)]
-    numbered = [at for at, part in enumerate(parts) if re.search(r"\d", part)]
-    after = parts[numbered[-1] + 1 :] if numbered else parts
+    streets = [at for at, part in enumerate(parts) if re.search(r"\d", part) or _UNNUMBERED_STREET.fullmatch(part)]
+    after = parts[streets[-1] + 1 :] if streets else parts
     return ", ".join(part for part in after if part and not part[0].islower() and len(part.split()) <= 4)
 
 
@@ -124,7 +138,8 @@ def public_part(text: str, left_out: list[LeftOut]) -> str:
 def _private_kind(sentence: str) -> str:
     label, *value = re.split("[:：]", sentence, maxsplit=1)
     # "Mobile: Swift, Kotlin" is a skill, so phones and addresses go by their shape.
-    if value and kind_of(label) in ("birth", "personal", "referees"):
+    names_someone = bool(value) and kind_of(label) == "referees" and not value[0].strip()[:1].islower()
+    if names_someone or (value and kind_of(label) in ("birth", "personal")):
         return kind_of(label)
     if phones_in(sentence, in_header=False):
         return "phone"

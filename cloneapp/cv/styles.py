@@ -72,6 +72,8 @@ def _is_heading(line: Line, main: _Style, body: float) -> bool:
     if section_kind(name):
         if len(line.cells) > 1:
             return is_like_main and (is_large or style.is_bold or style.is_upper_case)
+        if section_kind(name) == "referees":  # to miss this one would publish other people's details
+            return True
         return is_like_main or style.is_upper_case or (is_large and style.size >= main.size * _NEARLY_AS_LARGE)
     if not is_like_main or kind_of(name) == "noise":
         return False

@@ -189,7 +189,8 @@ def _by_label(topic: str, persona: Document, phrases: Phrases) -> Sequence[Fact]
         named = [fact for fact in facts if _stands_for(topic, fact.label, fact, phrases)]
         if AFTER_NAME.search(persona.title):
             named.insert(0, Fact(persona.title, "", "", Passage(persona, Section("", "", "")), True))
-        return (named + opening)[: _MOST[topic] + bool(named)] or list(facts[:2])
+        latest_job = [fact for fact in facts if fact.is_title and _is_filed_under("experience", fact, phrases)][:1]
+        return (named + opening)[: _MOST[topic] + bool(named)] or latest_job or list(facts[:2])
     scores = [_score(fact, topic, phrases) for fact in facts]
     best = max(scores, default=0)
     floor = min(best, 2 if topic in (*_WITH_EXTRAS, "stack") else 4)
