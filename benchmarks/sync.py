@@ -48,9 +48,8 @@ def time_sync(label: str, site: Path, *arguments: str) -> None:
     (site / "content").mkdir(parents=True, exist_ok=True)
     started = time.perf_counter()
     command = [sys.executable, "-c", MEASURED, "sync", *arguments]
-    done = subprocess.run(
-        command, env={**os.environ, "CLONE_SITE": str(site)}, capture_output=True, text=True, check=True
-    )
+    environment = {**os.environ, "CLONE_SITE": str(site)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     *_, counts, kilobytes = done.stdout.splitlines()
     print(f"  {label}: {time.perf_counter() - started:.1f} s, {int(kilobytes) / 1000:.0f} MB at most ({counts})")
 

@@ -12,7 +12,9 @@ import pytest
 from filelock import FileLock
 
 from cloneapp import SetupError
+from cloneapp.clone import Clone
 from cloneapp.monitoring import alerts
+from cloneapp.settings import load_settings
 from cloneapp.sync import fetching, limits
 from cloneapp.sync.sitemaps import listed_addresses
 from tests.published import PROSE, Published, held_posts, page, sitemap, sitemap_index
@@ -143,6 +145,14 @@ def test_what_was_unpublished_is_removed_and_can_come_back(site, web, answer):
     assert names(site) == ["a", "b"]
 
 
+def test_a_listed_address_is_followed_to_where_it_has_moved(site, web):
+    web.publish("a", "old", modified="2024-03-04")
+    web.pages.update({"/old/": (301, {"Location": "/new/"}), "/new/": page("New")})
+    sync(web.url)
+    assert "0 removed, 2 unchanged" in sync()
+    assert names(site) == ["a", "new"]
+
+
 def test_the_sitemap_decides_what_is_published(site, web):
     web.publish("a", "b", "draft")
     web.pages["/"] = page("Home", '<a href="/draft/">Draft</a>')
@@ -170,6 +180,7 @@ def test_the_sitemap_decides_what_is_published(site, web):
         ("/b/", (500, {})),
         ("/b/", (403, {})),
         ("/b/", ""),
+        ("/b/", (302, {"Location": "/"})),
     ],
 )
 def test_a_failed_or_empty_fetch_deletes_nothing_and_says_so(site, web, path, answer):
@@ -420,9 +431,6 @@ def test_listed_addresses_reads_a_file_or_an_address(site, web):
 
 
 def test_init_from_a_site_gives_a_clone_that_cites_it(tmp_path, clones):
-    from cloneapp.clone import Clone
-    from cloneapp.settings import load_settings
-
     introduction = "Je suis développeuse à Lyon, et je construis des systèmes de paiement."
     with closing(Published()) as web:
         head = '<meta name="author" content="Ada Exemple"><meta name="description" content="Paiements &quot;fiables&quot;">'

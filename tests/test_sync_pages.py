@@ -139,6 +139,8 @@ def test_other_peoples_words_stay_quotations(quotation):
         ('<table><tr><td class="gutter"><pre>1<br>2</pre></td><td><pre>a<br>b</pre></td></tr></table>', "```\na\nb\n```"),
         ('<p><a href="../other (1)/">A</a> <a href="javascript:x()">b</a></p>', f"[A]({HOME}blog/other%20%281%29/) b"),
         ('<p>10<sup>6</sup> rows in 2019<sup><a href="#fn1">1</a></sup></p>', "10^6 rows in 2019"),
+        ('<ol start="²"><li>a</li></ol>', "1. a"),
+        ("<h2>Done</h2><p>It is Done</p><h2>Comments</h2>", "## Done\n\nIt is Done"),
         ("<p>snake_case, <del>ten</del> <b>two</b></p>", "snake_case, ~~ten~~ **two**"),
         ("<table><tr><th>A|B</th></tr><tr><td>1</td></tr></table>", "| A\\|B |\n| --- |\n| 1 |"),
     ],

@@ -41,6 +41,7 @@ class Reply:
     body: bytes = b""
     is_unchanged: bool = False
     conditions: dict[str, str] = field(default_factory=dict)  # to ask next time whether it has changed
+    is_diverted: bool = False  # one of the redirects was temporary
     media_type: str = ""
     charset: str = ""
     robots: str = ""  # the X-Robots-Tag header
@@ -103,18 +104,20 @@ class WebFetcher:
     def get(self, address: str, *, max_bytes: int, conditions: dict[str, str] | None = None) -> Reply:
         if host_of(address) not in self._hosts:
             raise OtherHost("is on a host that you did not name")
+        is_diverted = False
         try:
             for _ in range(limits.MAX_REDIRECTS + 1):
                 response = self._send(address, conditions or {})
                 try:
                     if not response.has_redirect_location:
-                        return _reply(address, response, max_bytes, conditions or {})
+                        return replace(_reply(address, response, max_bytes, conditions or {}), is_diverted=is_diverted)
                 finally:
                     response.close()
                 target = absolute(response.headers["location"], address)
                 if host_of(target) not in self._hosts:
                     raise OtherHost(f"redirects to {target or 'an unusable address'}, on a host that you did not name")
                 address = target
+                is_diverted |= response.status_code not in (301, 308)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise FetchFailed(f"could not be fetched ({error or type(error).__name__})") from None
         raise FetchFailed(f"redirects more than {limits.MAX_REDIRECTS} times")

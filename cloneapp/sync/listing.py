@@ -18,7 +18,7 @@ from cloneapp.sync.feeds import Entry, Feed, is_feed, read_feed
 from cloneapp.sync.fetching import Fetcher, FetchFailed, FolderFetcher, OtherHost, PreviewFetcher, WebFetcher, read_file
 from cloneapp.sync.page.reading import LeftOut
 from cloneapp.sync.page.tree import base_of, parse, targets
-from cloneapp.sync.sitemaps import Listed, SitemapReader, check_count, is_sitemap
+from cloneapp.sync.sitemaps import BadSitemap, Listed, SitemapReader, check_count, is_sitemap
 
 _NOT_PAGES = re.compile(
     r"\.(?:xml|json|rss|atom|txt|md|pdf|css|js|png|jpe?g|gif|webp|avif|svg|ico|mp[34]|webm|zip|gz|ipynb|csv|py)$"
@@ -56,6 +56,12 @@ class Listing:
         check_count(len(self.pages))
         return is_new
 
+    def add_target(self, address: str) -> bool:
+        """Add where a link or a redirect leads. What a listed address redirects to counts as listed."""
+        if self.in_sitemap is not None:
+            self.in_sitemap.add(key_of(address))
+        return self.add(Listed(address))
+
     def home_page(self) -> HtmlElement:
         """The site's home page, or an empty one if it cannot be had."""
         with suppress(FetchFailed):
@@ -87,7 +93,7 @@ def is_page_address(address: str) -> bool:
 def linked_pages(root: HtmlElement, address: str, scope: Scope) -> list[str]:
     """The pages of the site that a page links to."""
     own = map(scope.own, targets(root.iter("a"), base_of(root, address)))
-    return [target for target in own if target and is_page_address(target)]
+    return [target for target in own if target and is_page_address(target) and "replytocom=" not in target]
 
 
 def _checked(written: str) -> str:
@@ -184,8 +190,9 @@ def _from_feed(feed: Feed, fetcher: Fetcher, *, named: str, url: str) -> Listing
         elif entry.address:
             listing.leave_out(entry.address, LeftOut.OTHER_HOST)
     if is_on_named_host:
-        in_sitemap = {key_of(entry.address) for entry in SitemapReader(fetcher, listing.scope).find() or ()}
-        listing.in_sitemap = in_sitemap if in_sitemap & listing.pages.keys() else None
+        with suppress(BadSitemap):  # the feed is a list of its own
+            in_sitemap = {key_of(entry.address) for entry in SitemapReader(fetcher, listing.scope).find() or ()}
+            listing.in_sitemap = in_sitemap if in_sitemap & listing.pages.keys() else None
     return listing
 
 

@@ -19,7 +19,8 @@ from cloneapp.sync.sitemaps import Listed
 from cloneapp.sync.visiting import Finding, Visitor
 
 # A post that now reads so may only be caught in a broken build, so it is kept.
-_NO_PROOF = (LeftOut.NO_TEXT, LeftOut.NOT_HTML, LeftOut.OTHER_HOST)
+_NO_PROOF = (LeftOut.NO_TEXT, LeftOut.NOT_HTML, LeftOut.OTHER_HOST, LeftOut.DIVERTED)
+_ALWAYS_READ = (*_NO_PROOF, LeftOut.MOVED)  # where a redirect leads is not remembered
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Run:
             listed = waiting.popleft()
             try:
                 leads_to = self._visit(listed)
-                waiting += [found for found in map(Listed, leads_to) if self._listing.add(found)]
+                waiting += [Listed(target) for target in leads_to if self._listing.add_target(target)]
                 failures_in_a_row = 0
             except FetchFailed as error:
                 self._report.failures.append(f"{listed.address} {error}.")
@@ -99,6 +100,7 @@ class Run:
     def _visit(self, listed: Listed) -> tuple[str, ...]:
         """Deal with one address, and return those that it leads to."""
         key = key_of(listed.address)
+        self._unpublished.pop(key, None)  # the sitemap may list it under an address that redirects here
         if key in self._held_elsewhere and key not in self._held:
             self._has_answer = True
             self._leave_out(listed.address, LeftOut.OTHER_SOURCE)
@@ -118,12 +120,14 @@ class Run:
     def _find(self, listed: Listed, key: str) -> Finding:
         before = self._before.visits.get(key)
         is_outdated = self._options.refresh or self._before.recipe != self._recipe
-        if before and (is_outdated or before.left_out in _NO_PROOF or not (before.left_out or key in self._held)):
+        if before and (is_outdated or before.left_out in _ALWAYS_READ or not (before.left_out or key in self._held)):
             before = Visit(before.address, had_page=before.had_page)
         try:
             return self._visitor.visit(listed, before)
-        except RecursionError:
-            raise FetchFailed("is nested too deeply to read") from None
+        except (FetchFailed, SetupError):
+            raise
+        except Exception as error:  # one page that a library cannot read never stops the rest
+            raise FetchFailed(f"cannot be read ({error!r})") from None
 
     def _keep(self, key: str, post: Post) -> None:
         text, file = file_text(post), self._folder.file_of(key)

@@ -31,6 +31,10 @@ _ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
 _ABSENT = (401, 403, 404, 410)  # object stores answer 403 for a file that they lack
 
 
+class BadSitemap(SetupError):
+    """A sitemap cannot be read in full, or is past a limit."""
+
+
 @dataclass(frozen=True, slots=True)
 class Listed:
     """One address in a sitemap."""
@@ -58,7 +62,7 @@ def _listed_in_file(path: Path, depth: int) -> set[str]:
     try:
         entries = list(_entries(read_file(path, limits.MAX_LIST_BYTES)))
     except FetchFailed as error:
-        raise SetupError(f"The sitemap {path} {error}.") from None
+        raise BadSitemap(f"The sitemap {path} {error}.") from None
     addresses = {listed.address for kind, listed in entries if kind == "url"}
     for written in {listed.address for kind, listed in entries if kind == "sitemap"}:
         parts = urlsplit(absolute(written, "https://localhost/")).path.split("/")
@@ -100,13 +104,13 @@ class SitemapReader:
         try:
             body = self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
         except FetchFailed as error:
-            raise SetupError(f"The sitemap {address} {error}.") from None
+            raise BadSitemap(f"The sitemap {address} {error}.") from None
         return self._read_body(address, body, depth)
 
     def _read_body(self, address: str, body: bytes, depth: int) -> list[Listed]:
         self._seen.add(address)
         if len(self._seen) > limits.MAX_SITEMAPS:
-            raise SetupError(f"The site has over {limits.MAX_SITEMAPS} sitemaps, which is the limit.")
+            raise BadSitemap(f"The site has over {limits.MAX_SITEMAPS} sitemaps, which is the limit.")
         found = []
         try:
             for kind, written in _entries(body):
@@ -119,7 +123,7 @@ class SitemapReader:
                     translations = tuple(absolute(other, address) for other in written.translations)
                     found.append(Listed(target, written.modified, translations))
         except FetchFailed as error:
-            raise SetupError(f"The sitemap {address} {error}.") from None
+            raise BadSitemap(f"The sitemap {address} {error}.") from None
         return found
 
     def _named_in_robots(self, root: str) -> list[str]:
@@ -141,12 +145,12 @@ class SitemapReader:
         except FetchFailed as error:
             if error.status in _ABSENT or isinstance(error, OtherHost):
                 return b""
-            raise SetupError(f"{address} {error}.") from None
+            raise BadSitemap(f"{address} {error}.") from None
 
 
 def check_count(count: int) -> None:
     if count > limits.MAX_ADDRESSES:
-        raise SetupError(
+        raise BadSitemap(
             f"The source has over {limits.MAX_ADDRESSES:,} addresses, which is the limit. "
             "Give the address of a smaller sitemap, or of a feed."
         )
@@ -154,7 +158,7 @@ def check_count(count: int) -> None:
 
 def _check_depth(name: str, depth: int) -> None:
     if depth > limits.MAX_SITEMAP_DEPTH:
-        raise SetupError(f"The sitemap {name} is nested past the limit of {limits.MAX_SITEMAP_DEPTH} levels.")
+        raise BadSitemap(f"The sitemap {name} is nested past the limit of {limits.MAX_SITEMAP_DEPTH} levels.")
 
 
 def _is_list(body: bytes) -> bool:

@@ -107,7 +107,8 @@ class Visitor:
         is_crawl = self._listing.method is Method.LINKS
         links = tuple(linked_pages(root, reply.address, self._listing.scope)) if is_crawl else ()
         if target := self._moved_to(listed, reply, root):
-            return LeftOut.MOVED, tuple(filter(None, [self._listing.scope.own(target)]))
+            own = self._listing.scope.own(target)
+            return LeftOut.DIVERTED if reply.is_diverted else LeftOut.MOVED, (own,) if own else ()
         if reason:
             return reason, links
         if metadata.is_noindex(root, reply.robots):

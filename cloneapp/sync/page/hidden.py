@@ -18,7 +18,7 @@ _HIDDEN_CLASS = re.compile(
 )
 _SHOWN_WHEN_WIDE = re.compile(r"(?:(?:sm|md|lg|xl):|d-(?:sm|md|lg|xl)-)(?:block|flex|grid|inline|table)")
 _LOCKED_NAME = re.compile(
-    r"encrypt|staticrypt|cipher-?text|password-(?:form|protect)|protected-content|paywall|(?:members?|subscribers?)-only"
+    r"encrypt|staticrypt|cipher-?text|password-(?:form|protect)|protected-content|paywall|upgrade-cta|(?:members?|subscribers?)-only"
 )
 _SUBJECT_CLASS = re.compile(r"(?:tag|category|topic|language|lang|post_tag|page|slug)-")  # such as `tag-encryption`
 _UNSEEN_STYLE = re.compile(
@@ -50,7 +50,8 @@ def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement]) -> 
     locked += root.xpath("//form[.//input[@type='password']][not(.//h1)]")
     hidden = [*hidden_by_style, *filter(_is_hidden, elements)]
     texts = (text_of(element) for element in hidden if not is_inside(element, "nav", "header", "footer"))
-    removed = Removed(tuple(text for text in texts if len(text) > 3), has_lock=bool(locked))
+    has_lock = any(not is_inside(element, "nav", "aside", "footer") for element in locked)  # those are for signing in
+    removed = Removed(tuple(text for text in texts if len(text) > 3), has_lock=has_lock)
     drop([*locked, *hidden])
     return removed
 

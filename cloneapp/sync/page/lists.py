@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 from cloneapp.sync.addresses import absolute, is_same_site, key_of
 from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.kinds import is_home
-from cloneapp.sync.page.tree import HEADINGS, drop, text_of
+from cloneapp.sync.page.tree import HEADINGS, drop, is_last_in, text_of
 
 _MOSTLY = 0.6
 _NEARLY_ALL = 0.7  # dates and the current post are not links
@@ -56,9 +56,8 @@ class OtherPosts:
 
     def remove_link_lists(self, main: HtmlElement) -> None:
         """Remove a long or last list of links to them, with its heading: "Related posts" in any language."""
-        text = text_of(main)
         for links in [links for links in main.iterdescendants("ul", "ol") if self.fill(links, share=_NEARLY_ALL)]:
-            if len(links) >= _LONG_LIST or text.endswith(text_of(links)):
+            if len(links) >= _LONG_LIST or is_last_in(main, links):
                 before, after = links.getprevious(), links.getnext()
                 is_whole_section = all(beside is None or beside.tag in HEADINGS for beside in (before, after))
                 drop([links, before] if before is not None and is_whole_section else [links])

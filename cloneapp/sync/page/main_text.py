@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 
 from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.guessing import guess_main_text
-from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, select, text_of
+from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, is_last_in, select, text_of
 
 # What themes and microformats call the body of a post, the surest first.
 _CONTENT_SELECTORS = (
@@ -40,9 +40,9 @@ def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> None:
     content = [element for element in content if not _is_in_comments(element)]
     landmarks = [*kept, *content, *root.xpath("(//main)[1]")]
     spared = {element for landmark in landmarks for element in (landmark, *landmark.iterancestors())}
-    inside_text = {element for text in content for element in text.iter("aside")}
+    spared |= {aside for text in content for aside in text.iter("aside") if not _is_named_as_furniture(aside)}
     furniture = (element for element in body_of(root).iterdescendants() if _is_furniture(element))
-    drop(element for element in furniture if element not in spared and element not in inside_text)
+    drop(element for element in furniture if element not in spared)
 
 
 def find_main(root: HtmlElement) -> HtmlElement | None:
@@ -70,11 +70,9 @@ def gather(elements: list[HtmlElement]) -> HtmlElement:
 def trim_ends(main: HtmlElement) -> None:
     """Remove the header above the text, and the last headings if what was under them has gone."""
     for heading in reversed(list(main.iter(*HEADINGS[1:]))):
-        inside = set(main.iter())
-        if text_of(main).endswith(text_of(heading)) and inside.isdisjoint(heading.xpath("following::img[1]")):
-            drop([heading])
-        else:
+        if not is_last_in(main, heading):
             break
+        drop([heading])
     header = main.find(".//header")
     if header is not None and text_of(main).startswith(text_of(header)) and not header.xpath(".//h2 | .//h3"):
         drop([header])
@@ -108,13 +106,16 @@ def _may_be_text(element: HtmlElement) -> bool:
 
 
 def _is_furniture(element: HtmlElement) -> bool:
-    is_named_so = any(map(_FURNITURE_CLASS.fullmatch, classes_of(element))) or _has_furniture_id(element)
     is_so_by_tag = element.tag in ("nav", "aside", "footer", "form") or element.get("role") in _FURNITURE_ROLES
     is_comment = element.get("itemprop") == "comment"
-    if not (is_named_so or is_so_by_tag or is_comment):
+    if not (_is_named_as_furniture(element) or is_so_by_tag or is_comment):
         return False
     is_footnote = "footnote" in element.get("class", "")
     return not is_footnote and not is_inside(element, "pre", "code", "blockquote")
+
+
+def _is_named_as_furniture(element: HtmlElement) -> bool:
+    return any(map(_FURNITURE_CLASS.fullmatch, classes_of(element))) or _has_furniture_id(element)
 
 
 def _has_furniture_id(element: HtmlElement) -> bool:

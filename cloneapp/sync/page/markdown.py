@@ -2,6 +2,7 @@
 
 import copy
 import re
+from itertools import product
 from typing import Any
 from urllib.parse import quote, urljoin
 
@@ -34,6 +35,7 @@ def escape(text: str, *, starts_line: bool = True) -> str:
     """The text on one line, written so that Markdown shows it as it is."""
     text = re.sub(r"\s+", " ", re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", text))
     text = re.sub(r"&(?=#?\w)", "&amp;", text).replace("<", "&lt;")
+    text = re.sub(r"(?<![\sA-Za-z=-])>", "&gt;", text)  # it could close an autolink
     text = _MARKUP.sub(r"\\\g<0>", text).replace("$$", "$&#36;")
     if starts_line:
         text = _LINE_OPENING.sub(r"\1\\\2", re.sub(r"^(\s*)=", r"\1&#61;", text))
@@ -56,6 +58,9 @@ def _simplify(main: HtmlElement) -> None:
     """Leave only the elements that Markdown has, in the places where it allows them."""
     drop(select(main, _LINE_NUMBERS))
     drop(link for link in select(main, "a[href^='#']") if _is_footnote_link(link))
+    for element, name in product(main.iter("ol", "td", "th"), ("start", "colspan")):
+        if not re.fullmatch(r"[0-9]{1,3}", element.get(name, "1")):
+            del element.attrib[name]  # markdownify fails on other digits, such as `²`
     for power in main.iter("sup"):
         if re.fullmatch(r"[-−+]?\d+", power.text or ""):
             power.text = f"^{power.text}"  # or 10<sup>6</sup> would read as 106

@@ -36,6 +36,7 @@ class LeftOut(Enum):
     UNLINKED = "a draft, or linked from nowhere"
     GONE = "not found"
     MOVED = "redirects or repeats another page"
+    DIVERTED = "redirects for the moment"
     NOT_HTML = "not a web page"
     OTHER_HOST = "on a host that you did not name"
     OTHER_SOURCE = "already held from another source"

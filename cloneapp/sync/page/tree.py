@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import takewhile
 
 from bs4 import UnicodeDammit
 from lxml import etree, html
@@ -70,6 +71,16 @@ def classes_of(element: HtmlElement) -> list[str]:
 
 def is_inside(element: HtmlElement, *tags: str) -> bool:
     return next(element.iterancestors(*tags), None) is not None
+
+
+def is_last_in(container: HtmlElement, element: HtmlElement) -> bool:
+    """Whether no text or image follows the element inside the container."""
+    for level in takewhile(lambda above: above is not container, (element, *element.iterancestors())):
+        for sibling in (level, *level.itersiblings()):
+            has_content = sibling is not level and (text_of(sibling) or next(sibling.iter("img"), None) is not None)
+            if has_content or (sibling.tail or "").strip():
+                return False
+    return True
 
 
 def meta(root: HtmlElement, *names: str) -> list[str]:
