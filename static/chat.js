@@ -144,7 +144,7 @@
   if (document.querySelector(".embedded")) {
     document.addEventListener("click", (event) => event.target.closest("a:not(#chat-new)")?.setAttribute("target", "_blank"));
     document.addEventListener("keydown", (event) => {
-      if (event.key === "Escape" && !event.isComposing) parent.postMessage("cloneapp:close", "*");
+      if (event.key === "Escape" && !event.isComposing && event.keyCode !== 229) parent.postMessage("cloneapp:close", "*");
     });
     addEventListener("focus", () => document.activeElement === document.body && !matchMedia("(pointer: coarse)").matches && field.focus());
   }

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import HTMX, ROOT, eventually
+from tests.support import HTMX, eventually
 
 
 @pytest.mark.parametrize("locale", ["en", "fr", "ja"])
@@ -111,10 +111,13 @@ def test_the_owners_look_and_overrides(site, make_client):
 
 
 def test_scripts_stay_small(client):
-    sources = re.findall(r'<script[^>]* src="(.*?)"', client.get("/en/about").text)
-    assert len(sources) == 3
-    assert sum(len(gzip.compress(client.get(source).data)) for source in sources) < 22_000
-    assert (ROOT / "static/embed.js").stat().st_size < 2000
+    sources = {"/embed.js", "/static/check.js"}
+    for page in ("about", "embed", "fit"):
+        sources.update(re.findall(r'<script[^>]* src="(.*?)[?"]', client.get(f"/en/{page}").text))
+    assert "/static/vendor/htmx/htmx.min.js" in sources
+    sizes = {source: len(gzip.compress(client.get(source).data)) for source in sources}
+    assert sum(sizes.values()) < 25_000
+    assert sizes["/embed.js"] < 2400
 
 
 def test_only_the_embed_may_be_framed_and_only_by_listed_origins(site, make_client):

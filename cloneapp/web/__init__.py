@@ -19,9 +19,11 @@ from cloneapp.web import (
     api,
     assets,
     botcheck,
+    bubble,
     chat,
     contact,
     context,
+    crawlers,
     errors,
     fit,
     health,
@@ -52,7 +54,7 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
 
     for part in (context, security, errors, assets, botcheck):
         part.init_app(app)
-    for face in (pages, chat, api, fit, contact, owner, health):
+    for face in (pages, crawlers, bubble, chat, api, fit, contact, owner, health):
         app.register_blueprint(face.blueprint)
     limits.init_app(app)
     clone.prepare_to_serve()

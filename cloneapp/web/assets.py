@@ -25,15 +25,21 @@ def init_app(app: Flask) -> None:
                 f"Bad setting {key}: {settings.site / 'static' / name} does not exist. Put the file there."
             )
     app.add_url_rule("/static/<path:name>", "static", _static)
-    app.add_url_rule("/embed.js", "embed_script", lambda: _static("embed.js"))
     app.add_url_rule("/theme.css", "theme", _theme)
     app.add_url_rule("/media/<path:path>", "media", _media)
     app.jinja_env.globals["asset"] = asset
 
 
 def asset(name: str) -> str:
+    """The address of a static file, which changes with its content."""
     file = _find(clone().settings, name)
     return url_for("static", name=name, v=file and _fingerprint(file, file.stat().st_mtime_ns))
+
+
+def static_text(name: str) -> str:
+    """The text of a static file: the site's own, or the packaged one."""
+    file = _find(clone().settings, name) or abort(404)
+    return file.read_text(encoding="utf-8-sig")
 
 
 def _find(settings: Settings, name: str) -> Path | None:

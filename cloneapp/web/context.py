@@ -7,6 +7,7 @@ from flask import Flask, abort, current_app, g, request
 from werkzeug.routing import BaseConverter
 
 from cloneapp.clone import Clone
+from cloneapp.corpus.own_pages import among_pages_of
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Index
 
@@ -53,8 +54,10 @@ def say(key: str, in_locale: str = "", /, **values: object) -> str:
 
 
 def mounted(url: str) -> str:
-    """One of our own paths, under the prefix at which a proxy serves us."""
-    return request.script_root + url if url.startswith("/") else url
+    """A link to one of our own paths: under the prefix at which a proxy serves us, and in the visitor's interface."""
+    if not url.startswith("/"):
+        return url
+    return request.script_root + among_pages_of(locale(), url, corpus())
 
 
 def is_htmx() -> bool:

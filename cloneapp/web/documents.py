@@ -10,11 +10,12 @@ from markupsafe import Markup
 from cloneapp.background import offload
 from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.documents import Document
+from cloneapp.corpus.own_pages import among_pages_of
 from cloneapp.corpus.references import BY_NAME, PostFinder
 from cloneapp.corpus.sections import github_anchor, with_anchors
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.web.context import corpus
+from cloneapp.web.context import corpus, locale
 
 _Addresses = tuple[tuple[str, str], ...]  # each target as written, and where it leads
 _TARGET = re.compile(r"(?:\]\( *+|\]: ++)(?:<([^<>\n]{1,500}+)>|((?:[^\s()<>]|\([^\s()]{0,100}+\)){1,500}+))")
@@ -26,7 +27,9 @@ def document_html(document: Document) -> Markup:
     site, root = corpus(), request.script_root
     file = site.blog.read.get(document.path) if document.kind == "post" else None
     images = tuple((source, f"/media/{quote(path)}") for source, path in (file.images if file else ()))
-    return _rendered(document.body, offload(lambda: _links(document, site)), images, root)
+    found = offload(lambda: _links(document, site))
+    links = tuple((target, among_pages_of(locale(), address, site)) for target, address in found)
+    return _rendered(document.body, links, images, root)
 
 
 @lru_cache(maxsize=1)

@@ -8,6 +8,7 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import is_htmx, say
+from cloneapp.web.redirects import to_nearest_page
 
 
 class TurnedAway(HTTPException):
@@ -20,6 +21,7 @@ class TurnedAway(HTTPException):
 
 def init_app(app: Flask) -> None:
     app.register_error_handler(HTTPException, respond)
+    app.register_error_handler(404, lambda error: to_nearest_page() or respond(error))
     app.register_error_handler(StoreUnavailable, lambda _: respond(TurnedAway(503, say("error_other"))))
 
 

@@ -9,13 +9,16 @@ from cloneapp.answering.coverage import missing_parts
 from cloneapp.answering.quotes.writer import language_note
 from cloneapp.answering.suggestions import examples
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.links import page_url
-from cloneapp.web.context import corpus, index, locale, mounted, say
+from cloneapp.corpus.own_pages import document_at, own_path, translations_of
+from cloneapp.web.context import corpus, index, locale, say
 from cloneapp.web.documents import document_html
+from cloneapp.web.face import face
 
 blueprint = Blueprint("pages", __name__)
 blueprint.add_app_template_global(document_html)
+blueprint.add_app_template_global(face)
 _PAGE_SIZE = 50
+_IN_EVERY_LOCALE = ("pages.about", "pages.posts", "fit.form", "contact.form")
 
 
 @blueprint.app_template_global()
@@ -31,18 +34,18 @@ def parts_in_other_languages() -> list[tuple[str, Document]]:
 
 @blueprint.app_template_global()
 def translations(document: Document | None = None) -> list[dict[str, Any]]:
-    """This page in each language that the owner writes in. `exact` is false where it has none."""
+    """This page in each language that the owner writes in. `exact` is false where its text is not translated."""
     site = corpus()
-    documents = (*site.profile.notes, *site.blog.posts) if document else ()
-    versions = {d.locale: d for d in documents if document and d.work == document.work}
-    same_everywhere = ("pages.about", "pages.posts", "fit.form", "contact.form")
-    endpoint = request.endpoint if request.endpoint in same_everywhere else None
+    versions = translations_of(document, site) if document else {}
+    endpoint = request.endpoint if request.endpoint in _IN_EVERY_LOCALE else None
     found = []
     for code in site.written_locales:
-        version = versions.get(code)
-        own = version and mounted(page_url(code, version.slug) if version.kind == "post" else version.url)
-        url = own or url_for(endpoint or "pages.about", locale=code)
-        found.append({"code": code, "name": site.locales[code].name, "url": url, "exact": bool(own or endpoint)})
+        if document:
+            url = request.script_root + own_path(versions.get(code, document), code)
+        else:
+            url = url_for(endpoint or "pages.about", locale=code)
+        is_exact = code in versions or endpoint is not None
+        found.append({"code": code, "name": site.locales[code].name, "url": url, "exact": is_exact})
     return found if len(found) > 1 else []
 
 
@@ -64,13 +67,6 @@ def embed() -> str:
     return render_template("pages/embed.html")
 
 
-@blueprint.get("/embed")
-def embed_in_any_locale() -> Response:
-    """The bubble asks for its page's language, which this site may not have."""
-    wanted = request.args.get("locale", "")
-    return redirect(url_for("pages.embed", locale=wanted if wanted in corpus().locales else locale()))
-
-
 @blueprint.get("/<locale:locale>/posts")
 def posts() -> str:
     page, everything = request.args.get("page", 1, type=int), corpus().posts(locale())
@@ -82,21 +78,31 @@ def posts() -> str:
 
 @blueprint.get("/<locale:locale>/posts/<slug>")
 def post(slug: str) -> str | Response:
-    file = corpus().blog.by_slug.get((locale(), slug))
-    if not file or not file.post:
-        return post_in_any_locale(slug)
-    return render_template("pages/document.html", document=file.post, title=file.post.title)
+    return _document_page(f"posts/{slug}")
 
 
 @blueprint.get("/posts/<slug>")
 def post_in_any_locale(slug: str) -> Response:
-    site = corpus()
-    code = next((c for c in (locale(), *site.written_locales, *site.locales) if (c, slug) in site.blog.by_slug), None)
-    return redirect(mounted(page_url(code, slug))) if code else abort(404)
+    document = document_at(f"posts/{slug}", locale(), corpus()) or abort(404)
+    response = redirect(request.script_root + own_path(document))
+    response.vary.add("Accept-Language")
+    return response
 
 
 @blueprint.get("/<locale:locale>/answers")
 @blueprint.get("/<locale:locale>/opinions/<slug>")
-def note(slug: str = "") -> str:
-    document = next((note for note in corpus().profile.notes if note.url == request.path), None) or abort(404)
-    return render_template("pages/document.html", document=document, title=document.title or say("answers"))
+def note(slug: str = "") -> str | Response:
+    return _document_page(f"opinions/{slug}" if slug else "answers")
+
+
+def _document_page(page: str) -> str | Response:
+    """The document in the visitor's language; or, with no translation, as written, amid the visitor's interface."""
+    site = corpus()
+    document = document_at(page, locale(), site) or abort(404)
+    note = ""
+    if document.locale != locale():
+        if translation := translations_of(document, site).get(locale()):
+            return redirect(request.script_root + own_path(translation))
+        note = language_note(document.locale, locale(), site)
+    title = document.title or say("answers")
+    return render_template("pages/document.html", document=document, title=title, language_note=note)

@@ -1,0 +1,36 @@
+"""The chat on the owner's own site: the bubble's script, the framed page, and the post that is open behind it."""
+
+from dataclasses import asdict
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response as Redirect
+
+from cloneapp.web.assets import static_text
+from cloneapp.web.context import corpus, locale, say
+from cloneapp.web.face import face
+
+blueprint = Blueprint("bubble", __name__)
+_SCRIPT_SECONDS = 3600
+
+
+@blueprint.get("/embed.js")
+def script() -> Response:
+    """`static/embed.js`, after a line that gives it the owner's face and colour, and a label for each locale."""
+    site = corpus()
+    locales = {code: {**asdict(face(code)), "label": say("chat_title", code)} for code in site.profile.locales}
+    owner = {"locales": locales, "fallback": site.written_locales[0], "color": site.settings.accent}
+    text = render_template("embed.js", owner=owner, script=static_text("embed.js"))
+    response = Response(text, mimetype="text/javascript")
+    response.cache_control.public = True
+    response.cache_control.max_age = _SCRIPT_SECONDS
+    response.add_etag()
+    response.make_conditional(request)
+    return response
+
+
+@blueprint.get("/embed")
+def chat_in_any_locale() -> Redirect:
+    """The bubble asks for its page's language, which this site may not have."""
+    wanted = request.args.get("locale", "")
+    code = wanted if wanted in corpus().locales else locale()
+    return redirect(url_for("pages.embed", locale=code, page=request.args.get("page")))

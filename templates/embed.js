@@ -1,0 +1,2 @@
+document.currentScript.owner = {{ owner | tojson }};
+{{ script }}
