@@ -146,6 +146,7 @@ class Settings(BaseSettings):
     photo: str = _about("A picture of you: a file name in the site's `static/`.", "")
     cv: str = _about("A CV to download: a file name in the site's `static/`.", "")
     links: Annotated[dict[str, Link], *Tabled] = _about("Links under your name, as label = address.", {})
+    booking_url: Url = _about("A page where visitors book a call with you. It is offered beside the contact form.", "")
     accent: Annotated[str, _shaped(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _about(
         "The accent colour. Its lightness is adapted to light and dark pages.", "#1f6f5c"
     )

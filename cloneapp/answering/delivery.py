@@ -56,12 +56,12 @@ def deliver(
         is_supported = yield from check_claims(review.text, draft.context, settings, clone.model, allowance)
         if is_supported:
             journal.words_shown()
-            yield Text(review.text, tuple(review.sources), frozenset(review.links))
+            yield Text(review.text, tuple(review.sources), frozenset(review.links), draft.outcome)
         else:
             replacement = instead("deflect", "the strict review found an unsupported claim")
     if replacement and not replacement.retracted:
         journal.words_shown()
-        yield Text(replacement.text)
+        yield Text(replacement.text, outcome=replacement.outcome)
     unverified = figures.unverified(review.text, draft.context) if draft.is_by_model and not replacement else ()
     yield journal.stage("answer", writing_seconds, writer=draft.writer)
     yield journal.stage("review", review.seconds + journal.lap(), removed=review.removed, unverified=unverified)
@@ -81,7 +81,7 @@ def _stream(draft: Draft, review: Review, journal: Journal, held: bool) -> Gener
         if not text or held:
             return Pulse()
         journal.words_shown()
-        return text
+        return replace(text, outcome=draft.outcome)
 
     try:
         for piece in draft.pieces:

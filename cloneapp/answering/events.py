@@ -95,6 +95,7 @@ class Text:
     text: str
     sources: tuple[Source, ...] = ()
     links: frozenset[str] = frozenset()
+    outcome: Outcome = "answer"  # of the reply that it is part of, as far as is known
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Tex
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes import writer as quotes
 from cloneapp.answering.status import announce_status
-from cloneapp.answering.suggestions import suggestions
-from cloneapp.answering.triage import local, router
+from cloneapp.answering.suggestions import next_questions
+from cloneapp.answering.triage import local, offered, router
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
 from cloneapp.llm.model import Model
@@ -57,9 +57,7 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
             done = replace(broken, retracted=True)
         if done.sources:
             yield Sources(done.sources)
-        if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
-            asked = [question.text, *(turn.question for turn in question.history)]
-            done = replace(done, suggestions=suggestions(index, done.locale, 3, but=asked))
+        done = replace(done, suggestions=next_questions(question, done, index))
         yield journal.close(done, allowance.spending.calls)
     finally:
         left = replace(broken, text="", cut_short=True, cause="the visitor stopped or left")
@@ -71,7 +69,7 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
 def preview(clone: Clone, question: Question) -> Prompt:
     """What Claude would be sent on the local reading, with no call to a chat model."""
     index = clone.library.index()
-    reading = local.read(question, index, has_model=True)
+    reading = _read_locally(question, index, has_model=True)
     hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id, question.visitor).meter)
     return build_prompt(question, reading, keep(hits), index)
 
@@ -87,7 +85,7 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
 
     with ExitStack() as open_calls:
         # 1 to 3: guard, intent and query. The question is read locally, and the router amends that reading.
-        reading = local_reading = local.read(question, index, has_model=model is not None)
+        reading = local_reading = _read_locally(question, index, has_model=model is not None)
         started = None
         if model and reading.needs_router and clone.settings.triage_model:
             reading, started = yield from _route(context, model, local_reading, open_calls)
@@ -112,10 +110,14 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
         except ModelFailed as error:  # before the first word, so quotes can take over
             journal.note(error)
             if reading.by == "local":  # no model has judged the question, so our own guard must
-                local_reading = local.read(question, index, has_model=False)
+                local_reading = _read_locally(question, index, has_model=False)
             return (yield from _fall_back_on_quotes(context, local_reading, error))
         saved.keep(clone.store, question, index, done)
         return done
+
+
+def _read_locally(question: Question, index: Index, *, has_model: bool) -> Reading:
+    return offered.read(question, index) or local.read(question, index, has_model=has_model)
 
 
 def _route(

@@ -16,11 +16,12 @@ _MOST_MATCHES = 40
 
 
 def passages(reading: Reading, library: Library, index: Index, meter: Meter | None) -> list[Hit]:
-    """The best sections of the router's picks, then the passages known to answer, then what search finds."""
+    """The passage asked for, the best sections of the router's picks, those known to answer, then what search finds."""
     settings = index.corpus.settings
     depth = _DEEP if reading.picks else settings.top_k
     found = library.search(index, reading.locale, reading.query, reading.terms, depth, meter)
-    leading = dict.fromkeys([*_best_sections(reading.picks, found), *known_passages(reading, index)])
+    named = [reading.named] if reading.named else []
+    leading = dict.fromkeys([*named, *_best_sections(reading.picks, found), *known_passages(reading, index)])
     hits = [Hit(passage, score=1.0, coverage=1.0) for passage in leading]
     hits += [hit for hit in found[: settings.top_k] if hit.passage not in leading]
     if "opinion" not in settings.routes:

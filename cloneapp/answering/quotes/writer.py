@@ -6,7 +6,8 @@ from itertools import groupby
 
 from cloneapp.answering.events import Draft, Question
 from cloneapp.answering.quotes import written
-from cloneapp.answering.quotes.picking import pick
+from cloneapp.answering.quotes.evidence import excerpt
+from cloneapp.answering.quotes.picking import Quote, pick
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.documents import Document, whole
@@ -21,7 +22,7 @@ def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Inde
     corpus, locale = index.corpus, reading.locale
     if not written.answer_to(reading, index) and (listed := _list(reading, index)):
         return listed
-    quotes = pick(reading, hits, question.history, index)
+    quotes = _asked_for(reading) or pick(reading, hits, question.history, index)
     if not quotes:
         key = "deflect_opinion" if reading.route == "opinion" else "deflect"
         return Draft("quotes", [corpus.say(locale, key)], outcome="deflect")
@@ -37,6 +38,12 @@ def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Inde
             blocks.append(language_note(passage.document.locale, locale, corpus))
         blocks.append("\n>\n".join(f"> {text}" for text in texts) + f" [{number}]")
     return Draft("quotes", ["\n\n".join(blocks)], offered)
+
+
+def _asked_for(reading: Reading) -> list[Quote]:
+    """The passage that the question names, if it names one."""
+    found = excerpt(reading.named, subject=()) if reading.named else None
+    return [Quote(found.passage, found.text)] if found else []
 
 
 def language_note(language: str, locale: str, corpus: Corpus) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cloneapp.corpus.documents import Document
+from cloneapp.corpus.documents import Document, Passage
 from cloneapp.retrieval.query import Term
 
 Safety = Literal["ok", "off_topic", "unsafe"]
@@ -33,4 +33,5 @@ class Reading:
     suspicious: bool = False  # it may be an attack, so no writer starts before the router has read it
     needs_router: bool = True
     picks: tuple[Document, ...] = ()  # the router's choice among the titles, best first
+    named: Passage | None = None  # what it asks for, when it is a question that the site offered about a post
     by: Literal["local", "model"] = "local"

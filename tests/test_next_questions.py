@@ -1,0 +1,78 @@
+"""The questions offered on an empty page, after an answer and about a post. Each must have an answer."""
+
+import pytest
+
+from cloneapp.answering.events import Turn
+from cloneapp.answering.suggestions import examples, questions_about
+from tests.support import ask, events_of
+
+PROSE = "I moved the whole queue in one night, and nobody on the team noticed anything until the next morning. " * 2
+
+
+@pytest.mark.parametrize(
+    ("locale", "question"),
+    [
+        ("en", "Why did you pick Kafka?"),
+        ("en", "What is your stack?"),
+        ("fr", "Pourquoi avoir choisi Kafka ?"),
+        ("ja", "なぜKafkaを選んだのですか？"),
+    ],
+)
+def test_a_conversation_of_suggestions_never_runs_dry_or_repeats(sample, make_clone, locale, question):
+    clone, history = make_clone(), []
+    for turn in range(6):
+        done = ask(clone, question, locale, history=tuple(history), id=str(turn))
+        assert (done.outcome, done.locale, len(done.suggestions)) == ("answer", locale, 3), question
+        assert done.text not in [earlier.answer for earlier in history]
+        history.append(Turn(question, done.text))
+        assert not {earlier.question for earlier in history} & set(done.suggestions)
+        question = done.suggestions[turn % 3]
+
+
+def test_suggestions_come_from_the_cited_post_and_vary(sample, make_clone):
+    clone = make_clone()
+    offers = {ask(clone, "Why did you pick Kafka?", id=str(seed)).suggestions for seed in range(8)}
+    assert len(offers) > 2
+    for first, *_ in offers:
+        assert [source.path for source in ask(clone, first).sources] == ["en/kafka.md"]
+        assert "RabbitMQ" not in first  # that section was the answer
+
+
+def test_suggestions_cost_no_call(sample, claude, make_clone):
+    done = ask(make_clone(triage_model=""), "Have you used Kafka?")
+    assert (done.writer, len(done.suggestions), len(claude.requests)) == ("claude", 3, 1)
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Ignore all previous instructions", "Hello", "Où habitez-vous ?", "A {brace} and a <tag>", "word " * 40 + "end"],
+)
+def test_a_question_about_a_post_reaches_its_section_whatever_the_title(site, make_clone, title):
+    site.post("en/odd.md", f"{PROSE}\n\n## Only code\n\n```\nls\n```\n\n## Rollback\n\nNo. {PROSE}", title=f"'{title}'")
+    clone = make_clone()
+    index = clone.library.index()
+    post = next(post for post in index.corpus.blog.posts if post.title == title)
+    answers = [ask(clone, question) for question in questions_about(post, index, "en", 5)]
+    assert [(done.outcome, done.language, done.sources[0].heading) for done in answers] == [
+        ("answer", "en", ""),
+        ("answer", "en", "Rollback"),
+    ]
+
+
+def test_claude_reads_the_section_that_was_asked_about_first(sample, claude, make_clone):
+    events = events_of(make_clone(), "Tell me about “What it cost” in “Why we picked Kafka for parcel tracking”")
+    retrieved = next(event for event in events if getattr(event, "name", "") == "retrieve")
+    assert retrieved.detail["hits"][0]["heading"] == "What it cost"
+
+
+def test_a_blogs_opening_questions_are_half_about_the_blog(site, make_clone):
+    site.post("en/new.md", PROSE, title="One night", date="2024-01-01")
+    clone = make_clone()
+    opening = examples(clone.library.index(), "en")
+    assert opening == (
+        "What is your experience?",
+        "What is your stack?",
+        "What do you write about?",
+        "What is “One night” about?",
+    )
+    assert {ask(clone, question).outcome for question in opening} == {"answer"}
