@@ -31,6 +31,9 @@ EXPECTED = {
     "columns.fr.html": ("fr", ["- **Localisation** : Nantes", "- **Langages** : Python, SQL, Scala", "Ingénieure data depuis dix ans, je conçois des plateformes analytiques fiables pour le commerce et la santé. Je recherche un poste de lead data en CDI, avec trois jours de télétravail par semaine."], ["Tanneurs", "44000", "56 78", "34 ans"]),
     "table.de.html": ("de", ['name: "Jonas Brückner"', "- **Wohnort**: Leipzig", "- Master of Science, Informatik, Technische Universität Dresden, 10/2008 – 09/2013"], ["Hafen", "04109", "555", "1988", "verheiratet", "12.11"]),
     "table.ja.html": ("ja", ['name: "高橋 美咲"', "- **居住地**：長崎県長崎市", "- 5名のチームのマネジメント"], ["万才町", "850", "5678"]),
+    "margin.en.html": ("en", ['name: "Hannah van der Meer"', "## Experience", "- **Location**: Utrecht, Netherlands", "### Lead Researcher, City of Utrecht, 2021–present"], ["gracht", "3511", "5678"]),
+    "export.en.html": ("en", ["- Apache Spark, Data Modeling, Scala", "- **Web**: https://www.linkedin.com/in/arjun-raghavan"], ["98765", "Page", "- Pune"]),
+    "sidebar.fr.html": ("fr", ["### Développeur full stack, Voltéo, Lyon, Mars 2022 – aujourd’hui", "- **Localisation** : Lyon"], ["Pins", "Jaurès", "1995", "33 44"]),
     "sidebar.docx": ("en", ['name: "Tomasz Wieczorek"', "- **Location**: New York, NY", "### Android Developer, Kurier24, Warsaw, 2016 – 2021"], ["23rd", "12B", "555", "1991", "Whitlock"]),
     "form.docx": ("ja", ['name: "佐藤 健太"', "## 免許・資格", "- ミナト決済株式会社 入社, 2020/10"], ["梅田", "ハイツ", "1992", "5432"]),
 }  # fmt: skip

@@ -75,6 +75,9 @@ def _read_paragraph(line: Line, cv: CV) -> list[Item]:
 def _pieces(line: Line) -> Iterator[Item]:
     """Each detail on the line. A label with no value yet has an empty text."""
     for cell in line.cells:
+        if kind_of(cell) == "name":
+            yield Item("", cell)
+            continue
         cell = re.sub(r"(?<=\S) (?=(\S+) ?[:：](?!//))", _gap_before_label, cell)
         for part in filter(None, _SEPARATOR.split(cell)):
             labelled = _LABELLED.fullmatch(part)
@@ -109,7 +112,8 @@ def _split_at_contacts(text: str) -> Iterator[Item]:
         text = text.replace(phone, f"|{phone}|") if "wa.me" not in text else text
     for part in text.split("|"):
         part = part.strip(" ,;–-")
-        if re.search(r"\w", part):
+        only_names_the_last = part.startswith("(") and kind_of(part)  # "0123 456789 (mobile)"
+        if re.search(r"\w", part) and not only_names_the_last:
             yield Item("", part) if kind_of(part) else Item(part)
 
 

@@ -22,6 +22,7 @@ def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Ent
         return [Entry(items=_on_one_line(_listed(lines, kind, body_size)))]
     if kind not in _DATED_KINDS:
         return [Entry(items=_listed(lines, kind, body_size))]
+    lines = [_without_field_name(line) for line in lines]
     titles = _find_titles(lines, body_size)
     entries = [Entry()]
     at = 0
@@ -33,6 +34,11 @@ def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Ent
             entries[-1].items.append(as_item(lines[at]))
             at += 1
     return entries
+
+
+def count_dated(lines: Sequence[Line]) -> int:
+    """How many of the lines could give a job's dates."""
+    return sum(_could_be_title(line) and _is_dated(line) for line in lines)
 
 
 def as_item(line: Line) -> Item:
@@ -129,7 +135,10 @@ def _lacks_a_name(title: Sequence[Line], following: Line) -> bool:
     if not parts or not is_short:
         return not parts
     is_a_name = following.text[0].isupper() and not re.search(r" [a-zà-ÿ]{4}", following.text)
-    return len(parts) < 2 or (is_a_name and len(names) == 1) or (len(following.cells) > 1 and len(title) == 1)
+    is_a_place = is_a_name and "," in following.text and len(following.text.split()) <= 4
+    if len(following.cells) > 1 and len(title) == 1:
+        return True
+    return len(parts) < 2 or (is_a_name and len(names) == 1) or (is_a_place and _is_dated(title[-1]))
 
 
 def _entry(title: Sequence[Line]) -> Entry:
@@ -145,6 +154,12 @@ def _stands_out(line: Line, body_size: float) -> bool:
 
 def _names_columns(line: Line) -> bool:
     return kind_of(line.cells[0]) == "noise" and all(map(kind_of, line.cells))
+
+
+def _without_field_name(line: Line) -> Line:
+    """A form such as Europass writes "Dates" or "Employer" beside each value."""
+    is_a_field = len(line.cells) == 2 and kind_of(line.cells[0]) == "noise"
+    return Line(line.cells[1:]) if is_a_field else line
 
 
 def _width(text: str) -> int:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from cloneapp.cv.dates import is_date
 from cloneapp.cv.model import WIDE, Line, join_wrapped, tidy
-from cloneapp.cv.styles import find_headings
+from cloneapp.cv.styles import find_headings, section_kind
 
-_NARROWEST_COLUMN = 70  # points, like the next two
+_NARROWEST_COLUMN = 70  # points, like the next three
 _HEADING_INDENTS = (2, 12, 26)  # a heading may stand right of its column's edge, after an icon
 _SAME_EDGE = 3
+_NAME_SIZE = 20  # two lines this large are one name
 _SAME_ROW, _WIDEST_LEADING = 0.6, 2.0  # as shares of the type size
 _FULL_ENOUGH = 0.6  # of a column's width, for a line whose next one plainly goes on
 _OPEN_ENDED = re.compile(r"(?:[,&、/(–-]|\b(?:and|of|the|for|with|to|in|et|de|des|du|à|und|für|mit|der|von))$")
@@ -101,11 +102,16 @@ def _continues(paragraph: list[Run], run: Run, column: list[Run]) -> bool:
     is_alike = abs(run.size - last.size) < 0.3 and run.is_bold == last.ends_bold
     if run.is_bullet or not (is_close and is_aligned and is_alike) or _LABEL.match(run.text):
         return False
+    if is_date(f"{last.text} {run.text}"):
+        return bool(_OPEN_ENDED.search(last.text)) or not is_date(run.text) or run.text[0] in "-–—"
     if is_date(run.text):
         return bool(_OPEN_ENDED.search(last.text))
+    beside = [other.left for other in column if other.left > last.right and _is_level(other, first)]
+    is_a_margin_heading = bool(beside) and f"{last.text} {run.text}".isupper() and not section_kind(run.text)
+    if is_a_margin_heading or run.size >= _NAME_SIZE:
+        return True
     if _starts_a_row(run, column) or (first.is_bullet and run.left < first.left - _SAME_EDGE - run.size):
         return False
-    beside = [other.left for other in column if other.left > last.right and _is_level(other, first)]
     edge = min(beside, default=max(other.right for other in column))
     first_word = re.match(rf"{WIDE}{{1,2}}|\S+?(?:-|(?={WIDE})|(?!\S))", run.text)
     word_width = (run.right - run.left) * (len(first_word[0]) + 2 if first_word else 1) / len(run.text)

@@ -15,6 +15,7 @@ from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
 from pdfminer.pdfpage import PDFPage
 
+from cloneapp.cv.dates import is_date
 from cloneapp.cv.layout import Run, reading_order
 from cloneapp.cv.model import BULLET, Line, UnreadableCV, tidy
 
@@ -96,7 +97,8 @@ def _runs(page: LTPage) -> Iterator[Run]:
     for group in groups:
         text = _text(group)
         shown = [char for char in group if tidy(char.get_text()) and _UNKNOWN_GLYPH not in char.get_text()]
-        bullet = BULLET.match(text)
+        ends_a_period = text.startswith(("-", "–", "—")) and is_date(f"2000 {text}")  # "– present", wrapped
+        bullet = None if ends_a_period else BULLET.match(text)
         if bullet and len(shown) > 1 and tidy(text[0]):
             shown = shown[1:]
         if not shown:

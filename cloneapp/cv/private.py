@@ -18,7 +18,7 @@ _DIGITS = re.compile(DIGIT_RUN, re.X)
 _LOCAL_NUMBER = re.compile(r"\b\d{3}[-.]\d{4}\b")
 _PHONE_WORD = re.compile(r"\b(?:t[eé]l\w*|phone|mobile?|cell|call me|whatsapp|wa\.me)\b.{0,8}$|電話.{0,4}$", re.I)
 _NAME = r"[A-ZÀ-Þ][\w'’.-]*"
-_HOUSE = r"\d{1,4}[ ]?[a-zA-Z]?(?:[-/]\d{1,4})?\b"
+_HOUSE = r"\d{1,4}[ -]?[a-zA-Z]?(?:[-/]\d{1,4})?\b"
 _STREET_WORD = (
     "(?=[A-Z])(?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|row|way|close|court|ct|place|pl|terrace|crescent"
     "|square|boulevard|blvd|gardens|grove|mews|parkway|pkwy|highway|hwy|circle|walk|quay|cottage|house|apartments)"

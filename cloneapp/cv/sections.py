@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from cloneapp.cv.details import read_details
-from cloneapp.cv.entries import as_item, read_entries
+from cloneapp.cv.entries import as_item, count_dated, read_entries
 from cloneapp.cv.model import CV, Entry, Item, LeftOut, Line, Section
 from cloneapp.cv.private import PRIVATE_LABELS, public_part
 from cloneapp.cv.styles import body_size, find_headings, section_kind
@@ -33,6 +33,7 @@ def understand(lines: Sequence[Line]) -> CV:
     cv = CV()
     lines = _take_name([_without_form_columns(line) for line in lines if not _FORMALITY.fullmatch(line.text)], cv)
     parts = _split(lines)
+    _find_career(parts)
     read_details([line for part in parts if part.kind in _DETAILS for line in part.lines], cv)
     for part in parts:
         if part.kind == "referees" and part.lines:
@@ -135,6 +136,14 @@ def _split(lines: Sequence[Line]) -> list[_Part]:
         if line.cells[1:]:
             parts[-1].lines.append(Line(line.cells[1:], size=body_size(lines)))
     return parts
+
+
+def _find_career(parts: list[_Part]) -> None:
+    """Where no heading names the career, it is the first section of an unknown name that has several dates."""
+    unknown = [part for part in parts if part.kind == "other" and not kind_of(part.heading)]
+    career = next((part for part in unknown if count_dated(part.lines) > 1), None)
+    if career and not any(part.kind == "experience" for part in parts):
+        career.kind, career.heading = "experience", ""
 
 
 def _kind_of_heading(heading: str) -> str:

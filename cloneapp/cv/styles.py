@@ -12,7 +12,7 @@ _SECTIONS = frozenset(
     "who facts experience education stack languages certifications projects other seeking contact referees".split()
 )
 _ALSO_LABELS = frozenset(("availability", "location", "visa", "pay", "remote", "address", "birth", "phone"))
-_LARGER = 1.08  # than the body, to stand out
+_LARGER, _CLEARLY_LARGER = 1.08, 1.2  # than the body
 _NEARLY_AS_LARGE = 0.75  # as the main headings, like those of a sidebar
 _LONGEST_HEADING = 45
 
@@ -49,7 +49,16 @@ def find_headings(lines: Sequence[Line]) -> set[int]:
     if not counts or (not named and max(counts.values()) < 2):
         return set()
     main = max(counts, key=lambda style: (counts[style] > 1, style.size, style.is_upper_case, counts[style]))
-    return {at for at, line in short.items() if _is_heading(line, main, body)}
+    found = {at for at, line in short.items() if _is_heading(line, main, body)}
+    # A sidebar's headings are often smaller than the others.
+    large = {_style(lines[at]) for at in found if lines[at].size > body * _CLEARLY_LARGER}
+    in_the_margin = len(alone) < len(named) / 2 and main.is_upper_case
+    return found | {
+        at
+        for at, line in short.items()
+        if kind_of(line.cells[0]) != "noise"
+        and (_style(line) in large or (in_the_margin and _style(line) == main and len(line.cells) > 1))
+    }
 
 
 def _could_be_heading(line: Line) -> bool:
