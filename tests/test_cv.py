@@ -30,7 +30,7 @@ EXPECTED = {
     "classic.en.html": ("en", ["- **Mobile**: Core ML, TensorFlow Lite", "### Lakeside Analytics, Madison, WI, Data Analyst, 2016 – 2018", "- **Web**: https://linkedin.com/in/marcus-oneill-48213377"], ["Larimer", "80202", "0182", "Page"]),
     "columns.fr.html": ("fr", ["- **Localisation** : Nantes", "- **Langages** : Python, SQL, Scala", "Ingénieure data depuis dix ans, je conçois des plateformes analytiques fiables pour le commerce et la santé. Je recherche un poste de lead data en CDI, avec trois jours de télétravail par semaine."], ["Tanneurs", "44000", "56 78", "34 ans"]),
     "table.de.html": ("de", ['name: "Jonas Brückner"', "- **Wohnort**: Leipzig", "- Master of Science, Informatik, Technische Universität Dresden, 10/2008 – 09/2013"], ["Hafen", "04109", "555", "1988", "verheiratet", "12.11"]),
-    "table.ja.html": ("ja", ['name: "高橋 美咲"', "- **居住地**：長崎県長崎市", "- 5名のチームのマネジメント"], ["万才町", "850", "5678"]),
+    "table.ja.html": ("ja", ['name: "高橋 美咲"', "- **居住地**：長崎県長崎市", "- GoとPostgreSQLによる決済APIの設計と開発を担当し、月間300万件の取引を処理する基盤を無停止で移行"], ["万才町", "850", "5678"]),
     "margin.en.html": ("en", ['name: "Hannah van der Meer"', "## Experience", "- **Location**: Utrecht, Netherlands", "### Lead Researcher, City of Utrecht, 2021–present"], ["gracht", "3511", "5678"]),
     "export.en.html": ("en", ["- Apache Spark, Data Modeling, Scala", "- **Web**: https://www.linkedin.com/in/arjun-raghavan"], ["98765", "Page", "- Pune"]),
     "sidebar.fr.html": ("fr", ["### Développeur full stack, Voltéo, Lyon, Mars 2022 – aujourd’hui", "- **Localisation** : Lyon"], ["Pins", "Jaurès", "1995", "33 44"]),

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from cloneapp.cv.dates import is_date
+from cloneapp.cv.dates import YEAR, is_date
 from cloneapp.cv.model import WIDE, Line, join_wrapped, tidy
 from cloneapp.cv.styles import find_headings, section_kind
 
@@ -110,7 +110,7 @@ def _continues(paragraph: list[Run], run: Run, column: list[Run]) -> bool:
     is_a_margin_heading = bool(beside) and f"{last.text} {run.text}".isupper() and not section_kind(run.text)
     if is_a_margin_heading or run.size >= _NAME_SIZE:
         return True
-    if _starts_a_row(run, column) or (first.is_bullet and run.left < first.left - _SAME_EDGE - run.size):
+    if _starts_a_row(run, column):
         return False
     edge = min(beside, default=max(other.right for other in column))
     first_word = re.match(rf"{WIDE}{{1,2}}|\S+?(?:-|(?={WIDE})|(?!\S))", run.text)
@@ -122,7 +122,9 @@ def _continues(paragraph: list[Run], run: Run, column: list[Run]) -> bool:
     if _OPEN_ENDED.search(last.text) or (run.text[0].islower() and words > 1) or run.text[0] == "(":
         return is_full or last.right - last.left > _FULL_ENOUGH * (edge - last.left) or is_date(last.text)
     if first.is_bullet:
-        return is_full and run.left > first.left - _SAME_EDGE
+        # A typed bullet's second line starts under the bullet, as the next job's title does.
+        could_be_a_title = last.text.endswith((".", "。")) or bool(YEAR.search(run.text))
+        return is_full and (run.left > first.left - _SAME_EDGE or not could_be_a_title)
     return is_full and words >= 5 and not _has_space_before(run, paragraph)
 
 
@@ -146,6 +148,8 @@ def _rows(paragraphs: list[list[Run]]) -> list[Line]:
     """Paragraphs that start level with each other are the cells of a row. A bullet keeps a line to itself."""
     rows: list[list[list[Run]]] = []
     for paragraph in paragraphs:
+        if not re.search(r"\w", _joined(paragraph)):
+            continue
         if rows and _is_level(rows[-1][0][0], paragraph[0]):
             rows[-1].append(paragraph)
         else:

@@ -92,6 +92,7 @@ def _runs(page: LTPage) -> Iterator[Run]:
         text = _text(group)
         if len(text) == 1 and BULLET.match(f"{text} item"):
             marks.append(group[0])
+            groups += [group] if text == "–" and groups and is_date(_text(groups[-1])) else []  # a wrapped period
         else:
             groups.append(group)
     for group in groups:
