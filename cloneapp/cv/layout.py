@@ -102,7 +102,7 @@ def _continues(paragraph: list[Run], run: Run, column: list[Run]) -> bool:
     is_alike = abs(run.size - last.size) < 0.3 and run.is_bold == last.ends_bold
     if run.is_bullet or not (is_close and is_aligned and is_alike) or _LABEL.match(run.text):
         return False
-    if is_date(f"{last.text} {run.text}"):
+    if is_date(" ".join(one.text for one in (*paragraph, run))):
         return bool(_OPEN_ENDED.search(last.text)) or not is_date(run.text) or run.text[0] in "-–—"
     if is_date(run.text):
         return bool(_OPEN_ENDED.search(last.text))

@@ -87,13 +87,13 @@ def _runs(page: LTPage) -> Iterator[Run]:
     items = list(_items(page))
     # Browsers draw a bullet as a shape, and word processors set it as a character a tab away.
     marks: list[LTComponent] = [i for i in items if isinstance(i, LTCurve) and 0.7 < i.width / (i.height or 99) < 1.4]
-    groups = []
+    groups: list[list[LTChar]] = []
     for group in _neighbours([item for item in items if isinstance(item, LTChar) and item.upright]):
         text = _text(group)
-        if len(text) == 1 and BULLET.match(f"{text} item"):
+        is_a_mark = len(text) == 1 and BULLET.match(f"{text} item")
+        if is_a_mark:
             marks.append(group[0])
-            groups += [group] if text == "–" and groups and is_date(_text(groups[-1])) else []  # a wrapped period
-        else:
+        if not is_a_mark or text == "–":  # which may be the middle of a wrapped period
             groups.append(group)
     for group in groups:
         text = _text(group)
