@@ -2,6 +2,7 @@
 
 from cloneapp.answering import meta
 from cloneapp.answering.events import Draft, Question
+from cloneapp.answering.quotes import written
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.retrieval.embedders import Embedder
 from cloneapp.retrieval.search import Index
@@ -12,6 +13,8 @@ def reply(question: Question, reading: Reading, index: Index, embedder: Embedder
     corpus, route, locale = index.corpus, reading.route, reading.locale
     if reading.safety == "unsafe":
         return Draft("fixed", [corpus.say(locale, "refuse")], outcome="refuse")
+    if written.answer_to(reading, index):  # the owner's own words win over the site's
+        return None
     if reading.safety == "off_topic":
         return Draft("fixed", [corpus.say(locale, "redirect")], outcome="redirect")
     if route in ("greeting", "thanks"):

@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from cloneapp.answering.events import Question, Related, Source
 from cloneapp.answering.quotes import written
+from cloneapp.answering.quotes.answers import written_answers
 from cloneapp.answering.quotes.evidence import holds, is_within, quotable, run_together
 from cloneapp.answering.quotes.facts import facts_on
+from cloneapp.answering.review.checks import cite
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import shorten
 from cloneapp.retrieval.search import Hit, Index
 
 _MOST = 3
+_MOST_LEADING_ANSWERS = 2
 _CANDIDATES, _COMPARED = 24, 7  # passages, then documents
 _SUMMARY, _WHOLE_SHARE = 220, 0.35  # characters, and their weight beside a section's cosine
 _LANGUAGE_GAP = 0.02  # what a cosine loses between two languages
@@ -24,30 +27,53 @@ def nearest(question: Question, reading: Reading, hits: Sequence[Hit], index: In
     turns = question.history if reading.follows_up else ()
     shown = " ".join(turn.answer for turn in turns)
     seen = {url for turn in turns for url in turn.related}
-    about = index.corpus.say(reading.locale, "about")
     found: dict[str, Related] = {}
     for passage, lines in _candidates(reading, hits, index):
         document = passage.document
         key = passage.url if document.kind == "answer" else document.work
         lines = [line for line in lines if not is_within(line, shown)]
         if lines and key not in found and passage.url not in seen:
-            text = shorten(run_together(_most_relevant(lines, reading, document.locale)), _LONGEST)
-            found[key] = Related(Source.of(passage, about), text, document.locale)
+            found[key] = _result(passage, lines, reading, index)
         if len(found) == _MOST:
             break
     return tuple(found.values())
 
 
+def beside_an_answer(sources: Sequence[Source], reading: Reading, index: Index) -> tuple[Related, ...]:
+    """The owner's answer to a very like question, when the quotation came from elsewhere in their writing."""
+    near = written.answers_near(reading, index)
+    if not near or not near[0].is_clear or reading.follows_up or written.answer_to(reading, index):
+        return ()
+    result = _result(near[0].passage, _lines_of_answer(near[0].passage), reading, index)
+    return () if result.source in sources else (result,)
+
+
+def _result(passage: Passage, lines: list[str], reading: Reading, index: Index) -> Related:
+    language = passage.document.locale
+    if passage.document.kind != "answer":  # an answer is read from its start, where its yes or no is
+        lines = _most_relevant(lines, reading, language)
+    return Related(cite(passage, index.corpus, reading.locale), shorten(run_together(lines), _LONGEST), language)
+
+
+def _lines_of_answer(answer: Passage) -> list[str]:
+    """An answer may be only a link or some code, and hold no sentence."""
+    return quotable(answer) or [" ".join(answer.text.split())]
+
+
 def _candidates(reading: Reading, hits: Sequence[Hit], index: Index) -> Iterator[tuple[Passage, list[str]]]:
     """The owner's answers to like questions, the persona's lines on a likely topic, then what search found."""
-    for answer in written.answers_near(reading, index):
-        yield answer, quotable(answer)
+    for near in written.answers_near(reading, index)[:_MOST_LEADING_ANSWERS]:
+        yield near.passage, _lines_of_answer(near.passage)
     persona = index.corpus.persona(reading.locale).document
     for topic in reading.topics[:1]:
         if facts := facts_on(topic, persona, index):
             yield facts[0].passage, [fact.text for fact in facts]
+    standing = {answer.passage.url for answer in written_answers(reading.locale, index)}
     for hit in _by_meaning(reading, hits, index):
-        yield hit.passage, quotable(hit.passage)
+        passage = hit.passage
+        was_corrected = passage.document.kind == "answer" and passage.section.heading and passage.url not in standing
+        if not was_corrected:
+            yield passage, quotable(passage)
 
 
 def _by_meaning(reading: Reading, hits: Sequence[Hit], index: Index) -> Sequence[Hit]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cloneapp.answering.quotes import written
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.prose import estimate_tokens
@@ -55,7 +56,7 @@ def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Co
     for window in _relevant(reading, hits, index):
         found.setdefault(_section_of(window), window.text)
     leading = next(iter(found), None)
-    for answer in _nearest_answers(reading.terms, index, already_sent):
+    for answer in _nearest_answers(reading, index, already_sent):
         found.setdefault(answer, answer.text)
     wanted = [passage for passage in found if passage not in already_sent]
     room = int(budget * (_PICKED_SHARE if reading.picks else _LARGEST_SHARE))
@@ -88,9 +89,10 @@ def _section_of(window: Passage) -> Passage:
     return next(same_place, window)
 
 
-def _nearest_answers(terms: Sequence[Term], index: Index, already_sent: Collection[Passage]) -> list[Passage]:
-    """The owner's answers that share most with the question, among those that the cached block had no room for."""
-    subjects = [term for term in terms if term.subject]
+def _nearest_answers(reading: Reading, index: Index, already_sent: Collection[Passage]) -> list[Passage]:
+    """The owner's answers nearest in meaning, then in words, among those that the cached block had no room for."""
+    by_meaning = [_section_of(near.passage) for near in written.answers_near(reading, index)[:_NEAREST_ANSWERS]]
+    subjects = [term for term in reading.terms if term.subject]
     documents = (note for note in index.corpus.profile.notes if note.kind == "answer")
     weights = {
         answer: _weight(f"{answer.section.heading} {answer.text}", document.locale, subjects, index)
@@ -98,8 +100,8 @@ def _nearest_answers(terms: Sequence[Term], index: Index, already_sent: Collecti
         for answer in whole_sections(document)
         if answer not in already_sent
     }
-    nearest = sorted(weights, key=lambda answer: -weights[answer])[:_NEAREST_ANSWERS]
-    return [answer for answer in nearest if weights[answer] > 0]
+    by_words = sorted((answer for answer in weights if weights[answer] > 0), key=lambda answer: -weights[answer])
+    return [answer for answer in dict.fromkeys([*by_meaning, *by_words]) if answer in weights][:_NEAREST_ANSWERS]
 
 
 def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[Passage]:

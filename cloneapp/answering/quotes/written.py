@@ -1,97 +1,102 @@
-"""Matches a question with the questions that the owner has answered in writing."""
+"""Matches a question with the questions that the owner has answered in writing.
 
-from collections.abc import Sequence
+Each function takes a `draft`, which counts as if it were published, so that the inbox can show what it would reach.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
-from cloneapp.answering.triage import wording
-from cloneapp.answering.triage.examples import synonyms
-from cloneapp.answering.triage.reading import Manner, Reading
+from cloneapp.answering.quotes.answers import WrittenAnswer, written_answers
+from cloneapp.answering.quotes.likeness import Phrasing, asks_the_same, nearness, phrasing_of, share_held
+from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.documents import Passage
-from cloneapp.languages.folding import fold
-from cloneapp.retrieval.query import Term, held_words, words_of
+from cloneapp.retrieval.query import words_of
 from cloneapp.retrieval.search import Index
-from cloneapp.retrieval.terms import WORD
 
-# Cosines of two questions.
-_SAME_QUESTION = 0.85  # needed as well as the same subject
-_NEAR_QUESTION = 0.8
-_NEAR_SHARE = 0.5  # of the visitor's subject, when there is no model
-_TRIED = 3
+_STANDS_ALONE = 2  # subject words, with which a follow-up means the same in any conversation
+_OTHER_LANGUAGE = 0.03  # taken from the nearness of an answer that the reader may not be able to read
+_SAME_TOPIC = 0.25  # added with no model, when "charge" and "rate" have only their topic in common
+_CHANCE = 0.68  # the cosine that some passage reaches with any question
+_PASSAGES_COMPARED = 12
 
 
 @dataclass(frozen=True)
-class _Answered:
+class _Leads:
+    """By how much an answer must be nearer than the rest of the writing."""
+
+    near: float
+    clear: float
+
+
+_BY_MEANING = _Leads(near=-0.03, clear=0.03)
+_BY_WORDS = _Leads(near=0.12, clear=0.3)
+
+
+@dataclass(frozen=True)
+class Near:
     passage: Passage
-    question: str
-    subject: tuple[Term, ...]
-    manner: Manner
+    is_clear: bool  # so near that it is worth showing even beside another answer
 
 
-_read: WeakKeyDictionary[Index, list[_Answered]] = WeakKeyDictionary()  # let go with its index
-
-
-def answer_to(reading: Reading, index: Index) -> Passage | None:
+def answer_to(reading: Reading, index: Index, draft: WrittenAnswer | None = None) -> Passage | None:
     """The answer that the owner wrote to this question, in these words or in others."""
-    words = WORD.findall(fold(reading.text))
-    answers = _in_order(reading.locale, index)
-    if same := next((one for one in answers if WORD.findall(fold(one.question)) == words), None):
-        return same.passage
-    for one, nearness in _nearest(reading, answers, index):
-        if (not index.meanings or nearness >= _SAME_QUESTION) and _has_the_same_subject(reading, one, index):
-            return one.passage
-    return None
+    answers = written_answers(reading.locale, index, draft)
+    if not answers or not reading.text:
+        return None
+    asked = phrasing_of(reading.text, reading.locale, index)
+    # "How much is that?" asks something else in each conversation.
+    stands_alone = not reading.follows_up or len(words_of(asked.subject)) >= _STANDS_ALONE
+    for answer in answers:
+        phrasings = (answer.question, *answer.wordings) if stands_alone else (answer.question,)
+        if any(asked.words == phrasing.words for phrasing in phrasings):
+            return answer.passage
+    # Only the owner's own question is stretched to other words. A visitor's may be loose, and counts as it stands.
+    same = [answer for answer in answers if stands_alone and asks_the_same(asked, answer.question, index.meanings)]
+    best = max(same, key=lambda answer: nearness(asked, answer.question, cosine=None), default=None)
+    return best.passage if best else None
 
 
-def answers_near(reading: Reading, index: Index) -> list[Passage]:
-    """The owner's answers to questions like this one, nearest first."""
-    least = _NEAR_QUESTION if index.meanings else _NEAR_SHARE
-    found = _nearest(reading, _in_order(reading.locale, index), index)
-    return [one.passage for one, nearness in found if nearness >= least]
+def answers_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None) -> list[Near]:
+    """The owner's answers that are about as near to the question as anything else that they wrote, nearest first."""
+    answers = written_answers(reading.locale, index, draft)
+    if not answers or not reading.text:
+        return []
+    asked = phrasing_of(reading.query if reading.follows_up else reading.text, reading.locale, index)
+    cosines = _cosines(asked, answers, index, draft)
+    needed, to_beat = (_BY_MEANING, _nearest_elsewhere(asked, reading.locale, index)) if cosines else (_BY_WORDS, 0.0)
+    leads = {answer: _nearness(asked, answer, cosines, reading) - to_beat for answer in answers}
+    near = sorted((answer for answer in answers if leads[answer] >= needed.near), key=lambda answer: -leads[answer])
+    return [Near(answer.passage, is_clear=leads[answer] >= needed.clear) for answer in near]
 
 
-def _in_order(locale: str, index: Index) -> list[_Answered]:
-    """The reader's language first, then the latest, since a later answer corrects an earlier one."""
-    if index not in _read:
-        documents = [document for document in index.corpus.profile.notes if document.kind == "answer"]
-        passages = [Passage(d, section) for d in documents for section in d.sections if section.heading]
-        _read[index] = [_answered(passage, index) for passage in reversed(passages)]
-    return sorted(_read[index], key=lambda one: one.passage.document.locale != locale)
+def _cosines(
+    asked: Phrasing, answers: Sequence[WrittenAnswer], index: Index, draft: WrittenAnswer | None
+) -> dict[str, float]:
+    """The question's cosine with each text of each answer. Empty with no model. A draft's are not kept on disk."""
+    if not index.meanings:
+        return {}
+    vector = index.meanings.vectors([asked.text])[0]
+    published = [text for answer in answers if answer is not draft for text in answer.texts]
+    cosines = dict(zip(published, (index.meanings.fixed_vectors(published) @ vector).tolist(), strict=True))
+    if draft:
+        cosines.update(zip(draft.texts, (index.meanings.vectors(draft.texts) @ vector).tolist(), strict=True))
+    return cosines
 
 
-def _answered(passage: Passage, index: Index) -> _Answered:
-    locale, corpus = passage.document.locale, index.corpus
-    question = wording.in_second_person(passage.section.heading, locale, corpus)
-    subject = tuple(term for term in wording.terms_of(question, locale, index) if term.subject)
-    return _Answered(passage, question, subject, wording.manner(question, corpus.profile.phrases))
+def _nearest_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
+    """The best cosine among the passages that are not written answers."""
+    if not index.meanings:
+        return _CHANCE
+    hits = index.rank(locale, [], _PASSAGES_COMPARED, index.meanings.vectors([asked.text])[0])
+    return max([_CHANCE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind != "answer")])
 
 
-def _nearest(reading: Reading, answers: Sequence[_Answered], index: Index) -> list[tuple[_Answered, float]]:
-    if index.meanings and answers:
-        questions = index.meanings.fixed_vectors([one.question for one in answers])
-        nearness = (questions @ index.meanings.vectors([reading.text])[0]).tolist()
-    else:
-        asked = _asked(reading)
-        nearness = [len(_shared(asked, one.subject)) / (len(words_of(asked)) or 1) for one in answers]
-    return sorted(zip(answers, nearness, strict=True), key=lambda pair: -pair[1])[:_TRIED]
-
-
-def _asked(reading: Reading) -> list[Term]:
-    return list(reading.subject) or [term for term in reading.terms if term.subject and not reading.follows_up]
-
-
-def _shared(subject: Sequence[Term], other: Sequence[Term]) -> set[str]:
-    return held_words(subject, {spelling for term in other for spelling in term.spellings})
-
-
-def _has_the_same_subject(reading: Reading, answered: _Answered, index: Index) -> bool:
-    """The visitor asks about nothing more, and leaves out no name. "Paris" is near "Berlin", and is not it."""
-    asked = _asked(reading)
-    if not asked or (reading.manner == "why") != (answered.manner == "why"):
-        return False
-    more = words_of(asked) - _shared(asked, answered.subject)
-    less = words_of(answered.subject) - _shared(answered.subject, asked)
-    names = words_of(term for term in (*asked, *answered.subject) if term.name or term.word.isdigit())
-    if (more | less) & names or more - synonyms(more, less, index.meanings):
-        return False
-    return len(less) - len(more) < len(words_of(answered.subject)) / 2
+def _nearness(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, float], reading: Reading) -> float:
+    """The mean of two measures: against the nearest of its phrasings, and against its opening lines."""
+    phrasings = (answer.question, *answer.wordings)
+    to_question = max(nearness(asked, phrasing, cosines.get(phrasing.text)) for phrasing in phrasings)
+    to_opening = cosines[answer.opening] if cosines else share_held(asked.terms, answer.tokens)
+    near = (to_question + to_opening) / 2
+    if not cosines and answer.topic in reading.topics[:1]:
+        near += _SAME_TOPIC
+    return near if answer.passage.document.locale == reading.locale else near - _OTHER_LANGUAGE

@@ -1,0 +1,19 @@
+"""Finds the small words that make another question of the same subject, from the lists in `contrasts.toml`."""
+
+from functools import cache
+
+from cloneapp.resources import packaged
+from cloneapp.settings import read_toml
+
+
+@cache
+def _words_by_kind() -> dict[str, list[str]]:
+    return {kind: words.split() for kind, words in read_toml(packaged("languages") / "contrasts.toml").items()}
+
+
+def contrasts_in(words: tuple[str, ...]) -> frozenset[str]:
+    """The kinds, such as `negation` or `when`, that these folded words hold."""
+    unspaced = " ".join(word for word in words if not word.isascii())
+    return frozenset(
+        kind for kind, listed in _words_by_kind().items() if any(word in words or word in unspaced for word in listed)
+    )
