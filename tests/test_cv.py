@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from cloneapp.corpus import prose
 from cloneapp.cv.files import read_cv
+from cloneapp.cv.layout import Run, reading_order
 from cloneapp.cv.persona import escape
 from cloneapp.rendering.safe_html import Rules, render
 from tests.cv_samples import japanese_word_form, word_with_a_sidebar
@@ -84,6 +85,14 @@ def test_its_facts_answer_the_usual_questions(tmp_path, cvs, name, question, has
     assert has in run("ask", question).stdout
 
 
+def test_a_title_set_as_a_list_item_stays_with_its_row():
+    def at(text, left, y, *, is_bullet=False):
+        return Run(text, left, left + 5 * len(text), y, 10, is_bold=False, ends_bold=False, is_bullet=is_bullet)
+
+    lines = reading_order([at("Acme", 40, 100, is_bullet=True), at("Leeds", 500, 100), at("Shipped it", 50, 130, is_bullet=True)])  # fmt: skip
+    assert [(line.cells, line.is_bullet) for line in lines] == [(("Acme", "Leeds"), False), (("Shipped it",), True)]
+
+
 def test_a_jobs_title_says_nothing_of_what_is_wanted(tmp_path):
     persona_from(tmp_path, "Bo Li\n\nEXPERIENCE\nContract engineer, Acme Pay, Remote, 2019 - 2022\n- Wrote the ledger")
     open_questions = run("check").stdout
@@ -120,7 +129,7 @@ def test_private_details_are_left_out(tmp_path, line, private):
     "line",
     [
         "Served 12 000 000 requests a day in 2019-2021", "Passed ISO 27001 and SOC 2", "Published as ISBN 978-1-4920-5620-5", "Won 3 Wall Street clients",
-        "Moved 40 Google Drive accounts", "Address validation for 14 countries", "Mobile: shipped the app", "Encadrement de 3 cours de Python", "Reference: architecture for 5 teams",
+        "Moved 40 Google Drive accounts", "Address validation for 14 countries", "Mobile: shipped the app", "Encadrement de 3 cours de Python", "Reference: architecture for 5 teams", "Recommendations: Core service for the home page",
     ],
 )  # fmt: skip
 def test_what_only_looks_private_stays(tmp_path, line):

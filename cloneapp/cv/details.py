@@ -20,7 +20,7 @@ _OCCUPATION = re.compile(
     r"engineer|develop|design|manager|scientist|analyst|architect|consult|lead|director|officer|special|research"
     r"|writer|head of|ingenieur|entwickl|chef|responsable|berater|devops|\bsre\b|\bcto\b|student|エンジニア|工程师"
 )
-_PLACE = re.compile(r"[A-ZÀ-Þ][^\s\d,]*(?:,? (?:[A-ZÀ-Þ(][^\s\d,]*|am|upon|de|sur)){0,4}|\w{2,3}[都道府県]\w{0,8}")
+_PLACE = re.compile(r"[A-ZÀ-Þ][^\s\d,]*(?:,? (?:[A-ZÀ-Þ(][^\s\d,]*|am|upon|de|sur|of)){0,4}|\w{2,3}[都道府県]\w{0,8}")
 _LONGEST_HEADLINE = 90
 
 
@@ -171,6 +171,10 @@ def _place(piece: Item, cv: CV, *, among_contacts: bool) -> None:
         not cv.tagline and _OCCUPATION.search(fold(text)) and len(text) <= _LONGEST_HEADLINE
     ):
         cv.tagline = text
+    elif _OCCUPATION.search(fold(text)) and cv.tagline and len(cv.tagline + text) <= _LONGEST_HEADLINE:
+        cv.tagline += f" · {text}"
+    elif re.fullmatch(r"@?[a-z0-9_-]+", text):  # a user name, whose site only an icon told
+        return
     elif cv.location and _is_a_country(text) and text not in cv.location:
         cv.location += f", {text}"
     else:
@@ -193,7 +197,7 @@ def _is_a_place(text: str, *, among_contacts: bool) -> bool:
     town = re.sub(r" \(.*\)$", "", text)
     if not _PLACE.fullmatch(town) or _OCCUPATION.search(fold(town)):
         return False
-    is_known = _is_a_country(town.rpartition(", ")[2]) or town.partition(",")[0] in _large_cities()
+    is_known = _is_a_country(town.rpartition(", ")[2]) or not _large_cities().isdisjoint(town.split(", "))
     return is_known or bool(re.match(WIDE, town)) or (among_contacts and (len(town.split()) <= 2 or "," in town))
 
 

@@ -20,7 +20,8 @@ def read_entries(lines: Sequence[Line], kind: str, body_size: float) -> list[Ent
     lines = [line for line in lines if not _names_columns(line)]
     if kind == "languages":
         return [Entry(items=_on_one_line(_listed(lines, kind, body_size)))]
-    if kind not in _DATED_KINDS:
+    has_details = any(line.is_bullet or _width(line.text) > _LONGEST_TITLE for line in lines)
+    if kind not in _DATED_KINDS and not (kind == "other" and has_details and count_dated(lines) > 1):
         return [Entry(items=_listed(lines, kind, body_size))]
     lines = [_without_field_name(line) for line in lines]
     titles = _find_titles(lines, body_size)

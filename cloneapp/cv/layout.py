@@ -145,7 +145,7 @@ def _is_level(one: Run, other: Run) -> bool:
 
 
 def _rows(paragraphs: list[list[Run]]) -> list[Line]:
-    """Paragraphs that start level with each other are the cells of a row. A bullet keeps a line to itself."""
+    """Paragraphs that start level with each other are the cells of a row. A bullet beside a date has its own line."""
     rows: list[list[list[Run]]] = []
     for paragraph in paragraphs:
         if not re.search(r"\w", _joined(paragraph)):
@@ -157,6 +157,8 @@ def _rows(paragraphs: list[list[Run]]) -> list[Line]:
     lines: list[Line] = []
     for row in rows:
         row.sort(key=lambda paragraph: paragraph[0].left)
+        if len(row) > 1 and row[0][0].is_bullet and not row[1][0].is_bullet:  # a job's title, set as a list item
+            row[0][0] = replace(row[0][0], is_bullet=False)
         cells = [paragraph for paragraph in row if not paragraph[0].is_bullet]
         if cells:
             lines.append(replace(cells[0][0].as_line(), cells=tuple(map(_joined, cells))))

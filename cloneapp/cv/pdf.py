@@ -21,10 +21,14 @@ from cloneapp.cv.model import BULLET, Line, UnreadableCV, tidy
 
 MAX_PAGES = 20
 # Distances, as shares of the type size.
-_CELL_GAP, _WORD_GAP, _SAME_LINE, _BULLET_REACH, _LARGEST_DOT = 1.05, 0.15, 0.45, 2.5, 0.55
+_CELL_GAP, _WORD_GAP, _SAME_LINE, _BULLET_REACH, _LARGEST_DOT = 1.05, 0.1, 0.45, 2.5, 0.55
 _MARGIN = 0.07  # of a page's height
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi|bx\d|-W[6-9]", re.I)
-_PAGE_FURNITURE = re.compile(r"\W*(?:page|seite|p\.)? ?\d{1,2}(?: ?(?:/|of|sur|von) ?\d{1,2})?\W*|file:/.*", re.I)
+_PAGE_FURNITURE = re.compile(
+    r"last updated.*|\W*(?:page|seite|p\.)? ?\d{1,2}(?: ?(?:/|of|sur|von) ?\d{1,2})?\W*|file:/.*", re.I
+)
+_ICON_FONT = re.compile(r"awesome|icons?\b|marvosym|material(?:icons|symbols)", re.I)
+_TEX_FONT = re.compile(r"\+(?:CM|SF|LM)[A-Za-z]+\d")
 _UNKNOWN_GLYPH = "(cid:"
 
 
@@ -70,17 +74,26 @@ def _items(container: LTPage | LTFigure) -> Iterator[LTComponent]:
 
 def _one_long_page(pages: list[LTPage]) -> Iterator[Run]:
     """Each page's runs below the last page's, without page numbers and repeated headers or footers."""
-    in_margins: set[str] = set()
+    runs = [list(_runs(page)) for page in pages]
+    in_margins = [
+        {run for run in own if not _MARGIN < run.y / page.height < 1 - _MARGIN}
+        for page, own in zip(pages, runs, strict=True)
+    ]
+    repeats = Counter(wording for own in in_margins for wording in {_wording(run, own) for run in own})
     offset = 0.0
     for number, page in enumerate(pages):
-        for run in _runs(page):
-            if not _MARGIN < run.y / page.height < 1 - _MARGIN:
-                wording = re.sub(r"\b\d\b", "", run.text)
-                if _PAGE_FURNITURE.fullmatch(run.text) or (number and wording in in_margins):
-                    continue
-                in_margins.add(wording)
-            yield replace(run, y=run.y + offset, page=number)
+        for run in runs[number]:
+            is_first_header = number == 0 and run.y < page.height / 2  # which may be the only place with the name
+            is_repeated = repeats[_wording(run, in_margins[number])] > 1 and not is_first_header
+            if not (run in in_margins[number] and (is_repeated or _PAGE_FURNITURE.fullmatch(run.text))):
+                yield replace(run, y=run.y + offset, page=number)
         offset += page.height
+
+
+def _wording(run: Run, in_margins: set[Run]) -> tuple[frozenset[str], int]:
+    """What a header or footer has in common on every page: its row's words but for the page's number, and its place."""
+    row = (other.text for other in in_margins if abs(other.y - run.y) < run.size)
+    return frozenset(re.sub(r"\b\d\d?\b", "", text) for text in row), round(run.y / 4)
 
 
 def _runs(page: LTPage) -> Iterator[Run]:
@@ -88,7 +101,8 @@ def _runs(page: LTPage) -> Iterator[Run]:
     # Browsers draw a bullet as a shape, and word processors set it as a character a tab away.
     marks: list[LTComponent] = [i for i in items if isinstance(i, LTCurve) and 0.7 < i.width / (i.height or 99) < 1.4]
     groups: list[list[LTChar]] = []
-    for group in _neighbours([item for item in items if isinstance(item, LTChar) and item.upright]):
+    chars = [item for item in items if isinstance(item, LTChar) and item.upright]
+    for group in _neighbours([char for char in chars if not _ICON_FONT.search(char.fontname)]):
         text = _text(group)
         is_a_mark = len(text) == 1 and BULLET.match(f"{text} item")
         if is_a_mark:
@@ -145,7 +159,10 @@ def _text(group: list[LTChar]) -> str:
         if after.x0 - before.x1 > tracking + _WORD_GAP * after.size:
             text += " "
         text += after.get_text()
-    return re.sub(r"\(cid:\d+\)", "", text).strip()
+    text = re.sub(r"\(cid:\d+\)", "", text).strip()
+    if _TEX_FONT.search(group[0].fontname):  # TeX breaks words with an ordinary hyphen
+        text = re.sub(r"(?<=[a-z])-$", "\xad", text)
+    return re.sub("\xad(?=.)", "-", text)  # some fonts call every hyphen a soft one
 
 
 def _is_bullet_of(mark: LTComponent, first: LTChar) -> bool:

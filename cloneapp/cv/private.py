@@ -51,6 +51,7 @@ _POSTCODE = re.compile(
 )
 _FLAT = re.compile(r"(?i:flat|apt|apartment|appt|appartement|suite|unit|bât(?:iment)?)\.? ?#?[A-Z]?\d*[A-Z]?")
 _NUMBERED_PLACE = re.compile(rf"{_HOUSE},? {_NAME}(?: {_NAME}){{0,2}}|{_NAME}(?: [\w.-]+){{0,3}} {_HOUSE}")
+_STARTS_WITH_A_NAME = re.compile(rf" *(?:{_NAME} {_NAME}|[\u4e00-\u9fff])")
 _BIRTH = re.compile(
     r"\b(?:born|d\.?o\.?b|date of birth|n[ée]e?(?:\(e\))? (?:le|en)|geboren|geb\.|nacid[oa]|nat[oa] (?:il|a))"
     r"(?!\w).{0,30}\d{2}"
@@ -135,11 +136,16 @@ def public_part(text: str, left_out: list[LeftOut]) -> str:
     return text if kept == all_sentences else " ".join(kept)
 
 
+def is_private_label(label: str, value: str) -> bool:
+    """Whether the label alone makes its value private. "Mobile: Swift" is a skill, so phones go by their shape."""
+    if kind_of(label) == "referees":
+        return bool(_STARTS_WITH_A_NAME.match(value))
+    return kind_of(label) in ("birth", "personal")
+
+
 def _private_kind(sentence: str) -> str:
     label, *value = re.split("[:：]", sentence, maxsplit=1)
-    # "Mobile: Swift, Kotlin" is a skill, so phones and addresses go by their shape.
-    names_someone = bool(value) and kind_of(label) == "referees" and not value[0].strip()[:1].islower()
-    if names_someone or (value and kind_of(label) in ("birth", "personal")):
+    if value and is_private_label(label, value[0]):
         return kind_of(label)
     if phones_in(sentence, in_header=False):
         return "phone"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from cloneapp.cv.details import read_details
 from cloneapp.cv.entries import as_item, count_dated, read_entries
 from cloneapp.cv.model import CV, Entry, Item, LeftOut, Line, Section
-from cloneapp.cv.private import PRIVATE_LABELS, public_part
+from cloneapp.cv.private import PRIVATE_LABELS, is_private_label, public_part
 from cloneapp.cv.styles import body_size, find_headings, section_kind
 from cloneapp.languages.headings import kind_of
 
@@ -51,8 +51,10 @@ def without_private_details(cv: CV) -> CV:
     def public(items: list[Item]) -> list[Item]:
         kept = []
         for item in items:
-            if item.label and not public_part(f"{item.label}: {item.text[:1]}", []):
-                cv.left_out.append(LeftOut(kind_of(item.label) or "address", f"{item.label}: {item.text}"))
+            if is_private_label(item.label, item.text):
+                cv.left_out.append(LeftOut(kind_of(item.label), f"{item.label}: {item.text}"))
+            elif public_part(item.label, cv.left_out) != item.label:
+                kept += public([Item(item.text)])
             elif text := public_part(item.text, cv.left_out):
                 kept.append(replace(item, text=text))
         return kept
