@@ -59,4 +59,6 @@ def fate(started: EarlyStart | None, routed: Reading) -> Fate:
         return "none"
     is_same_question = (routed.route, routed.language) == (started.reading.route, started.reading.language)
     has_first_pick = not routed.picks or any(hit.passage.document is routed.picks[0] for hit in keep(started.hits))
+    if routed.is_about_open_post:  # one passage of the post is too little to speak for all of it
+        has_first_pick = bool(started.hits) and started.hits[0].passage.document is routed.picks[0]
     return "kept" if routed.safety == "ok" and is_same_question and has_first_pick else "cancelled"

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from cloneapp.billing.budget import OWNER
-from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.documents import Document, Passage
 from cloneapp.llm.requests import Pulse
 from cloneapp.monitoring.stages import Stage
 
@@ -50,6 +50,7 @@ class Question:
     may_spend: bool = True
     conversation: str = field(default_factory=new_id)
     id: str = field(default_factory=new_id)
+    post: Document | None = None  # the one that the visitor has open
 
     @property
     def is_from_owner(self) -> bool:

@@ -17,7 +17,7 @@ from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes import writer as quotes
 from cloneapp.answering.status import announce_status
 from cloneapp.answering.suggestions import next_questions
-from cloneapp.answering.triage import local, offered, router
+from cloneapp.answering.triage import local, offered, open_post, router
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.clone import Clone
 from cloneapp.llm.model import Model
@@ -117,7 +117,8 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
 
 
 def _read_locally(question: Question, index: Index, *, has_model: bool) -> Reading:
-    return offered.read(question, index) or local.read(question, index, has_model=has_model)
+    reading = offered.read(question, index) or local.read(question, index, has_model=has_model)
+    return open_post.amend(reading, question, index)
 
 
 def _route(

@@ -62,6 +62,10 @@ def _lines_of_answer(answer: Passage) -> list[str]:
 
 def _candidates(reading: Reading, hits: Sequence[Hit], index: Index) -> Iterator[tuple[Passage, list[str]]]:
     """The owner's answers to like questions, the persona's lines on a likely topic, then what search found."""
+    if reading.is_about_open_post:  # which comes before all of those
+        for hit in hits:
+            if hit.passage.document is reading.picks[0]:
+                yield hit.passage, quotable(hit.passage)
     for near in written.answers_near(reading, index)[:_MOST_LEADING_ANSWERS]:
         yield near.passage, _lines_of_answer(near.passage)
     persona = index.corpus.persona(reading.locale).document

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.answering.events import Done, Question
-from cloneapp.answering.suggestions import examples
+from cloneapp.answering.suggestions import examples, questions_about
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Index
@@ -18,7 +18,7 @@ _DONE = TypeAdapter(Done)
 
 def find(store: Store, question: Question, index: Index) -> Done | None:
     """The saved answer, if a visitor asks an example question that has one."""
-    if not question.is_from_owner and question.text in examples(index, question.locale):
+    if not question.is_from_owner and _is_example(question, index):
         with suppress(StoreUnavailable, ValidationError):
             if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
                 return replace(_DONE.validate_json(found), writer="saved", micros=0)
@@ -30,17 +30,26 @@ def keep(store: Store, question: Question, index: Index, done: Done) -> None:
     is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
     is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor
     is_first_from_visitor = not question.is_from_owner and not question.history
-    if is_whole and is_first_from_visitor and question.text in examples(index, question.locale):
+    if is_whole and is_first_from_visitor and _is_example(question, index):
         with suppress(StoreUnavailable):
             questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
 
 
+def _is_example(question: Question, index: Index) -> bool:
+    if question.post and question.text in questions_about(question.post, index, question.locale):
+        return True
+    return question.text in examples(index, question.locale)
+
+
 def _key(question: Question) -> str:
+    """The same words may mean something else on each post."""
+    if question.post:
+        return f"{question.locale}/{fingerprint([question.post.path])}:{question.text}"
     return f"{question.locale}:{question.text}"
 
 
 def _fingerprint(index: Index) -> str:
     corpus = index.corpus
     vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
-    prompts = [prompt_text("rules"), prompt_text("triage")]
+    prompts = [prompt_text("rules"), prompt_text("triage"), prompt_text("open_post")]
     return fingerprint([corpus.fingerprint, corpus.settings.model_dump_json(), vectors, prompts])

@@ -16,6 +16,7 @@ from cloneapp.retrieval.search import Index
 
 _Item = TypeVar("_Item")
 _OPENING, _NEXT = 4, 3  # questions on an empty page, and after an answer
+_ON_A_POST = 3
 _FIRST_TOPICS = ("experience", "stack", "seeking", "availability")
 _FROM_CITED_POSTS = 2
 _PASSAGES_SEARCHED, _NEAR_POSTS = 30, 4
@@ -40,7 +41,7 @@ def suggestions(index: Index, locale: str, count: int, but: Iterable[str] = ()) 
     return _first_new(_general(index, locale), count, but)
 
 
-def questions_about(post: Document, index: Index, locale: str, count: int) -> tuple[str, ...]:
+def questions_about(post: Document, index: Index, locale: str, count: int = _ON_A_POST) -> tuple[str, ...]:
     """Up to `count` questions about one post, always the same ones. None if it has no prose to quote."""
     return tuple(text for text, _ in islice(questions_on(post, locale, index.corpus), count))
 

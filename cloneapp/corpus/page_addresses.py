@@ -53,7 +53,7 @@ def _read(address: str) -> _Address | None:
         parts = urlsplit(address.strip())
     except ValueError:
         return None
-    host = (parts.hostname or "").removeprefix("www.").rstrip(".")
+    host = unquote(parts.hostname or "").removeprefix("www.").rstrip(".")
     with suppress(UnicodeError):
         host = host.encode("idna").decode()
     path = without_ending(re.sub("//+", "/", unquote(parts.path)))

@@ -36,6 +36,10 @@ class Catalogue:
     text: str  # the lines that fit in `catalogue_tokens`
     left_out: Mapping[str, Entry]  # the other entries, by work
 
+    def entry_of(self, post: Document) -> Entry:
+        """The entry of a published post, which its translations share."""
+        return next(entry for entry in self.entries.values() if entry.versions[0].work == post.work)
+
     def lines_left_out(self, documents: Iterable[Document]) -> list[str]:
         """A line for each of the documents that `text` has no room for."""
         works = dict.fromkeys(document.work for document in documents)

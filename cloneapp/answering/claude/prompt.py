@@ -76,6 +76,7 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
 
     personas = (persona, *corpus.untranslated_personas(locale))
     already_sent = {*(section for one in personas for section in whole_sections(one)), *answers.offered.values()}
+    hits = _with_open_post(hits, question, reading)
     excerpts = choose(reading, hits, index, already_sent=already_sent)
     passages, matches = _passages(excerpts), _matching_posts(reading, index, post_ids)
     found = _joined([f"Today is {today()}.", passages.text, matches.text])
@@ -86,7 +87,7 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
         # The blank line at the end is for llama-server, which joins blocks with nothing between.
         [
             {"type": "text", "text": _joined(first) + "\n\n", "cache_control": {"type": "ephemeral"}},
-            {"type": "text", "text": _joined([found, *_notes(reading, corpus)])},
+            {"type": "text", "text": _joined([found, *_notes(question, reading, corpus)])},
         ],
         _messages(question),
         settings.effort,
@@ -158,9 +159,19 @@ def _passages(excerpts: Sequence[Excerpt]) -> _Part:
     return _Part(_joined(tags), {number: excerpt.passage for number, excerpt in enumerate(excerpts, 1)})
 
 
-def _notes(reading: Reading, corpus: Corpus) -> list[str]:
+def _with_open_post(hits: Sequence[Hit], question: Question, reading: Reading) -> Sequence[Hit]:
+    """Adds the opening of the visitor's post, in case a reading that no model has checked missed that it is meant."""
+    post = question.post
+    if not post or reading.by == "model" or any(hit.passage.document.work == post.work for hit in hits):
+        return hits
+    return [*hits, *(Hit(passage, score=0.0) for passage in whole_sections(post)[:1])]
+
+
+def _notes(question: Question, reading: Reading, corpus: Corpus) -> list[str]:
     """Instructions that hold for this question only."""
     notes = []
+    if question.post:
+        notes.append(prompt_text("open_post").format(title=_OUR_TAGS.sub("&lt;", question.post.title)))
     if "opinion" not in corpus.settings.routes:
         notes.append(prompt_text("no_opinions"))
     elif reading.route == "opinion":

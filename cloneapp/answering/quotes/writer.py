@@ -22,7 +22,9 @@ def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Inde
     corpus, locale = index.corpus, reading.locale
     if not written.answer_to(reading, index) and (listed := _list(reading, index)):
         return listed
-    quotes = _asked_for(reading) or pick(reading, hits, question.history, index)
+    quotes = _asked_for(reading)
+    if not quotes and not reading.is_about_open_post:  # another post's words would pass for this one's
+        quotes = pick(reading, hits, question.history, index)
     if not quotes:
         key = "deflect_opinion" if reading.route == "opinion" else "deflect"
         return Draft("quotes", [corpus.say(locale, key)], outcome="deflect")
@@ -42,7 +44,7 @@ def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Inde
 
 def _asked_for(reading: Reading) -> list[Quote]:
     """The passage that the question names, if it names one."""
-    found = excerpt(reading.named, subject=()) if reading.named else None
+    found = excerpt(reading.named, reading.subject) if reading.named else None
     return [Quote(found.passage, found.text)] if found else []
 
 

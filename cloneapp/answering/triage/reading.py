@@ -33,5 +33,6 @@ class Reading:
     suspicious: bool = False  # it may be an attack, so no writer starts before the router has read it
     needs_router: bool = True
     picks: tuple[Document, ...] = ()  # the router's choice among the titles, best first
-    named: Passage | None = None  # what it asks for, when it is a question that the site offered about a post
+    named: Passage | None = None  # what it asks for, when it is a question about one post
+    is_about_open_post: bool = False  # the post that the visitor has open, which is then the first pick
     by: Literal["local", "model"] = "local"

@@ -121,6 +121,8 @@ def _request(question: Question, matches: Sequence[Document], corpus: Corpus) ->
         earlier = question.history[-_EARLIER_QUESTIONS:]
         material["earlier_questions"] = [turn.question[:_TEXT_CHARS] for turn in earlier]
         material["last_answer"] = earlier[-1].answer[:_TEXT_CHARS]
+    if question.post:
+        material["open_post"] = catalogue.entry_of(question.post).line
     material["question"] = question.text
     return replace(task("triage", corpus.settings.triage_model, _MAX_TOKENS, "", material), system=system)
 
@@ -134,6 +136,10 @@ def _amended(local: Reading, reply: _Reply, question: Question, index: Index) ->
 
     entries = [catalogue.entries[n] for n in dict.fromkeys(reply.posts) if n in catalogue.entries][:_MOST_PICKS]
     picks = tuple(dict.fromkeys(corpus.for_reader(entry.versions, locale)[0] for entry in entries))
+    if local.is_about_open_post and not picks:
+        picks = local.picks
+    is_about_open_post = question.post is not None and bool(picks) and picks[0].work == question.post.work
+    is_overruled = local.is_about_open_post and not is_about_open_post
     # The owner's answers share one document, so it is their questions that lead the search to the picked ones.
     rewording = " ".join([reply.query[:_TEXT_CHARS], *(entry.title for entry in entries if entry.kind == "answer")])
 
@@ -156,6 +162,8 @@ def _amended(local: Reading, reply: _Reply, question: Question, index: Index) ->
         query=f"{question.text} {rewording}".strip(),
         terms=tuple(terms),
         picks=picks,
+        named=None if is_overruled else local.named,
+        is_about_open_post=is_about_open_post,
         by="model",
     )
 

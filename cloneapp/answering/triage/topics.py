@@ -46,12 +46,16 @@ def match(text: str, subject: Sequence[Term], locale: str, index: Index) -> Matc
     if whole.is_sure:
         return whole
     # In "We are hiring in May. What is your notice?" all but the last clause only sets the scene.
-    phrases, last = index.corpus.profile.phrases, _CLAUSE_END.split(text.rstrip(" .!。"))[-1]
+    phrases, last = index.corpus.profile.phrases, last_clause(text)
     if last != text and phrases.found("addressed", last) and not phrases.found("refers_back", last):
         found = _match_clause(last, [term for term in subject if term.word in fold(last)], locale, index)
         if found.is_sure and set(found.names) <= phrases.topics.keys() - BROAD_TOPICS:
             return found
     return whole
+
+
+def last_clause(text: str) -> str:
+    return _CLAUSE_END.split(text.rstrip(" .!。"))[-1]
 
 
 def _match_clause(text: str, subject: Sequence[Term], locale: str, index: Index) -> Match:
