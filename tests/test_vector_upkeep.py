@@ -152,6 +152,6 @@ def test_synced_posts_do_not_hide_that_a_blogs_folder_is_away(site, tiny_model, 
     (site.path / "posts").rename(site.path / "mounted")
     monkeypatch.setenv("CLONE_POSTS_DIR", "mounted")
     run("index")
-    shutil.rmtree(site.path / "mounted")
+    shutil.rmtree(site.path / "mounted/en")  # a mount point stays, empty
     assert "holds no posts" in run("index").stderr
     assert "Replay" in described(site)
