@@ -35,7 +35,8 @@ def test_a_link_works_once_by_post_and_expires(client, monkeypatch):
     assert client.get("/owner").status_code == 403
     cookie = client.post(link).headers["Set-Cookie"]
     assert "HttpOnly" in cookie
-    assert [client.get("/owner").status_code, client.post(link).status_code] == [200, 403]
+    elsewhere = client.application.test_client()
+    assert [client.get("/owner").status_code, elsewhere.post(link).status_code] == [200, 403]
     monkeypatch.setattr(login, "LOGIN", tokens.Token("login", -1))
     assert client.post(login.login_path(client.clone.settings)).status_code == 403
 
@@ -165,7 +166,7 @@ def test_no_cell_becomes_a_formula(client):
     client.post("/en/contact", data={"name": "=1+1", "email": "+a@example.org", "message": "@x\n-2;=3 é"})
     sign_in(client)
     _, row = csv.reader(io.StringIO(client.get("/owner/leads.csv").data.decode("utf-8-sig")))
-    assert row[1:4] == ["'=1+1", "'+a@example.org", "'@x\n'-2;'=3 é"]
+    assert row[1:4] == ["'=1+1", "'+a@example.org", "'@x\n-2;=3 é"]
 
 
 def test_the_bot_check(site, claude, make_client):

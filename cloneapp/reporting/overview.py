@@ -8,7 +8,7 @@ from cloneapp.answering.events import Outcome
 from cloneapp.answering.status import Status, current_status
 from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
-from cloneapp.store import figures, spend
+from cloneapp.store import activity, spend
 from cloneapp.store.retention import DAY
 from cloneapp.store.spend import MICROS
 
@@ -50,7 +50,7 @@ class Overview:
 def overview(clone: Clone) -> Overview:
     """The figures of the last 30 days, and the present status. Raises StoreUnavailable."""
     now = time.time()
-    found = figures.since(clone.store, now - now % DAY - (DAYS - 1) * DAY)
+    found = activity.since(clone.store, now - now % DAY - (DAYS - 1) * DAY)
     dates = [spend.day_key(now - ago * DAY) for ago in reversed(range(DAYS))]
     times = sorted(found.first_words_ms)
     content_troubles = _content_troubles(clone)

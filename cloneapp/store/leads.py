@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select, text
 
 from cloneapp.store import counters, outbox
 from cloneapp.store.database import Store, StoreUnavailable
-from cloneapp.store.tables import alerts, leads
+from cloneapp.store.tables import alerts, leads, questions
 
 _REFUSED = "lead_refused"  # a counter
 _REFUSED_SECONDS = 3600
@@ -37,6 +37,13 @@ def add(connection: Connection, lead: Lead) -> bool:
 def everyone(store: Store) -> list[Lead]:
     with store.read() as connection:
         return [Lead(**row) for row in connection.execute(select(leads).order_by(leads.c.at.desc())).mappings()]
+
+
+def deleted_conversations(store: Store) -> set[str]:
+    """The conversations that a lead points to and that are no longer kept."""
+    is_kept = select(questions.c.id).where(questions.c.conversation == leads.c.conversation).exists()
+    with store.read() as connection:
+        return set(connection.scalars(select(leads.c.conversation).where(leads.c.conversation != "", ~is_kept)))
 
 
 def remove(store: Store, lead_id: str) -> None:

@@ -1,14 +1,26 @@
 """The record of each question, and the saved answers to the example questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, insert, or_, select, text, update
+from sqlalchemy import ColumnElement, Row, and_, delete, func, insert, or_, select, text, update
 
+from cloneapp.background import offload
+from cloneapp.languages.folding import fold
 from cloneapp.store.database import LONG_SECONDS, Store
 from cloneapp.store.tables import questions, saved_answers
 
+_Texts = Row[float, str, str, str]  # when it was asked, its id, the question and the answer
+_MOST_WORDS = 10  # in a search
+_BATCH = 500  # questions read at a time, between which other requests are served
+_NEEDS_AN_ANSWER = and_(
+    or_(questions.c.outcome == "deflect", questions.c.unverified != "", questions.c.thumb < 0),
+    ~questions.c.handled,
+    questions.c.question != "",
+    questions.c.route != "fit",
+)
 _SAVE = text("""
     INSERT INTO saved_answers (key, fingerprint, answer) VALUES (:key, :fingerprint, :answer)
     ON CONFLICT (key) DO UPDATE SET fingerprint = :fingerprint, answer = :answer
@@ -48,25 +60,70 @@ def _find(store: Store, *where: ColumnElement[bool], limit: int, offset: int = 0
         return [Record(**row) for row in connection.execute(newest).mappings()]
 
 
+def with_ids(store: Store, ids: Sequence[str]) -> list[Record]:
+    """Those of these questions that are still kept, newest first."""
+    return _find(store, questions.c.id.in_(ids), limit=len(ids))
+
+
 def search(store: Store, words: str, outcome: str, limit: int, offset: int) -> list[Record]:
-    columns = questions.c["question", "answer", "id"]
-    where = [or_(*(column.icontains(word, autoescape=True) for column in columns)) for word in words.split()[:10]]
-    return _find(store, *where, *([questions.c.outcome == outcome] if outcome else []), limit=limit, offset=offset)
+    """The questions that hold every word in their text, answer or id, whatever the case or accents. Newest first."""
+    where = [questions.c.outcome == outcome] if outcome else []
+    wanted = fold(words).casefold().split()[:_MOST_WORDS]
+    if not wanted:
+        return _find(store, *where, limit=limit, offset=offset)
+    # SQLite knows the case of ASCII only, and neither store drops accents, so the words are compared here.
+    found: list[str] = []
+    for batch in _texts_in_batches(store, where):
+        found += offload(partial(_ids_holding, wanted, batch))
+        if len(found) >= offset + limit:
+            break
+    return with_ids(store, found[offset : offset + limit])
+
+
+def _texts_in_batches(store: Store, where: Sequence[ColumnElement[bool]]) -> Iterator[Sequence[_Texts]]:
+    c = questions.c
+    newest = select(c.at, c.id, c.question, c.answer).where(*where).order_by(c.at.desc(), c.id.desc()).limit(_BATCH)
+    query = newest
+    while True:
+        with store.read(seconds=LONG_SECONDS) as connection:
+            batch = connection.execute(query).all()
+        if not batch:
+            return
+        yield batch
+        last = batch[-1]
+        query = newest.where(c.at <= last.at, or_(c.at < last.at, c.id < last.id))
+
+
+def _ids_holding(words: Sequence[str], rows: Sequence[_Texts]) -> list[str]:
+    texts = {row.id: fold(f"{row.id} {row.question} {row.answer}").casefold() for row in rows}
+    return [question_id for question_id, text in texts.items() if all(word in text for word in words)]
 
 
 def conversation(store: Store, conversation_id: str) -> list[Record]:
+    """One conversation's questions, oldest first."""
     return _find(store, questions.c.conversation == conversation_id, limit=500)[::-1]
 
 
 def needing_an_answer(store: Store, limit: int) -> list[Record]:
-    c = questions.c
-    failed = or_(c.outcome == "deflect", c.unverified != "", c.thumb < 0)
-    return _find(store, failed, ~c.handled, c.question != "", c.route != "fit", limit=limit)
+    """The newest of the deflected, unverified and thumbed-down questions that the owner has not handled."""
+    return _find(store, _NEEDS_AN_ANSWER, limit=limit)
+
+
+def count_needing_an_answer(store: Store) -> int:
+    with store.read(seconds=LONG_SECONDS) as connection:
+        return connection.scalar(select(func.count()).select_from(questions).where(_NEEDS_AN_ANSWER)) or 0
 
 
 def rate(store: Store, question_id: str, thumb: int) -> None:
+    """Records a visitor's thumb. A thumb down also withdraws the saved answer to that question."""
+    c = questions.c
     with store.write() as connection:
-        connection.execute(update(questions).where(questions.c.id == question_id).values(thumb=thumb))
+        before = connection.execute(select(c.question, c.thumb).where(c.id == question_id)).first()
+        connection.execute(update(questions).where(c.id == question_id).values(thumb=thumb))
+        if before and thumb < 0 <= before.thumb:
+            keys = connection.scalars(select(saved_answers.c.key)).all()
+            withdrawn = [key for key in keys if key.partition(":")[2] == before.question]
+            connection.execute(delete(saved_answers).where(saved_answers.c.key.in_(withdrawn)))
 
 
 def mark_handled(store: Store, ids: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from cloneapp.store.tables import calls, leads, questions
 
 
 @dataclass
-class Figures:
+class Activity:
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by day and outcome
     failures: Counter[str] = field(default_factory=Counter)  # by day, like `micros`
     micros: Counter[str] = field(default_factory=Counter)
@@ -23,23 +23,24 @@ class Figures:
     leads: int = 0
 
 
-def since(store: Store, start: float) -> Figures:
-    figures = Figures()
+def since(store: Store, start: float) -> Activity:
+    """What was asked, answered and spent from `start` on."""
+    activity = Activity()
     asked = select(*questions.c["at", "outcome", "failed", "writer", "first_words_ms", "sources"])
     paid = select(*calls.c["at", "purpose", "micros", "input_tokens", "cache_read_tokens", "cache_write_tokens"])
     with store.read(seconds=LONG_SECONDS) as connection:
         for row in connection.execute(asked.where(questions.c.at >= start)):
-            figures.outcomes[day_key(row.at), row.outcome] += 1
-            figures.failures[day_key(row.at)] += row.failed
-            figures.writers[row.writer] += 1
+            activity.outcomes[day_key(row.at), row.outcome] += 1
+            activity.failures[day_key(row.at)] += row.failed
+            activity.writers[row.writer] += 1
             posts = (source for source in row.sources if not source["path"].startswith("content/persona/"))
-            figures.cited.update({(source["title"], source["url"].partition("#")[0]) for source in posts})
+            activity.cited.update({(source["title"], source["url"].partition("#")[0]) for source in posts})
             if row.first_words_ms is not None:
-                figures.first_words_ms.append(row.first_words_ms)
+                activity.first_words_ms.append(row.first_words_ms)
         for call in connection.execute(paid.where(calls.c.at >= start)):
-            figures.micros[day_key(call.at)] += call.micros
+            activity.micros[day_key(call.at)] += call.micros
             if call.purpose == "answer":
-                figures.prompt_tokens += call.input_tokens + call.cache_read_tokens + call.cache_write_tokens
-                figures.cached_tokens += call.cache_read_tokens
-        figures.leads = connection.scalar(select(func.count()).select_from(leads).where(leads.c.at >= start)) or 0
-    return figures
+                activity.prompt_tokens += call.input_tokens + call.cache_read_tokens + call.cache_write_tokens
+                activity.cached_tokens += call.cache_read_tokens
+        activity.leads = connection.scalar(select(func.count()).select_from(leads).where(leads.c.at >= start)) or 0
+    return activity
