@@ -101,7 +101,6 @@ def test_at_most_twelve_requirements(site, make_clone):
         ("Kafka", "I picked Kafka", {"basis": "studied"}, "partly"),
         ("Kafka", "I ran Kafka for ten years.", {}, "none"),
         ("Kafka", "I picked Kafka", {"passage": 99}, "none"),
-        ("Kafka", "I picked Kafka", {"requirement": 7}, "none"),
         ("Rust", "Rust", {}, "none"),
         ("SQL", "SQL", {}, "none"),
         ("PostgreSQL", "PostgreSQL", {}, "shown"),

@@ -157,7 +157,9 @@ def prompt(question: str, locale: str, as_json: bool) -> None:
 def fit(file: str, locale: str, as_json: bool) -> None:
     """Check the job offer in FILE, or on standard input for -."""
     from cloneapp.answering.events import Done, Question
-    from cloneapp.fit.analysis import Report, analyse
+    from cloneapp.fit.analysis import analyse
+    from cloneapp.fit.printing import as_text
+    from cloneapp.fit.report import Report
 
     text = read_offer(file)
     clone, locale = _ready(locale)
@@ -168,17 +170,4 @@ def fit(file: str, locale: str, as_json: bool) -> None:
     if as_json:
         echo_json({"outcome": done.outcome} | {k: v for k, v in asdict(report).items() if k != "finished"})
         return
-
-    def say(key: str) -> str:
-        return clone.library.corpus.say(locale, f"fit_{key}")
-
-    echo(report.summary)
-    for row in report.rows:
-        marks = [say("essential" if row.essential else "optional"), *([say(row.verdict)] if row.verdict else [])]
-        echo(f"\n[{', '.join(marks)}] {row.requirement}")
-        if row.source:
-            echo(f"    “{row.quotation}”\n    {row.source.label} {row.source.date} {row.source.url}")
-    for condition in report.conditions:
-        echo(f"\n{say(condition.name)}\n    {say('offer_says')}: {condition.offer or say('not_found')}")
-        echo(f"    {say('i_say')}: {condition.mine or say('not_stated')}")
-    echo(f"\n{report.contact}")
+    echo(as_text(report, clone.library.corpus, locale))

@@ -31,7 +31,7 @@ class Finding:
 
 
 def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
-    """A claim can only go down. What is shown is the source's whole sentences, not the model's copy."""
+    """The verdict, lowered where the passage does not bear it out, and the whole sentences that were quoted."""
     if claim.verdict == "none" or claim.basis not in ("did", "studied") or not passage:
         return Finding("none")
     quotation = _sentences_holding(claim.quotation, passage)
@@ -44,6 +44,7 @@ def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
 
 
 def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
+    """False for a wish, a denial, and what the persona says that it is looking for."""
     sought = passage.document.kind == "persona" and phrases.topics["seeking"].label.search(
         fold(passage.section.heading)
     )
@@ -51,6 +52,7 @@ def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
 
 
 def _sentences_holding(quotation: str, passage: Passage) -> str:
+    """The passage's own sentences that a quotation overlaps, or "" when it is not there word for word."""
     sentences = own_sentences(passage.text)
     keys = [_words(sentence) for sentence in sentences]
     wanted = _words(plain(quotation[:1000]))

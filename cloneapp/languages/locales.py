@@ -24,6 +24,9 @@ PhraseList = Intent | Literal[
     "hostile", "takeover", "suspicious", "chore", "opinion", "listing", "addressed", "open_question", "why", "how",
     "has_used", "refers_back", "new_topic", "stance", "either", "wish", "denial", "study", "offer", "offer_essential",
     "offer_optional", "offer_duties", "offer_boilerplate", "offer_heading", "offer_demand", "offer_start",
+    "offer_need", "offer_applying", "offer_placeholder", "offer_company", "offer_perk", "offer_strong", "offer_ideally",
+    "offer_and", "offer_examples", "offer_points_back", "offer_title", "offer_no_condition", "offer_filler",
+    "offer_spoken", "offer_degree", "offer_leading", "offer_own_work", "denial_label", "denial_around",
 ]  # fmt: skip
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 

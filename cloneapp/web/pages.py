@@ -37,7 +37,8 @@ def translations(document: Document | None = None) -> list[dict[str, Any]]:
     """This page in each language that the owner writes in. `exact` is false where its text is not translated."""
     site = corpus()
     versions = translations_of(document, site) if document else {}
-    endpoint = request.endpoint if request.endpoint in _IN_EVERY_LOCALE else None
+    page = "fit.form" if request.blueprint == "fit" else request.endpoint  # a posted offer is on the form's page
+    endpoint = page if page in _IN_EVERY_LOCALE else None
     found = []
     for code in site.written_locales:
         if document:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import get_args
 
-from cloneapp.answering.events import MAX_QUESTION_CHARS, Question
+from cloneapp.answering.events import Question
 from cloneapp.answering.triage import offers, topics, wording
 from cloneapp.answering.triage.language import language_of
 from cloneapp.answering.triage.reading import Form, Reading, RouteName, Safety
@@ -29,7 +29,7 @@ def read(question: Question, index: Index, *, has_model: bool) -> Reading:
     corpus, phrases, text = index.corpus, index.corpus.profile.phrases, question.text
     language = question.locale if corpus.settings.pin_language else language_of(text, question.locale, corpus)
     locale = language if language in corpus.locales else question.locale
-    if is_offer(text, phrases):  # an offer is only data, whatever it says
+    if offers.is_offer(text, phrases):  # an offer is only data, whatever it says
         return Reading("ok", "fit", language, locale, needs_router=False)
     is_takeover = phrases.found("takeover", text)
     if phrases.found("hostile", text) or (is_takeover and not has_model):
@@ -46,10 +46,6 @@ def read(question: Question, index: Index, *, has_model: bool) -> Reading:
         safety="ok" if has_model else safety,
         suspicious=is_takeover or safety != "ok" or phrases.found("suspicious", text),
     )
-
-
-def is_offer(text: str, phrases: Phrases) -> bool:
-    return len(text) > MAX_QUESTION_CHARS or (len(text.encode()) > 100 and offers.looks_like_one(text, phrases))
 
 
 def is_bare_url(text: str) -> bool:

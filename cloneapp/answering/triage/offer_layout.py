@@ -1,0 +1,154 @@
+"""Cuts a job offer into lines, and groups them by the kind of heading that they stand under."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cloneapp.corpus.prose import plain, without_templates
+from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import PhraseList, Phrases
+
+Kind = Literal["boilerplate", "optional", "essential", "duties", "other"]
+CONDITIONS = ("location", "remote", "contract", "availability")
+LABEL = re.compile(r"([\w' /-]{2,40}?) ?[:：] ?\|?\s*(.*)")
+_HEADING_WORDS: dict[Kind, PhraseList] = {
+    "boilerplate": "offer_boilerplate",
+    "optional": "offer_optional",
+    "essential": "offer_essential",
+    "duties": "offer_duties",
+}
+_BULLET = re.compile(r"(?:[-*+–—]|\d{1,2}[.)])\s+|(?:[•・●◦▪·‣○➢➤►✓✔✅→\uf0b7\uf0a7]\ufe0f?|-(?=[^\W\d]))\s*")
+_MARKED_HEADING = re.compile(r"[#【■◆▼＜《].*|\*\*[^*]+\*\*:?|[^.:]+[:：]")
+_HEADING_MARKS = "#【】■◆▼＜＞<>《》:：?! "
+_LIST_SEPARATOR = re.compile(r"[,;、] ?(?![^(]*\))")
+_HEADER_COMMENT = re.compile(r"(?m)^#.*|(?<=\s)# .*")
+_LONGEST_LINE = 1200
+_LONGEST_HEADING = 45
+_LONGEST_LABEL = 3  # words
+_WRAPPED_LINE = 60  # a shorter line was not broken for its length
+# A heading's depth is its number of `#`. Other marks rank below all of those.
+_STANDING_ALONE, _BOLD, _WITH_A_COLON = 7, 8, 9
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    is_item: bool  # a bullet, or one of the values after a label
+
+
+@dataclass
+class OfferSection:
+    kind: Kind
+    depth: int
+    is_inherited: bool = False  # its own heading does not say what kind it is
+    lines: list[Line] = field(default_factory=list)
+
+
+def lines_of(offer: str) -> list[str]:
+    """Each bullet or paragraph on one line. An offer copied from its source file loses its comments."""
+    text = re.sub(r"(?s)\A---\n.*?\n---$", lambda header: _HEADER_COMMENT.sub("", header[0]), offer, flags=re.M)
+    lines = [""]
+    for line in map(str.strip, without_templates(text).split("\n")):
+        above = lines[-1]
+        is_open = len(above) > _WRAPPED_LINE and above[-1] not in ".!?:。：" and not above.startswith("#")
+        if is_open and re.match(r"[a-z(\[](?![\w ]*: )", line):
+            lines[-1] += f" {line}"
+        else:
+            lines.append(line)
+    return [line[:_LONGEST_LINE] for line in lines if re.search(r"\w", line)]
+
+
+def plain_text(line: str) -> str:
+    """A line without its bullet, heading marks or Markdown."""
+    if bullet := _BULLET.match(line):
+        line = line[bullet.end() :]
+    line = re.sub(r"^【([^】]+)】\s*(?=\w)", r"\1：", line)
+    return re.sub(r"^[#■◆▼>【\s]+|[】\s]+$|`", "", plain(line))
+
+
+def is_heading(line: str) -> bool:
+    """Whether a line is marked as a heading, whatever it says."""
+    text = plain_text(line)
+    is_short = len(text) <= _LONGEST_HEADING or line.startswith("#")
+    return is_short and bool(_MARKED_HEADING.fullmatch(line)) and not _BULLET.match(line)
+
+
+def condition_named(label: str, phrases: Phrases) -> str:
+    """The one of `CONDITIONS` that a label or a heading such as "Start date" stands for, or ""."""
+    words = fold(label).replace("_", " ")
+    if len(words.split()) > _LONGEST_LABEL:
+        return ""
+    return next((name for name in CONDITIONS if phrases.topics[name].label.search(words)), "")
+
+
+def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
+    """The offer's sections in order. The first one holds what stands before any heading."""
+    sections = [OfferSection("other", depth=0)]
+    for number, line in enumerate(lines_of(offer)):
+        text = plain_text(line)
+        label = LABEL.fullmatch(text)
+        kind = _kind_of_heading(line, phrases, may_be_the_title=number == 0)
+        if kind is None:
+            sections[-1].lines.append(Line(text, is_item=bool(_BULLET.match(line))))
+            continue
+        section = _opened(kind, line, sections, phrases)
+        if label and label[2]:
+            section.lines += [Line(value, is_item=True) for value in _LIST_SEPARATOR.split(label[2])]
+        sections.append(section)
+        if section.lines and kind == "boilerplate":  # "Compensation: 60,000" is one line, not what follows it
+            sections.append(OfferSection("other", section.depth))
+    return sections
+
+
+def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> Kind | None:
+    """What a line opens, or None when it is no heading."""
+    text = plain_text(line[:200])
+    if _BULLET.match(line):
+        return None
+    if text.endswith(":") and phrases.found("offer_applying", text):
+        return "boilerplate"
+    label = LABEL.fullmatch(text)
+    title = fold(label[1] if label else text).replace("_", " ").strip(_HEADING_MARKS)
+    if (len(title) > _LONGEST_HEADING and not line.startswith("#")) or title.endswith((".", "。")):
+        return None
+    kind = next((kind for kind, words in _HEADING_WORDS.items() if phrases.found(words, title)), None)
+    if kind and _has_only_heading_words(title, phrases):
+        return kind
+    if label and label[2]:  # "Cloud experience: AWS" is a requirement, not a heading
+        return kind if kind in ("boilerplate", "optional") else None
+    if is_heading(line) or (kind and line.isupper()):
+        is_job_title = may_be_the_title and line.startswith("# ")
+        return kind if kind and not is_job_title else "other"
+    return None
+
+
+def _has_only_heading_words(title: str, phrases: Phrases) -> bool:
+    """With nothing to mark it, "Strong Java skills" must be told from "Technical skills" by its other words."""
+    for words in _HEADING_WORDS.values():
+        title = phrases[words].sub(" ", title)
+    return not re.search(r"\w", phrases["offer_heading"].sub(" ", title))
+
+
+def _opened(kind: Kind, line: str, above: list[OfferSection], phrases: Phrases) -> OfferSection:
+    """The section that a heading opens. A sub-heading such as "Backend" has the kind of its parent."""
+    depth = _depth(line)
+    parent = next((section for section in reversed(above) if section.depth < depth), above[0])
+    previous = above[-1]
+    # Headings that are all marked alike show their rank by their order alone.
+    may_be_under_previous = depth == _WITH_A_COLON or previous.is_inherited or not previous.lines
+    if depth == previous.depth and depth >= _STANDING_ALONE and may_be_under_previous:
+        parent = previous
+    if kind == "other" and condition_named(plain_text(line).strip(_HEADING_MARKS), phrases):
+        return OfferSection(kind, depth)
+    is_vague = kind == "essential" and not phrases.found("offer_strong", line)
+    if kind == "other" or (is_vague and parent.kind == "optional" and parent.depth < depth):
+        return OfferSection(parent.kind, depth, is_inherited=True)
+    return OfferSection(kind, depth)
+
+
+def _depth(line: str) -> int:
+    if line.startswith("#"):
+        return min(len(line) - len(line.lstrip("#")), _STANDING_ALONE - 1)
+    if line.startswith(("**", "▼", "＜")):
+        return _BOLD
+    return _WITH_A_COLON if LABEL.fullmatch(line) else _STANDING_ALONE

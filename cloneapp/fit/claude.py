@@ -1,0 +1,103 @@
+"""The two model calls of a fit report: reading the offer, and judging the evidence."""
+
+from collections.abc import Generator, Iterable, Sequence
+
+from pydantic import BaseModel
+
+from cloneapp.answering.events import Question
+from cloneapp.corpus.documents import Passage, passages_of
+from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.fit.claims import Claim, Finding, check
+from cloneapp.fit.conditions import as_plain_condition
+from cloneapp.fit.requirements import LONGEST, Requirement
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Allowance, Pulse, task
+from cloneapp.resources import prompt_text
+
+_MAX_TOKENS = 6000  # half of it is room for thinking
+_MOST_REQUIREMENTS = 30
+_MOST_SEARCHES, _LONGEST_SEARCH = 4, 120
+_LONGEST_PASSAGE = 1500
+
+
+class _Asked(BaseModel):
+    text: str
+    essential: bool
+    searches: list[str]
+
+
+class _Conditions(BaseModel):
+    location: str
+    remote: str
+    contract: str
+    availability: str
+
+
+class _Offer(BaseModel):
+    requirements: list[_Asked]
+    conditions: _Conditions
+
+
+class _Claims(BaseModel):
+    claims: list[Claim]
+
+
+def read_offer(
+    model: Model, offer: Question, corpus: Corpus, allowance: Allowance
+) -> Generator[Pulse, None, tuple[list[Requirement], dict[str, str]]]:
+    """Returns the requirements, the essential first, and the conditions that really are the offer's own words."""
+    instructions = prompt_text("fit_requirements").format(
+        language=offer.locale, languages=", ".join(corpus.written_locales), most=_MOST_REQUIREMENTS
+    )
+    model_name = corpus.settings.triage_model or corpus.settings.model
+    request = task("requirements", model_name, _MAX_TOKENS, instructions, {"offer": offer.text})
+    reply = yield from model.structured(request, _Offer, allowance)
+    requirements = [_requirement(asked) for asked in reply.requirements if asked.text.strip()]
+    requirements.sort(key=lambda requirement: not requirement.essential)
+    text = " ".join(offer.text.split())
+    conditions = {
+        name: as_plain_condition(words) for name, words in reply.conditions if words and " ".join(words.split()) in text
+    }
+    return requirements[:_MOST_REQUIREMENTS], conditions
+
+
+def _requirement(asked: _Asked) -> Requirement:
+    searches = tuple(search[:_LONGEST_SEARCH] for search in asked.searches[:_MOST_SEARCHES])
+    return Requirement(shorten(asked.text, LONGEST), asked.essential, searches)
+
+
+def judge(
+    model: Model,
+    requirements: Sequence[Requirement],
+    found: Iterable[Passage],
+    locale: str,
+    corpus: Corpus,
+    allowance: Allowance,
+) -> Generator[Pulse, None, list[Finding | None]]:
+    """Returns a checked finding for each requirement, or None for one that the reply leaves out."""
+    personas = (corpus.persona(locale).document, *corpus.untranslated_personas(locale))
+    persona = [passage for document in personas for passage in passages_of(document)]
+    others = (passage for passage in found if passage.document.kind != "persona")
+    passages = dict(enumerate(dict.fromkeys([*persona, *others]), 1))
+    numbered = dict(enumerate(requirements, 1))
+    material = {
+        "requirements": [{"number": number, "text": asked.text} for number, asked in numbered.items()],
+        "passages": [_material(number, passage) for number, passage in passages.items()],
+    }
+    settings = corpus.settings
+    request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
+    reply = yield from model.structured(request, _Claims, allowance)
+    findings = {
+        claim.requirement: check(claim, passages.get(claim.passage), corpus.profile.phrases) for claim in reply.claims
+    }
+    return [findings.get(number) for number in numbered]
+
+
+def _material(number: int, passage: Passage) -> dict[str, object]:
+    """Only the owner's own sentences: code and other people's words are no evidence."""
+    document = passage.document
+    text = " ".join(own_sentences(passage.text))
+    if document.kind != "persona":
+        text = shorten(text, _LONGEST_PASSAGE)
+    return {"id": number, "kind": document.kind, "title": passage.label, "date": str(document.date or ""), "text": text}

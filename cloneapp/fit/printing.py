@@ -1,0 +1,49 @@
+"""Writes a fit report as plain text, for the command line."""
+
+from collections.abc import Callable
+
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.fit.report import Condition, Report, Row
+
+_Say = Callable[[str], str]
+
+
+def as_text(report: Report, corpus: Corpus, locale: str) -> str:
+    """The report in the order of its page, with a blank line between parts."""
+
+    def say(key: str) -> str:
+        return corpus.say(locale, f"fit_{key}")
+
+    parts = []
+    if report.date:
+        parts.append(f"{report.title}\n{corpus.say(locale, 'fit_checked_on', date=report.date)}")
+    parts += [_skills(report, say), report.summary]
+    parts += [_row(row, report, say) for row in report.rows]
+    if report.left_out:
+        parts.append("\n    ".join([say("left_out"), *report.left_out]))
+    parts += [_condition(condition, say) for condition in report.conditions]
+    parts.append(report.contact)
+    return "\n\n".join(part for part in parts if part)
+
+
+def _skills(report: Report, say: _Say) -> str:
+    found = [skill.name for skill in report.skills_found]
+    groups = {"skills_found": found, "skills_not_found": report.skills_not_found}
+    return "\n".join(f"{say(key)}: {', '.join(names)}" for key, names in groups.items() if names)
+
+
+def _row(row: Row, report: Report, say: _Say) -> str:
+    marks = [say("essential" if row.essential else "optional")]
+    if report.has_verdicts:
+        marks.append(say(row.verdict or "not_judged"))
+    lines = [f"[{', '.join(marks)}] {row.requirement}"]
+    if row.source:
+        lines.append(f"“{row.quotation}”")
+        lines.append(" ".join(filter(None, (row.source.label, row.source.date, row.source.url))))
+    return "\n    ".join(lines)
+
+
+def _condition(condition: Condition, say: _Say) -> str:
+    offer = f"{say('offer_says')}: {condition.offer or say('not_found')}"
+    mine = f"{say('i_say')}: {condition.mine or say('not_stated')}"
+    return "\n    ".join([say(condition.name), offer, mine])

@@ -1,0 +1,109 @@
+"""Finds the skills that a text names: technologies, ways of working, and whatever the persona lists."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from cloneapp.languages.folding import fold, unaccent
+from cloneapp.resources import packaged
+from cloneapp.settings import read_toml
+
+Style = Literal["list", "prose"]  # in prose, a sentence's first capital does not make a word a name
+_LIST_SEPARATOR = re.compile(r"[,;:/|·•・、。()（）]|\.(?:\s|$)|\s(?:and|or|et|ou|&)\s|および|または")
+_ADDRESS = re.compile(r"https?://\S+")
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    other_names: tuple[str, ...] = ()
+    ordinary_words: frozenset[str] = frozenset()  # those of its names that need their capitals: `Go`, `Spring`
+    is_tool: bool = True  # False for a way of working, such as code review
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.other_names)
+
+
+class Lexicon:
+    """A set of skills, ready to be looked for."""
+
+    def __init__(self, skills: Iterable[Skill]) -> None:
+        self.skills = tuple(skills)
+        self._by_name = {_key(name): skill for skill in reversed(self.skills) for name in skill.names}
+        longest_first = sorted(self._by_name, key=len, reverse=True)
+        choices = "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in longest_first) or "(?!)"
+        start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9}]\.)"  # not inside a word, nor a file's extension
+        end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)"  # `Python3` counts, but not English at `C1`
+        self._pattern = re.compile(f"{start}(?:{choices}){end}", re.IGNORECASE | re.ASCII)
+
+    def named_in(self, text: str, style: Style = "list") -> list[Skill]:
+        """The skills that a text names, in its order."""
+        text = _other_senses().sub(" _ ", _ADDRESS.sub(" ", unaccent(text)))
+        items = set(list_items(text)) if style == "list" else set()
+        found: dict[Skill, None] = {}
+        for match in self._pattern.finditer(text):
+            skill = self._by_name[_key(match[0])]
+            is_ordinary = _key(match[0]) in map(_key, skill.ordinary_words)
+            if not is_ordinary or match[0] in items or _is_written_as_a_name(match, skill, style):
+                found[skill] = None
+        return list(found)
+
+    def shown_by(self, skill: Skill) -> list[Skill]:
+        """The tools whose use shows a wider skill, as PostgreSQL shows SQL."""
+        return [self._by_name[_key(name)] for name in _data()["shown_by"].get(skill.name, ())]
+
+
+@lru_cache(maxsize=32)
+def lexicon_with(names: tuple[str, ...] = ()) -> Lexicon:
+    """The built-in skills, and a tool for each of `names` that is none of them."""
+    if not names:
+        return Lexicon(_built_in())
+    known = lexicon_with()
+    added = [_as_a_tool(name) for name in names if not known.named_in(name)]
+    return Lexicon([*known.skills, *added])
+
+
+def list_items(text: str) -> list[str]:
+    """The text cut at commas, slashes, brackets, "and" and "or"."""
+    return [item.strip() for item in _LIST_SEPARATOR.split(text) if item.strip()]
+
+
+def _as_a_tool(name: str) -> Skill:
+    """Nothing says whether `Notion` is an ordinary word too, so a name in that form keeps its capital."""
+    may_be_ordinary = name.isalpha() and name.isascii() and (name.istitle() or name.isupper())
+    return Skill(name, ordinary_words=frozenset([name] if may_be_ordinary else []))
+
+
+def _is_written_as_a_name(match: re.Match[str], skill: Skill, style: Style) -> bool:
+    if match[0] not in skill.ordinary_words and not match[0].isupper():
+        return False
+    if style == "list":
+        return True
+    opens_a_sentence = not match.string[: match.start()].strip()
+    return not (opens_a_sentence and re.match(r" [a-z]", match.string[match.end() :]))
+
+
+def _key(name: str) -> str:
+    return fold(name).replace("-", " ")
+
+
+@cache
+def _data() -> Mapping[str, Any]:
+    return read_toml(packaged("fit") / "skills.toml")
+
+
+@cache
+def _other_senses() -> re.Pattern[str]:
+    return re.compile("|".join(rf"(?<![a-z]){pattern}" for pattern in _data()["other_senses"]), re.IGNORECASE)
+
+
+def _built_in() -> Iterator[Skill]:
+    for entry in _data()["tools"].split(","):
+        written = [name.strip() for name in entry.split("=")]
+        name, *others = (name.removeprefix("*") for name in written)
+        yield Skill(name, tuple(others), frozenset(name[1:] for name in written if name.startswith("*")))
+    for name, wordings in _data()["practices"].items():
+        yield Skill(name, tuple(wordings), is_tool=False)
