@@ -40,9 +40,10 @@
     return;
   }
 
-  const [chat, log, send, stop] = ["ask-my-clone", "chat-log", "chat-send", "chat-stop"].map(byId);
+  const [chat, log, state, send, stop] = ["ask-my-clone", "chat-log", "chat-state", "chat-send", "chat-stop"].map(byId);
   const field = form.elements.question;
   const key = `cloneapp:${form.getAttribute("hx-post")}`;
+  const DOUBLE_CLICK_MS = 400;
   let asked, wasTyped, firstWordsAt, following = true, lastTop = 0;
   chat.classList.add("live");
 
@@ -65,7 +66,15 @@
   function markCutShort(turn) {
     const mark = byId("chat-cut").content.cloneNode(true);
     mark.querySelector("button").value = asked;
-    turn.querySelector("footer").replaceChildren(mark);
+    turn.querySelector(".stages")?.remove();
+    turn.querySelector("footer").prepend(mark);
+  }
+
+  // Whichever way the visitor goes to the contact form, the message keeps this conversation.
+  function tieContactForm() {
+    const token = [...log.querySelectorAll("[data-conversation]")].at(-1)?.dataset.conversation ?? "";
+    storage((s) => s.setItem("cloneapp:conversation", token));
+    document.querySelectorAll("header a[href*='/contact']").forEach((link) => (link.search = token && `after=${token}`));
   }
 
   function save() {
@@ -75,14 +84,16 @@
       turn.classList.remove("open");
       return turn.outerHTML;
     });
-    storage((s) => s.setItem(key, JSON.stringify({ html: turns.join(""), history: form.elements.history.value })));
+    storage((s) => s.setItem(key, JSON.stringify({ html: turns.join(""), state: state.innerHTML, draft: field.value })));
   }
 
   const kept = storage((s) => JSON.parse(s.getItem(key)));
-  if (kept && !log.querySelector(".turn")) {
+  if (kept?.state && !log.querySelector(".turn")) {
     log.insertAdjacentHTML("beforeend", kept.html);
-    form.elements.history.value = kept.history;
+    state.innerHTML = kept.state;
+    field.value ||= kept.draft;
     htmx.process(log);
+    if (kept.html) tieContactForm();
   }
   follow();
   addEventListener("pagehide", save);
@@ -97,7 +108,17 @@
     const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
     following = atEnd || (following && log.scrollTop >= lastTop);
   });
-  stop.addEventListener("click", () => htmx.trigger(form, "htmx:abort"));
+  log.addEventListener("focusin", (event) => (following &&= !event.target.matches(".proof")));
+
+  // The second click of two lands on whatever took the first button's place: Stop, Send, or another question.
+  const isSecondClick = (event) => event.detail > 1 && event.target.closest("#chat-form button, [form=chat-form]");
+  chat.addEventListener("click", (event) => isSecondClick(event) && event.preventDefault(), true);
+  form.addEventListener("submit", (event) => {
+    if (!event.submitter) return;
+    stop.ariaDisabled = true;
+    setTimeout(() => (stop.ariaDisabled = null), DOUBLE_CLICK_MS);
+  });
+  stop.addEventListener("click", (event) => event.defaultPrevented || stop.ariaDisabled || htmx.trigger(form, "htmx:abort"));
   byId("chat-new").addEventListener("click", (event) => {
     event.preventDefault();
     htmx.trigger(form, "htmx:abort");
@@ -105,6 +126,7 @@
     notice.replaceChildren();
     form.elements.history.value = "";
     save();
+    tieContactForm();
     field.focus();
   });
 
@@ -139,6 +161,7 @@
     byId("chat-spoken").textContent = [...turn.querySelectorAll(".answer, .flag")].map((part) => part.innerText).join(" ");
     follow();
     save();
+    tieContactForm();
   });
 
   if (document.querySelector(".embedded")) {

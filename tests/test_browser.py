@@ -67,6 +67,7 @@ def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, 
     assert len(claude.answers) == 1
 
     chat.click(".sources a")
+    chat.get_by_role("link", name="Read it in full").click()
     chat.get_by_role("link", name="Ask my clone").click()
     chat.get_by_role("button", name="Helpful", exact=True).click()
     expect(chat.locator(".thumbs")).to_contain_text("Thank you")
@@ -89,7 +90,7 @@ def test_keys(chat, claude):
     answered(chat)
     expect(chat.locator(FIELD)).to_be_focused()
     expect(chat.locator(FIELD)).to_have_value("てんしょく\n")
-    assert [request["messages"][0]["content"] for request in claude.answers] == ["Are you open to remote work?"]
+    assert [request["messages"][0]["content"] for request in claude.answers] == ["What is “Why we picked Kafka” about?"]
 
 
 def test_stop_then_a_broken_stream_then_retry(chat, claude):
@@ -104,6 +105,70 @@ def test_stop_then_a_broken_stream_then_retry(chat, claude):
         chat.get_by_role("button", name="Try again").last.click()
     expect(chat.locator(".answer").last).to_contain_text("for its replay")
     assert [len(request["messages"]) for request in claude.answers] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("gap_ms", [40, 120, 200])
+def test_two_clicks_on_send_ask_once(chat, claude, gap_ms):
+    claude.says("Some words ", "and the end.", gate=(gate := threading.Event()))
+    chat.locator(FIELD).fill("Kafka?")
+    # Timed inside the page, so that a busy machine cannot stretch the gap.
+    chat.evaluate(
+        """gap => new Promise(done => {
+            const shown = () => document.querySelector("#chat-form button:not([hidden])");
+            shown().click();
+            setTimeout(() => done(shown().click()), gap);
+        })""",
+        gap_ms,
+    )
+    expect(chat.locator(".answer")).to_contain_text("Some words")
+    gate.set()
+    answered(chat)
+    assert (chat.locator(".flag").count(), len(claude.answers)) == (0, 1)
+
+
+def test_a_stopped_turn_keeps_its_sources_and_is_followed_up(chat, claude):
+    claude.script = [Reply(["I picked Kafka [1]. Then we "], "hang"), Reply()]
+    send(chat, "Kafka?")
+    chat.click(".citation")
+    expect(chat.locator(".proof:visible")).to_contain_text("outgrown cron")
+    chat.click("#chat-stop")
+    expect(chat.locator(".flag")).to_contain_text("cut short")
+    chat.reload()
+    expect(chat.locator(".sources")).to_contain_text("Why we picked Kafka")
+    send(chat, "How long did it take?")
+    answered(chat)
+    question, answer, _ = claude.answers[1]["messages"]
+    assert (question["content"], answer["content"][:15]) == ("Kafka?", "I picked Kafka.")
+
+
+def test_a_citation_or_a_source_shows_its_passage_in_place(chat, claude):
+    claude.says("I picked Kafka [1].\n\nI live in Leeds [0].")
+    send(chat, "Kafka?")
+    answered(chat)
+    chat.locator(FIELD).fill("Half a quest")
+    proof, citation = chat.locator(".proof:visible"), chat.locator(".citation").first
+    citation.press("Enter")
+    expect(proof).to_be_focused()
+    for text in ("Why we picked Kafka", "2021-03-04", "outgrown cron"):
+        expect(proof).to_contain_text(text)
+    chat.keyboard.press("Escape")
+    expect(citation).to_be_focused()
+    expect(proof).to_have_count(0)
+
+    chat.locator(".sources").get_by_role("link", name="About").click()
+    expect(proof.locator("blockquote")).to_have_text("Location: Leeds, UK")
+    with chat.expect_navigation():
+        proof.get_by_role("link").click()
+    expect(chat.locator(FIELD)).to_have_value("Half a quest")
+
+
+def test_a_lead_keeps_its_conversation_by_way_of_other_pages(chat):
+    send(chat, "Kafka?")
+    answered(chat)
+    token = chat.locator(".turn").get_attribute("data-conversation")
+    for name in ("Posts", "Contact"):
+        chat.locator("header.site").get_by_role("link", name=name, exact=True).click()
+    expect(chat.locator("[name=after]")).to_have_value(token)
 
 
 def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):
@@ -159,7 +224,25 @@ def test_the_bot_check_passes_once_and_renews_itself(site, claude, page):
         for count in (1, 2):
             send(page, "Kafka?")
             answered(page, count)
+            page.reload()
         assert (len(claude.answers), len(checks), page.context.cookies()) == (2, 2, [])
+
+
+def test_while_the_bot_check_hangs_progress_shows_and_stop_works_and_quotes_follow(site, claude, page):
+    with serving(site.path, CLONE_BOT_CHECK="true") as server:
+        page.route("**/check", lambda _: None)
+        page.clock.install()
+        page.goto(f"{server.url}/en/about")
+        send(page, "Why Kafka?")
+        expect(page.locator("#notice")).to_contain_text("Checking your browser")
+        page.click("#chat-stop")
+        expect(page.locator("#notice")).to_be_empty()
+        expect(page.locator(FIELD)).to_have_value("Why Kafka?")
+        page.click("#chat-send")
+        expect(page.locator("#notice")).to_contain_text("Checking your browser")
+        page.clock.fast_forward("00:20")
+        expect(page.locator(".answer")).to_contain_text("Quoting")
+        page.unroute_all(behavior="ignoreErrors")
 
 
 def test_the_bubble_on_another_origin(site, claude, page):
@@ -218,6 +301,7 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
         for count, question in enumerate(("Why Kafka?", "Cobol?"), 1):
             send(page, question)
             answered(page, count)
+        page.click(".citation")
         audit()
         page.goto(f"{server.url}/fr/fit")
         page.fill("#offer", "Profil\n- Kafka\n- Cobol")

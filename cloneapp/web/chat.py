@@ -1,23 +1,28 @@
 """Asking from the page, with or without JavaScript."""
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from collections.abc import Sequence
+
+from flask import Blueprint, Response, abort, g, redirect, render_template, request, url_for
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question, Turn, new_id
+from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question, Source
+from cloneapp.answering.proof import Proof, proofs
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import questions
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
-from cloneapp.web.context import clone, is_embedded, is_htmx, locale, say, typed
-from cloneapp.web.reply import Reply
+from cloneapp.web.context import clone, index, is_embedded, is_htmx, locale, say, typed
+from cloneapp.web.conversation import ShownTurn, posted_conversation
+from cloneapp.web.reply import Reply, rules_for
 from cloneapp.web.security import visitor
-from cloneapp.web.tokens import CONVERSATION, FEEDBACK, HISTORY
+from cloneapp.web.tokens import CONVERSATION, FEEDBACK
 
 blueprint = Blueprint("chat", __name__, url_prefix="/<locale:locale>")
 blueprint.before_request(streams.refuse_when_full)
+_THUMBS = {"up": 1, "down": -1}
 
 
 @blueprint.app_template_global()
@@ -26,23 +31,35 @@ def feedback_token(question: Question) -> str:
 
 
 @blueprint.app_template_global()
+def conversation_token(question: Question) -> str:
+    """What ties a lead to the conversation that this question is part of."""
+    return CONVERSATION.sign(clone().settings, question.conversation)
+
+
+@blueprint.app_template_global()
 def contact_url(question: Question) -> str:
-    return url_for("contact.form", after=CONVERSATION.sign(clone().settings, question.conversation))
+    return url_for("contact.form", after=conversation_token(question))
+
+
+@blueprint.app_template_global()
+def proofs_of(answer: str, sources: Sequence[Source], skip: int = 0) -> list[Proof]:
+    return proofs(answer, sources, index(), skip=skip)
+
+
+@blueprint.app_template_global()
+def answer_html(turn: ShownTurn) -> Markup:
+    return render(turn.answer, rules_for(turn))
 
 
 @blueprint.app_template_filter()
 def unlinked(markdown: str) -> Markup:
+    """An answer with no links, for a site's own `chat/panel.html`."""
     return render(markdown, Rules(lambda _: None))
 
 
 def asked() -> str:
     """A clicked example or a retry comes as `preset`, beside whatever is being typed."""
     return typed("preset") or typed("question")
-
-
-def _conversation() -> tuple[str, tuple[Turn, ...]]:
-    conversation, turns = HISTORY.read(clone().settings, request.form.get("history", "")) or (new_id(), [])
-    return conversation, tuple(Turn(*turn) for turn in turns)
 
 
 def _page() -> str:
@@ -57,13 +74,16 @@ def ask() -> Response:
         raise errors.TurnedAway(400, say("empty_question"))
     if len(text) > limit:
         raise errors.TurnedAway(413, say("too_long", limit=limit))
-    conversation, history = _conversation()
-    question = Question(text, locale(), history, visitor=visitor(), may_spend=may_spend(), conversation=conversation)
+    conversation = posted_conversation(asked=text)
+    question = Question(
+        text, locale(), conversation.history, visitor=visitor(), may_spend=may_spend(), conversation=conversation.id
+    )
+    g.conversation = conversation.id
     events = pipeline.answer(clone(), question)
-    reply = Reply(question, events)
+    reply = Reply(question, conversation, events)
     if is_htmx():
         return streams.streamed(reply.fragments(), "text/event-stream", events)
-    page = streams.page_chunks(_page(), reply=reply, blocks=reply.blocks(), earlier=history)
+    page = streams.page_chunks(_page(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
     return streams.streamed(page, "text/html", events)
 
 
@@ -75,14 +95,25 @@ def back_to_the_chat() -> Redirect:
 @blueprint.post("/feedback")
 def feedback() -> str | tuple[str, int]:
     question_id = FEEDBACK.read(clone().settings, request.form.get("question", "")) or abort(400)
-    questions.rate(clone().store, question_id, {"up": 1, "down": -1}.get(request.form.get("thumb", "")) or abort(400))
-    return render_template("chat/rated.html") if is_htmx() else ("", 204)  # a 204 leaves the page as it is
+    questions.rate(clone().store, question_id, _THUMBS.get(request.form.get("thumb", "")) or abort(400))
+    if is_htmx():
+        return render_template("chat/rated.html")
+    if "history" not in request.form:
+        return "", 204  # which leaves the page as it is, when there is no conversation to draw it from
+    return _page_again(is_rated=True)
+
+
+def _page_again(**values: object) -> str:
+    """The page with the conversation that was posted, and no new turn."""
+    conversation = posted_conversation()
+    if conversation.earlier:
+        g.conversation = conversation.id
+    return render_template(_page(), history=conversation.signed(), earlier=conversation.earlier, **values)
 
 
 @blueprint.errorhandler(HTTPException)
 def _keep_the_question(error: HTTPException) -> Response:
     def page(notice: str) -> str:
-        state = {"typed": asked(), "history": request.form.get("history", ""), "earlier": _conversation()[1]}
-        return render_template(_page(), notice=notice, **state)
+        return _page_again(notice=notice, typed=asked())
 
     return errors.respond(error, page if request.endpoint == "chat.ask" else None)

@@ -3,6 +3,8 @@
 import logging
 import re
 import time
+from contextlib import suppress
+from typing import Any
 
 from flask import Blueprint, Response, g, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException
@@ -19,6 +21,25 @@ log = logging.getLogger(__name__)
 blueprint = Blueprint("contact", __name__, url_prefix="/<locale:locale>")
 _LIMITS = {"name": 200, "email": 254, "message": 5000}
 _EMAIL = re.compile(r"[\w.+'%=-]+@[\w-]+(?:\.[\w-]+)+")
+
+
+@blueprint.url_defaults
+def _carry_the_conversation(endpoint: str, values: dict[str, Any]) -> None:
+    """Every link to the form keeps the conversation that the page is part of, in whichever template it stands."""
+    if endpoint != "contact.form" or "after" in values or "sent" in values:
+        return
+    settings = clone().settings
+    if "conversation" in g:
+        values["after"] = CONVERSATION.sign(settings, g.conversation)
+    elif request.blueprint == "contact" and CONVERSATION.read(settings, after := _posted_after()):
+        values["after"] = after
+
+
+def _posted_after() -> str:
+    """The token of the conversation that led here. A body that was too large to read has none."""
+    with suppress(HTTPException):
+        return request.values.get("after", "")
+    return ""
 
 
 def _page(notice: str = "", faults: dict[str, str] | None = None) -> str:
@@ -59,7 +80,7 @@ def _typed_lead() -> leads.Lead:
         email=email,
         message=message,
         locale=locale(),
-        conversation=CONVERSATION.read(settings, request.values.get("after", "")) or "",
+        conversation=CONVERSATION.read(settings, _posted_after()) or "",
     )
 
 

@@ -65,7 +65,7 @@ def is_htmx() -> bool:
 
 
 def is_embedded() -> bool:
-    return request.endpoint == "pages.embed" or (request.endpoint == "chat.ask" and "embed" in request.args)
+    return request.endpoint == "pages.embed" or (request.blueprint == "chat" and "embed" in request.args)
 
 
 def tidy(text: str) -> str:

@@ -51,7 +51,7 @@ def page_metadata(document: Document | None = None) -> Metadata | None:
     if request.endpoint in _STRINGS:
         title, description = _STRINGS[request.endpoint]
         page = request.args.get("page", 1, type=int) if request.endpoint == "pages.posts" else 1
-        url = absolute(url_for(request.endpoint, page=page if page > 1 else None))
+        url = absolute(url_for(request.endpoint, page=page if page > 1 else None, after=None))
         return Metadata(f"{say(title)} · {name}", _description(say(description)), url)
     return None
 

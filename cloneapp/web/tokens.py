@@ -27,6 +27,7 @@ class Token:
 
 
 HISTORY = Token("history", 24 * _HOUR)
+UNFINISHED = Token("unfinished", 24 * _HOUR)
 FEEDBACK = Token("feedback", 24 * _HOUR)
 CONVERSATION = Token("conversation", 24 * _HOUR)
 PASS = Token("pass", _HOUR)
