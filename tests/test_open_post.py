@@ -3,12 +3,13 @@
 import json
 
 import pytest
+from bs4 import BeautifulSoup
 
 from cloneapp.answering.events import Turn
 from cloneapp.corpus.page_addresses import post_at
 from cloneapp.monitoring.stages import Stage
 from tests.fakes import triaged
-from tests.support import ask, events_of, run
+from tests.support import ask, events_of, field, run
 
 TEETH = """I spent a whole day at the surgery last winter, and came home with one tooth fewer and a long list of habits
 that the dentist wanted me to take up before the spring.
@@ -154,3 +155,24 @@ def test_an_answer_is_saved_for_its_own_post_only(site, claude, make_clone):
     ]:
         writers = [ask(clone, question, post=post, visitor="someone").writer for post in posts * 2]
         assert writers == ["claude"] * len(posts) + ["saved"] * len(posts)
+
+
+def test_the_frame_offers_questions_on_its_page_and_sends_the_address_along(client):
+    address = "https://www.blog.example/2019/%C3%A9t%C3%A9?ref=a&b#top"
+    frame = client.get("/embed", query_string={"locale": "en", "page": address}, follow_redirects=True).text
+    assert "What is “A day at the surgery” about?" in frame
+    assert field(frame, "page") == address
+    answer = client.post("/en/ask?embed=1", data={"question": "What is this post about?", "page": address}).text
+    assert "one tooth fewer" in answer
+    assert field(answer, "page") == address
+
+
+def test_an_unknown_address_is_only_text(client):
+    frame = client.get("/en/embed", query_string={"page": '"><b>'}).text
+    assert "<b>" not in frame
+    assert "<cite" not in frame
+
+
+def test_a_posts_own_page_leads_to_a_chat_about_it(client):
+    link = BeautifulSoup(client.get("/en/posts/teeth").text, "html.parser").select_one(".after a")["href"]
+    assert BeautifulSoup(client.get(link).text, "html.parser").cite.text == "A day at the surgery"

@@ -1,16 +1,31 @@
-"""The chat on the owner's own site: the bubble's script, the framed page, and the post that is open behind it."""
+"""The chat on the owner's own site: the bubble's script, and the post that is open behind it."""
 
 from dataclasses import asdict
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response as Redirect
 
+from cloneapp.answering.suggestions import questions_about
+from cloneapp.corpus.documents import Document
+from cloneapp.corpus.page_addresses import post_at
 from cloneapp.web.assets import static_text
-from cloneapp.web.context import corpus, locale, say
+from cloneapp.web.context import corpus, index, locale, say
 from cloneapp.web.face import face
 
 blueprint = Blueprint("bubble", __name__)
 _SCRIPT_SECONDS = 3600
+
+
+@blueprint.app_template_global()
+def open_post() -> Document | None:
+    """The post at the address that the request gives as `page`."""
+    address = request.values.get("page")
+    return post_at(address, corpus(), locale()) if address else None
+
+
+@blueprint.app_template_global()
+def questions_on_post(post: Document) -> tuple[str, ...]:
+    return questions_about(post, index(), locale())
 
 
 @blueprint.get("/embed.js")
@@ -34,3 +49,9 @@ def chat_in_any_locale() -> Redirect:
     wanted = request.args.get("locale", "")
     code = wanted if wanted in corpus().locales else locale()
     return redirect(url_for("pages.embed", locale=code, page=request.args.get("page")))
+
+
+@blueprint.get("/<locale:locale>/embed/post")
+def post_questions() -> str:
+    """What the chat shows of the open post, for when the page behind the bubble has changed."""
+    return render_template("chat/post_questions.html")

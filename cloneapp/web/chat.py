@@ -14,6 +14,7 @@ from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import questions
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
+from cloneapp.web.bubble import open_post
 from cloneapp.web.context import clone, index, is_embedded, is_htmx, locale, say, typed
 from cloneapp.web.conversation import ShownTurn, posted_conversation
 from cloneapp.web.reply import Reply, rules_for
@@ -76,7 +77,13 @@ def ask() -> Response:
         raise errors.TurnedAway(413, say("too_long", limit=limit))
     conversation = posted_conversation(asked=text)
     question = Question(
-        text, locale(), conversation.history, visitor=visitor(), may_spend=may_spend(), conversation=conversation.id
+        text,
+        locale(),
+        conversation.history,
+        visitor=visitor(),
+        may_spend=may_spend(),
+        conversation=conversation.id,
+        post=open_post(),
     )
     g.conversation = conversation.id
     events = pipeline.answer(clone(), question)

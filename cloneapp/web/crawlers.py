@@ -15,7 +15,7 @@ blueprint = Blueprint("crawlers", __name__)
 _DESCRIPTION_CHARS = 200
 # The keys of each plain page's title and description.
 _STRINGS = {
-    "pages.posts": ("posts", "all_posts"),
+    "pages.posts": ("posts", "posts_description"),
     "fit.form": ("fit_title", "fit_intro"),
     "contact.form": ("contact_title", "contact_intro"),
 }

@@ -18,6 +18,7 @@ from cloneapp.retrieval.search import Index
 
 # How like a request for a summary a question must be, as a cosine, when it says "this post" and when it does not.
 _SUMMARY_WITH_MENTION, _SUMMARY_WITHOUT = 0.8, 0.85
+_SUMMARY_WITH_NO_SUBJECT = 0.72
 
 
 def amend(reading: Reading, question: Question, index: Index) -> Reading:
@@ -112,6 +113,8 @@ def _asks_for_summary(reading: Reading, least: float, index: Index) -> bool:
         return False
     if not index.meanings:
         return not reading.subject
+    if not reading.subject:
+        least = _SUMMARY_WITH_NO_SUBJECT
     return this_post.likeness_to_summary(reading.text, index.meanings) >= least
 
 

@@ -25,7 +25,7 @@ _UNSPACED_SIZES = (3, 4, 5)  # characters
 def without_mention(text: str, locale: str, index: Index) -> str | None:
     """The text without the words that say "this post". None if it has no such words."""
     for strings in index.corpus.profile.locales.values():
-        label = re.escape(strings.text.get("this_post", _THIS_POST[0]))
+        label = re.escape(strings.say("this_post"))
         rest, count = re.subn(rf"(?<![a-z]){label}(?![a-z])", " ", text, flags=re.IGNORECASE)
         if count:
             return rest
