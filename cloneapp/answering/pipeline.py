@@ -112,7 +112,7 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
             if reading.by == "local":  # no model has judged the question, so our own guard must
                 local_reading = _read_locally(question, index, has_model=False)
             return (yield from _fall_back_on_quotes(context, local_reading, error))
-        saved.keep(clone.store, question, index, done)
+        saved.save(clone.store, question, index, done)
         return done
 
 
@@ -177,4 +177,6 @@ def _deliver(
     done = yield from deliver(draft, context.clone, reading, context.index, context.allowance, context.journal)
     if hits is not None and done.outcome in ("deflect", "error") and not done.cut_short:
         return replace(done, related=related.nearest(context.question, reading, hits, context.index))
+    if not draft.is_by_model and done.outcome != "refuse":
+        return replace(done, related=related.beside_a_reply(done.sources, reading, context.index))
     return done

@@ -39,8 +39,8 @@ def nearest(question: Question, reading: Reading, hits: Sequence[Hit], index: In
     return tuple(found.values())
 
 
-def beside_an_answer(sources: Sequence[Source], reading: Reading, index: Index) -> tuple[Related, ...]:
-    """The owner's answer to a very like question, when the quotation came from elsewhere in their writing."""
+def beside_a_reply(sources: Sequence[Source], reading: Reading, index: Index) -> tuple[Related, ...]:
+    """The owner's answer to a very like question, when the reply came from elsewhere, such as the persona."""
     near = written.answers_near(reading, index)
     if not near or not near[0].is_clear or reading.follows_up or written.answer_to(reading, index):
         return ()

@@ -25,7 +25,7 @@ def find(store: Store, question: Question, index: Index) -> Done | None:
     return None
 
 
-def keep(store: Store, question: Question, index: Index, done: Done) -> None:
+def save(store: Store, question: Question, index: Index, done: Done) -> None:
     """Saves Claude's whole answer to an example question. Not after a history, by which a visitor could steer it."""
     is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
     is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor

@@ -64,6 +64,6 @@ def _reach(wording: Wording, reading: Reading, draft: WrittenAnswer, index: Inde
     near = written.answers_near(reading, index, draft)
     searched_routes = {"experience", "opinion"}.intersection(index.corpus.settings.routes)
     is_searched = reading.safety == "ok" and reading.route in searched_routes
-    if not is_searched or not near or near[0].passage != draft.passage:
-        return "none"
-    return "related" if near[0].is_clear or wording.records[0].outcome == "deflect" else "none"
+    gets_search_results = is_searched and wording.records[0].outcome == "deflect"
+    is_first = bool(near) and near[0].passage == draft.passage
+    return "related" if is_first and (near[0].is_clear or gets_search_results) else "none"

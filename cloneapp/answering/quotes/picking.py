@@ -11,7 +11,6 @@ from cloneapp.answering.triage.examples import synonyms
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.answering.triage.wording import only_asking
 from cloneapp.corpus.documents import Document, Passage, passages_of
-from cloneapp.corpus.prose import own_paragraphs
 from cloneapp.languages.locales import common_words
 from cloneapp.retrieval.query import Term, words_of
 from cloneapp.retrieval.search import Hit, Index
@@ -46,7 +45,7 @@ class _Search:
 def pick(reading: Reading, hits: Sequence[Hit], history: Sequence[Turn], index: Index) -> list[Quote]:
     """What the first rule that applies would quote. A rule gives None to pass, and no quotes to deflect."""
     search = _Search(reading, hits, history, index)
-    for rule in (_written_answer, _usual_topic, _follow_up, _stated_view, _persona_lines, _passage_on_the_subject):
+    for rule in (_usual_topic, _follow_up, _stated_view, _persona_lines, _passage_on_the_subject):
         if (quotes := rule(search)) is not None:
             return quotes
     return []
@@ -62,12 +61,6 @@ def known_passages(reading: Reading, index: Index) -> list[Passage]:
     places = {(fact.passage.document, fact.passage.section.anchor) for fact in facts}
     personas = (persona, *index.corpus.other_personas(reading.locale))
     return [passage for one in personas for passage in passages_of(one) if (one, passage.section.anchor) in places]
-
-
-def _written_answer(search: _Search) -> list[Quote] | None:
-    """The owner answered this question."""
-    answer = written.answer_to(search.reading, search.index)
-    return [Quote(answer, paragraph) for paragraph in own_paragraphs(answer.text)] if answer else None
 
 
 def _usual_topic(search: _Search) -> list[Quote] | None:

@@ -14,14 +14,17 @@ _BRACKETS = re.compile(
 )
 
 
-def quotation(answer: Passage) -> str:
+def quotation(answer: Passage, citation: str) -> str:
     """The answer as a block quotation, under its own question, since "Yes." is true only of that."""
     whole = markdown_of(answer)
     shown = close_fences(next(windows(whole, _LONGEST, 0), "")) + ("\n\n…" if len(whole) > _LONGEST else "")
     addresses = {found["name"].lower(): found["address"] for found in _DEFINITION.finditer(answer.document.body)}
     lines = [f"**{_prose(answer.section.heading, {})}**", ""]
     lines += [line if in_code else _prose(line, addresses) for line, in_code in scan_lines(shown)]
-    return "\n".join(f"> {line}".rstrip() for line in "\n".join(lines).rstrip().split("\n"))
+    text = "\n".join(lines).rstrip()
+    ends_a_block = text.endswith(("```", "~~~", "|"))  # code or a table, whose last line must stay as it is
+    text += f"\n\n{citation}" if ends_a_block else f" {citation}"
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 
 
 def _prose(line: str, addresses: dict[str, str]) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from cloneapp.answering.events import Draft, Question
-from cloneapp.answering.quotes import written
+from cloneapp.answering.quotes import verbatim, written
 from cloneapp.answering.quotes.evidence import excerpt
 from cloneapp.answering.quotes.picking import Quote, pick
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.corpus.digest import topic_counts
-from cloneapp.corpus.documents import Document, whole
+from cloneapp.corpus.documents import Document, Passage, whole
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Hit, Index
 
@@ -18,9 +18,11 @@ _MOST_POSTS, _LATEST = 30, 5
 
 
 def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> Draft:
-    """Quotes what surely answers the question, or lists posts or goals when asked to. Otherwise deflects."""
+    """Gives the owner's own answer, a list that was asked for, or what surely answers. Otherwise deflects."""
     corpus, locale = index.corpus, reading.locale
-    if not written.answer_to(reading, index) and (listed := _list(reading, index)):
+    if answer := written.answer_to(reading, index):
+        return _written_answer(answer, locale, corpus)
+    if listed := _list(reading, index):
         return listed
     quotes = _asked_for(reading)
     if not quotes and not reading.is_about_open_post:  # another post's words would pass for this one's
@@ -40,6 +42,14 @@ def write(question: Question, reading: Reading, hits: Sequence[Hit], index: Inde
             blocks.append(language_note(passage.document.locale, locale, corpus))
         blocks.append("\n>\n".join(f"> {text}" for text in texts) + f" [{number}]")
     return Draft("quotes", ["\n\n".join(blocks)], offered)
+
+
+def _written_answer(answer: Passage, locale: str, corpus: Corpus) -> Draft:
+    blocks = [corpus.say(locale, "quoting")]
+    if answer.document.locale != locale:
+        blocks.append(language_note(answer.document.locale, locale, corpus))
+    blocks.append(verbatim.quotation(answer, citation="[1]"))
+    return Draft("quotes", ["\n\n".join(blocks)], {1: answer})
 
 
 def _asked_for(reading: Reading) -> list[Quote]:
@@ -84,7 +94,7 @@ def _goals(locale: str, corpus: Corpus) -> Draft | None:
 def _listing(intro: str, posts: Sequence[Document], locale: str, corpus: Corpus) -> Draft | None:
     shown = dict(enumerate(posts[:_MOST_POSTS], 1))
     lines = [f"- {_literal(p.title)}{f' ({p.date})' if p.date else ''} [{number}]" for number, p in shown.items()]
-    more = [corpus.say(locale, "quoting_more", count=len(posts) - len(shown))] * (len(posts) > len(shown))
+    more = [corpus.say(locale, "quoting_more", count=len(posts) - len(shown))] if len(posts) > len(shown) else []
     offered = {number: whole(post) for number, post in shown.items()}
     return Draft("quotes", ["\n\n".join([intro, "\n".join(lines), *more])], offered) if posts else None
 
