@@ -20,6 +20,7 @@ from cloneapp.cv.layout import Run, reading_order
 from cloneapp.cv.model import BULLET, Line, UnreadableCV, tidy
 
 MAX_PAGES = 20
+MAX_RUNS = 2000  # putting them in order is quadratic
 # Distances, as shares of the type size.
 _CELL_GAP, _WORD_GAP, _SAME_LINE, _BULLET_REACH, _LARGEST_DOT = 1.05, 0.1, 0.45, 2.5, 0.55
 _MARGIN = 0.07  # of a page's height
@@ -41,7 +42,10 @@ def read_pdf(path: Path) -> list[Line]:
         raise UnreadableCV("The PDF holds no text: it is a scan or a picture. Give the document it was made from.")
     if unknown > len(glyphs) / 4:
         raise UnreadableCV("The PDF's fonts do not say which letters they draw. Give the document it was made from.")
-    return reading_order(list(_one_long_page(pages)))
+    runs = list(islice(_one_long_page(pages), MAX_RUNS + 1))
+    if len(runs) > MAX_RUNS:
+        raise UnreadableCV(f"The PDF has over {MAX_RUNS:,} lines and table cells. Give a shorter CV.")
+    return reading_order(runs)
 
 
 def _pages(path: Path) -> list[LTPage]:
