@@ -1,9 +1,10 @@
 import pytest
 
 from cloneapp.answering.events import Question
+from cloneapp.corpus.dates import today
 from cloneapp.fit import analysis as fit
 from tests.fakes import Reply
-from tests.support import HTMX, field
+from tests.support import HTMX, field, run
 
 OFFER = """Senior engineer at Acme
 Location: Berlin
@@ -90,8 +91,46 @@ def test_a_short_offer_in_the_chat_is_carried_over_too(client):
     assert field(client.post("/en/ask", data={"question": offer}).text, "offer") == offer
 
 
-def test_at_most_twelve_requirements(site, make_clone):
-    assert len(analyse(make_clone(), "Requirements\n" + "".join(f"- Skill {n}\n" for n in range(30)))[0].rows) == 12
+def test_requirements_past_twelve_are_counted_and_named(site, make_clone):
+    report, _ = analyse(make_clone(), "Requirements\n" + "".join(f"- Skill {n}\n" for n in range(15)))
+    assert (len(report.rows), report.left_out) == (12, ("Skill 12", "Skill 13", "Skill 14"))
+    assert "leaves out 3." in report.summary
+
+
+def script(claude, subjects, claims):
+    """The model reads `subjects` from any offer, and finds no evidence for the requirements numbered in `claims`."""
+    asked = [{"text": subject, "essential": True, "searches": []} for subject in subjects]
+    claude.structured["conditions"] = {"requirements": asked, "conditions": NO_CONDITIONS}
+    nothing = {"verdict": "none", "passage": 0, "quotation": "", "basis": "other"}
+    claude.structured["claims"] = {"claims": [nothing | {"requirement": number} for number in claims]}
+
+
+def test_the_models_requirements_past_twelve_are_counted_too(site, claude, make_clone):
+    script(claude, [f"Skill {n}" for n in range(15)], claims=range(1, 13))
+    assert "leaves out 3." in analyse(make_clone())[0].summary
+
+
+def test_a_requirement_that_the_reply_leaves_out_is_not_judged(site, claude, make_client):
+    script(claude, ["Cobol", "Kafka", "Fortran"], claims=[1, 9])
+    client = make_client()
+    report, _ = analyse(client.clone)
+    assert [row.verdict for row in report.rows] == ["none", None, None]
+    assert "without evidence: Cobol. " in report.summary
+    assert report.summary.endswith("Not judged: 2 more.")
+    assert client.post("/en/fit", data={"offer": OFFER}).text.count(">Not judged<") == 2
+
+
+def test_the_model_cannot_call_missing_what_the_persona_lists(site, claude, make_clone):
+    script(claude, ["Python", "Java or Postgres", "Python and Java", "Kubernetes"], claims=[1, 2, 3, 4])
+    rows = analyse(make_clone())[0].rows
+    assert [row.verdict for row in rows] == [None, None, "none", "none"]
+    assert rows[0].quotation == "Python and PostgreSQL every day."
+
+
+def test_the_command_names_the_offer_and_leads_with_its_skills(site):
+    printed = run("fit", site.write("offer.txt", OFFER)).stdout
+    assert printed.startswith(f"Senior engineer at Acme\nChecked on {today()}\n\nI have written about: Kafka\n")
+    assert "No experience found in my writing: Rust, RabbitMQ, Terraform\n" in printed
 
 
 @pytest.mark.parametrize(

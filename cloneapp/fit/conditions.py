@@ -62,7 +62,8 @@ def _with_values(lines: list[str], phrases: Phrases) -> list[str]:
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         text = plain_text(line)
         name = text.rstrip(":： ")
-        if is_heading(line) and not is_heading(below) and condition_named(name, phrases):
+        lacks_a_value = is_heading(line) and not LABEL.fullmatch(name)
+        if lacks_a_value and below and not is_heading(below) and condition_named(name, phrases):
             text = f"{name}: {plain_text(below)}"
         joined.append(text)
     return joined

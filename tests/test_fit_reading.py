@@ -1,0 +1,179 @@
+"""What is read from an offer with no model: its requirements, conditions and title, and that it is an offer."""
+
+import pytest
+
+from cloneapp.answering.triage.offers import is_offer
+from cloneapp.fit.conditions import read_conditions, read_title
+from cloneapp.fit.requirements import read_requirements
+from cloneapp.languages.locales import Phrases, read_locale
+from tests.support import HTMX, field
+
+PHRASES = Phrases(read_locale(code) for code in ("en", "fr", "ja"))
+LETTER = (
+    "Hi Camille, I'm recruiting a Staff Backend Engineer for a fintech in Paris. They need 8+ years with Python, strong "
+    "PostgreSQL, Kafka and Kubernetes in production, and experience leading a team. Would this be of interest?"
+)
+SHORT = "Senior Python developer, Lyon, permanent.\nRequirements:\n- 5 years of Python\n- PostgreSQL and Kafka"
+
+
+def texts(offer):
+    return [requirement.text for requirement in read_requirements(offer, PHRASES)]
+
+
+@pytest.mark.parametrize("bullet", ["- ", "• ", ""])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Experience in insurance or payments",
+        "Insurance experience",
+        "Experience with health insurance claims",
+        "Knowledge of employee benefits software",
+        "Cloud experience: AWS or GCP",
+        "給与計算システムの開発経験",
+        "保険業界での経験",
+        "Connaissance des outils de rémunération",
+    ],
+)
+def test_a_requirement_may_use_the_words_of_boilerplate(bullet, line):
+    assert texts(f"Requirements\n{bullet}{line}\n{bullet}Kafka") == [line, "Kafka"]
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        "## Requirements\n### Backend\n- Go\n### Data\n- Kafka\n## Life here\n- Ping-pong",
+        "Requirements\n**Backend**\n- Go\n**Data**\n- Kafka\nBenefits\n- Ping-pong",
+        "**Requirements**\n**Backend**\n- Go\n**Data**\n- Kafka\n**About Acme**\n- Ping-pong",
+        "Requirements:\n- Go\nData:\n- Kafka\nLocation:\n- Berlin",
+        "REQUIREMENTS\nBackend\n- Go\nData\n- Kafka",
+        "【必須要件】\n▼言語\n・Go\n▼基盤\n・Kafka\n【福利厚生】\n・社食",
+    ],
+)
+def test_a_sub_heading_keeps_its_bullets_among_the_requirements(offer):
+    assert texts(offer) == ["Go", "Kafka"]
+
+
+def test_a_sub_heading_under_nice_to_have_is_optional():
+    offer = "## Requirements\n- Go\n- SQL\n## Nice to have\n### Technical skills\n- Rust"
+    assert [requirement.essential for requirement in read_requirements(offer, PHRASES)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        "Qualifications: To Be Updated Soon",
+        "Requirements\n- TBD",
+        "【必須要件】\n・未定",
+        "Acme has 25 years of experience in shipping. We have grown for 10 years.",
+        "Acme\n- Founded in 2009\n- We serve 40 countries\n- 30 days of holiday",
+        "About Acme\n- Leader in shipping\n- 300 people",
+        "Forte de 20 ans d'expérience, notre société équipe les ports.",
+        "当社は20年以上の実績がある会社です。",
+        "Requirements\nWe are a friendly company.\nPlease apply with your resume.",
+    ],
+)
+def test_placeholders_and_a_companys_own_presentation_ask_for_nothing(offer):
+    assert texts(offer) == []
+
+
+def test_duties_stand_in_for_requirements_that_are_not_written_yet():
+    offer = "---\nobjectives:\n- title: Model data\n  items:\n  - Build reports\nqualifications: | Coming soon\n---"
+    assert texts(offer) == ["Model data", "Build reports"]
+
+
+@pytest.mark.parametrize(
+    ("line", "essential"),
+    [
+        ("Strong PostgreSQL skills, sharding experience is a plus", True),
+        ("PostgreSQL; sharding is a plus", True),
+        ("PostgreSQL. Sharding would be a bonus.", True),
+        ("Python (Django preferred)", True),
+        ("Python, ideally with Django", True),
+        ("Solid SQL, Kafka or Redis is a plus", True),
+        ("Maîtrise de Python, Go serait un plus", True),
+        ("Python idéalement avec Django", True),
+        ("Sharding experience is a plus", False),
+        ("Kafka, Redis or NATS is a plus", False),
+        ("Rust (nice to have)", False),
+        ("Rust - optional", False),
+        ("Ideally some Rust", False),
+        ("設計、運用の経験があると望ましい。", False),
+    ],
+)
+def test_a_plus_makes_optional_only_what_it_is_said_of(line, essential):
+    read = read_requirements(f"Requirements\n- Go\n- {line}", PHRASES)
+    assert (read[1].text, read[1].essential) == (line, essential)
+
+
+def test_a_letter_gets_a_row_for_each_need():
+    needs = ["8+ years with Python", "strong PostgreSQL", "Kafka and Kubernetes in production"]
+    assert texts(LETTER) == [*needs, "experience leading a team"]
+
+
+def test_a_sentence_that_points_back_keeps_the_one_before():
+    offer = "Our languages are Ruby and Go. You should know one of these."
+    assert texts(offer) == [offer]
+
+
+@pytest.mark.parametrize(
+    ("offer", "name", "expected"),
+    [
+        ("work_schedule: Full time.", "contract", "Work schedule: Full time."),
+        ('---\nlocation: "Oslo" # the office\n---\n', "location", "Location: Oslo"),
+        ("#### Location\nOslo", "location", "Location: Oslo"),
+        ("#### Fully remote in Europe", "remote", "Fully remote in Europe"),
+        ("**Start date:**\n`1 May`", "availability", "Start date: 1 May"),
+        ("| Contract | permanent |", "contract", "Contract permanent"),
+        ("【勤務地】東京", "location", "勤務地：東京"),
+        ("You will join a remote team.\nHybrid, two days a week.", "remote", "Hybrid, two days a week."),
+    ],
+)
+def test_conditions_are_plain_text(offer, name, expected):
+    assert read_conditions(offer, PHRASES)[name] == expected
+
+
+@pytest.mark.parametrize(
+    ("offer", "title"),
+    [
+        ("# Data **engineer**\nRequirements", "Data engineer"),
+        ('---\nlayout: job\ntitle: "Acme: Data engineer"\n---\n', "Acme: Data engineer"),
+        ("Hello,\nWe are hiring a data engineer. It pays well.", "Hello, We are hiring a data engineer."),
+    ],
+)
+def test_an_offers_title(offer, title):
+    assert read_title(offer, PHRASES) == title
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "What are your requirements?",
+        "Skills:\nDo you know Kafka?\nAnd Rust?",
+        "We are hiring. We need Python, Go and Kafka. What is your notice period?",
+        "I have 10 years of Python, Go and Rust. How did you learn Kafka?",
+        "We are hiring a Python developer. Would that suit you?",
+    ],
+)
+def test_a_question_is_no_offer(text):
+    assert not is_offer(text, PHRASES)
+
+
+@pytest.mark.parametrize(
+    ("offer", "locale"),
+    [
+        (LETTER, "en"),
+        (SHORT, "en"),
+        ("We're hiring a data engineer. You must know SQL, dbt and Airflow. Interested?", "en"),
+        ("Bonjour, je recrute un développeur pour mon client. Il faut Python, Kafka et Docker. Intéressé ?", "fr"),
+        (
+            "https://jobs.example.com/acme/senior-backend-engineer/apply-now\n【必須要件】\n・Goの経験\n・AWSの運用経験",
+            "ja",
+        ),
+    ],
+)
+def test_the_chat_carries_an_offer_to_the_form_in_its_own_language(client, offer, locale):
+    page = client.post("/en/ask", data={"question": offer}).text
+    assert field(page, "offer") == offer
+    assert f'action="/{locale}/fit/new"' in page
+    streamed = client.post("/en/ask", data={"question": offer}, headers=HTMX).text
+    assert client.clone.library.corpus.say(locale, "fit_carry") in streamed
