@@ -136,7 +136,7 @@
     asked = body.get("preset") || body.get("question");
     if (!asked.trim()) return event.preventDefault();
     const hadFocus = document.activeElement === send || !wasTyped;
-    [send.hidden, stop.hidden, following, firstWordsAt] = [true, false, true, 0];
+    [send.hidden, stop.hidden, following, firstWordsAt, lastTop] = [true, false, true, 0, 0];
     if (hadFocus) stop.focus({ preventScroll: true });
   });
   // The question leaves the field only once the server has taken it.

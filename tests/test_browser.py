@@ -181,6 +181,10 @@ def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):
     gate.set()
     answered(chat)
     assert log.evaluate("log => log.scrollTop") == 50
+    claude.says("Short.")
+    send(chat, "And why?")
+    answered(chat, 2)
+    expect(chat.locator(".question").last).to_be_in_viewport()
 
 
 def test_a_limit_or_a_proxys_error_page_keeps_the_question(site, page):

@@ -91,3 +91,12 @@ def test_all_script_is_under_25_kb_gzipped():
     scripts = [path for path in (ROOT / "static").rglob("*.js") if "altcha" not in path.parts]
     assert "htmx.min.js" in [path.name for path in scripts]
     assert sum(len(gzip.compress(path.read_bytes())) for path in scripts) <= 25_000
+
+
+def test_a_sites_own_panel_shows_earlier_turns_without_bare_citations(site, make_client):
+    earlier = "{% for turn in earlier %}{{ turn.question }}: {{ turn.answer | unlinked }}{% endfor %}"
+    now = '{% include "chat/turn.html" %}<input name="history" value="{{ reply.history }}">'
+    site.write("templates/chat/panel.html", earlier + now)
+    client = make_client()
+    page = post(client, "Hello", history=field(post(client, "Why did you pick Kafka?"), "history"))
+    assert ("it can replay events" in page, "[1]" in page) == (True, False)

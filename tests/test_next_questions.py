@@ -38,6 +38,12 @@ def test_suggestions_come_from_the_cited_post_and_vary(sample, make_clone):
         assert "RabbitMQ" not in first  # that section was the answer
 
 
+def test_a_post_in_another_language_is_not_suggested(sample, make_clone):
+    clone = make_clone()
+    offers = [ask(clone, "Why did you pick Kafka?", id=str(seed)).suggestions for seed in range(8)]
+    assert {ask(clone, last).sources[0].path[:3] for *_, last in offers} == {"en/"}
+
+
 def test_suggestions_cost_no_call(sample, claude, make_clone):
     done = ask(make_clone(triage_model=""), "Have you used Kafka?")
     assert (done.writer, len(done.suggestions), len(claude.requests)) == ("claude", 3, 1)

@@ -31,7 +31,8 @@ def examples(index: Index, locale: str) -> tuple[str, ...]:
     about_the_blog = []
     if posts := index.corpus.posts(locale):
         about_the_blog.append(index.corpus.say(locale, "ask_topics"))
-        about_the_blog += islice(_on_whole_posts(posts[:_NEWEST_POSTS], index, locale), 1)
+        readable = [post for post in posts if post.locale == locale] or posts
+        about_the_blog += islice(_on_whole_posts(readable[:_NEWEST_POSTS], index, locale), 1)
     others = suggestions(index, locale, _OPENING - len(about_the_blog), but=about_the_blog)
     return (*others[:2], *about_the_blog, *others[2:])
 
@@ -105,7 +106,7 @@ def _on_sections(posts: Iterable[Document], index: Index, locale: str, shown: st
 
 
 def _posts_near(cited: Sequence[Document], done: Done, index: Index) -> list[Document]:
-    """Other posts that share words with the cited posts' titles and tags, or else with the answer."""
+    """Other posts that the visitor can read, which share words with the cited posts' titles and tags, or else with the answer."""
     about = " ".join(" ".join((post.title, *post.tags)) for post in cited) or done.text
     language = cited[0].locale if cited else done.locale
     terms = wording.terms_of(about[:_SEARCHED_CHARS], language, index)
@@ -113,7 +114,8 @@ def _posts_near(cited: Sequence[Document], done: Done, index: Index) -> list[Doc
     cited_works = {post.work for post in cited}
     documents = dict.fromkeys(hit.passage.document for hit in hits)
     posts = [one for one in documents if one.kind == "post" and one not in index.corpus.blog.pages]
-    return [post for post in posts if post.work not in cited_works][:_NEAR_POSTS]
+    readable = [post for post in posts if post.locale in (done.locale, language)]
+    return [post for post in readable if post.work not in cited_works][:_NEAR_POSTS]
 
 
 def _shuffled(items: Iterable[_Item], chance: random.Random) -> list[_Item]:

@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response as Redirect
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question, Source
 from cloneapp.answering.proof import Proof, proofs
+from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import questions
 from cloneapp.web import errors, streams
@@ -55,7 +56,7 @@ def answer_html(turn: ShownTurn) -> Markup:
 @blueprint.app_template_filter()
 def unlinked(markdown: str) -> Markup:
     """An answer with no links, for a site's own `chat/panel.html`."""
-    return render(markdown, Rules(lambda _: None))
+    return render(without_citations(markdown), Rules(lambda _: None))
 
 
 def asked() -> str:
