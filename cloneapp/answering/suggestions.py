@@ -106,7 +106,7 @@ def _on_sections(posts: Iterable[Document], index: Index, locale: str, shown: st
 
 
 def _posts_near(cited: Sequence[Document], done: Done, index: Index) -> list[Document]:
-    """Other posts that the visitor can read, which share words with the cited posts' titles and tags, or else with the answer."""
+    """Other posts in the visitor's language that share words with the cited titles and tags, or with the answer."""
     about = " ".join(" ".join((post.title, *post.tags)) for post in cited) or done.text
     language = cited[0].locale if cited else done.locale
     terms = wording.terms_of(about[:_SEARCHED_CHARS], language, index)
