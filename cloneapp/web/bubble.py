@@ -6,6 +6,7 @@ from flask import Blueprint, Response, redirect, render_template, request, url_f
 from werkzeug.wrappers import Response as Redirect
 
 from cloneapp.answering.suggestions import questions_about
+from cloneapp.answering.triage.offered import questions_on
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.page_addresses import post_at
 from cloneapp.web.assets import static_text
@@ -24,8 +25,14 @@ def open_post() -> Document | None:
 
 
 @blueprint.app_template_global()
-def questions_on_post(post: Document) -> tuple[str, ...]:
-    return questions_about(post, index(), locale())
+def questions_on_post(post: Document) -> dict[str, str]:
+    """Each question that is offered about the post, with a label that leaves out the post's title."""
+    passages = dict(questions_on(post, locale(), corpus()))
+    labels: dict[str, str] = {}
+    for question in questions_about(post, index(), locale()):
+        heading = passages[question].section.heading
+        labels[question] = say("ask_this_section", heading=heading) if labels else say("ask_this_post")
+    return labels
 
 
 @blueprint.get("/embed.js")
