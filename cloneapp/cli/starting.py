@@ -52,7 +52,8 @@ def init(
         from_cv = from_cv.in_a_language(fallback=languages[0] if languages else "en")
         languages.append(from_cv.language)
     languages = list(dict.fromkeys(languages)) or ["en"]
-    values = {"name": name, "default_locale": languages[0], "posts_dir": str(posts.resolve()) if posts else "posts"}
+    posts_dir = os.path.abspath(posts) if posts else "posts"  # noqa: PTH100 (a link is kept, since it may be switched)
+    values = {"name": name, "default_locale": languages[0], "posts_dir": posts_dir}
 
     files = {"content/site.toml": _filled((outline / "site.toml").read_text(encoding="utf-8"), values)}
     for language in languages:
@@ -97,13 +98,15 @@ def _languages(posts: Path) -> list[str]:
     """The languages that the blog is written in, the commonest first. A stray post is not one."""
     from collections import Counter
 
-    from cloneapp.corpus.blog import Blog, read_blog
+    from cloneapp.corpus.blog import Blog, describe_unread, read_blog
     from cloneapp.corpus.dates import now
     from cloneapp.languages.locales import built_in
+    from cloneapp.languages.plurals import counted
     from cloneapp.settings import Settings
 
-    blog = read_blog(Settings.model_construct(posts_dir=posts.resolve()), built_in(), now(), Blog())
+    settings = Settings.model_construct(posts_dir=posts.resolve())
+    blog = read_blog(settings, built_in(), now(), Blog())
     counts = Counter(post.locale for post in blog.posts)
-    echo(f"Found {len(blog.posts)} published posts in {posts}.")
+    echo(f"Found {counted(len(blog.posts), 'published post')} in {posts}. {describe_unread(settings)}".rstrip())
     commonest = counts.most_common()
     return [locale for locale, count in commonest if count >= min(0.05 * len(blog.posts), commonest[0][1])]
