@@ -64,6 +64,7 @@ def test_a_page_gives_its_own_details():
     ("title", "headings", "expected"),
     [
         ("Go | Ada writes things", "<h1>Ada writes things</h1><h2>Go</h2>", "Go"),
+        ("Go - Ada’s long-running blog", "<h1>Go</h1><h1>Ada’s long-running blog</h1>", "Go"),
         ("Ada writes things » Why Go", "", "Why Go"),
         ("Why Go", "<h2>Why Go</h2><h1>Setup</h1>", "Why Go"),
         ("Go: a review - Some Name", "<h1>Go: a review</h1><h2>Go</h2>", "Go: a review"),
@@ -71,7 +72,10 @@ def test_a_page_gives_its_own_details():
     ],
 )
 def test_the_title_is_neither_the_sites_name_nor_a_sections(title, headings, expected):
-    post = read(f"<title>{title}</title><body>{headings}{LONG}", site_names=frozenset({"Ada writes things"}))
+    post = read(
+        f"<title>{title}</title><body>{headings}{LONG}",
+        site_names=frozenset({"Ada writes things", "Ada's long-running blog"}),
+    )
     assert post.about.title == expected
 
 

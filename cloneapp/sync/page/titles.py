@@ -22,7 +22,8 @@ def title_parts(root: HtmlElement) -> list[str]:
 
 def find_title(root: HtmlElement, guessed: str, names: Collection[str]) -> str:
     """The heading that the declared title repeats. A lone `<h1>` may be the site's name, or a section's."""
-    names = sorted({*names, *meta(root, "og:site_name")}, key=len, reverse=True)
+    names = {*names, *meta(root, "og:site_name")}
+    names = sorted({*names, *(name.replace("'", "’") for name in names)}, key=len, reverse=True)  # as typeset
     declared = [_without(names, title) for title in (*meta(root, "og:title"), _title_element(root))]
     title = next((title for title in declared if title and title not in names), "")
     shown = [text for text in map(text_of, body_of(root).iter(*HEADINGS)) if text and text not in names]
