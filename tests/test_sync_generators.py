@@ -64,7 +64,7 @@ def test_every_post_arrives_with_real_anchors_and_nothing_else_does(built, kind,
     assert prose.own_sentences(kafka.body)[0] == "Our parcel tracking had outgrown cron."
     assert kafka.body.endswith("It cost us a week of work on call.")
     assert not [post for post in posts.values() if "SECRET" in f"{post.body} {post.excerpt}"]
-    shows_tags = built.generator != ("hugo" if kind == "feed" else "jekyll")
+    shows_tags = kind == "feed" or built.generator != "jekyll"  # Minima's pages show none
     assert ("queues" in kafka.tags) is shows_tags
     if translated and kind != "feed":
         assert (posts["Pourquoi Kafka"].locale, posts["Pourquoi Kafka"].work) == ("fr", kafka.work)
