@@ -43,6 +43,13 @@ def test_a_long_section_shows_the_sentence_and_the_code_that_were_used(site, cla
     assert (proof.paragraphs, proof.code) == (("Zstd halved our backups.",), "tar --zstd -cf backup.tar")
 
 
+def test_a_short_section_is_shown_whole_in_its_paragraphs(site, claude, make_clone):
+    site.post("en/zstd.md", "Zstd is fast. It is small.\n\n- Level 3 for logs\n- Level 19 for backups", title="Zstd")
+    claude.says("It is fast [1].")
+    (proof,) = shown(make_clone(), "Zstd?")
+    assert proof.paragraphs == ("Zstd is fast. It is small.", "Level 3 for logs", "Level 19 for backups")
+
+
 def test_a_source_that_is_gone_has_no_lines(site, make_clone):
     done = ask(make_clone(), "Why did you pick Kafka?")
     (site.path / "posts/en/kafka.md").unlink()

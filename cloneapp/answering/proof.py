@@ -7,7 +7,7 @@ from cloneapp.answering.events import Source
 from cloneapp.answering.quotes.evidence import quotable, run_together
 from cloneapp.answering.quotes.facts import read_facts
 from cloneapp.corpus.documents import Document, Passage, passages_of
-from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.corpus.prose import own_paragraphs, own_sentences, shorten
 from cloneapp.markup import Kind, read_blocks
 from cloneapp.rendering.citations import claims_by_source
 from cloneapp.retrieval.query import Term, held_words, words_of
@@ -62,7 +62,7 @@ def _filled(proof: Proof, document: Document, claimed: str, answer: str, index: 
         chosen = list(range(len(lines)))
     else:
         chosen = _bearing_on(claimed, lines, document.locale, index) or list(range(len(lines)))[:_OPENING_LINES]
-    return replace(proof, paragraphs=_paragraphs(lines, chosen), code=_code_in(passages, answer))
+    return replace(proof, paragraphs=_paragraphs(lines, chosen, passages), code=_code_in(passages, answer))
 
 
 def _is_cited(passage: Passage, source: Source) -> bool:
@@ -97,11 +97,12 @@ def _backing(terms: Sequence[Term], lines: Sequence[frozenset[str]]) -> list[int
     return chosen
 
 
-def _paragraphs(lines: Sequence[str], chosen: Sequence[int]) -> tuple[str, ...]:
-    """The chosen sentences, with those that follow each other run together."""
+def _paragraphs(lines: Sequence[str], chosen: Sequence[int], passages: Sequence[Passage]) -> tuple[str, ...]:
+    """The chosen sentences, run together where they follow each other in one paragraph, item or row."""
+    written = [paragraph for passage in passages for paragraph in own_paragraphs(passage.text)]
     runs: list[list[str]] = []
     for at in chosen:
-        if at - 1 not in chosen:
+        if at - 1 not in chosen or any(paragraph.startswith(lines[at]) for paragraph in written):
             runs.append([])
         runs[-1].append(lines[at])
     return tuple(shorten(run_together(run), _LONGEST) for run in runs)
