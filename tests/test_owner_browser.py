@@ -1,0 +1,78 @@
+"""The owner's journey in Chromium."""
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from cloneapp.settings import load_settings
+from cloneapp.web.login import login_path
+from tests.support import serving
+from tests.test_browser import browser, page  # noqa: F401 (fixtures)
+
+
+def sign_in(tab, url, site):
+    tab.goto(url + login_path(load_settings(site.path)))
+    tab.get_by_role("button", name="Sign in as the owner").dblclick()
+    expect(tab.locator("h1")).to_have_text("Overview")
+
+
+@pytest.fixture
+def owner(site, page):  # noqa: F811
+    with serving(site.path) as server:
+        for question in ("Any consulting fee?", "Is the consulting fee high?", "Êtes-vous à Zürich ?"):
+            httpx.post(f"{server.url}/en/ask", data={"question": question})
+        sign_in(page, server.url, site)
+        page.server_url = server.url
+        yield page
+
+
+@pytest.fixture
+def card(owner):
+    owner.get_by_role("link", name="Inbox").click()
+    card = owner.locator(".card").first
+    card.get_by_label("The question, in your own words").fill("What is your consulting fee?")
+    card.get_by_label("Your answer").fill("£650.")
+    expect(card.get_by_role("status")).to_contain_text("1 of 2 will get this answer")
+    return card
+
+
+def test_the_preview_follows_the_ticks(owner, card):
+    card.get_by_label("Is the consulting fee high?").check()
+    expect(card.get_by_role("status")).to_have_text("2 of 2 will get this answer.")
+    card.get_by_role("button", name="Publish").click()
+    expect(card).to_contain_text("is in content/answers/en.md")
+    expect(card.get_by_role("checkbox")).to_have_count(0)
+
+
+def test_a_failure_is_told_beside_the_form_and_loses_nothing(owner, card, site):
+    publish, told = card.get_by_role("button", name="Publish"), card.get_by_role("alert")
+    owner.context.set_offline(True)
+    publish.click()
+    expect(told).to_contain_text("could not be reached")
+    owner.context.set_offline(False)
+
+    owner.context.clear_cookies()
+    publish.click()
+    expect(told).to_contain_text("You are signed out")
+
+    owner.route("**/owner/inbox", lambda route: route.fulfill(status=502, body="<h1>Bad gateway</h1>"), times=1)
+    publish.click()
+    expect(told).to_contain_text("could not be reached")
+
+    sign_in(owner.context.new_page(), owner.server_url, site)
+    publish.click()
+    expect(told).to_contain_text("try once more")
+    publish.click()
+    expect(card).to_contain_text("is in content/answers/en.md")
+    assert "£650." in (site.path / "content/answers/en.md").read_text()
+
+
+def test_back_from_a_result_keeps_the_search(owner):
+    owner.get_by_role("link", name="Conversations").click()
+    owner.get_by_role("searchbox").fill("ZURICH")
+    expect(owner.locator("#questions li")).to_have_count(1)
+    owner.locator("#questions a").click()
+    expect(owner.locator("h1")).to_have_text("Conversation")
+    owner.go_back()
+    expect(owner.get_by_role("searchbox")).to_have_value("ZURICH")
+    expect(owner.locator("#questions li")).to_have_count(1)
