@@ -13,9 +13,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.keyed import faked, numbers
-from benchmarks.load import fetch
 from benchmarks.services import FIRST_TOKEN_SECONDS
 from benchmarks.sites import ROOT
+from benchmarks.visitors import fetch
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Turn
 from cloneapp.clone import Clone

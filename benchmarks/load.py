@@ -1,173 +1,203 @@
-"""The server under load, beside a bare relay: `python -m benchmarks.load [POSTS_DIR]`."""
+"""The server under load, with the router and local vectors, beside a bare relay: `python -m benchmarks.load`."""
 
+import argparse
 import asyncio
 import itertools
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlencode
 
 import psutil
 
-from benchmarks.services import DISAGREE
-from benchmarks.sites import ROOT, add_vectors, make_site, percentile, questions
+from benchmarks.services import DISAGREE, HURRY
+from benchmarks.sites import ROOT, make_site, percentile, sourced_questions
+from benchmarks.visitors import Seen, crowd, fetch
+from cloneapp.retrieval.catalogue import catalogue_of
 from cloneapp.retrieval.library import Library
 from cloneapp.settings import load_settings
+from cloneapp.store import questions
+from cloneapp.store.database import Store
 from tests.support import free_port, running
 
-_visitors = itertools.count()
+_STREAMS, _ARRIVING_SECONDS = 200, 5
+_AT_ONCE = 1000
+_LEAK_ROUNDS, _ROUND = 3, 1000
 
 
 @dataclass(frozen=True)
-class Seen:
-    kind: str  # answer, quotes, page, 503 or failed
-    first_ms: float
-
-
-async def fetch(port: int, question: str = "", *, whole: bool = True, locale: str = "en") -> Seen:
-    """Asks as the page does, each time as another visitor; with no question, gets the about page."""
-    body, number = urlencode({"question": question}) if question else "", next(_visitors)
-    target = f"POST /{locale}/ask" if question else f"GET /{locale}/about"
-    head = (
-        f"{target} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n"
-        f"HX-Request: true\r\nAuthorization: Bearer token\r\nX-Forwarded-For: 2001:db8:{number:x}::1\r\n"
-        f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n"
-    )
-    started, first, data = time.perf_counter(), 0.0, b""
-    try:
-        async with asyncio.timeout(120):
-            reader, writer = await asyncio.open_connection("127.0.0.1", port)
-            writer.write((head + body).encode())
-            while (whole or not first) and (chunk := await reader.read(65_536)):
-                data += chunk
-                first = first or (time.perf_counter() if b"Yes" in data else 0)
-            writer.close()
-    except (OSError, TimeoutError):
-        return Seen("failed", 0)
-    ms = ((first or time.perf_counter()) - started) * 1000
-    if data[9:12] != b"200":
-        return Seen("503" if data[9:12] == b"503" and b"Retry-After" in data else "failed", ms)
-    kind = "page" if not question else "quotes" if not first else "failed" if b"cut short" in data else "answer"
-    return Seen(kind, ms)
-
-
-async def crowd(port: int, asked: list[str], seconds: float, *, with_pages: bool) -> tuple[list[Seen], list[Seen]]:
-    async def later(delay: float, request: Awaitable[Seen]) -> Seen:
-        await asyncio.sleep(delay)
-        return await request
-
-    streams = asyncio.gather(*(later(seconds * n / len(asked), fetch(port, q)) for n, q in enumerate(asked)))
-    pages = []
-    while with_pages and not streams.done():
-        pages.append(asyncio.create_task(fetch(port)))
-        await asyncio.sleep(0.1)
-    return await streams, await asyncio.gather(*pages)
-
-
-def family(server: subprocess.Popen[bytes]) -> list[psutil.Process]:
-    return [psutil.Process(server.pid), *psutil.Process(server.pid).children()]
+class Server:
+    process: subprocess.Popen[bytes]
+    port: int
 
 
 def megabytes(server: subprocess.Popen[bytes]) -> int:
-    return round(sum(process.memory_full_info().pss for process in family(server)) / 1e6)
+    """The proportional set size of a server's master and workers."""
+    return round(sum(process.memory_full_info().pss for process in _family(server)) / 1e6)
 
 
-def times(seen: list[Seen]) -> list[float]:
-    return [one.first_ms for one in seen]
+def _family(server: subprocess.Popen[bytes]) -> list[psutil.Process]:
+    master = psutil.Process(server.pid)
+    return [master, *master.children()]
 
 
-async def measure(server: subprocess.Popen[bytes], port: int, asked: Iterator[str], is_clone: bool) -> dict[str, float]:
-    def take(count: int) -> list[str]:
-        return list(itertools.islice(asked, count))
+def _cpu_ms(server: Server) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in _family(server.process)) * 1000
 
-    def cpu_ms() -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in family(server)) * 1000
 
-    await crowd(port, take(20), 1, with_pages=is_clone)
-    kept = statistics.median(times([await fetch(port, q, whole=False) for q in take(20)]))
-    cancelled = statistics.median(times([await fetch(port, f"{q}{DISAGREE}", whole=False) for q in take(10)]))
+def _p95(seen: list[Seen]) -> float:
+    return percentile([one.first_ms for one in seen], 0.95)
+
+
+def _kinds(seen: list[Seen]) -> dict[str, int]:
+    return dict(Counter(one.kind for one in seen))
+
+
+def _take(asked: Iterator[str], count: int) -> list[str]:
+    return list(itertools.islice(asked, count))
+
+
+def _kept_starts() -> set[str]:
+    """The questions whose early start was kept, as the server recorded them."""
+    with closing(Store(load_settings())) as store:
+        records = questions.search(store, words="", outcome="", limit=10_000, offset=0)
+    return {
+        record.question
+        for record in records
+        if any(stage["detail"].get("early_start") == "kept" for stage in record.stages)
+    }
+
+
+async def _alone(server: Server, asked: list[str]) -> list[Seen]:
+    return [await fetch(server.port, question, whole=False) for question in asked]
+
+
+async def _streams(server: Server, asked: Iterator[str], *, with_pages: bool) -> list[Seen]:
+    await asyncio.sleep(2)  # for earlier requests to end
+    before = _cpu_ms(server)
+    answers, pages = await crowd(server.port, _take(asked, _STREAMS), _ARRIVING_SECONDS, with_pages=with_pages)
+    print(f"  {_STREAMS} streams over {_ARRIVING_SECONDS} s: {_kinds(answers)}")
+    print(f"    CPU per answer: {(_cpu_ms(server) - before) / _STREAMS:.0f} ms; memory: {megabytes(server.process)} MB")
+    if pages:
+        print(f"    The about page meanwhile: {_p95(pages):.0f} ms at p95")
+    return answers
+
+
+async def _measure_relay(server: Server, asked: Iterator[str]) -> float:
+    """Prints the relay's figures, and returns its first words among the streams, at p95."""
+    await crowd(server.port, _take(asked, 20), 1, with_pages=False)
+    print(f"  Alone: {statistics.median(one.first_ms for one in await _alone(server, _take(asked, 10))):.0f} ms")
+    relayed = _p95(await _streams(server, asked, with_pages=False))
+    print(f"    First words: {relayed:.0f} ms at p95")
+    return relayed
+
+
+async def _measure_clone(server: Server, asked: Iterator[str], relayed: float) -> None:
+    await crowd(server.port, _take(asked, 20), 1, with_pages=True)
+    alone = await _alone(server, [*_take(asked, 20), *(question + DISAGREE for question in _take(asked, 10))])
     await asyncio.sleep(2)
-    before = cpu_ms()
-    streams, pages = await crowd(port, take(200), 5, with_pages=is_clone)
-    cpu = (cpu_ms() - before) / 200
-    print(f"  200 streams: {dict(Counter(seen.kind for seen in streams))}; memory {megabytes(server)} MB")
-    if is_clone:
-        print(f"  About page meanwhile: {percentile(times(pages), 0.95):.0f} ms at p95")
-    return {"kept": kept, "cancelled": cancelled, "p95": percentile(times(streams), 0.95), "cpu": cpu}
+    for label, group in _by_start(alone).items():
+        print(f"  Alone, {label}: {statistics.median(one.first_ms for one in group):.0f} ms")
+    for label, group in _by_start(await _streams(server, asked, with_pages=True)).items():
+        print(f"    First words, {label} ({len(group)}): {_p95(group):.0f} ms at p95 ({_p95(group) - relayed:+.0f})")
 
 
-async def strain(server: subprocess.Popen[bytes], port: int, asked: Iterator[str]) -> None:
-    streams, pages = await crowd(port, list(itertools.islice(asked, 1000)), 0, with_pages=True)
-    refused = times([seen for seen in streams if seen.kind == "503"])
-    print(
-        f"  1,000 at once: {dict(Counter(s.kind for s in streams))}; a 503 in {percentile(refused, 0.95):.0f} ms at p95"
-    )
-    print(f"  Pages meanwhile: {dict(Counter(s.kind for s in pages))}; {percentile(times(pages), 0.95):.0f} ms at p95")
-    sizes = [megabytes(server)]
-    for _ in range(5):
-        for _ in range(100):
-            await asyncio.gather(*(fetch(port, f"{q} HURRY") for q in itertools.islice(asked, 10)))
-        sizes.append(megabytes(server))
-    print(f"  Memory after each 1,000 of 5,000 more questions: {sizes} MB")
+def _by_start(seen: list[Seen]) -> dict[str, list[Seen]]:
+    kept = _kept_starts()
+    return {
+        "early start kept": [one for one in seen if one.question in kept],
+        "the rest": [one for one in seen if one.question not in kept],
+    }
 
 
-def main(site: Path, posts: list[str]) -> None:
-    fake = free_port()
-    url = f"http://127.0.0.1:{fake}"
+async def _rush(server: Server, asked: Iterator[str]) -> None:
+    answers, pages = await crowd(server.port, _take(asked, _AT_ONCE), 0, with_pages=True)
+    refused = [one for one in answers if one.kind == "503"]
+    admitted = [one for one in answers if one.kind == "answer"]
+    print(f"  {_AT_ONCE} at once: {_kinds(answers)}; memory: {megabytes(server.process)} MB")
+    print(f"    A 503: {_p95(refused):.0f} ms at p95; an answer's first words: {_p95(admitted):.0f} ms at p95")
+    print(f"    Pages meanwhile: {_kinds(pages)}; {_p95(pages):.0f} ms at p95")
+
+
+async def _look_for_leaks(server: Server, asked: Iterator[str]) -> None:
+    sizes = []
+    for _ in range(_LEAK_ROUNDS):
+        for _ in range(_ROUND // 10):
+            await asyncio.gather(*(fetch(server.port, question + HURRY) for question in _take(asked, 10)))
+        sizes.append(megabytes(server.process))
+    print(f"  Memory after each further {_ROUND} questions: {sizes} MB")
+
+
+@contextmanager
+def _serving(app: str) -> Iterator[Server]:
+    port = free_port()
+    command = [sys.executable, "-m", "gunicorn", "--bind", f"127.0.0.1:{port}", app]
+    with running(command, port, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        yield Server(process, port)
+
+
+def _set_up(site: Path, posts: Path | None, services_port: int) -> None:
+    """Makes and indexes the site, unless that is done, and turns on all that costs the server time."""
+    if not (site / "content").exists():
+        make_site(site, 0 if posts else 300)
+    for file in site.glob("data/clone.db*"):
+        file.unlink()
     os.environ.update(
-        CLONE_SITE=str(make_site(site, 0 if posts else 300)),
-        CLONE_POSTS_DIR=str(Path(posts[0]).resolve()) if posts else "posts",
+        CLONE_SITE=str(site),
+        CLONE_POSTS_DIR=str(posts.resolve()) if posts else "posts",
         ANTHROPIC_API_KEY="key",
-        ANTHROPIC_BASE_URL=url,
-        VOYAGE_API_KEY="key",
-        CLONE_EMBEDDINGS_URL=f"{url}/v1",
-        OTEL_EXPORTER_OTLP_ENDPOINT=url,
-        CLONE_NOTIFY_URLS=f"json://127.0.0.1:{fake}",
+        ANTHROPIC_BASE_URL=f"http://127.0.0.1:{services_port}",
+        OTEL_EXPORTER_OTLP_ENDPOINT=f"http://127.0.0.1:{services_port}",
+        CLONE_NOTIFY_URLS=f"json://127.0.0.1:{services_port}",
         CLONE_BOT_CHECK="true",
         CLONE_API_TOKEN="token",
         CLONE_TRUSTED_PROXIES="1",
         CLONE_MONTHLY_BUDGET_USD="100000",
     )
+    subprocess.run([sys.executable, "-m", "cloneapp", "index"], check=True)
+
+
+def _write_picks(file: Path, count: int) -> list[str]:
+    """Writes down each question's source post for the fake router, and returns the questions."""
     library = Library(load_settings())
-    add_vectors(library)
-    asked, results = iter(questions(library, 6600)), []
-    with running([sys.executable, "-m", "benchmarks.services", str(fake)], fake, cwd=ROOT):
-        for app in ("benchmarks.relay:app", "wsgi:app"):
-            print(app)
-            port = free_port()  # the last server's workers may still hold its port
-            command = [sys.executable, "-m", "gunicorn", "--bind", f"127.0.0.1:{port}", app]
-            with running(command, port, cwd=ROOT, stderr=subprocess.DEVNULL) as server:
-                results.append(asyncio.run(measure(server, port, asked, app == "wsgi:app")))
-                if app == "wsgi:app":
-                    compare(*results)
-                    asyncio.run(strain(server, port, asked))
-    starts = []
-    for _ in range(5):
-        started = time.perf_counter()
-        subprocess.run([Path(sys.executable).with_name("cloneapp"), "--help"], capture_output=True, check=True)
-        starts.append(time.perf_counter() - started)
-    print(f"cloneapp --help: {statistics.median(starts):.2f} s")
-
-
-def compare(bare: dict[str, float], clone: dict[str, float]) -> None:
-    labels = {
-        "kept": "First words, the early start kept",
-        "cancelled": "First words, the early start cancelled",
-        "p95": "First words among 200 streams, p95",
-        "cpu": "Server CPU per answer",
+    catalogue = catalogue_of(library.corpus)
+    picks = {
+        question: {"posts": [catalogue.entry_of(post).number], "query": post.title}
+        for question, post in sourced_questions(library, count).items()
     }
-    for key, label in labels.items():
-        ours, theirs = clone[key], bare[key]
-        print(f"  {label}: {ours:.0f} ms against {theirs:.0f} ({ours - theirs:+.0f} ms, {ours / theirs:.2f} times)")
+    file.write_text(json.dumps(picks))
+    return list(picks)
+
+
+def main(site: Path, posts: Path | None, *, is_quick: bool) -> None:
+    port, picks = free_port(), site / "picks.json"
+    _set_up(site, posts, port)
+    asked = iter(_write_picks(picks, 2 * _AT_ONCE + _LEAK_ROUNDS * _ROUND))
+    with running([sys.executable, "-m", "benchmarks.services", str(port), str(picks)], port, cwd=ROOT):
+        print("The relay")
+        with _serving("benchmarks.relay:app") as server:
+            relayed = asyncio.run(_measure_relay(server, asked))
+        print("cloneapp")
+        with _serving("wsgi:app") as server:
+            asyncio.run(_measure_clone(server, asked, relayed))
+            asyncio.run(_rush(server, asked))
+            if not is_quick:
+                asyncio.run(_look_for_leaks(server, asked))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posts", nargs="?", type=Path, help="a blog's folder; by default 300 generated posts")
+    parser.add_argument("--keep", metavar="NAME", help="keep the vectors for the next run, in data/cache/bench-NAME")
+    parser.add_argument("--quick", action="store_true", help="do not look for leaks")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = ROOT / f"data/cache/bench-{options.keep}" if options.keep else Path(scratch)
+        main(folder.resolve(), options.posts, is_quick=options.quick)

@@ -1,4 +1,7 @@
-"""A cheap stand-in for the model, the embedding service and a trace collector: `services.py PORT`."""
+"""A cheap stand-in for the model, the embedding service and a trace collector: `services.py PORT [PICKS]`.
+
+PICKS is a JSON file that gives, for each question, the fields of the router's reply.
+"""
 
 import asyncio
 import itertools
@@ -8,6 +11,8 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from benchmarks.sites import DIMENSIONS
 
@@ -20,8 +25,10 @@ _BLOCKS = (
 )
 _DELTAS = re.findall(r"\s*[^\s]{1,5}", _BLOCKS * 5)[:TOKENS]
 DISAGREE = "?!?"  # in a question: the router names another route, which cancels the early start
+HURRY = " !!!"  # in a question: the whole answer comes at once
 _ROUTED = {"verdict": "ok", "route": "experience", "language": "", "query": "queues", "terms": [], "posts": []}
 _VECTOR = json.dumps([round(random.Random(n).gauss(0, 1), 6) for n in range(DIMENSIONS)])
+_EMBEDDING = b'{"data": [{"index": 0, "embedding": %s}]}' % _VECTOR.encode()
 
 
 def _event(kind: str, **data: object) -> bytes:
@@ -47,6 +54,13 @@ _END = (
 )
 _ANSWER = [_delta(text) for text in _DELTAS]
 _streams: dict[asyncio.StreamWriter, Iterator[bytes]] = {}
+_picks: dict[str, dict[str, Any]] = {}
+
+
+def _routed(request: bytes) -> dict[str, Any]:
+    question = json.loads(json.loads(request)["messages"][0]["content"])["question"]
+    reply = _ROUTED | _picks.get(question.removesuffix(HURRY).removesuffix(DISAGREE), {})
+    return reply | {"route": "opinion"} if DISAGREE in question else reply
 
 
 async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -54,15 +68,14 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
         while head := await reader.readuntil(b"\r\n\r\n"):
             body = await reader.readexactly(int(re.findall(rb"(?i)content-length: (\d+)", head)[0]))
             if b"/messages" not in head:
-                reply = b'{"data": [{"index": 0, "embedding": %s}]}' % _VECTOR.encode() * (b"/embeddings" in head)
+                reply = _EMBEDDING if b"/embeddings" in head else b""
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
                 continue
             writer.write(_START)
-            is_hurried = b"HURRY" in body  # the memory test need not wait
+            is_hurried = HURRY.encode() in body
             await asyncio.sleep(0 if is_hurried else FIRST_TOKEN_SECONDS)
             if b"json_schema" in body:
-                route = "opinion" if DISAGREE.encode() in body else "experience"
-                writer.write(_delta(json.dumps(_ROUTED | {"route": route})) + _END)
+                writer.write(_delta(json.dumps(_routed(body))) + _END)
             elif is_hurried:
                 writer.write(b"".join(_ANSWER) + _END)
             else:
@@ -86,4 +99,6 @@ async def _main(port: int) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) > 2:
+        _picks.update(json.loads(Path(sys.argv[2]).read_text()))
     asyncio.run(_main(int(sys.argv[1])))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cloneapp.corpus.documents import Document
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.vector_file import write_vectors
 
@@ -53,14 +54,25 @@ def add_vectors(library: Library) -> None:
     library.refresh()
 
 
-def questions(library: Library, count: int) -> list[str]:
-    """Distinct first questions that the blog plainly covers."""
-    rng, found = random.Random(2), dict[str, None]()
+def sourced_questions(library: Library, count: int) -> dict[str, Document]:
+    """Distinct first questions, each with the post that it is drawn from.
+
+    Two in three use words of its title. The others use words from inside it, which search often finds elsewhere too.
+    """
+    rng, found = random.Random(2), dict[str, Document]()
     frames = ("What did you learn about {}?", "Have you written about {}?", "How did you approach {}?")
+    posts = [post for post in library.corpus.blog.posts if post.sections]
     while len(found) < count:
-        words = re.findall(r"\w+", rng.choice(library.corpus.blog.posts).title)
-        found[rng.choice(frames).format(" ".join(rng.sample(words, min(len(words), 4))))] = None
-    return list(found)
+        post = rng.choice(posts)
+        text = post.title if len(found) % 3 else rng.choice(post.sections).text
+        words = re.findall(r"\w{1,20}", text)
+        found[rng.choice(frames).format(" ".join(rng.sample(words, min(len(words), 4))))] = post
+    return found
+
+
+def questions(library: Library, count: int) -> list[str]:
+    """Distinct first questions about the blog."""
+    return list(sourced_questions(library, count))
 
 
 def percentile(values: list[float], share: float) -> float:

@@ -1,0 +1,72 @@
+"""Visitors for the load test: raw HTTP over asyncio, which leaves most of the processor to the server."""
+
+import asyncio
+import itertools
+import time
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlencode
+
+_PAGE_EVERY_SECONDS = 0.1
+_addresses = itertools.count()
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What one visitor got, and how long its first words, or else the whole response, took."""
+
+    kind: Literal["answer", "quotes", "page", "503", "failed"]
+    first_ms: float
+    question: str = ""
+
+
+async def fetch(port: int, question: str = "", *, whole: bool = True, locale: str = "en") -> Seen:
+    """Asks as the page does, each time as another visitor. With no question, gets the about page."""
+    started, first_words, received = time.perf_counter(), None, b""
+    try:
+        async with asyncio.timeout(120):
+            reader, writer = await asyncio.open_connection("127.0.0.1", port)
+            writer.write(_request(question, locale))
+            while (whole or not first_words) and (chunk := await reader.read(65_536)):
+                received += chunk
+                if not first_words and b"Yes, I" in received:
+                    first_words = time.perf_counter()
+            writer.close()
+    except (OSError, TimeoutError):
+        return Seen("failed", 0, question)
+    ms = ((first_words or time.perf_counter()) - started) * 1000
+    status = received[9:12]
+    if status == b"503" and b"Retry-After" in received:
+        return Seen("503", ms, question)
+    if status != b"200":
+        return Seen("failed", ms, question)
+    if not question:
+        return Seen("page", ms)
+    if b"cut short" in received:
+        return Seen("failed", ms, question)
+    return Seen("answer" if first_words else "quotes", ms, question)
+
+
+async def crowd(port: int, questions: list[str], seconds: float, *, with_pages: bool) -> tuple[list[Seen], list[Seen]]:
+    """Asks the questions evenly over `seconds`. Returns what they got, and the pages that were read meanwhile."""
+
+    async def ask(number: int, question: str) -> Seen:
+        await asyncio.sleep(seconds * number / len(questions))
+        return await fetch(port, question)
+
+    answers = asyncio.gather(*(ask(number, question) for number, question in enumerate(questions)))
+    pages = []
+    while with_pages and not answers.done():
+        pages.append(asyncio.create_task(fetch(port)))
+        await asyncio.sleep(_PAGE_EVERY_SECONDS)
+    return await answers, await asyncio.gather(*pages)
+
+
+def _request(question: str, locale: str) -> bytes:
+    body = urlencode({"question": question}) if question else ""
+    target = f"POST /{locale}/ask" if question else f"GET /{locale}/about"
+    return (
+        f"{target} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n"
+        f"HX-Request: true\r\nAuthorization: Bearer token\r\nX-Forwarded-For: 2001:db8:{next(_addresses):x}::1\r\n"
+        f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    ).encode()
