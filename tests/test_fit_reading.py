@@ -45,6 +45,7 @@ def test_a_requirement_may_use_the_words_of_boilerplate(bullet, line):
         "Requirements\n**Backend**\n- Go\n**Data**\n- Kafka\nBenefits\n- Ping-pong",
         "**Requirements**\n**Backend**\n- Go\n**Data**\n- Kafka\n**About Acme**\n- Ping-pong",
         "Requirements:\n- Go\nData:\n- Kafka\nLocation:\n- Berlin",
+        "Requirements\n----\n- Go\n- Kafka\n\nLife here\n----\n- Ping-pong",
         "REQUIREMENTS\nBackend\n- Go\nData\n- Kafka",
         "【必須要件】\n▼言語\n・Go\n▼基盤\n・Kafka\n【福利厚生】\n・社食",
     ],

@@ -1,7 +1,7 @@
 """Finds where the owner's writing names a skill, and tells a use from a wish, a denial or a passing word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,7 +13,7 @@ from cloneapp.fit.skills import Lexicon, Skill
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Index
 
-_PASSAGES_READ = 12  # for each skill
+_PASSAGES_READ = 16  # for each skill
 _SHORTEST = 25  # bytes of a sentence that says something
 _CLAUSE_END = re.compile(r"[;；。]|\.\s|,? (?:but|though|although|mais) |, (?=never|jamais|not |no )|(?<=[すた])が、")
 _PAUSE = re.compile(r"[,;:、]|\s[-–—]\s| (?:because|so|which|that|but|when) ")
@@ -46,10 +46,11 @@ class Mentions:
         self._in_personas: dict[Skill, list[Mention]] = {}
         self._best: dict[Skill, Mention | None] = {}
         own = index.corpus.persona(locale).document
-        self._read_persona(own)
-        for persona in index.corpus.profile.personas.values():
-            if persona.document is not own:
-                self._read_persona(persona.document)
+        for persona in (own, *index.corpus.untranslated_personas(locale)):
+            self._read_persona(persona, lambda skill: True)
+        # A translation may list one more tool. Its other lines would only repeat these in the wrong language.
+        for persona in index.corpus.other_personas(own.locale):
+            self._read_persona(persona, lambda skill: skill.is_tool)
 
     def in_persona(self, skill: Skill) -> list[Mention]:
         """The persona's lines that claim the skill by name."""
@@ -79,15 +80,17 @@ class Mentions:
         listed = [line for tool in tools for line in self.in_persona(tool)]
         if listed:
             return listed[0]
+        if own or not skill.is_tool:  # a post on a tool is seldom about the way of working that the tool serves
+            return own
         posts = filter(None, map(self.in_posts, tools))
-        return own or next((post for post in posts if post.strength is Strength.SUBJECT), None)
+        return next((post for post in posts if post.strength is Strength.SUBJECT), None)
 
-    def _read_persona(self, persona: Document) -> None:
+    def _read_persona(self, persona: Document, is_wanted: Callable[[Skill], bool]) -> None:
         """Note each skill of a persona, unless one that was read before it already speaks of that skill."""
         settled = set(self._in_personas)
         for fact in read_facts(persona):
             for skill, strength in self._in_fact(fact):
-                if skill not in settled:
+                if is_wanted(skill) and skill not in settled:
                     self._in_personas.setdefault(skill, []).append(Mention(fact.text, fact.passage, strength))
 
     def _in_fact(self, fact: Fact) -> Iterator[tuple[Skill, Strength]]:
@@ -145,6 +148,14 @@ class Mentions:
             mention.passage.document.locale == self._locale,
             not mention.text.endswith((":", "：")),  # it leads to code, which is not quoted
             skill in self.lexicon.named_in(mention.text, "prose"),
+            _stands_alone(skill, mention.text),
+            self.lexicon.named_in(mention.passage.document.title) == [skill],
             self._phrases.found("offer_own_work", mention.text),
             not mention.passage.section.heading,  # a post's opening says what was done
         )
+
+
+def _stands_alone(skill: Skill, sentence: str) -> bool:
+    """Whether the sentence names the skill itself, and not only a thing named after it, such as `pytest-django`."""
+    names = "|".join(map(re.escape, skill.names))
+    return bool(re.search(rf"(?<![A-Za-z`/-])(?i:{names})(?![A-Za-z`/-]| [A-Z])", sentence))

@@ -47,13 +47,23 @@ class Lexicon:
         for match in self._pattern.finditer(text):
             skill = self._by_name[_key(match[0])]
             is_ordinary = _key(match[0]) in map(_key, skill.ordinary_words)
-            if not is_ordinary or match[0] in items or _is_written_as_a_name(match, skill, style):
+            if not is_ordinary or match[0] in items or self._is_written_as_a_name(match, skill, style):
                 found[skill] = None
         return list(found)
 
     def shown_by(self, skill: Skill) -> list[Skill]:
         """The tools whose use shows a wider skill, as PostgreSQL shows SQL."""
         return [self._by_name[_key(name)] for name in _data()["shown_by"].get(skill.name, ())]
+
+    def _is_written_as_a_name(self, match: re.Match[str], skill: Skill, style: Style) -> bool:
+        """For an ordinary word. "AWS Lambda" is the tool, but "DGX Spark" is another maker's product."""
+        before, after = match.string[: match.start()], match.string[match.end() :]
+        if match[0] not in skill.ordinary_words and not match[0].isupper():
+            return False
+        maker = re.search(r"\b([A-Z]{3,}) $", before[-20:])
+        if maker and _key(maker[1]) not in self._by_name and not match[0].isupper():
+            return False
+        return style == "list" or bool(before.strip()) or not re.match(r" [a-z]", after)
 
 
 @lru_cache(maxsize=32)
@@ -75,15 +85,6 @@ def _as_a_tool(name: str) -> Skill:
     """Nothing says whether `Notion` is an ordinary word too, so a name in that form keeps its capital."""
     may_be_ordinary = name.isalpha() and name.isascii() and (name.istitle() or name.isupper())
     return Skill(name, ordinary_words=frozenset([name] if may_be_ordinary else []))
-
-
-def _is_written_as_a_name(match: re.Match[str], skill: Skill, style: Style) -> bool:
-    if match[0] not in skill.ordinary_words and not match[0].isupper():
-        return False
-    if style == "list":
-        return True
-    opens_a_sentence = not match.string[: match.start()].strip()
-    return not (opens_a_sentence and re.match(r" [a-z]", match.string[match.end() :]))
 
 
 def _key(name: str) -> str:

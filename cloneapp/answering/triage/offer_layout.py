@@ -22,6 +22,7 @@ _MARKED_HEADING = re.compile(r"[#【■◆▼＜《].*|\*\*[^*]+\*\*:?|[^.:]+[:�
 _HEADING_MARKS = "#【】■◆▼＜＞<>《》:：?! "
 _LIST_SEPARATOR = re.compile(r"[,;、] ?(?![^(]*\))")
 _HEADER_COMMENT = re.compile(r"(?m)^#.*|(?<=\s)# .*")
+_UNDERLINED = re.compile(r"(?m)^(?![-*•#])(.{1,80})\n(?:-{4,}|={4,})[ \t]*$")
 _LONGEST_LINE = 1200
 _LONGEST_HEADING = 45
 _LONGEST_LABEL = 3  # words
@@ -47,6 +48,7 @@ class OfferSection:
 def lines_of(offer: str) -> list[str]:
     """Each bullet or paragraph on one line. An offer copied from its source file loses its comments."""
     text = re.sub(r"(?s)\A---\n.*?\n---$", lambda header: _HEADER_COMMENT.sub("", header[0]), offer, flags=re.M)
+    text = _UNDERLINED.sub(r"## \1", text)
     lines = [""]
     for line in map(str.strip, without_templates(text).split("\n")):
         above = lines[-1]
@@ -84,6 +86,7 @@ def condition_named(label: str, phrases: Phrases) -> str:
 def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
     """The offer's sections in order. The first one holds what stands before any heading."""
     sections = [OfferSection("other", depth=0)]
+    outline = sections.copy()  # the latest section, after those that it stands under
     for number, line in enumerate(lines_of(offer)):
         text = plain_text(line)
         label = LABEL.fullmatch(text)
@@ -91,12 +94,13 @@ def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
         if kind is None:
             sections[-1].lines.append(Line(text, is_item=bool(_BULLET.match(line))))
             continue
-        section = _opened(kind, line, sections, phrases)
+        section = _opened(kind, line, outline, phrases)
         if label and label[2]:
             section.lines += [Line(value, is_item=True) for value in _LIST_SEPARATOR.split(label[2])]
         sections.append(section)
         if section.lines and kind == "boilerplate":  # "Compensation: 60,000" is one line, not what follows it
             sections.append(OfferSection("other", section.depth))
+        outline = [*(above for above in outline if above.depth < section.depth), sections[-1]]
     return sections
 
 
