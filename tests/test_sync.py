@@ -454,6 +454,25 @@ def test_init_from_a_site_gives_a_clone_that_cites_it(tmp_path, clones):
     assert f"{web.url}/kafka/#sec%3A1" in repr(ask(clones[0], "Kafka rejoue les événements ?", "fr"))
 
 
+@pytest.mark.parametrize(
+    ("description", "headline", "tagline"),
+    [
+        ("Quietly brilliant", "Back-end engineer", "Back-end engineer"),
+        ("", "Back-end engineer", "Back-end engineer"),
+        ("Quietly brilliant", "", "Quietly brilliant"),
+        ("We moved the parcel tracker to a …", "", "Ada's blog"),
+    ],
+)
+def test_init_prints_the_tagline_that_the_page_shows(tmp_path, other, clones, description, headline, tagline):
+    other.pages["/"] = page("Welcome", head=f'<meta name="description" content="{description}">', date="")
+    other.publish("a")
+    cv = tmp_path / "resume.json"
+    cv.write_text(json.dumps({"basics": {"name": "Ada Example", "label": headline}}))
+    assert f"Tagline: {tagline}\n" in run("init", tmp_path / "new", "--from", other.url, "--cv", cv).output
+    clones.append(Clone(load_settings(tmp_path / "new")))
+    assert clones[0].library.corpus.tagline("en") == tagline
+
+
 def test_the_timer_runs_for_an_owner_with_no_checkout_and_no_source(site):
     unit = (ROOT / "deploy/cloneapp-update.service").read_text()
     pull, command = re.findall(r"^ExecStart=-?(.*)", unit.replace("/srv/clone", str(site.path)), re.M)

@@ -339,3 +339,22 @@ def test_any_address_gives_a_file_inside_the_folder(pieces):
     file = folder.file_of(key_of(absolute("".join(pieces), HOME)))
     assert file.resolve().parent == folder.path
     assert not file.name.startswith(".") and len(file.name.encode()) < 255
+
+
+@pytest.mark.parametrize(
+    ("description", "is_kept"),
+    [("Worth a read. Comments Grace Hopper I hated working at …", False), ("A link about queues.", True)],
+)
+def test_neither_the_description_nor_the_text_keeps_a_trace_of_the_comments(description, is_kept):
+    body = '<p>Worth a read.</p><h1>Comments</h1><div class="comments">Grace Hopper I hated working at Globex.</div>'
+    post = read(page("Title", body, head=f'<meta name="description" content="{description}">'))
+    assert post.markdown == "Worth a read."
+    assert post.about.description == (description if is_kept else "")
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("Ich habe heute den ganzen Tag an meinem neuen Fahrrad geschraubt.", "de"), ("Guten Morgen!", "en")],
+)
+def test_one_plain_sentence_overrules_the_themes_language(text, language):
+    assert read(page("Title", f"<p>{text}</p>", lang="en")).about.language == language

@@ -68,7 +68,7 @@ def init(
         if not posts:
             (folder / "posts").mkdir(exist_ok=True)
         if owner:
-            adopt_owner(folder, owner)
+            adopt_owner(folder, owner, cv_headline=from_cv.cv.tagline if from_cv else "")
     except OSError as error:
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
     for note in (*cv_notes, *personas.translation_notes(folder, languages)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,14 +75,17 @@ def sync_new_site(folder: Path, written: str, url: str | None, selector: str | N
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
 
 
-def adopt_owner(folder: Path, owner: Owner) -> None:
-    """Write the source and the owner's details into the new site's settings, and say what was taken."""
+def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
+    """Write the source and the owner's details into the new site's settings, and say what was taken.
+
+    A CV's headline suits a recruiter better than a blog's motto, so it is the tagline when there is one.
+    """
     from cloneapp.settings import load_settings
     from cloneapp.sync.owner import write_settings
 
-    write_settings(load_settings(folder), owner)
+    write_settings(load_settings(folder), replace(owner, tagline="") if cv_headline else owner)
     settings = load_settings(folder)
-    echo(f"\nName: {settings.name or '(none found)'}\nTagline: {settings.tagline or '(none found)'}")
+    echo(f"\nName: {settings.name or '(none found)'}\nTagline: {settings.tagline or cv_headline or '(none found)'}")
     echo(f"Language: {settings.default_locale}\nChange these in {settings.content / 'site.toml'}.")
     echo("To take in new posts, run: cloneapp sync")
 

@@ -59,6 +59,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
     remove_non_text(root)
     taglines = [*map(text_of, select(root, _TAGLINES)), page.description, feed.description]
     taglines += [part for part in title_parts(root)[1:] if " " in part]
+    taglines = [line for line in taglines if not line.endswith(("…", "..."))]  # cut from the latest post
     name = next((name for name in names if name and not _NOT_A_NAME.fullmatch(name)), "")
     counted = report.languages.most_common()
     languages = [code for code, count in counted if code and count >= _LEAST_LANGUAGE_SHARE * report.post_count]

@@ -43,6 +43,13 @@ class Removed:
         return self.has_lock or any(overlaps)
 
 
+def runs_into(summary: str, texts: Iterable[str]) -> bool:
+    """Whether a summary holds the opening of one of the texts, as when it was cut from a post and its comments."""
+    summary = _letters(summary)
+    openings = (_letters(text)[:_OVERLAP_CHARS] for text in texts)
+    return any(len(opening) == _OVERLAP_CHARS and opening in summary for opening in openings)
+
+
 def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement]) -> Removed:
     """Take the hidden and locked elements out of the body."""
     elements = list(body_of(root).iterdescendants())

@@ -34,15 +34,18 @@ _PROSE = ("p", "pre", "blockquote", "li", *HEADINGS[1:])
 _MOST_OF_THE_TEXT = 0.8
 
 
-def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> None:
-    """Remove navigation, comments and the like, but never one of `kept`, or what wraps it."""
+def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> list[str]:
+    """Remove navigation, comments and the like, but never one of `kept`, or what wraps it. Returns their texts."""
     content = [element for selector in _CONTENT_SELECTORS for element in select(root, selector)[:1]]
     content = [element for element in content if not _is_in_comments(element)]
     landmarks = [*kept, *content, *root.xpath("(//main)[1]")]
     spared = {element for landmark in landmarks for element in (landmark, *landmark.iterancestors())}
     spared |= {aside for text in content for aside in text.iter("aside") if not _is_named_as_furniture(aside)}
-    furniture = (element for element in body_of(root).iterdescendants() if _is_furniture(element))
-    drop(element for element in furniture if element not in spared)
+    unspared = (element for element in body_of(root).iterdescendants() if element not in spared)
+    furniture = [element for element in unspared if _is_furniture(element)]
+    texts = [text_of(element) for element in furniture]
+    drop(furniture)
+    return texts
 
 
 def find_main(root: HtmlElement) -> HtmlElement | None:
@@ -69,7 +72,7 @@ def gather(elements: list[HtmlElement]) -> HtmlElement:
 
 def trim_ends(main: HtmlElement) -> None:
     """Remove the header above the text, and the last headings if what was under them has gone."""
-    for heading in reversed(list(main.iter(*HEADINGS[1:]))):
+    for heading in reversed(list(main.iterdescendants(*HEADINGS))):
         if not is_last_in(main, heading):
             break
         drop([heading])

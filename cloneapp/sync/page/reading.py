@@ -12,7 +12,7 @@ from cloneapp.languages.identify import LANGUAGES, identify
 from cloneapp.sync.addresses import key_of
 from cloneapp.sync.page import kinds, main_text, metadata
 from cloneapp.sync.page.anchors import mark_anchors
-from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
+from cloneapp.sync.page.hidden import remove_non_text, remove_unseen, runs_into
 from cloneapp.sync.page.lists import OtherPosts, is_mostly_headings
 from cloneapp.sync.page.markdown import to_markdown
 from cloneapp.sync.page.metadata import Metadata
@@ -21,6 +21,7 @@ from cloneapp.sync.page.titles import find_headline
 from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, parse_fragment, select, text_of
 
 _SHORT_TEXT_CHARS = 200
+_ONE_SENTENCE_BYTES = 50
 _SURE_OF_LANGUAGE = 0.99
 
 
@@ -76,7 +77,7 @@ class PageReader:
         if headline is not None and not about.date:
             about = replace(about, date=metadata.date_under(headline))
         chosen = select(root, self.selector) if self.selector else []
-        main_text.remove_furniture(root, kept=chosen if headline is None else [*chosen, headline])
+        furniture = main_text.remove_furniture(root, kept=chosen if headline is None else [*chosen, headline])
         is_owner_page = kinds.is_owner_page(address, self.home)
         other_posts = OtherPosts(address, base, self.home)
         may_be_list = not (is_article or is_owner_page)
@@ -101,7 +102,8 @@ class PageReader:
         markdown = to_markdown(main, base)
         is_undated_page = not about.date and kinds.is_top_level(address, self.home)
         is_page = not from_feed and (is_owner_page or is_undated_page or _says_it_is_a_page(root))
-        is_own_description = about.description != self.site_description and not removed.shows_in(about.description)
+        has_other_text = removed.shows_in(about.description) or runs_into(about.description, furniture)
+        is_own_description = about.description != self.site_description and not has_other_text
         about = replace(
             about,
             date=None if is_page else about.date,
@@ -152,7 +154,7 @@ def _says_it_is_a_page(root: HtmlElement) -> bool:
 def _language(declared: str, markdown: str) -> str:
     """The declared language, unless the text is plainly in another: many themes say `en` whatever is written."""
     opening = re.sub(r"`[^`]*`|https?://\S+", " ", opening_of(markdown))
-    if len(opening.encode()) < _SHORT_TEXT_CHARS or (declared and declared not in LANGUAGES):
+    if len(opening.encode()) < _ONE_SENTENCE_BYTES or (declared and declared not in LANGUAGES):
         return declared
     language, probability = identify(opening)
     return language if probability > _SURE_OF_LANGUAGE else declared
