@@ -21,7 +21,7 @@ from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.publication import is_bundle_index, is_section_index
 from cloneapp.settings import Settings
 
-Stamp = tuple[int, int, int]  # modified, changed, size
+Stamp = tuple[int, int, int, int]  # modified, changed, size, inode
 _NEVER_ENTERED = {".git", ".venv", "node_modules"}
 
 
@@ -51,7 +51,9 @@ def stamp(path: str | Path) -> Stamp | None:
         status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time of a scan)
     except OSError:
         return None
-    return (status.st_mtime_ns, status.st_ctime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def fingerprint(parts: Iterable[object]) -> str:

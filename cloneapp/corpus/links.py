@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -18,19 +19,33 @@ def page_url(locale: str, slug: str) -> str:
     return f"/{locale}/posts/{quote(slug, safe='@+')}"
 
 
-def find_images(body: str, place: PurePosixPath, posts: Path) -> tuple[tuple[str, str], ...]:
-    """Each raster image in the prose that is a file under `posts`: as written, and its path there."""
-    text = (line for line, in_code in scan_lines(body) if not in_code and "]" in line)
-    written = {found[1] or found[2] for line in text for found in _IMAGE.finditer(line)}
+def image_sources(body: str) -> tuple[str, ...]:
+    """The address of each local raster image in the prose, as written."""
+    lines = (line for line, in_code in scan_lines(body) if not in_code and "]" in line)
+    written = {found[1] or found[2] for line in lines for found in _IMAGE.finditer(line)}
+    return tuple(source for source in sorted(written) if _is_local_raster(_file_name(source)))
+
+
+def find_images(sources: Iterable[str], post_path: str, posts: Path) -> tuple[tuple[str, str], ...]:
+    """Each of a post's images that is a file under `posts`: as written, and its path there."""
     images = []
-    for source in sorted(written):
-        name = unquote(source.partition("?")[0])
-        if name.lower().endswith(_RASTER) and "//" not in name and "\0" not in name:
-            folders = ("", "static", "public") if name[0] == "/" else (place.parent, place.with_suffix(""), "")
-            paths = (posixpath.normpath(posixpath.join(folder, name.lstrip("/"))) for folder in folders)
-            if path := next((p for p in paths if image_file(posts, p)), None):
+    for source in sources:
+        name, place = _file_name(source), PurePosixPath(post_path)
+        folders = ("", "static", "public") if name.startswith("/") else (place.parent, place.with_suffix(""), "")
+        for folder in folders:
+            path = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))
+            if image_file(posts, path):
                 images.append((source, path))
+                break
     return tuple(images)
+
+
+def _file_name(source: str) -> str:
+    return unquote(source.partition("?")[0])
+
+
+def _is_local_raster(name: str) -> bool:
+    return name.lower().endswith(_RASTER) and "//" not in name and "\0" not in name
 
 
 def image_file(posts: Path, path: str) -> Path | None:

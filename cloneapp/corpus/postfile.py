@@ -16,7 +16,8 @@ class PostFile:
     post: Document | None = None
     problem: Problem | None = None
     reason: str = ""  # why it is a draft or skipped
-    images: tuple[tuple[str, str], ...] = ()  # as written, and the file under `posts_dir`
+    image_sources: tuple[str, ...] = ()  # the local images that it names, as written
+    images: tuple[tuple[str, str], ...] = ()  # those that exist: as written, and the file under `posts_dir`
     authors: tuple[str, ...] = ()
     start: datetime.datetime = ALWAYS
     expiry: datetime.datetime = NEVER

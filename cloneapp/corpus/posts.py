@@ -14,7 +14,7 @@ from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.formats import NOTEBOOKS, without_hidden_chunks
 from cloneapp.corpus.generators import Generator
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.links import find_images
+from cloneapp.corpus.links import find_images, image_sources
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import take_title
 from cloneapp.languages.identify import KNOWN_CODES, LANGUAGES, language_code
@@ -125,12 +125,14 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
         categories=fields.labels(header.words("categories") or _one_or_more(header, "category")),
         tags=fields.labels(header.words("tags", "tag", "topics", "keywords")),
     )
+    sources = image_sources(body)
     return PostFile(
         path,
         "published",
         post,
         problem or bad_expiry,
-        images=find_images(body, place, folder.root),
+        image_sources=sources,
+        images=find_images(sources, path, folder.root),
         authors=_one_or_more(header, "author") or _one_or_more(header, "authors"),
         start=max([*dates, *_earliest_readings(header, _DATE_KEYS)], default=ALWAYS),
         expiry=min(expiries, default=NEVER),

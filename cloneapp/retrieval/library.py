@@ -12,6 +12,7 @@ from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
+from cloneapp.retrieval.post_cache import PostCache
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.query_vectors import QueryVectors
 from cloneapp.retrieval.search import Hit, Index
@@ -38,8 +39,12 @@ class Library:
         self.settings = settings
         self.folder = vectors_folder(settings)
         profile = read_profile(settings, scan_profile(settings), today())
-        blog = read_blog(settings, profile.locales, now(), Blog())
-        self._large_parts = self._read_changes(_LargeParts(Blog(), Postings([]), SiteVectors()), blog)
+        self._cache = PostCache(settings)
+        cached_blog, cached_terms = self._cache.load()
+        blog = read_blog(settings, profile.locales, now(), cached_blog)
+        postings = Postings(blog.posts, cached_terms)
+        self._cache.update(blog, postings.table)
+        self._large_parts = _LargeParts(blog, postings, read_site_vectors(settings, SiteVectors()))
         self.current = self._make_index(profile, self._large_parts)
         self.queries = QueryVectors(lambda: self.current, EMBEDDING_SECONDS)
         self.health = Health(lambda: self.current)
@@ -74,6 +79,7 @@ class Library:
                 self.current, self._large_parts = offload(lambda: self._make_index(profile, parts)), parts
                 if warn:
                     self.health.warn()
+            offload(lambda: self._cache.update(parts.blog, parts.postings.table))
 
     def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
         """The `k` best passages for a query, best first."""
@@ -91,7 +97,7 @@ class Library:
         vectors = read_site_vectors(self.settings, before.vectors)
         if blog is before.blog and vectors is before.vectors:
             return before
-        postings = before.postings if blog is before.blog else Postings(blog.posts, before.postings)
+        postings = before.postings if blog is before.blog else Postings(blog.posts, before.postings.table)
         return _LargeParts(blog, postings, vectors)
 
     def _make_index(self, profile: Profile, parts: _LargeParts) -> Index:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from cloneapp.background import offload
-from cloneapp.retrieval.files import replacing
+from cloneapp.retrieval.files import make_cache_folder, replacing
 from cloneapp.retrieval.local.encoder import Encoder
 from cloneapp.retrieval.vector_file import Matrix
 
@@ -75,6 +75,6 @@ class Meanings:
 
     def _write(self, known: dict[bytes, Matrix]) -> None:
         with suppress(OSError):  # a read-only site computes them at each start
+            make_cache_folder(self._file.parent)
             with replacing(self._file) as file:
                 file.write(np.array(list(known.items())[-_MOST_FIXED:], self._record).tobytes())
-            self._file.with_name(".gitignore").write_text("*\n")
