@@ -35,6 +35,18 @@ def test_a_lead_is_told_once_however_many_workers_and_pings_nobody(site, databas
     assert json.loads(body)["message"].endswith("(rae@example.org)\n\nHi ＠everyone ‹!channel›")
 
 
+@pytest.mark.parametrize("letter", ["a", "é", "長", "🚀"])
+def test_the_longest_lead_fits_ntfy_and_keeps_its_link(site, receiver, make_client, letter):
+    url = receiver.url.replace("http", "ntfy") + "/topic?mode=private"
+    client = make_client(notify_urls=url, public_url="https://clone.example.org")
+    client.post("/en/contact", data=LEAD | {"name": letter * 200, "message": letter * 5000})
+    ((_, body),) = eventually(lambda: receiver.requests)
+    message = json.loads(body)["message"]
+    assert len(body) < 8192
+    assert len(message.encode()) < 4096
+    assert message.endswith(f"{letter}…\n\nhttps://clone.example.org/owner/leads")
+
+
 def test_mail_is_retried_across_a_restart_and_gains_no_header(site, make_client, make_clone):
     port, mail = free_port(), []
     url = f"mailto://127.0.0.1:{port}?from=clone@example.org&to=ada@example.org"

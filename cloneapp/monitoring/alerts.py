@@ -18,6 +18,7 @@ from cloneapp.store.spend import day_key, month_key
 
 log = logging.getLogger(__name__)
 _FAILURES_AN_HOUR = 5
+_MOST_LEAD_BYTES = 1800  # ntfy refuses a message over 4 KB, and a request that escaping takes over 8 KB
 # Look-alikes for what chat services read as a mention or a link.
 _DEFUSED = str.maketrans("@<>[]&", "＠‹›［］＆")
 _MENTION = re.compile(r"@(everyone|here|channel|all|room)", re.I)
@@ -37,6 +38,7 @@ class Alerts:
         """Queues the alert in the lead's own transaction, so that neither exists without the other."""
         email = lead.email.translate(_DEFUSED) if _MENTION.search(lead.email) else lead.email
         body = f"From: {lead.name.translate(_DEFUSED)} ({email})\n\n{lead.message.translate(_DEFUSED)}"
+        body = _shorten(body, _MOST_LEAD_BYTES)
         outbox.add(connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._link("/leads"))
 
     def budget_nearly_spent(self) -> None:
@@ -82,6 +84,11 @@ class Alerts:
     def _link(self, page: str) -> str:
         base = self._settings.public_url.rstrip("/")
         return f"\n\n{base}/owner{page}" if base else ""
+
+
+def _shorten(text: str, most_bytes: int) -> str:
+    start = text.encode()[:most_bytes].decode(errors="ignore")
+    return text if start == text else f"{start}…"
 
 
 def _send(url: str, title: str, body: str) -> bool:
