@@ -112,12 +112,20 @@ def test_a_wording_that_points_back_is_not_taken_out_of_its_conversation(site, m
 def test_a_different_question_never_gets_the_answer(site, make_clone, request, with_model):
     different = {
         "Would you move to Berlin?": ["would you move to paris", "Did you move to Berlin?", "Why move to Berlin?"],
+        "Would you fly to Oslo?": ["Would you fly from Oslo?"],
         "Which sectors would you not join?": ["Which sectors would you join?"],
         "Do you prefer Vim to Emacs?": ["Do you prefer Emacs to Vim?"],
         "Do you work weekends for free?": ["Do you work weekends?"],
         "What is your minimum fee?": ["What is your maximum fee?"],
         "What do you like about Elm?": ["What are the downsides of Elm?"],
         "Can you do 4 days?": ["Can you do 5 days?"],
+        "Do you have children?": ["Do you want children?", "want children?"],
+        "Do you need a car?": ["Do you have a car?", "Do I need a car?"],
+        "Do you have a mentor?": ["Are you a mentor?"],
+        "Have you been coached?": ["Have you coached?"],
+        "Do you work for banks?": ["Do you work with banks?"],
+        "What do you want to drive?": ["What do you drive?"],
+        "Travaillez-vous pour Acme ?": ["Travaillez-vous avec Acme ?"],
     }
     if with_model:
         request.getfixturevalue("local_model")

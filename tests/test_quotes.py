@@ -107,7 +107,8 @@ def test_a_follow_up_is_not_dragged_into_a_post(site, make_clone):
 def test_an_answer_of_the_owners_is_shown_with_its_question(site, make_clone):
     site.write("content/answers/en.md", "## Would you work at Google?\n\nYes.\n\n## Do you know C++?\n\nYes, well.")
     clone = make_clone()
-    assert "> **Would you work at Google?**\n>\n> Yes." in ask(clone, "Could you work for Google?").text
+    assert "> **Would you work at Google?**\n>\n> Yes." in ask(clone, "Could you work at Google?").text
+    assert ask(clone, "Could you work for Google?").related[0].source.heading == "Would you work at Google?"
     assert ask(clone, "Have you worked at Google?").outcome == "deflect"
     assert ask(clone, "Do you know C#?").outcome == "deflect"
 

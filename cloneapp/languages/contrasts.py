@@ -8,7 +8,14 @@ from cloneapp.settings import read_toml
 
 @cache
 def _words_by_kind() -> dict[str, list[str]]:
-    return {kind: words.split() for kind, words in read_toml(packaged("languages") / "contrasts.toml").items()}
+    kinds = read_toml(packaged("languages") / "contrasts.toml")["kinds"]
+    return {kind: words.split() for kind, words in kinds.items()}
+
+
+@cache
+def idle_words() -> frozenset[str]:
+    """The words, such as articles, that never make another question."""
+    return frozenset(read_toml(packaged("languages") / "contrasts.toml")["idle"].split())
 
 
 def contrasts_in(words: tuple[str, ...]) -> frozenset[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cloneapp.answering.triage import wording
 from cloneapp.answering.triage.reading import Manner
-from cloneapp.languages.contrasts import contrasts_in
+from cloneapp.languages.contrasts import contrasts_in, idle_words
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.query import Term, held_words, words_of
@@ -38,6 +38,12 @@ class Phrasing:
         subject = words_of(self.subject)
         others = (term for term in self.terms if term.word not in subject)
         return [term for term in others if not _UNSPACED.match(term.word)]
+
+    @property
+    def small_words(self) -> set[str]:
+        """The words that search ignores, though "have a mentor" is not "are a mentor"."""
+        spaced = {word for word in self.words if not _UNSPACED.match(word)}
+        return spaced - words_of(self.terms) - idle_words()
 
     @property
     def names(self) -> list[str]:
@@ -90,13 +96,19 @@ def _has_the_same_words(asked: Phrasing, answered: Phrasing) -> bool:
         return False
     if contrasts_in(asked.words) != contrasts_in(answered.words):
         return False
-    added, dropped = _missing(asked.fillers, answered), _missing(answered.fillers, asked)
     left_out = _missing(answered.subject, asked)
     if asked.manner == answered.manner == "has_used":  # "Do you know Go?" and "Have you used Go?"
         return not left_out
-    if added and (dropped or left_out):  # one word stands for another
+    if _adds_words(asked, to=answered):
         return False
-    return not left_out or _is_a_detail(left_out, asked, answered)
+    if left_out:
+        return _is_a_detail(left_out, asked, answered)
+    return asked.manner == "search" or not _adds_words(answered, to=asked)  # bare keywords leave out the asking
+
+
+def _adds_words(one: Phrasing, *, to: Phrasing) -> bool:
+    """Whether `one` has a word outside its subject that the other lacks, like "want" in "Do you want children?"."""
+    return bool(_missing(one.fillers, to) or one.small_words - to.small_words)
 
 
 def _missing(terms: Sequence[Term], other: Phrasing) -> set[str]:
