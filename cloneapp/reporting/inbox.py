@@ -15,7 +15,7 @@ from cloneapp.store.questions import Record
 
 MAX_WORDING_CHARS = 300
 MOST_READ = 1000  # questions; older ones take their place as these are handled
-_ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.8, 0.5
+_ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.76, 0.33
 _GROUPS_TRIED = 5
 
 
