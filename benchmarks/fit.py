@@ -1,7 +1,7 @@
 """How well a fit report reads job offers with no key: `python -m benchmarks.fit SITE [LABELS]`.
 
 Each line of the labels names an offer's `file` beside it, its `locale`, and a few words from each of its `essential`
-and `optional` requirements. Every row is printed with its passage: only a reader can say whether one bears on the other.
+and `optional` requirements. Every row is printed with its passage, for a reader to judge.
 """
 
 import json

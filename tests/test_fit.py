@@ -1,9 +1,11 @@
+from contextlib import closing
+
 import pytest
 
 from cloneapp.answering.events import Question
 from cloneapp.corpus.dates import today
 from cloneapp.fit import analysis as fit
-from tests.fakes import Reply
+from tests.fakes import Loopback, Reply
 from tests.support import HTMX, field, run
 
 OFFER = """Senior engineer at Acme
@@ -21,6 +23,12 @@ Benefits
 - Free fruit
 """
 NO_CONDITIONS = dict.fromkeys(("location", "remote", "contract", "availability"), "")
+
+
+class JobBoard(Loopback):
+    def handle_get(self, http):
+        self.requests.append(http.path)
+        http.send(200, OFFER.encode())
 
 
 def analyse(clone, text=OFFER, locale="en"):
@@ -120,6 +128,15 @@ def test_a_requirement_that_the_reply_leaves_out_is_not_judged(site, claude, mak
     assert client.post("/en/fit", data={"offer": OFFER}).text.count(">Not judged<") == 2
 
 
+@pytest.mark.parametrize(
+    "fault", [{"verdict": "maybe"}, {"basis": "guess"}, {"passage": "the first"}, {"quotation": None}]
+)
+def test_a_malformed_claim_costs_only_its_own_row(site, claude, make_clone, fault):
+    script(claude, ["Cobol", "Fortran", "Perl"], claims=[1, 2, 3])
+    claude.structured["claims"]["claims"][1] |= fault
+    assert [row.verdict for row in analyse(make_clone())[0].rows] == ["none", None, "none"]
+
+
 def test_the_model_cannot_call_missing_what_the_persona_lists(site, claude, make_clone):
     script(claude, ["Python", "Java or Postgres", "Python and Java", "Kubernetes"], claims=[1, 2, 3, 4])
     rows = analyse(make_clone())[0].rows
@@ -172,8 +189,12 @@ def test_an_offer_is_never_markup(client, headers):
     assert not any(markup in report for markup in ("<b>", "<strong>", "evil.com"))
 
 
-def test_a_link_is_not_fetched(client):
-    assert "paste the text" in client.post("/en/fit", data={"offer": "https://jobs.example/1"}).text
+@pytest.mark.parametrize(("offer", "reply"), [("{}", "paste the text"), (OFFER + "{}", "Kafka or RabbitMQ")])
+def test_a_link_is_not_fetched(client, offer, reply):
+    with closing(JobBoard()) as board:
+        page = client.post("/en/fit", data={"offer": offer.format(f"{board.url}/1")}).text
+        assert board.requests == []
+    assert reply in page.rpartition('class="report"')[2]
 
 
 def test_limits(site, make_client):

@@ -48,6 +48,14 @@ def test_a_row_shows_what_bears_on_it_or_nothing(camille):
         assert words in row.quotation if words else row.source is None, row
 
 
+def test_the_persona_is_not_crowded_out_by_posts(camille):
+    asked = ["Background in payments", "Logistics experience would be a big plus", "The right to work in the EU"]
+    payments, permit, logistics = report_on(camille, *asked).rows
+    assert "logistics and payments" in payments.quotation
+    assert "logistics and payments" in logistics.quotation
+    assert "no visa in the EU" in permit.quotation
+
+
 def test_meaning_finds_a_passage_in_other_words(sample, local_model, make_clone):
     run("index")
     (row,) = report_on(make_clone(), "Reducing container image size").rows
@@ -110,6 +118,7 @@ def test_a_post_counts_for_real_use(site, make_clone, title, body, is_found):
         ("The rest of the team will go far in spring", []),
         ("C'est un plus, see index.html", []),
         ("An NVIDIA DGX Spark, AWS Lambda and uglify-js", ["AWS", "Lambda"]),
+        ("Req ID: R-204817, hexdump -C, {{ slug }} .html", []),
         ("go, rust or c", ["Go", "Rust", "C"]),
         ("C/C++, C#, ASP.NET, Node.js, k8s, Python3", ["C", "C++", "C#", ".NET", "Node.js", "Kubernetes", "Python"]),
         ("ＰｙｔｈｏｎやGo言語での開発", ["Python", "Go"]),
@@ -117,6 +126,16 @@ def test_a_post_counts_for_real_use(site, make_clone, title, body, is_found):
 )
 def test_a_name_is_told_from_a_word(text, names):
     assert [skill.name for skill in lexicon_with().named_in(text)] == names
+
+
+def test_a_post_on_a_namesake_is_no_use_of_the_tool(site, make_clone):
+    site.post("en/box.md", "I installed Tailscale on the Spark a while ago.", title="My NVIDIA DGX Spark")
+    site.post("en/dump.md", "The C here stands for the word canonical.", title="hexdump -C")
+    assert skills(report_on(make_clone(), "Spark", "C")) == ([], ["Spark", "C"])
+
+
+def test_a_tool_that_the_offer_waives_is_not_listed(site, make_clone):
+    assert skills(report_on(make_clone(), "Python. You don't need Terraform.")) == (["Python"], [])
 
 
 def test_an_unknown_tool_is_known_by_its_neighbours(site, make_clone):

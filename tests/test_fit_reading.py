@@ -46,11 +46,14 @@ def test_a_requirement_may_use_the_words_of_boilerplate(bullet, line):
         "**Requirements**\n**Backend**\n- Go\n**Data**\n- Kafka\n**About Acme**\n- Ping-pong",
         "Requirements:\n- Go\nData:\n- Kafka\nLocation:\n- Berlin",
         "Requirements\n----\n- Go\n- Kafka\n\nLife here\n----\n- Ping-pong",
+        "Need to have 👇\n🔹 Go\n🔹 Kafka\nLaptop provided.",
+        "ESSENTIAL DUTIES\n• Ship features\nMINIMUM QUALIFICATIONS\n• Go\n• Kafka",
+        "## Requirements\n- Go\n## Life here\n### Sports\n- Ping-pong\n## Skills\n- Kafka",
         "REQUIREMENTS\nBackend\n- Go\nData\n- Kafka",
         "【必須要件】\n▼言語\n・Go\n▼基盤\n・Kafka\n【福利厚生】\n・社食",
     ],
 )
-def test_a_sub_heading_keeps_its_bullets_among_the_requirements(offer):
+def test_the_bullets_under_a_heading_are_read_in_any_layout(offer):
     assert texts(offer) == ["Go", "Kafka"]
 
 
@@ -106,6 +109,39 @@ def test_a_plus_makes_optional_only_what_it_is_said_of(line, essential):
     assert (read[1].text, read[1].essential) == (line, essential)
 
 
+@pytest.mark.parametrize(
+    ("sentence", "essential"),
+    [
+        ("Some familiarity with Helm is mandatory.", True),
+        ("A background in retail would be a real advantage.", False),
+        ("Fluent German is expected.", True),
+        ("You have run databases for five years.", True),
+        ("Une certification AWS est exigée.", True),
+        ("La pratique de Rust serait appréciée.", False),
+        ("ビジネスレベルの英語が求められます。", True),
+        ("Rustの知識があれば尚可です。", False),
+    ],
+)
+def test_a_sentence_of_prose_may_ask_for_something(sentence, essential):
+    (read,) = read_requirements(f"Acme sells boats.\n{sentence}\nA bonus is paid in May.", PHRASES)
+    assert (read.text, read.essential) == (sentence, essential)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["No prior experience is required.", "- A degree isn't necessary", "Aucun diplôme n'est exigé.", "・経験不問"],
+)
+def test_what_is_waived_is_no_requirement(line):
+    assert texts(f"Requirements\n- Go\n- SQL, but no degree is required\n{line}") == [
+        "Go",
+        "SQL, but no degree is required",
+    ]
+
+
+def test_a_line_broken_inside_brackets_is_one_requirement():
+    assert texts("Requirements\n- Models (PyTorch or\nXGBoost)\n- Go") == ["Models (PyTorch or XGBoost)", "Go"]
+
+
 def test_a_letter_gets_a_row_for_each_need():
     needs = ["8+ years with Python", "strong PostgreSQL", "Kafka and Kubernetes in production"]
     assert texts(LETTER) == [*needs, "experience leading a team"]
@@ -138,6 +174,9 @@ def test_conditions_are_plain_text(offer, name, expected):
     [
         ("# Data **engineer**\nRequirements", "Data engineer"),
         ('---\nlayout: job\ntitle: "Acme: Data engineer"\n---\n', "Acme: Data engineer"),
+        ("Skip to content\nJobs > Engineer\nStaff Engineer (Go)\nAcme", "Staff Engineer (Go)"),
+        ("From: Kim\nSubject: A role in Oslo\nHello,", "A role in Oslo"),
+        ("Acme in Oslo\nRequirements\n- Has been a team lead", "Acme in Oslo"),
         ("Hello,\nWe are hiring a data engineer. It pays well.", "Hello, We are hiring a data engineer."),
     ],
 )

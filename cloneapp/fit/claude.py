@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, OnErrorOmit
 
 from cloneapp.answering.events import Question
 from cloneapp.corpus.documents import Passage, passages_of
@@ -10,14 +10,15 @@ from cloneapp.corpus.prose import own_sentences, shorten
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.fit.claims import Claim, Finding, check
 from cloneapp.fit.conditions import as_plain_condition
-from cloneapp.fit.requirements import LONGEST, Requirement
+from cloneapp.fit.requirements import LONGEST_REQUIREMENT, Requirement
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, Pulse, task
 from cloneapp.resources import prompt_text
 
 _MAX_TOKENS = 6000  # half of it is room for thinking
 _MOST_REQUIREMENTS = 30
-_MOST_SEARCHES, _LONGEST_SEARCH = 4, 120
+_MOST_SEARCHES = 4
+_LONGEST_SEARCH = 120
 _LONGEST_PASSAGE = 1500
 
 
@@ -40,7 +41,7 @@ class _Offer(BaseModel):
 
 
 class _Claims(BaseModel):
-    claims: list[Claim]
+    claims: list[OnErrorOmit[Claim]]  # a malformed claim leaves only its own row unjudged
 
 
 def read_offer(
@@ -55,16 +56,20 @@ def read_offer(
     reply = yield from model.structured(request, _Offer, allowance)
     requirements = [_requirement(asked) for asked in reply.requirements if asked.text.strip()]
     requirements.sort(key=lambda requirement: not requirement.essential)
-    text = " ".join(offer.text.split())
-    conditions = {
-        name: as_plain_condition(words) for name, words in reply.conditions if words and " ".join(words.split()) in text
-    }
+    conditions = {}
+    for name, words in reply.conditions:
+        if words.strip() and _on_one_line(words) in _on_one_line(offer.text):
+            conditions[name] = as_plain_condition(words)
     return requirements[:_MOST_REQUIREMENTS], conditions
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _requirement(asked: _Asked) -> Requirement:
     searches = tuple(search[:_LONGEST_SEARCH] for search in asked.searches[:_MOST_SEARCHES])
-    return Requirement(shorten(asked.text, LONGEST), asked.essential, searches)
+    return Requirement(shorten(asked.text, LONGEST_REQUIREMENT), asked.essential, searches)
 
 
 def judge(
@@ -95,7 +100,7 @@ def judge(
 
 
 def _material(number: int, passage: Passage) -> dict[str, object]:
-    """Only the owner's own sentences: code and other people's words are no evidence."""
+    """A passage as the model gets it, without code or other people's words."""
     document = passage.document
     text = " ".join(own_sentences(passage.text))
     if document.kind != "persona":

@@ -15,6 +15,7 @@ from cloneapp.retrieval.search import Hit, Index
 _CREDENTIALS: dict[str, PhraseList] = {
     "languages": "offer_spoken",
     "education": "offer_degree",
+    "visa": "offer_permit",
     "leadership": "offer_leading",
 }
 _PART_END = re.compile(r"[,;、；。]|\.\s| and | et ")
@@ -22,8 +23,8 @@ _PART_END = re.compile(r"[,;、；。]|\.\s| and | et ")
 
 def closest(requirement: str, hits: Sequence[Hit], mentions: Mentions, locale: str, index: Index) -> Finding:
     """Tries the tools that a requirement names, then its ways of working, the persona's credentials, and meaning."""
-    tools = [skill for skill in mentions.lexicon.named_in(requirement) if skill.is_tool]
-    mention = _on_most(tools, mentions) or _on_most(_practices(requirement, mentions), mentions)
+    tools = mentions.lexicon.tools_in(requirement)
+    mention = _best_mention(tools, mentions) or _best_mention(_practices(requirement, mentions), mentions)
     if mention:
         return Finding(None, mention.text, mention.passage)
     if credential := _credential(requirement, locale, index):
@@ -37,13 +38,12 @@ def _practices(requirement: str, mentions: Mentions) -> list[Skill]:
     """The ways of working that are asked for by themselves. Tests in Python do not show "unit testing in React"."""
     found = []
     for part in _PART_END.split(requirement):
-        named = mentions.lexicon.named_in(part)
-        if not any(skill.is_tool for skill in named):
-            found += named
+        if not mentions.lexicon.tools_in(part):
+            found += mentions.lexicon.named_in(part)
     return found
 
 
-def _on_most(skills: Sequence[Skill], mentions: Mentions) -> Mention | None:
+def _best_mention(skills: Sequence[Skill], mentions: Mentions) -> Mention | None:
     """The strongest mention of any of the skills; among equals, the one that names most of them."""
     candidates = [line for skill in skills for line in mentions.in_persona(skill)]
     candidates += filter(None, map(mentions.best, skills))
@@ -55,7 +55,7 @@ def _on_most(skills: Sequence[Skill], mentions: Mentions) -> Mention | None:
 
 
 def _credential(requirement: str, locale: str, index: Index) -> Finding | None:
-    """The persona's line on a spoken language, a degree or leading a team."""
+    """The persona's line on a spoken language, a degree, a work permit or leading a team."""
     phrases, persona = index.corpus.profile.phrases, index.corpus.persona(locale).document
     for topic, wording in _CREDENTIALS.items():
         if not phrases.found(wording, requirement):

@@ -1,27 +1,50 @@
 """Reads what a job offer says of itself without a model: its title, place, remote work, contract and start."""
 
-from cloneapp.answering.triage.offer_layout import CONDITIONS, LABEL, condition_named, is_heading, lines_of, plain_text
+import re
+
+from cloneapp.answering.triage.offer_layout import (
+    CONDITIONS,
+    LABEL,
+    condition_named,
+    is_bullet,
+    is_heading,
+    lines_of,
+    plain_text,
+)
 from cloneapp.corpus.prose import sentences, shorten
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases
 
 _LONGEST_CONDITION = 200
 _LONGEST_TITLE = 90
+_LINES_BEFORE_THE_TITLE = 6  # at most: a copied page starts with its menu
+_NOT_IN_A_TITLE = re.compile(r"[>＞›»]|[.。!?,:]$")
 
 
 def read_title(offer: str, phrases: Phrases) -> str:
-    """The value of a field such as "Job title", or else the offer's first words."""
+    """The value of a field such as "Job title", else an early line that names a job, else the first words."""
     lines = [plain_text(line) for line in lines_of(offer)]
     for line in lines:
         label = LABEL.fullmatch(line)
         if label and label[2] and phrases["offer_title"].fullmatch(fold(label[1]).replace("_", " ")):
             return shorten(label[2].strip("\"'"), _LONGEST_TITLE)
+    for line in lines_of(offer)[:_LINES_BEFORE_THE_TITLE]:
+        if _is_a_job_title(line, phrases):
+            return plain_text(line)
     opening = ""
     for line in lines:
         opening = f"{opening} {line}".strip()
         if not line.endswith((",", ":", "、")):  # a greeting or a heading names nothing yet
             break
     return shorten(next(iter(sentences(opening)), ""), _LONGEST_TITLE)
+
+
+def _is_a_job_title(line: str, phrases: Phrases) -> bool:
+    """True for "Staff Engineer (Python)", and not for a sentence, a bullet or a site's "Jobs > Engineer"."""
+    text = plain_text(line)
+    if len(text) > _LONGEST_TITLE or is_bullet(line) or _NOT_IN_A_TITLE.search(text):
+        return False
+    return phrases.found("offer_job", text)
 
 
 def read_conditions(offer: str, phrases: Phrases) -> dict[str, str]:

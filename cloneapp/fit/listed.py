@@ -48,7 +48,7 @@ def _is_a_name(item: str, locale: str, index: Index) -> bool:
 def _beside_tools(requirement: str, known: Lexicon, phrases: Phrases) -> Iterator[str]:
     """In "Airflow, Prefect or Luigi", one known tool says what the other names are."""
     items = list_items(requirement)
-    is_tool = [any(skill.is_tool for skill in known.named_in(item)) for item in items]
+    is_tool = [bool(known.tools_in(item)) for item in items]
     if not any(is_tool):
         return
     for item in items[is_tool.index(True) :]:

@@ -108,6 +108,8 @@ class Mentions:
 
     def _in_passage(self, skill: Skill, passage: Passage) -> Iterator[Mention]:
         document = passage.document
+        if self._has_another_sense(skill, document.title):
+            return
         titles = (document.title, *document.tags, *document.categories)
         subjects = (skill, *self.lexicon.shown_by(skill))
         is_subject = any(self._affirms(subject, title) for subject in subjects for title in titles)
@@ -121,6 +123,11 @@ class Mentions:
                 yield Mention(sentence, passage, Strength.TOLD)
         if is_subject and sentences and self._affirms(skill, document.title):
             yield Mention(sentences[0], passage, Strength.SUBJECT)
+
+    def _has_another_sense(self, skill: Skill, title: str) -> bool:
+        """Whether a title uses the skill's name for something else. After "DGX Spark", "the Spark" is that too."""
+        has_the_word = not skill.ordinary_words.isdisjoint(re.findall(r"\w+", title))
+        return has_the_word and skill not in self.lexicon.named_in(title)
 
     def _tells_of_using(self, skill: Skill, sentence: str) -> bool:
         """Whether one clause holds both the skill and words such as "I used"."""

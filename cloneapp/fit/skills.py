@@ -35,7 +35,7 @@ class Lexicon:
         self._by_name = {_key(name): skill for skill in reversed(self.skills) for name in skill.names}
         longest_first = sorted(self._by_name, key=len, reverse=True)
         choices = "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in longest_first) or "(?!)"
-        start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9}]\.)"  # not inside a word, nor a file's extension
+        start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9} /]\.)"  # not inside a word, nor a file's extension
         end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)"  # `Python3` counts, but not English at `C1`
         self._pattern = re.compile(f"{start}(?:{choices}){end}", re.IGNORECASE | re.ASCII)
 
@@ -50,6 +50,10 @@ class Lexicon:
             if not is_ordinary or match[0] in items or self._is_written_as_a_name(match, skill, style):
                 found[skill] = None
         return list(found)
+
+    def tools_in(self, text: str) -> list[Skill]:
+        """The technologies that a text names, without its ways of working."""
+        return [skill for skill in self.named_in(text) if skill.is_tool]
 
     def shown_by(self, skill: Skill) -> list[Skill]:
         """The tools whose use shows a wider skill, as PostgreSQL shows SQL."""

@@ -27,6 +27,7 @@ PhraseList = Intent | Literal[
     "offer_need", "offer_applying", "offer_placeholder", "offer_company", "offer_perk", "offer_strong", "offer_ideally",
     "offer_and", "offer_examples", "offer_points_back", "offer_title", "offer_no_condition", "offer_filler",
     "offer_spoken", "offer_degree", "offer_leading", "offer_own_work", "denial_label", "denial_around",
+    "offer_qualification", "offer_obligatory", "offer_waived", "offer_job", "offer_permit",
 ]  # fmt: skip
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 

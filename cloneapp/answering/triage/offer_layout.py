@@ -1,6 +1,7 @@
 """Cuts a job offer into lines, and groups them by the kind of heading that they stand under."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -23,6 +24,9 @@ _HEADING_MARKS = "#【】■◆▼＜＞<>《》:：?! "
 _LIST_SEPARATOR = re.compile(r"[,;、] ?(?![^(]*\))")
 _HEADER_COMMENT = re.compile(r"(?m)^#.*|(?<=\s)# .*")
 _UNDERLINED = re.compile(r"(?m)^(?![-*•#])(.{1,80})\n(?:-{4,}|={4,})[ \t]*$")
+_FRONT_MATTER = re.compile(r"(?sm)\A---\n.*?\n---$")
+_CONTINUATION = re.compile(r"[a-z(\[](?![\w ]*: )")
+_OPEN_BRACKET = re.compile(r"\([^()]*$")
 _LONGEST_LINE = 1200
 _LONGEST_HEADING = 45
 _LONGEST_LABEL = 3  # words
@@ -47,17 +51,36 @@ class OfferSection:
 
 def lines_of(offer: str) -> list[str]:
     """Each bullet or paragraph on one line. An offer copied from its source file loses its comments."""
-    text = re.sub(r"(?s)\A---\n.*?\n---$", lambda header: _HEADER_COMMENT.sub("", header[0]), offer, flags=re.M)
+    text = _FRONT_MATTER.sub(lambda header: _HEADER_COMMENT.sub("", header[0]), offer)
     text = _UNDERLINED.sub(r"## \1", text)
     lines = [""]
-    for line in map(str.strip, without_templates(text).split("\n")):
-        above = lines[-1]
-        is_open = len(above) > _WRAPPED_LINE and above[-1] not in ".!?:。：" and not above.startswith("#")
-        if is_open and re.match(r"[a-z(\[](?![\w ]*: )", line):
+    for line in without_templates(text).split("\n"):
+        line = line.strip()[:_LONGEST_LINE]
+        if len(lines[-1]) < _LONGEST_LINE and _continues(line, above=lines[-1]):
             lines[-1] += f" {line}"
         else:
             lines.append(line)
-    return [line[:_LONGEST_LINE] for line in lines if re.search(r"\w", line)]
+    return _with_plain_bullets([line[:_LONGEST_LINE] for line in lines if re.search(r"\w", line)])
+
+
+def _continues(line: str, *, above: str) -> bool:
+    """Whether a line is the rest of the one above, which was broken for its length."""
+    if _OPEN_BRACKET.search(above) and ")" in line.partition("(")[0] and not is_bullet(line):
+        return True
+    is_unfinished = len(above) > _WRAPPED_LINE and above[-1] not in ".!?:。：" and not above.startswith("#")
+    return is_unfinished and bool(_CONTINUATION.match(line))
+
+
+def _with_plain_bullets(lines: list[str]) -> list[str]:
+    """Any emoji is a bullet where it opens two lines in a row. Those lines get a hyphen in its place."""
+    openings = ["", *(line[0] for line in lines), ""]
+    rewritten = []
+    for line, above, below in zip(lines, openings, openings[2:], strict=False):
+        is_a_symbol = unicodedata.category(line[0]) == "So" and line[0] not in _HEADING_MARKS
+        if is_a_symbol and line[0] in (above, below):
+            line = "- " + line[1:].lstrip("\ufe0f ")
+        rewritten.append(line)
+    return rewritten
 
 
 def plain_text(line: str) -> str:
@@ -68,11 +91,16 @@ def plain_text(line: str) -> str:
     return re.sub(r"^[#■◆▼>【\s]+|[】\s]+$|`", "", plain(line))
 
 
+def is_bullet(line: str) -> bool:
+    """Whether a line is an item of a list."""
+    return bool(_BULLET.match(line))
+
+
 def is_heading(line: str) -> bool:
     """Whether a line is marked as a heading, whatever it says."""
     text = plain_text(line)
     is_short = len(text) <= _LONGEST_HEADING or line.startswith("#")
-    return is_short and bool(_MARKED_HEADING.fullmatch(line)) and not _BULLET.match(line)
+    return is_short and bool(_MARKED_HEADING.fullmatch(line)) and not is_bullet(line)
 
 
 def condition_named(label: str, phrases: Phrases) -> str:
@@ -92,9 +120,9 @@ def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
         label = LABEL.fullmatch(text)
         kind = _kind_of_heading(line, phrases, may_be_the_title=number == 0)
         if kind is None:
-            sections[-1].lines.append(Line(text, is_item=bool(_BULLET.match(line))))
+            sections[-1].lines.append(Line(text, is_item=is_bullet(line)))
             continue
-        section = _opened(kind, line, outline, phrases)
+        section = _new_section(kind, line, outline, phrases)
         if label and label[2]:
             section.lines += [Line(value, is_item=True) for value in _LIST_SEPARATOR.split(label[2])]
         sections.append(section)
@@ -107,7 +135,7 @@ def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
 def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> Kind | None:
     """What a line opens, or None when it is no heading."""
     text = plain_text(line[:200])
-    if _BULLET.match(line):
+    if is_bullet(line):
         return None
     if text.endswith(":") and phrases.found("offer_applying", text):
         return "boilerplate"
@@ -115,7 +143,7 @@ def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> 
     title = fold(label[1] if label else text).replace("_", " ").strip(_HEADING_MARKS)
     if (len(title) > _LONGEST_HEADING and not line.startswith("#")) or title.endswith((".", "。")):
         return None
-    kind = next((kind for kind, words in _HEADING_WORDS.items() if phrases.found(words, title)), None)
+    kind = _kind_named(title, phrases)
     if kind and _has_only_heading_words(title, phrases):
         return kind
     if label and label[2]:  # "Cloud experience: AWS" is a requirement, not a heading
@@ -126,6 +154,16 @@ def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> 
     return None
 
 
+def _kind_named(title: str, phrases: Phrases) -> Kind | None:
+    """The first kind whose words a title holds. "Essential duties" are duties all the same."""
+    nouns = phrases["offer_obligatory"].sub(" ", title)
+    for text in (nouns, title):
+        for kind, words in _HEADING_WORDS.items():
+            if phrases.found(words, text):
+                return kind
+    return None
+
+
 def _has_only_heading_words(title: str, phrases: Phrases) -> bool:
     """With nothing to mark it, "Strong Java skills" must be told from "Technical skills" by its other words."""
     for words in _HEADING_WORDS.values():
@@ -133,7 +171,7 @@ def _has_only_heading_words(title: str, phrases: Phrases) -> bool:
     return not re.search(r"\w", phrases["offer_heading"].sub(" ", title))
 
 
-def _opened(kind: Kind, line: str, above: list[OfferSection], phrases: Phrases) -> OfferSection:
+def _new_section(kind: Kind, line: str, above: list[OfferSection], phrases: Phrases) -> OfferSection:
     """The section that a heading opens. A sub-heading such as "Backend" has the kind of its parent."""
     depth = _depth(line)
     parent = next((section for section in reversed(above) if section.depth < depth), above[0])
