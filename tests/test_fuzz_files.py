@@ -139,7 +139,7 @@ def test_a_date_is_read_or_refused(written):
     except ValueError as error:
         assert str(error).startswith(("is not", "could be"))
     else:
-        assert dates.moment(day, written).date() == day
+        assert dates.starting_time(day, written).date() == day
 
 
 @fuzz

@@ -39,13 +39,13 @@ def test_a_text_that_is_too_short_is_in_the_sites_language(site, text):
 )
 def test_a_path_names_any_language_and_its_translations(site, original, translation, text, language):
     first, second = read(site, original, TEXT).post, read(site, translation, text).post
-    assert (second.locale, second.slug, second.work) == (language, "trip", first.work)
+    assert (second.locale, second.slug, second.translation_key) == (language, "trip", first.translation_key)
 
 
 @pytest.mark.parametrize("name", ["it/a.md", "cs/a.md", "hr/a.md", "go/a.md", "deploy.pl.md"])
 def test_a_subject_is_not_taken_for_a_language(site, name):
     post = read(site, name, TEXT).post
-    assert (post.locale, post.work) == ("en", name.removesuffix(".md"))
+    assert (post.locale, post.translation_key) == ("en", name.removesuffix(".md"))
 
 
 def test_a_language_with_no_locale_file_is_searched_cited_and_shown(site, make_client):

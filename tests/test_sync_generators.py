@@ -67,7 +67,10 @@ def test_every_post_arrives_with_real_anchors_and_nothing_else_does(built, kind,
     shows_tags = kind == "feed" or built.generator != "jekyll"  # Minima's pages show none
     assert ("queues" in kafka.tags) is shows_tags
     if translated and kind != "feed":
-        assert (posts["Pourquoi Kafka"].locale, posts["Pourquoi Kafka"].work) == ("fr", kafka.work)
+        assert (posts["Pourquoi Kafka"].locale, posts["Pourquoi Kafka"].translation_key) == (
+            "fr",
+            kafka.translation_key,
+        )
 
     assert [bool(section.anchor) for section in kafka.sections] == [False, True, True]
     for passage in (passage for post in posts.values() for passage in passages_of(post)):

@@ -30,7 +30,7 @@ def nearest(question: Question, reading: Reading, hits: Sequence[Hit], index: In
     found: dict[str, Related] = {}
     for passage, lines in _candidates(reading, hits, index):
         document = passage.document
-        key = passage.url if document.kind == "answer" else document.work
+        key = passage.url if document.kind == "answer" else document.translation_key
         lines = [line for line in lines if not is_within(line, shown)]
         if lines and key not in found and passage.url not in seen:
             found[key] = _result(passage, lines, reading, index)

@@ -111,11 +111,11 @@ def _posts_near(cited: Sequence[Document], done: Done, index: Index) -> list[Doc
     language = cited[0].locale if cited else done.locale
     terms = wording.terms_of(about[:_SEARCHED_CHARS], language, index)
     hits = index.rank(done.locale, [term for term in terms if term.subject], _PASSAGES_SEARCHED)
-    cited_works = {post.work for post in cited}
+    cited_keys = {post.translation_key for post in cited}
     documents = dict.fromkeys(hit.passage.document for hit in hits)
     posts = [one for one in documents if one.kind == "post" and one not in index.corpus.blog.pages]
     readable = [post for post in posts if post.locale in (done.locale, language)]
-    return [post for post in readable if post.work not in cited_works][:_NEAR_POSTS]
+    return [post for post in readable if post.translation_key not in cited_keys][:_NEAR_POSTS]
 
 
 def _shuffled(items: Iterable[_Item], chance: random.Random) -> list[_Item]:

@@ -28,7 +28,7 @@ class MissingField(Exception):
 class Naming:
     """All that a post's address may be made from."""
 
-    work: PurePosixPath  # its path, without its locale or extension
+    neutral_path: PurePosixPath  # its path, without its locale or extension
     slug: str
     title: str
     date: datetime.date | None
@@ -80,7 +80,7 @@ def guess_url(naming: Naming, settings: Settings, generator: Generator) -> str:
     """The address by the pattern for the post's folder; empty when it has none. Raises MissingField."""
     patterns = {posixpath.normpath(name.strip("/") or "."): pattern for name, pattern in settings.post_url.items()}
     folders = []
-    for parent in naming.work.parents:
+    for parent in naming.neutral_path.parents:
         folders += [str(naming.locale / parent), str(parent)]
     folder = next((folder for folder in folders if folder in patterns), None)
     if folder is None:
@@ -124,7 +124,9 @@ def _value(name: str, option: str | None, naming: Naming, folder: str, settings:
 
 
 def _path(naming: Naming, folder: str) -> str:
-    path = naming.work.parent if naming.work.name.lower() in ("index", "readme") else naming.work
+    path = naming.neutral_path
+    if path.name.lower() in ("index", "readme"):
+        path = path.parent
     if path.is_relative_to(folder):
         path = path.relative_to(folder)
     return str(path.parent / naming.slug if naming.header.text("slug") else path)

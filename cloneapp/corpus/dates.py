@@ -49,7 +49,7 @@ def _spelled(text: str) -> tuple[int, int, int]:
     return int(year[0]), months[0], int(day[1])
 
 
-def moment(day: datetime.date, written: str = "") -> datetime.datetime:
+def starting_time(day: datetime.date, written: str = "") -> datetime.datetime:
     """When a date begins: at the time written with it, else at midnight; in its zone, else in the server's."""
     found, time = _TIME.search(written), datetime.time()
     if found:

@@ -34,8 +34,8 @@ def topic_counts(posts: Iterable[Document]) -> list[tuple[str, int]]:
     """Topics by number of posts: tags, else categories, else the folder that a post is filed in."""
     counts: Counter[str] = Counter()
     for post in posts:
-        folder = post.work.rpartition("/")[0].rpartition("/")[2]
-        filed = [folder] if folder[:1].isalpha() and not post.work.endswith("/index") else []
+        folder = post.translation_key.rpartition("/")[0].rpartition("/")[2]
+        filed = [folder] if folder[:1].isalpha() and not post.translation_key.endswith("/index") else []
         counts.update(post.tags or post.categories or filed)
     return counts.most_common()
 

@@ -39,7 +39,7 @@ class Document:
     title: str
     body: str
     sections: tuple[Section, ...]
-    work: str  # translations of one text share this
+    translation_key: str  # shared by the translations of one text; for a post, usually its path without the locale
     url: str = ""
     date: datetime.date | None = None
     excerpt: str = ""
@@ -47,6 +47,10 @@ class Document:
     tags: tuple[str, ...] = ()
     review_by: datetime.date | None = None
     wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each answer's question, by anchor
+
+    def is_version_of(self, other: "Document") -> bool:
+        """Whether `other` is this text, or a translation of it."""
+        return self.translation_key == other.translation_key
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from cloneapp.corpus import flags, prose
-from cloneapp.corpus.dates import moment, parse_date
+from cloneapp.corpus.dates import parse_date, starting_time
 from cloneapp.corpus.documents import Problem, Section
 from cloneapp.corpus.headers import Header
 from cloneapp.corpus.sections import split_sections
@@ -28,7 +28,7 @@ def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[d
         if flags.is_yes_or_no(written) or _MOVING_DATE.search(written):
             continue
         try:
-            dates.append(moment(parse_date(written), written))
+            dates.append(starting_time(parse_date(written), written))
         except ValueError as error:
             message = f"The date {written[:60]!r} {error}, so it is not used. Write it as YYYY-MM-DD."
             problem = Problem(path, message, header.line_of(written))

@@ -30,7 +30,7 @@ def document_at(page: str, locale: str, corpus: Corpus) -> Document | None:
 def translations_of(document: Document, corpus: Corpus) -> dict[str, Document]:
     """The document and its translations, by locale."""
     documents = corpus.blog.posts if document.kind == "post" else corpus.profile.notes
-    return {other.locale: other for other in (*documents, document) if other.work == document.work}
+    return {other.locale: other for other in (*documents, document) if other.is_version_of(document)}
 
 
 def among_pages_of(locale: str, url: str, corpus: Corpus) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from cloneapp.corpus import fields, flags, folders, headers, prose, publication
 from cloneapp.corpus.addresses import PERMALINK_KEYS, MissingField, Naming, guess_url, published_url
-from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, moment
+from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, starting_time
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.formats import NOTEBOOKS, without_hidden_chunks
 from cloneapp.corpus.generators import Generator
@@ -94,18 +94,20 @@ def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder)
 def _published(place: PurePosixPath, header: Header, title: str, body: str, folder: BlogFolder) -> PostFile:
     path, settings = str(place), folder.settings
     opening = fields.opening_of(body)
-    locale, work = _locale_and_work(place, header, f"{title} {opening}", folder)
-    name = work.parent.name if work.name.lower() in ("index", "readme") and work.parent.name else work.name
+    locale, neutral_path = _locale_and_neutral_path(place, header, f"{title} {opening}", folder)
+    name = neutral_path.name
+    if name.lower() in ("index", "readme") and neutral_path.parent.name:
+        name = neutral_path.parent.name
     stem = unicodedata.normalize("NFC", _DATE_PREFIX.sub("", name, 1))
     title = prose.shorten(title or _title_from(stem, opening), fields.TITLE_CHARS)
     dates, problem = fields.read_dates(header, _DATE_KEYS, path)
-    dates += [moment(day) for day in map(date_in_path, (path, header.text(*PERMALINK_KEYS))) if day]
+    dates += [starting_time(day) for day in map(date_in_path, (path, header.text(*PERMALINK_KEYS))) if day]
     date = dates[0].date() if dates else None
     expiries, bad_expiry = fields.read_dates(header, _EXPIRY_KEYS, path)
     if bad_expiry:
         expiries += _earliest_readings(header, _EXPIRY_KEYS)
     slug = header.text("slug").strip("/") or stem
-    naming = Naming(work, slug, title, date, locale, header)
+    naming = Naming(neutral_path, slug, title, date, locale, header)
     try:
         url = published_url(header) or guess_url(naming, settings, folder.generator)
     except MissingField as missing:
@@ -118,7 +120,7 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
         title=title,
         body=body,
         sections=fields.sections_of(body, settings),
-        work=header.text("translationkey") or str(work),
+        translation_key=header.text("translationkey") or str(neutral_path),
         url=url,
         date=date,
         excerpt=fields.excerpt_of(header, opening),
@@ -143,32 +145,34 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
 def _earliest_readings(header: Header, keys: tuple[str, ...]) -> list[datetime.datetime]:
     """The eve of each year that is written. A date that cannot be read still schedules or ends its post by its year."""
     years = re.findall(r"(?<![\d+:-])(2\d{3})\b", " ".join(header.listed(*keys)))
-    return [moment(datetime.date(int(year), 1, 1) - datetime.timedelta(1)) for year in years]
+    return [starting_time(datetime.date(int(year), 1, 1) - datetime.timedelta(1)) for year in years]
 
 
 def _one_or_more(header: Header, key: str) -> tuple[str, ...]:
     return (one,) if (one := header.text(key)) else header.words(key)
 
 
-def _locale_and_work(place: PurePosixPath, header: Header, text: str, folder: BlogFolder) -> tuple[str, PurePosixPath]:
+def _locale_and_neutral_path(
+    place: PurePosixPath, header: Header, text: str, folder: BlogFolder
+) -> tuple[str, PurePosixPath]:
     """The post's language, and the path that its translations share: without that language or the extension."""
     bare = place.with_suffix("")
     # Each part of the path that could name a language, with the path that is left without it.
     candidates = [(bare.suffix[1:], bare.with_name(bare.stem))] if bare.stem.strip(".") else []
     for index, name in enumerate(bare.parts[:-1]):
         candidates.append((name, PurePosixPath(*bare.parts[:index], *bare.parts[index + 1 :])))
-    for name, work in candidates:
+    for name, neutral_path in candidates:
         if code := language_code(name, folder.locales):
-            return code, work
+            return code, neutral_path
     if bare.stem == "index" and (code := language_code(bare.suffix[1:], KNOWN_CODES)):
         return code, bare.with_name("index")
     # `it/` and `cs/` may as well be subjects, so the header or the text must not say otherwise.
     declared = language_code(header.text("lang", "language", "locale"), {*folder.locales, *KNOWN_CODES})
     own = declared or fields.language_of_prose(text)
-    for name, work in candidates:
+    for name, neutral_path in candidates:
         code = language_code(name, {*LANGUAGES, own})
         if code and own in ("", code):
-            return code, work
+            return code, neutral_path
     return own or folder.settings.default_locale, bare
 
 

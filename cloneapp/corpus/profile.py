@@ -221,7 +221,7 @@ def _document(path: str, kind: Kind, locale: str, header: Header, body: str, set
         title=prose.shorten(title, fields.TITLE_CHARS),
         body=body,
         sections=split_sections(body, settings.section_chars, settings.overlap_chars),
-        work=path if kind == "answer" else f"{kind}:{slug}",
+        translation_key=path if kind == "answer" else f"{kind}:{slug}",
         url=f"/{locale}/{pages[kind]}",
         wordings=wordings,
     )

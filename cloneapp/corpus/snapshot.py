@@ -95,9 +95,9 @@ class Corpus:
         return self._digests[locale]
 
     def for_reader(self, documents: Iterable[Document], locale: str) -> list[Document]:
-        """One version of each work: in the reader's language, else the default one, else any."""
+        """One version of each text: in the reader's language, else the default one, else any."""
         documents = list(documents)
         chosen: dict[str, str] = {}
         for document in sorted(documents, key=lambda d: (d.locale != locale, d.locale != self.settings.default_locale)):
-            chosen.setdefault(document.work, document.locale)
-        return [document for document in documents if chosen[document.work] == document.locale]
+            chosen.setdefault(document.translation_key, document.locale)
+        return [document for document in documents if chosen[document.translation_key] == document.locale]

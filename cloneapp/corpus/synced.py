@@ -62,13 +62,13 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         title=prose.shorten(title or _slug(url), fields.TITLE_CHARS),
         body=body,
         sections=sections or (Section("", "", ""),),
-        work=_work(url),
+        translation_key=_address_key(url),
         url=url,
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
         tags=fields.labels(header.words("tags")),
     )
-    translations = tuple(_work(address) for address in header.words("translations"))
+    translations = tuple(_address_key(address) for address in header.words("translations"))
     return PostFile(path, "published", post, problem, is_page=header.text("kind") == "page", translations=translations)
 
 
@@ -79,24 +79,26 @@ def _slug(url: str) -> str:
     return fields.safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
 
 
-def _work(url: str) -> str:
+def _address_key(url: str) -> str:
     """One name for the spellings of an address. The path comes first, since its folder stands for a topic."""
     host, _, rest = url.partition("#")[0].partition("://")[2].partition("/")
     return f"{unquote(rest).strip('/')}@{host.lower()}"
 
 
 def join_translations(files: list[PostFile]) -> list[PostFile]:
-    """Give one `work` to the posts that name each other as translations, even one way or through a third."""
+    """Give one `translation_key` to the posts that name each other as translations, even one way or through a third."""
     groups: dict[str, set[str]] = {}
     for file in files:
         if file.post and file.translations:
-            works = (file.post.work, *file.translations)
-            group = set(works).union(*(groups.get(work, ()) for work in works))
+            keys = (file.post.translation_key, *file.translations)
+            group = set(keys).union(*(groups.get(key, ()) for key in keys))
             groups.update(dict.fromkeys(group, group))
     joined = []
     for file in files:
-        if file.post and file.post.work in groups:
-            joined.append(replace(file, post=replace(file.post, work=min(groups[file.post.work]))))
+        if file.post and file.post.translation_key in groups:
+            joined.append(
+                replace(file, post=replace(file.post, translation_key=min(groups[file.post.translation_key])))
+            )
         else:
             joined.append(file)
     return joined
@@ -106,11 +108,11 @@ def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
     """Each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
     posts = list(posts)
     synced = [post for post in posts if is_synced(post.path)]
-    by_address = {_work(post.url): post for post in synced}
+    by_address = {_address_key(post.url): post for post in synced}
     by_title = {(post.locale, post.title.casefold()): post for post in synced}
     pairs = []
     for post in posts:
-        copy = by_address.get(_work(post.url)) or by_title.get((post.locale, post.title.casefold()))
+        copy = by_address.get(_address_key(post.url)) or by_title.get((post.locale, post.title.casefold()))
         if copy and not is_synced(post.path):
             pairs.append((post, copy))
     return pairs

@@ -27,7 +27,9 @@ def preview(
 ) -> dict[str, Reach]:
     """What each wording would get with no key if the answer were published. `ticked` and the keys are their ids."""
     section = Section(heading=question, anchor="", text=answer)
-    document = Document("answer", path="", locale=locale, slug="", title="", body=answer, sections=(section,), work="")
+    document = Document(
+        "answer", path="", locale=locale, slug="", title="", body=answer, sections=(section,), translation_key=""
+    )
     covered = coverable((wording for wording in wordings if wording.id in ticked), locale, index)
     draft = written_answer(Passage(document, section), covered, index)
     readings = _readings(wordings, locale, index)

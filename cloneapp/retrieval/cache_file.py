@@ -28,7 +28,7 @@ class Contents:
     locales: list[str]
     generator: Generator
     stamps: dict[str, Stamp]  # by path
-    works: list[str]  # that each post had when its terms were counted; another post can change it
+    translation_keys: list[str]  # as when the terms were counted; another post can change one
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _read_members(archive: ZipFile, contents: Contents) -> StoredPosts:
     with archive.open("posts.jsonl") as member:
         files = [_POST_FILE.validate_json(line) for line in io.BufferedReader(member)]  # type: ignore[type-var]
     posts = [file.post for file in files if file.post]
-    counted = [replace(post, work=work) for post, work in zip(posts, contents.works, strict=True)]
+    counted = [replace(post, translation_key=key) for post, key in zip(posts, contents.translation_keys, strict=True)]
     arrays: dict[str, Any] = {name: np.frombuffer(archive.read(name), dtype) for name, dtype in _ARRAY_TYPES.items()}
     return StoredPosts(contents, files, TermTable(counted, **arrays))
 

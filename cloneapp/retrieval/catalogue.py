@@ -34,16 +34,16 @@ class Entry:
 class Catalogue:
     entries: Mapping[int, Entry]
     text: str  # the lines that fit in `catalogue_tokens`
-    left_out: Mapping[str, Entry]  # the other entries, by work
+    left_out: Mapping[str, Entry]  # the other entries, by translation key
 
     def entry_of(self, post: Document) -> Entry:
         """The entry of a published post, which its translations share."""
-        return next(entry for entry in self.entries.values() if entry.versions[0].work == post.work)
+        return next(entry for entry in self.entries.values() if entry.versions[0].is_version_of(post))
 
     def lines_left_out(self, documents: Iterable[Document]) -> list[str]:
         """A line for each of the documents that `text` has no room for."""
-        works = dict.fromkeys(document.work for document in documents)
-        return [self.left_out[work].line for work in works if work in self.left_out]
+        keys = dict.fromkeys(document.translation_key for document in documents)
+        return [self.left_out[key].line for key in keys if key in self.left_out]
 
 
 _made: WeakKeyDictionary[Corpus, Catalogue] = WeakKeyDictionary()
@@ -59,7 +59,7 @@ def catalogue_of(corpus: Corpus) -> Catalogue:
             if room >= 0:
                 listed.append(entry)
             else:
-                left_out[entry.versions[0].work] = entry
+                left_out[entry.versions[0].translation_key] = entry
         blocks = [
             "\n".join([_HEADINGS[kind], *(entry.line for entry in group)])
             for kind, group in groupby(listed, key=lambda entry: entry.kind)
@@ -78,9 +78,9 @@ def _entries(corpus: Corpus) -> list[Entry]:
     opinions = [d for d in documents if d.kind == "opinion" and "opinion" in corpus.settings.routes]
     versions: dict[str, list[Document]] = {}
     for document in (*opinions, *corpus.blog.posts):
-        versions.setdefault(document.work, []).append(document)
+        versions.setdefault(document.translation_key, []).append(document)
     for document in corpus.for_reader((*opinions, *corpus.blog.posts), locale):
-        translations = [other for other in versions[document.work] if other.locale != document.locale]
+        translations = [other for other in versions[document.translation_key] if other.locale != document.locale]
         titled.append((document.title or document.excerpt or document.slug, [document, *translations]))
     return [
         Entry(number, shorten(" ".join(title.split()), _TITLE_CHARS), in_each_language)

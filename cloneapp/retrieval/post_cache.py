@@ -82,7 +82,7 @@ class PostCache:
             locales=sorted(blog.locales),
             generator=blog.generator,
             stamps={post.path: blog.stamps[post.path] for post in blog.posts},
-            works=[post.work for post in blog.posts],
+            translation_keys=[post.translation_key for post in blog.posts],
         )
 
     def _remove_unless_published(self, blog: Blog) -> None:

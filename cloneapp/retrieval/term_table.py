@@ -60,8 +60,8 @@ def updated_table(before: TermTable, documents: Sequence[Document]) -> TermTable
 
 
 def _identity(document: Document) -> tuple[int, str]:
-    """A post that was not read again keeps the very same sections, but another post can change its `work`."""
-    return id(document.sections), document.work
+    """A post that was not read again keeps the very same sections. Another post can change its translation key."""
+    return id(document.sections), document.translation_key
 
 
 def _with_first_rows(documents: Sequence[Document]) -> Iterator[tuple[int, Document]]:
@@ -75,7 +75,7 @@ def _terms_by_section(document: Document) -> Iterator[list[str]]:
     """Each section's terms, with those of the document's title, tags and file name."""
     filed_as = ""
     if document.kind == "post":
-        folder_and_name = " ".join(document.work.split("/")[-2:])
+        folder_and_name = " ".join(document.translation_key.split("/")[-2:])
         filed_as = re.sub(r"[\d_]|\bindex$", " ", folder_and_name)
     topics = " ".join((*document.tags, *document.categories, filed_as))
     shared = tokenize(document.title, document.locale) * _TITLE_WEIGHT + tokenize(topics, document.locale)

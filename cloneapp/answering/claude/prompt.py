@@ -162,7 +162,7 @@ def _passages(excerpts: Sequence[Excerpt]) -> _Part:
 def _with_open_post(hits: Sequence[Hit], question: Question, reading: Reading) -> Sequence[Hit]:
     """Adds the opening of the visitor's post, in case a reading that no model has checked missed that it is meant."""
     post = question.post
-    if not post or reading.by == "model" or any(hit.passage.document.work == post.work for hit in hits):
+    if not post or reading.by == "model" or any(hit.passage.document.is_version_of(post) for hit in hits):
         return hits
     return [*hits, *(Hit(passage, score=0.0) for passage in whole_sections(post)[:1])]
 

@@ -138,7 +138,7 @@ def _amended(local: Reading, reply: _Reply, question: Question, index: Index) ->
     picks = tuple(dict.fromkeys(corpus.for_reader(entry.versions, locale)[0] for entry in entries))
     if local.is_about_open_post and not picks:
         picks = local.picks
-    is_about_open_post = question.post is not None and bool(picks) and picks[0].work == question.post.work
+    is_about_open_post = question.post is not None and bool(picks) and picks[0].is_version_of(question.post)
     is_overruled = local.is_about_open_post and not is_about_open_post
     # The owner's answers share one document, so it is their questions that lead the search to the picked ones.
     rewording = " ".join([reply.query[:_TEXT_CHARS], *(entry.title for entry in entries if entry.kind == "answer")])
