@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import gevent
@@ -13,17 +14,24 @@ T = TypeVar("T")
 
 
 def spawn(work: Callable[[], object]) -> None:
-    """For work that waits. Under gevent this thread is a greenlet."""
+    """Starts work that mostly waits, in a thread. Under gevent that thread is a greenlet."""
     threading.Thread(target=work, daemon=True).start()
 
 
 def offload(work: Callable[[], T]) -> T:
-    """For work that computes: in a greenlet it would stop every stream of the worker."""
+    """Returns the result of work that computes, run in a real thread: a greenlet would stop every stream."""
     if not gevent.monkey.is_module_patched("threading"):
         return work()
     result: Future[T] = Future()  # the pool would print a traceback even for an error that the caller handles
     gevent.get_hub().threadpool.apply(_settle, (result, work))
     return result.result()
+
+
+def wait_until_idle(seconds: float) -> None:
+    """Lets all else that a gevent worker has ready run first, for at most `seconds`."""
+    if gevent.monkey.is_module_patched("threading"):
+        with suppress(TimeoutError), gevent.Timeout(seconds, TimeoutError):
+            gevent.idle()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
@@ -49,6 +57,7 @@ class PerProcess(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self) -> T:
+        """This process's value."""
         pid = os.getpid()
         if pid not in self._made:
             with self._lock:

@@ -5,6 +5,7 @@ import pytest
 from cloneapp.answering.quotes import writer as quotes
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.api import CUT_SHORT
+from cloneapp.web.tokens import FEEDBACK
 from tests.fakes import Reply, canary_in, triaged
 from tests.support import HTMX, api_events, chat_body, field
 
@@ -175,3 +176,20 @@ def test_past_the_cap_on_streams_a_quick_503(site, make_client):
     assert client.get("/en/about").status_code == 200
     still_open.close()
     assert post(client, "Kafka?").status_code == 200
+
+
+def test_a_request_that_gets_no_answer_gives_its_place_back(site, make_client):
+    client = make_client(max_streams=1, rate_limit="3/minute")
+    assert post(client, "").status_code == 400
+    assert client.post("/api/chat", json={}).status_code == 400
+    assert client.post("/en/fit", data={"offer": ""}).status_code == 400
+    assert [post(client, "Kafka?").status_code for _ in range(3)] == [200, 429, 429]
+
+
+def test_a_full_worker_refuses_offers_too_but_takes_a_thumb(site, make_client):
+    client = make_client(max_streams=1)
+    with client.post("/en/ask", data={"question": "Kafka?"}, headers=HTMX, buffered=False):
+        refused = client.post("/en/fit", data={"offer": "Python developer wanted"})
+        assert (refused.status_code, "Python developer wanted" in refused.text) == (503, True)
+        thumb = {"question": FEEDBACK.sign(client.clone.settings, "an id"), "thumb": "up"}
+        assert client.post("/en/feedback", data=thumb, headers=HTMX).status_code == 200

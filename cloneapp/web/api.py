@@ -19,7 +19,6 @@ from cloneapp.web.context import clone, corpus, mounted, say, tidy
 from cloneapp.web.security import visitor
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
-blueprint.before_request(streams.refuse_when_full)
 CUT_SHORT = "[error: the answer was cut short]"
 _NDJSON = "application/x-ndjson"
 _EXAMPLE = {"locale": "en", "messages": [{"role": "user", "content": "What is your stack?"}]}
@@ -72,7 +71,9 @@ def _read_question() -> Question:
         if message.role == "user"
     )
     g.locale = body.locale or clone().settings.default_locale
-    return Question(tidy(last.content), g.locale, recent(turns), False, visitor(), may_spend())
+    return Question(
+        tidy(last.content), g.locale, recent(turns), history_is_ours=False, visitor=visitor(), may_spend=may_spend()
+    )
 
 
 @blueprint.post("/chat")

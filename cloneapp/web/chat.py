@@ -23,7 +23,6 @@ from cloneapp.web.security import visitor
 from cloneapp.web.tokens import CONVERSATION, FEEDBACK
 
 blueprint = Blueprint("chat", __name__, url_prefix="/<locale:locale>")
-blueprint.before_request(streams.refuse_when_full)
 _THUMBS = {"up": 1, "down": -1}
 
 

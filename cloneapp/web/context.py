@@ -31,7 +31,7 @@ def clone() -> Clone:
 
 def index() -> Index:
     if "index" not in g:
-        g.index = clone().wake()
+        g.index = clone().serving_index()
     found: Index = g.index
     return found
 
