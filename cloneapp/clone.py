@@ -29,6 +29,8 @@ _CLOSING_SECONDS = 2  # for each chore to end
 
 
 class Clone:
+    """A site's settings, store, budget, library and model, shared by all of its requests."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings)
@@ -41,7 +43,7 @@ class Clone:
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
         self._stopped = threading.Event()
         self._chores_ended: list[threading.Event] = []
-        self._awake = PerProcess(self._start)
+        self._background_work = PerProcess(self._start)
 
     def spending(self, question_id: str = "", spender: str = INDEX_BUILD) -> Spending:
         """An empty list of paid calls, under the site's budget."""
@@ -57,9 +59,9 @@ class Clone:
         self.library.health.is_served = True
         self.library.health.warn()
 
-    def wake(self) -> Index:
+    def serving_index(self) -> Index:
         """The current index. After a fork, the first call also starts this process's background work."""
-        self._awake.get()
+        self._background_work.get()
         return self.library.index()
 
     def close(self) -> None:

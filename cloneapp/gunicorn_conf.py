@@ -49,7 +49,7 @@ def on_reload(server: Any) -> None:
 def post_worker_init(worker: Any) -> None:
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
     clone = getattr(worker.wsgi, "extensions", {}).get("cloneapp")
-    if clone and not clone.wake().meanings:
+    if clone and not clone.serving_index().meanings:
         spawn(lambda: _warm_up_with_model(worker.wsgi))
 
 

@@ -4,7 +4,6 @@ import difflib
 import hmac
 import logging
 import os
-import re
 import secrets
 import tomllib
 from functools import cache, cached_property
@@ -13,7 +12,6 @@ from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -23,80 +21,27 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from cloneapp import SetupError, variables
+from cloneapp.setting_types import (
+    Link,
+    Listed,
+    LocaleCode,
+    Origin,
+    Rate,
+    Route,
+    Tabled,
+    Url,
+    UrlPattern,
+    WorkspaceId,
+    by_folder,
+    shaped,
+)
 
 log = logging.getLogger(__name__)
 ANTHROPIC_URL = "https://api.anthropic.com"
 VOYAGE_URL = "https://api.voyageai.com/v1"
-_URL_SPELLINGS = ("hugo", "zola", "quartz", "astro", "pelican", "jekyll", "exact")
-_URL_FIELD = (
-    rf"year|month|day|locale(:optional)?|(slug|path|title|slug_or_title|header\.[\w-]+)(:({'|'.join(_URL_SPELLINGS)}))?"
-)
-Route = Literal["experience", "meta", "opinion", "fit"]
-
-
-def _shaped(pattern: str, mend: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if value and not re.fullmatch(pattern, value):
-            raise ValueError(mend)
-        return value
-
-    return AfterValidator(check)
-
-
-def _split(value: Any) -> Any:
-    """In the environment, a list is JSON or comma-separated."""
-    if not isinstance(value, str):
-        return value
-    return from_json(value) if value.startswith("[") else [v.strip() for v in value.split(",") if v.strip()]
-
-
-def _table(value: Any) -> Any:
-    return from_json(value or "{}") if isinstance(value, str) else value
-
-
-def _by_folder(value: Any) -> Any:
-    if isinstance(value, str) and not value.startswith('{"'):
-        return {"": value} if value else {}
-    return _table(value)
-
-
-def _rate(value: str) -> str:
-    from limits import parse_many
-
-    try:
-        if value:
-            parse_many(value)
-    except ValueError:
-        raise ValueError('write it like "10/minute;100/day"') from None
-    return value
-
-
-Listed = (NoDecode, BeforeValidator(_split))
-Tabled = (NoDecode, BeforeValidator(_table))
-Url = Annotated[str, _shaped(r"https?://\S+", "write a full address, starting with https://")]
-Rate = Annotated[str, AfterValidator(_rate)]
-LocaleCode = Annotated[str, _shaped(r"[a-z]{2,3}", 'write a language code such as "en"')]
-Link = Annotated[str, _shaped(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
-WorkspaceId = Annotated[
-    str, AfterValidator(str.strip), _shaped(r"[A-Za-z0-9_-]+", "write the workspace's ID alone, like wrkspc_01AbC")
-]
-Origin = Annotated[
-    str,
-    AfterValidator(lambda origin: origin.rstrip("/")),
-    _shaped(r"https?://[\w.-]+(:\d+)?", 'write an origin with no path, like "https://example.org"'),
-]
-UrlPattern = Annotated[
-    str,
-    _shaped(
-        rf"https?://([^{{}}\s]|\{{({_URL_FIELD})\}})+",
-        'write it like "https://example.org/{year}/{slug}/", using only slug, path, title, slug_or_title, header.KEY, '
-        "year, month, day, locale, locale:optional, or a generator's spelling such as path:hugo",
-    ),
-]
 
 
 class Price(BaseModel):
@@ -126,7 +71,7 @@ class Source(BaseModel):
         return table
 
 
-def _about(description: str, default: Any, **rules: Any) -> Any:
+def _setting(description: str, default: Any, **rules: Any) -> Any:
     return Field(default=default, description=description, **rules)
 
 
@@ -135,99 +80,103 @@ def _secret(description: str, variable: str) -> Any:
 
 
 class Settings(BaseSettings):
+    """One site's settings. Read them with `load_settings`."""
+
     model_config = SettingsConfigDict(
         env_prefix="CLONE_", env_file_encoding="utf-8-sig", extra="ignore", frozen=True, allow_inf_nan=False
     )
 
     site: Path = Field(default=Path(), exclude=True)
 
-    name: str = _about("Your name. Unset: the persona's `name`, or its first heading.", "")
-    tagline: str = _about("One line under your name. Unset: the persona's `tagline`.", "")
-    photo: str = _about("A picture of you: a file name in the site's `static/`.", "")
-    cv: str = _about("A CV to download: a file name in the site's `static/`.", "")
-    links: Annotated[dict[str, Link], *Tabled] = _about("Links under your name, as label = address.", {})
-    booking_url: Url = _about("A page where visitors book a call with you. It is offered beside the contact form.", "")
-    accent: Annotated[str, _shaped(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _about(
+    name: str = _setting("Your name. Unset: the persona's `name`, or its first heading.", "")
+    tagline: str = _setting("One line under your name. Unset: the persona's `tagline`.", "")
+    photo: str = _setting("A picture of you: a file name in the site's `static/`.", "")
+    cv: str = _setting("A CV to download: a file name in the site's `static/`.", "")
+    links: Annotated[dict[str, Link], *Tabled] = _setting("Links under your name, as label = address.", {})
+    booking_url: Url = _setting(
+        "A page where visitors book a call with you. It is offered beside the contact form.", ""
+    )
+    accent: Annotated[str, shaped(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _setting(
         "The accent colour. Its lightness is adapted to light and dark pages.", "#1f6f5c"
     )
-    default_locale: LocaleCode = _about("The language to fall back on.", "en", min_length=2)
-    pin_language: bool = _about("Reply in the page's language, whatever the question's.", False)
-    public_url: Url = _about("The clone's own address, for login links and alerts.", "")
-    embed_origins: Annotated[tuple[Origin, ...], *Listed] = _about("Sites that may frame the chat.", ())
+    default_locale: LocaleCode = _setting("The language to fall back on.", "en", min_length=2)
+    pin_language: bool = _setting("Reply in the page's language, whatever the question's.", False)
+    public_url: Url = _setting("The clone's own address, for login links and alerts.", "")
+    embed_origins: Annotated[tuple[Origin, ...], *Listed] = _setting("Sites that may frame the chat.", ())
 
-    posts_dir: Path = _about("The blog's folder, anywhere; relative to the site.", Path("posts"))
-    sources: tuple[Source, ...] = _about(
+    posts_dir: Path = _setting("The blog's folder, anywhere; relative to the site.", Path("posts"))
+    sources: tuple[Source, ...] = _setting(
         "What [`cloneapp sync`](sync.md) reads: `[[sources]]` tables of `source`, `url` and `selector`.", ()
     )
-    include: Annotated[tuple[str, ...], *Listed] = _about(
+    include: Annotated[tuple[str, ...], *Listed] = _setting(
         "Globs of paths or synced addresses: only these are read.", ()
     )
-    exclude: Annotated[tuple[str, ...], *Listed] = _about("Globs of paths or synced addresses to leave out.", ())
-    ignored_flags: Annotated[tuple[str, ...], *Listed] = _about(
+    exclude: Annotated[tuple[str, ...], *Listed] = _setting("Globs of paths or synced addresses to leave out.", ())
+    ignored_flags: Annotated[tuple[str, ...], *Listed] = _setting(
         "Header keys, such as `share`, that do not mark a draft on your site.", ()
     )
-    publish_unmarked: bool = _about("Use notes that lack `publish` or `dg-publish`, though others opt in.", False)
-    post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(_by_folder)] = _about(
+    publish_unmarked: bool = _setting("Use notes that lack `publish` or `dg-publish`, though others opt in.", False)
+    post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(by_folder)] = _setting(
         "Where posts are published: one pattern, or a table of folder = pattern. Unset: our own pages.", {}
     )
-    blog_url: Url = _about("What a post's own `permalink` is under. Unset: the host of `post_url`.", "")
-    section_chars: int = _about("Longer sections are cut into windows.", 4000, ge=200)
-    overlap_chars: int = _about("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
-    digest_tokens: int = _about("The size of the list of posts that Claude always gets.", 1500, ge=100)
-    catalogue_tokens: int = _about("The size of the router's list of titles.", 20_000, ge=100)
-    passage_tokens: int = _about("The size of a question's passages. Sections go whole where they fit.", 3000, ge=200)
+    blog_url: Url = _setting("What a post's own `permalink` is under. Unset: the host of `post_url`.", "")
+    section_chars: int = _setting("Longer sections are cut into windows.", 4000, ge=200)
+    overlap_chars: int = _setting("How much windows overlap; at most half of `section_chars`.", 400, ge=0)
+    digest_tokens: int = _setting("The size of the list of posts that Claude always gets.", 1500, ge=100)
+    catalogue_tokens: int = _setting("The size of the router's list of titles.", 20_000, ge=100)
+    passage_tokens: int = _setting("The size of a question's passages. Sections go whole where they fit.", 3000, ge=200)
 
-    top_k: int = _about("Passages retrieved for a question.", 8, ge=1, le=50)
-    local_model: str = _about(
+    top_k: int = _setting("Passages retrieved for a question.", 8, ge=1, le=50)
+    local_model: str = _setting(
         "Searches by meaning on this machine: a Hugging Face name or a folder. Empty: off.",
         "ibm-granite/granite-embedding-107m-multilingual",
     )
-    embeddings_model: str = _about(
+    embeddings_model: str = _setting(
         "The model of a new index. Once you set it, `cloneapp index` moves an existing index to it too.",
         "voyage-4",
         min_length=1,
     )
-    embeddings_url: Url = _about("Any compatible service, ending in `/v1`.", VOYAGE_URL, min_length=1)
-    min_similarity: float | None = _about(
+    embeddings_url: Url = _setting("Any compatible service, ending in `/v1`.", VOYAGE_URL, min_length=1)
+    min_similarity: float | None = _setting(
         "The cosine under which meaning alone finds nothing. Unset: the model's own.", None, ge=0, le=1
     )
 
-    model: str = _about("The model that writes answers.", "claude-sonnet-5-6", min_length=1)
-    max_tokens: int = _about("The longest answer, thinking included.", 3000, ge=16, le=32_000)
-    effort: Literal["", "low", "medium", "high", "xhigh", "max"] = _about(
+    model: str = _setting("The model that writes answers.", "claude-sonnet-5-6", min_length=1)
+    max_tokens: int = _setting("The longest answer, thinking included.", 3000, ge=16, le=32_000)
+    effort: Literal["", "low", "medium", "high", "xhigh", "max"] = _setting(
         "How hard `model` thinks: `low` to `max`. Unset: `low`, for the models known to take it.", ""
     )
-    triage_model: str = _about("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
-    triage_all: bool = _about("Accepted, and has no effect.", False)
-    strict_review: bool = _about("Hold each answer until a second call has checked its claims.", False)
-    routes: Annotated[tuple[Route, ...], *Listed] = _about(
+    triage_model: str = _setting("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
+    triage_all: bool = _setting("Accepted, and has no effect.", False)
+    strict_review: bool = _setting("Hold each answer until a second call has checked its claims.", False)
+    routes: Annotated[tuple[Route, ...], *Listed] = _setting(
         "The routes that are on. The others deflect.", ("experience", "meta", "opinion", "fit")
     )
-    deadline_seconds: float = _about("The longest that one question may take.", 90, gt=0, le=600)
+    deadline_seconds: float = _setting("The longest that one question may take.", 90, gt=0, le=600)
 
-    monthly_budget_usd: float = _about("A hard cap for each calendar month (UTC).", 10, ge=0, le=1e9)
-    daily_share: float = _about("The part of the budget that one day may use.", 0.2, gt=0, le=1)
-    prices: Annotated[dict[str, Price], *Tabled] = _about(
+    monthly_budget_usd: float = _setting("A hard cap for each calendar month (UTC).", 10, ge=0, le=1e9)
+    daily_share: float = _setting("The part of the budget that one day may use.", 0.2, gt=0, le=1)
+    prices: Annotated[dict[str, Price], *Tabled] = _setting(
         "USD per million tokens, as model = {input, output, cache_read, cache_write}.", {}
     )
-    rate_limit: Rate = _about("Per visitor. Unset: `10/minute;100/day`, or `60/minute` when free.", "")
-    fit_rate_limit: Rate = _about("Job offers per visitor.", "3/minute;10/day", min_length=1)
-    contact_rate_limit: Rate = _about("Messages per visitor.", "3/hour;10/day", min_length=1)
-    bot_check: bool = _about("Ask browsers for a proof of work before spending money.", False)
-    retention_days: int = _about("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
+    rate_limit: Rate = _setting("Per visitor. Unset: `10/minute;100/day`, or `60/minute` when free.", "")
+    fit_rate_limit: Rate = _setting("Job offers per visitor.", "3/minute;10/day", min_length=1)
+    contact_rate_limit: Rate = _setting("Messages per visitor.", "3/hour;10/day", min_length=1)
+    bot_check: bool = _setting("Ask browsers for a proof of work before spending money.", False)
+    retention_days: int = _setting("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
 
-    trusted_proxies: int = _about("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
-    max_streams: int = _about("Open answers per worker. Further visitors get a 503.", 150, ge=1)
+    trusted_proxies: int = _setting("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
+    max_streams: int = _setting("Open answers per worker. Further visitors get a 503.", 150, ge=1)
     database_url: Annotated[
-        str, _shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
-    ] = _about("The store. Unset: SQLite in `data/`.", "", repr=False)
-    limiter_url: Annotated[str, _shaped(r"rediss?://.+", "start it with redis://")] = _about(
+        str, shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
+    ] = _setting("The store. Unset: SQLite in `data/`.", "", repr=False)
+    limiter_url: Annotated[str, shaped(r"rediss?://.+", "start it with redis://")] = _setting(
         "Redis, for rate limits. Unset: the store.", "", repr=False
     )
 
-    anthropic_base_url: Url = _about("Another server for Claude.", "", validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_base_url: Url = _setting("Another server for Claude.", "", validation_alias="ANTHROPIC_BASE_URL")
     anthropic_api_key: SecretStr = _secret("Turns Claude on.", "ANTHROPIC_API_KEY")
-    anthropic_workspace_id: WorkspaceId = _about(
+    anthropic_workspace_id: WorkspaceId = _setting(
         "The workspace to use, for a key that is not tied to one.", "", validation_alias="ANTHROPIC_WORKSPACE_ID"
     )
     voyage_api_key: SecretStr = _secret("Sent to `embeddings_url`.", "VOYAGE_API_KEY")
@@ -273,6 +222,7 @@ class Settings(BaseSettings):
 
 
 def _stored_secret(path: Path) -> str:
+    """The secret in a file, which is made on first use."""
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -293,6 +243,7 @@ def _stored_secret(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Reads one of the owner's TOML files. Raises SetupError with the mend."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:

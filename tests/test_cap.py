@@ -169,7 +169,7 @@ def test_a_forgotten_reservation_still_counts(make_clone):
 def test_known_usage_is_written_when_the_store_is_back(site, claude, make_clone):
     claude.says(*WORDS, gate=(gate := threading.Event()))
     clone, observer = make_clone(triage_model=""), make_clone()
-    clone.wake()
+    clone.serving_index()
     events = up_to_its_first_words(clone)
     with locked(site):
         gate.set()

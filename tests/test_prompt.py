@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.passages import worth_reading
 from cloneapp.answering.claude.prompt import build_prompt
 from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading
@@ -22,7 +22,7 @@ def prompt_for(site, make_clone):
         picked = tuple(post for path in picks for post in index.corpus.blog.posts if post.path == path)
         reading = Reading("ok", "experience", locale, locale, query=text, terms=terms, form=form, picks=picked)
         hits = [*(Hit(passages_of(post)[0], 1.0) for post in picked), *index.rank(locale, terms, 8)]
-        return build_prompt(Question(text, locale), reading, keep(hits), index)
+        return build_prompt(Question(text, locale), reading, worth_reading(hits), index)
 
     return build
 

@@ -154,6 +154,7 @@ def test_when_the_router_fails_the_early_start_serves(site, claude, make_clone, 
     done = ask(make_clone(), CLEAR)
     assert (done.outcome, done.writer, len(claude.answers)) == ("answer", "claude", 1)
     assert "the router failed" in done.cause
+    assert ("the deadline passed" in done.cause) == (reply.then == "hang")
 
 
 def test_when_both_models_fail_our_own_guard_reads_the_question(site, claude, make_clone):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cloneapp.answering.claude import writer as claude
-from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.passages import worth_reading
 from cloneapp.answering.claude.prompt import build_prompt
 from cloneapp.answering.delivery import close
 from cloneapp.answering.events import Draft, Question
@@ -41,7 +41,7 @@ def start(
     question: Question, reading: Reading, hits: list[Hit], index: Index, model: Model, allowance: Allowance
 ) -> EarlyStart | None:
     """Sends Claude's request if local search is confident, since a cancelled start is paid for."""
-    kept = keep(hits)
+    kept = worth_reading(hits)
     is_about_the_person = bool(reading.topics) or reading.form != "plain"  # which needs no passage
     if not is_about_the_person and not any(hit.coverage >= _CONFIDENT_COVERAGE for hit in kept):
         return None
@@ -58,7 +58,8 @@ def fate(started: EarlyStart | None, routed: Reading) -> Fate:
     if not started:
         return "none"
     is_same_question = (routed.route, routed.language) == (started.reading.route, started.reading.language)
-    has_first_pick = not routed.picks or any(hit.passage.document is routed.picks[0] for hit in keep(started.hits))
+    documents = [hit.passage.document for hit in worth_reading(started.hits)]
     if routed.is_about_open_post:  # one passage of the post is too little to speak for all of it
-        has_first_pick = bool(started.hits) and started.hits[0].passage.document is routed.picks[0]
+        documents = documents[:1]
+    has_first_pick = not routed.picks or routed.picks[0] in documents
     return "kept" if routed.safety == "ok" and is_same_question and has_first_pick else "cancelled"

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from typing import Literal
 
 from cloneapp.billing.budget import OWNER
@@ -11,17 +11,21 @@ from cloneapp.llm.requests import Pulse
 from cloneapp.monitoring.stages import Stage
 
 Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]
+Writer = Literal["fixed", "claude", "quotes", "saved"]
 MAX_QUESTION_CHARS = 4_000
 MAX_OFFER_CHARS = 30_000
 MAX_HISTORY_CHARS = 12_000
 
 
 def new_id() -> str:
+    """A random id for a question or a conversation."""
     return secrets.token_hex(8)
 
 
 @dataclass(frozen=True)
 class Turn:
+    """An earlier question of the conversation, and its answer."""
+
     question: str
     answer: str
     related: Sequence[str] = ()  # the addresses of the search results that were shown with it
@@ -42,9 +46,12 @@ def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
 
 @dataclass(frozen=True)
 class Question:
+    """What was asked, by whom, and after what."""
+
     text: str
     locale: str  # of the page
     history: tuple[Turn, ...] = ()
+    _: KW_ONLY
     history_is_ours: bool = True  # False when the visitor could have written the clone's side
     visitor: str = OWNER  # or an HMAC of a visitor's address
     may_spend: bool = True
@@ -60,6 +67,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Source:
+    """A cited passage, as the visitor sees it under the answer."""
+
     path: str
     title: str
     heading: str
@@ -101,26 +110,30 @@ class Text:
 
 @dataclass(frozen=True)
 class Sources:
+    """All that the answer cites. It comes once, after the text."""
+
     sources: tuple[Source, ...]
 
 
 @dataclass(frozen=True)
 class Done:
+    """How a question ended. It is always the last event."""
+
     outcome: Outcome
     text: str  # the whole answer
     language: str
     locale: str  # whose strings go with it
     route: str = "experience"
-    writer: str = "fixed"  # or claude, quotes, saved
+    writer: Writer = "fixed"
     sources: tuple[Source, ...] = ()
     links: frozenset[str] = frozenset()
     related: tuple[Related, ...] = ()
     suggestions: tuple[str, ...] = ()
     cut_short: bool = False
     retracted: bool = False  # `text` replaces what was streamed
-    unverified: tuple[str, ...] = ()
+    unverified: tuple[str, ...] = ()  # figures in the answer that the model was not given
     cause: str = ""  # for the owner only
-    micros: int = 0
+    micros: int = 0  # the cost, in millionths of a dollar
 
 
 Event = Stage | Text | Pulse | Sources | Done
@@ -128,9 +141,9 @@ Event = Stage | Text | Pulse | Sources | Done
 
 @dataclass
 class Draft:
-    """What a writer hands over. It may amend `outcome` and `cut_short` while its pieces are read."""
+    """What a writer hands over. Only the writer sets `outcome` and `cut_short`, until its last piece."""
 
-    writer: str
+    writer: Writer
     pieces: Iterable[str]  # an empty piece means "still waiting"
     offered: Mapping[int, Passage] = field(default_factory=dict)
     context: str = ""  # the writing that a model was given

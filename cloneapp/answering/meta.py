@@ -9,10 +9,14 @@ from cloneapp.settings import ANTHROPIC_URL
 
 
 def describe(reading: Reading, index: Index, embedder: Embedder | None) -> str:
+    """Says how the clone answers, and where questions go. What was asked about comes first."""
     corpus, settings, locale = index.corpus, index.corpus.settings, reading.locale
     has_model = bool(settings.claude_key)
-    services = [settings.anthropic_base_url or ANTHROPIC_URL] * has_model
-    services += [embedder.url] if isinstance(embedder, RemoteEmbedder) and index.vectors else []
+    services = []
+    if has_model:
+        services.append(settings.anthropic_base_url or ANTHROPIC_URL)
+    if isinstance(embedder, RemoteEmbedder) and index.vectors:
+        services.append(embedder.url)
     names = [_service_name(url, corpus.say(locale, "meta_other_service")) for url in services]
     hosts = ", ".join(dict.fromkeys(filter(None, names)))
     how = [
@@ -23,12 +27,14 @@ def describe(reading: Reading, index: Index, embedder: Embedder | None) -> str:
         corpus.say(locale, "meta_sent" if hosts else "meta_not_sent", hosts=hosts),
         corpus.say(locale, "meta_kept" if settings.retention_days else "meta_not_kept", days=settings.retention_days),
     ]
-    paragraphs = [" ".join(how), " ".join(privacy)]
-    return "\n\n".join(paragraphs[::-1] if reading.form == "privacy" else paragraphs)
+    paragraphs = (privacy, how) if reading.form == "privacy" else (how, privacy)
+    return "\n\n".join(" ".join(sentences) for sentences in paragraphs)
 
 
 def _service_name(url: str, other: str) -> str:
-    """Never a private host's name. A service on this machine is no one else."""
+    """A known service's name, or `other`, so that no private host is named. Empty for one on this machine."""
     host = urlsplit(url).hostname or ""
+    if host in ("localhost", "127.0.0.1", "::1"):
+        return ""
     known = {"api.anthropic.com": "Anthropic", "api.voyageai.com": "Voyage AI", "ai.mongodb.com": "Voyage AI"}
-    return "" if host in ("localhost", "127.0.0.1", "::1") else known.get(host, other)
+    return known.get(host, other)

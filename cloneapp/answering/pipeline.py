@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cloneapp.answering import early, fixed, related, retrieve, saved
 from cloneapp.answering.affording import affordable_model
 from cloneapp.answering.claude import writer as claude
-from cloneapp.answering.claude.passages import keep
+from cloneapp.answering.claude.passages import worth_reading
 from cloneapp.answering.claude.prompt import Prompt, build_prompt
 from cloneapp.answering.delivery import deliver
 from cloneapp.answering.early import EarlyStart
@@ -45,9 +45,10 @@ class _Context:
 
 def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
     """Yields a question's events. The last is its only `Done`, whatever happens. Closing it closes every call."""
-    journal, index = Journal(clone, question), clone.library.index()
+    journal = Journal(clone, question)
+    index = clone.library.index()
     allowance = clone.allowance(question.id, question.visitor)
-    broken = Done("error", index.corpus.say(question.locale, "error"), question.locale, question.locale)
+    broken = Done("error", index.corpus.say(question.locale, "error"), language=question.locale, locale=question.locale)
     try:
         try:
             done = yield from _steps(_Context(clone, question, index, allowance, journal))
@@ -71,10 +72,11 @@ def preview(clone: Clone, question: Question) -> Prompt:
     index = clone.library.index()
     reading = _read_locally(question, index, has_model=True)
     hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id, question.visitor).meter)
-    return build_prompt(question, reading, keep(hits), index)
+    return build_prompt(question, reading, worth_reading(hits), index)
 
 
 def _steps(context: _Context) -> Generator[Event, None, Done]:
+    """The six steps, in order. A saved answer to an example question needs none of them."""
     clone, question, index, journal = context.clone, context.question, context.index, context.journal
     if clone.model and (done := saved.find(clone.store, question, index)):
         yield journal.stage("answer", writer="saved")
@@ -99,7 +101,7 @@ def _steps(context: _Context) -> Generator[Event, None, Done]:
 
         # 4: retrieve.
         hits = started.hits if started else _retrieve(context, reading)
-        yield journal.stage("retrieve", hits=retrieve.describe(hits, keep(hits)))
+        yield journal.stage("retrieve", hits=retrieve.describe(hits, worth_reading(hits)))
 
         # 5 and 6: answer and review, piece by piece.
         if not model:
@@ -143,7 +145,7 @@ def _route(
 
 
 def _report_reading(reading: Reading, early_start: early.Fate, journal: Journal) -> Iterator[Event]:
-    """One reading does the first three steps, so the first is given all of its time."""
+    """Yields the first three stages. One reading does them all, so the first is given all of its time."""
     subjects = list(dict.fromkeys(term.word for term in reading.terms if term.subject))
     picks = [pick.path for pick in reading.picks]
     yield journal.stage("guard", verdict=reading.safety, by=reading.by)
@@ -156,11 +158,12 @@ def _retrieve(context: _Context, reading: Reading) -> list[Hit]:
 
 
 def _write(context: _Context, model: Model, reading: Reading, hits: list[Hit]) -> Draft:
-    return claude.write(build_prompt(context.question, reading, keep(hits), context.index), model, context.allowance)
+    prompt = build_prompt(context.question, reading, worth_reading(hits), context.index)
+    return claude.write(prompt, model, context.allowance)
 
 
 def _fall_back_on_quotes(context: _Context, reading: Reading, failure: ModelFailed) -> Generator[Event, None, Done]:
-    """`reading` is the local one: quotes must hold what the visitor asked, not what a model added."""
+    """Answers without Claude. `reading` is the local one: quotes must hold what the visitor asked, and no more."""
     if draft := fixed.reply(context.question, reading, context.index, context.clone.library.embedder):
         return (yield from _deliver(context, draft, reading))
     hits = _retrieve(context, reading)

@@ -1,4 +1,4 @@
-"""The one status that every face shows: Claude is on, or off, because…, until…"""
+"""The one status for pages, commands and alerts: Claude is on, or why it is off and until when."""
 
 import math
 import time
@@ -81,19 +81,19 @@ def current_status(clone: Clone) -> Status:
 def announce_status(clone: Clone) -> None:
     """Tells the owner, in the log and by an alert, of whatever has newly gone off."""
     with clone.notices.lock:
-        _tell(clone, _read_status(clone))
+        _report_changes(clone, _read_status(clone))
 
 
-def _tell(clone: Clone, status: Status) -> None:
+def _report_changes(clone: Clone, status: Status) -> None:
     if status.claude is _NO_STORE:  # nothing else can be known, and no alert can be queued
         return
     claude = status.claude if status.needs_attention else None
     for subject, trouble in ((CLAUDE, claude), (ROUTER, status.router), (EMBEDDINGS, status.embeddings)):
         if trouble:
             event = _event(clone, subject, trouble)
-            clone.notices.tell_off(subject, trouble.sentence(subject), trouble.headline, event)
+            clone.notices.report_off(subject, trouble.sentence(subject), trouble.headline, event)
         elif subject != ROUTER or status.is_on:
-            clone.notices.tell_on(subject)
+            clone.notices.report_on(subject)
 
 
 def _event(clone: Clone, subject: str, trouble: Trouble) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from cloneapp.answering.affording import affordable_model
-from cloneapp.answering.events import Done, Outcome, Question
+from cloneapp.answering.events import Done, Outcome, Question, Writer
 from cloneapp.answering.journal import Journal
 from cloneapp.answering.quotes.facts import facts_on
 from cloneapp.answering.review.checks import Review, cite
@@ -55,7 +55,7 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
         yield report
         lines = [report.summary, *(f"- {row.requirement}: {row.verdict or '?'}" for row in report.rows)]
         sources = tuple(dict.fromkeys(row.source for row in report.rows if row.source))
-        writer = "claude" if report.has_verdicts else "quotes"
+        writer: Writer = "claude" if report.has_verdicts else "quotes"
         done = replace(done, outcome=outcome, text="\n".join(lines), sources=sources, writer=writer)
         yield journal.close(done, allowance.spending.calls)
     finally:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _PULSE_SECONDS = 0.5
 _EAGER_CHARS = 14  # until so much is written, each delta is passed on at once
+_REST_SECONDS, _REST_PER_OPEN_CALL, _LONGEST_REST = 0.08, 0.02, 1
 
 
 class Model:
@@ -89,6 +90,7 @@ class Model:
         return partial(models.cost, model, own_prices=self._settings.prices)
 
     def _relay(self, reader: "Reader", response: Response, request: Request, deadline: float) -> Iterator[str]:
+        """Yields the reader's text in batches, until the response ends or the deadline passes."""
         is_late = False
         while response.end is None and not is_late:
             left = max(deadline - time.monotonic(), 0)
@@ -99,7 +101,7 @@ class Model:
             yield text
             if text and response.end is None and len(response.text) > _EAGER_CHARS and not request.is_routing:
                 # A lone visitor gets ten updates a second. In a crowd they come less often, and nobody queues.
-                reader.rest(min(0.08 + 0.02 * len(self._open), 1))
+                reader.rest(min(_REST_SECONDS + _REST_PER_OPEN_CALL * len(self._open), _LONGEST_REST))
         if response.end is None and not response.stop_reason:
             response.time_out()
 

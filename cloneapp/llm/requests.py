@@ -48,6 +48,8 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Request:
+    """One call to a chat model. Its `purpose` names it in the ledger."""
+
     purpose: str
     model: str
     max_tokens: int
@@ -84,9 +86,10 @@ class Request:
 def task(purpose: str, model: str, max_tokens: int, instructions: str, material: object, effort: str = "") -> Request:
     """A one-turn request. Its material goes as JSON, where it cannot pose as instructions."""
     message = {"role": "user", "content": json.dumps(material, ensure_ascii=False)}
-    return Request(purpose, model, max_tokens, [{"type": "text", "text": instructions}], [message], effort)
+    system = [{"type": "text", "text": instructions}]
+    return Request(purpose, model, max_tokens, system=system, messages=[message], effort=effort)
 
 
 @dataclass(frozen=True)
 class Pulse:
-    """Nothing new. A face writes a keep-alive, which is how it learns that the visitor has left."""
+    """Nothing new. The server writes a keep-alive, which is how it learns that the visitor has left."""

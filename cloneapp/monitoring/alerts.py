@@ -48,6 +48,7 @@ class Alerts:
         self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)
 
     def removal_withheld(self, source: str, count: int) -> None:
+        """Queues, once a day, the news that sync would remove too many posts to do so unasked."""
         body = (
             f"{count} posts from {source} seem unpublished, and the clone still uses them. "
             "See which with cloneapp sync --dry-run, and remove them with cloneapp sync --force."

@@ -19,7 +19,7 @@ class Notices:
         self._logged: dict[str, str] = {}  # by subject
         self._queued: set[str] = set()
 
-    def tell_off(self, subject: str, sentence: str, headline: str, event: str) -> None:
+    def report_off(self, subject: str, sentence: str, headline: str, event: str) -> None:
         """Logs the sentence if it is news, and sends it as an alert once for each `event`."""
         if self._logged.get(subject) != sentence:
             self._logged[subject] = sentence
@@ -29,7 +29,7 @@ class Notices:
                 self._alerts.queue(event, headline, sentence)
                 self._queued.add(event)
 
-    def tell_on(self, subject: str) -> None:
+    def report_on(self, subject: str) -> None:
         """Logs that a subject is on again, if it was logged as off."""
         if self._logged.pop(subject, None):
             log.info("%s is on again.", subject)

@@ -22,6 +22,8 @@ _STAGE_OF_CALL = {"triage": "guard", "embedding": "retrieve", "review": "review"
 
 
 class Traces:
+    """Sends traces. With no endpoint set it does nothing, and imports nothing."""
+
     def __init__(self, site: Path) -> None:
         written = {name: value for name, value in read_dotenv(site).items() if name.startswith("OTEL_")}
         self._is_on = _are_asked_for({**written, **os.environ})
@@ -36,7 +38,7 @@ class Traces:
         self._tracer = PerProcess(lambda: _make_tracer(written))
 
     def send(self, record: Record, stages: Sequence[tuple[Stage, float]], calls: Sequence[Call], ended: float) -> None:
-        """Spans are made afterwards from the measured times, and hold no text of the visitor's."""
+        """Sends a question's trace, made from the measured times. It holds no text of the visitor's."""
         if not self._is_on:
             return
         from opentelemetry import trace
@@ -68,7 +70,7 @@ def _describe(calls: Sequence[Call]) -> dict[str, Any]:
     usage = Usage(*map(sum, zip(*(astuple(call.usage) for call in calls), strict=True)))
     return {
         "gen_ai.request.model": calls[-1].model,
-        "gen_ai.usage.input_tokens": usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens,
+        "gen_ai.usage.input_tokens": usage.prompt_tokens,
         "gen_ai.usage.output_tokens": usage.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
         "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,

@@ -19,6 +19,7 @@ _INCREMENT = text("""
 
 
 def increment(store: Store, key: str, seconds: float, amount: int = 1) -> int:
+    """Adds to a count and returns it. A new or expired count starts again, and lasts `seconds`."""
     now = time.time()
     with store.write() as connection:
         values = {"key": key, "amount": amount, "now": now, "expires": now + seconds}
@@ -34,6 +35,7 @@ def current(store: Store, key: str) -> tuple[int, float]:
 
 
 def forget(store: Store, key: str) -> None:
+    """Deletes a count."""
     with store.write() as connection:
         connection.execute(delete(counters).where(counters.c.key == key))
 
@@ -72,6 +74,7 @@ class LimiterStorage(Storage):
 
 
 def is_writable(store: Store) -> bool:
+    """Whether a write succeeds right now."""
     try:
         increment(store, "health", 60)
     except StoreUnavailable:

@@ -30,11 +30,12 @@ class Lead:
 
 
 def add(connection: Connection, lead: Lead) -> bool:
-    """False when it was already there."""
+    """Saves a lead, and returns whether it was new."""
     return bool(connection.execute(_ADD, vars(lead)).rowcount)
 
 
 def everyone(store: Store) -> list[Lead]:
+    """Every lead, newest first."""
     with store.read() as connection:
         return [Lead(**row) for row in connection.execute(select(leads).order_by(leads.c.at.desc())).mappings()]
 

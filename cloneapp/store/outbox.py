@@ -14,6 +14,7 @@ _ADD = text("""
     VALUES (:event, :target, :now, :title, :body, 0, :now) ON CONFLICT (event, target) DO NOTHING
 """)
 _SENDING_SECONDS = 120  # how long a claim lasts if its worker dies
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 5, 3600
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Alert:
 
 
 def add(connection: Connection, event: str, targets: Iterable[str], title: str, body: str) -> None:
+    """Queues an alert for each target that has not had this event yet."""
     for target in targets:
         connection.execute(_ADD, {"event": event, "target": target, "now": time.time(), "title": title, "body": body})
 
 
 def claim(store: Store, targets: Iterable[str]) -> Alert | None:
+    """Takes the alert that has been due the longest, so that no other worker sends it meanwhile."""
     now = time.time()
     due = select(*alerts.c["event", "target", "title", "body", "attempts"]).where(alerts.c.due <= now)
     with store.read() as connection:
@@ -39,14 +42,20 @@ def claim(store: Store, targets: Iterable[str]) -> Alert | None:
         return None
     alert = Alert(*row)
     with store.write() as connection:
-        taken = update(alerts).where(_is(alert), alerts.c.due <= now).values(due=now + _SENDING_SECONDS)
+        taken = update(alerts).where(_is_row_of(alert), alerts.c.due <= now).values(due=now + _SENDING_SECONDS)
         return alert if connection.execute(taken).rowcount else None
 
 
 def finish(store: Store, alert: Alert, *, sent: bool) -> None:
-    retry = {"attempts": alert.attempts + 1, "due": time.time() + min(5 * 2 ** min(alert.attempts, 10), 3600)}
+    """Erases a sent alert's text. An unsent one is due again after a pause that doubles with each attempt."""
+    change = update(alerts).where(_is_row_of(alert))
+    if sent:
+        change = change.values(due=None, body="")
+    else:
+        pause = min(_FIRST_PAUSE_SECONDS * 2 ** min(alert.attempts, 10), _LONGEST_PAUSE_SECONDS)
+        change = change.values(attempts=alert.attempts + 1, due=time.time() + pause)
     with store.write() as connection:
-        connection.execute(update(alerts).where(_is(alert)).values({"due": None, "body": ""} if sent else retry))
+        connection.execute(change)
 
 
 def has_failed(store: Store, targets: Iterable[str]) -> bool:
@@ -56,5 +65,5 @@ def has_failed(store: Store, targets: Iterable[str]) -> bool:
         return connection.execute(waiting.where(alerts.c.attempts > 0).limit(1)).first() is not None
 
 
-def _is(alert: Alert) -> ColumnElement[bool]:
+def _is_row_of(alert: Alert) -> ColumnElement[bool]:
     return (alerts.c.event == alert.event) & (alerts.c.target == alert.target)

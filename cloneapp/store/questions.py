@@ -50,6 +50,7 @@ class Record:
 
 
 def add(store: Store, record: Record) -> None:
+    """Records a question that has ended."""
     with store.write() as connection:
         connection.execute(insert(questions), vars(record))
 
@@ -110,6 +111,7 @@ def needing_an_answer(store: Store, limit: int) -> list[Record]:
 
 
 def count_needing_an_answer(store: Store) -> int:
+    """How many questions wait in the inbox."""
     with store.read(seconds=LONG_SECONDS) as connection:
         return connection.scalar(select(func.count()).select_from(questions).where(_NEEDS_AN_ANSWER)) or 0
 
@@ -127,16 +129,19 @@ def rate(store: Store, question_id: str, thumb: int) -> None:
 
 
 def mark_handled(store: Store, ids: Sequence[str]) -> None:
+    """Takes questions out of the inbox."""
     with store.write() as connection:
         connection.execute(update(questions).where(questions.c.id.in_(ids)).values(handled=True))
 
 
 def delete_conversation(store: Store, conversation_id: str) -> None:
+    """Erases a conversation's questions and answers."""
     with store.erase() as connection:
         connection.execute(delete(questions).where(questions.c.conversation == conversation_id))
 
 
 def saved_answer(store: Store, key: str, fingerprint: str) -> str | None:
+    """The answer saved under a key, unless the site has changed since, and with it the fingerprint."""
     c = saved_answers.c
     with store.read() as connection:
         found: str | None = connection.scalar(select(c.answer).where(c.key == key, c.fingerprint == fingerprint))
@@ -144,5 +149,6 @@ def saved_answer(store: Store, key: str, fingerprint: str) -> str | None:
 
 
 def save_answer(store: Store, key: str, fingerprint: str, answer: str) -> None:
+    """Saves an answer under a key, in place of any earlier one."""
     with store.write() as connection:
         connection.execute(_SAVE, {"key": key, "fingerprint": fingerprint, "answer": answer})

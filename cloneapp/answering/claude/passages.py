@@ -34,7 +34,7 @@ class Excerpt:
     text: str
 
 
-def keep(hits: Sequence[Hit]) -> list[Hit]:
+def worth_reading(hits: Sequence[Hit]) -> list[Hit]:
     """The hits that are close enough to the first to be worth reading, from a few posts at most."""
     close = [hit for hit in hits if hit.score >= hits[0].score * _KEPT_SHARE]
     posts = list(dict.fromkeys(hit.passage.document for hit in close if hit.passage.document.kind == "post"))
@@ -85,6 +85,7 @@ def _relevant(reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passa
 
 
 def _section_of(window: Passage) -> Passage:
+    """The whole section that a window was cut from."""
     same_place = (p for p in whole_sections(window.document) if p.section.anchor == window.section.anchor)
     return next(same_place, window)
 
@@ -112,7 +113,8 @@ def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[
     room -= sum(estimate_tokens(passage.text) for passage in sections if passage in chosen)
     start = sections.index(leading)
     added: list[Passage] = []
-    for at in sorted(range(len(sections)), key=lambda at: (at != 0, abs(at - start), at < start)):
+    nearest_first = sorted(range(1, len(sections)), key=lambda at: (abs(at - start), at < start))
+    for at in (0, *nearest_first):
         size = estimate_tokens(sections[at].text)
         if sections[at] not in chosen and size <= room and len(added) < _MOST_NEIGHBOURS:
             added.append(sections[at])
@@ -159,5 +161,6 @@ def _shortened(passage: Passage, window: str, tokens: int, terms: Sequence[Term]
 
 
 def _weight(text: str, language: str, terms: Sequence[Term], index: Index) -> float:
+    """How much of the question a text holds, with rare terms counting more."""
     words = set(tokenize(text, language))
     return sum(term.weight * index.vocabulary.rarity(term) for term in terms if not term.spellings.isdisjoint(words))

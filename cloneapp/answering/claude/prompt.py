@@ -63,7 +63,7 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
     knowledge = _joined(
         [_tagged("persona", persona.body, ' id="0"'), others.text, answers.text, _tagged("goals", goals), digest.text]
     )
-    first = [
+    stable = [
         corpus.locales[locale].role.format(name=corpus.name(locale)),
         corpus.locales[locale].language_rule,
         prompt_text("rules").format(canary=canary(settings)),
@@ -81,21 +81,21 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
     passages, matches = _passages(excerpts), _matching_posts(reading, index, post_ids)
     found = _joined([f"Today is {today()}.", passages.text, matches.text])
     request = Request(
-        "answer",
-        settings.model,
-        settings.max_tokens,
+        purpose="answer",
+        model=settings.model,
+        max_tokens=settings.max_tokens,
         # The blank line at the end is for llama-server, which joins blocks with nothing between.
-        [
-            {"type": "text", "text": _joined(first) + "\n\n", "cache_control": {"type": "ephemeral"}},
+        system=[
+            {"type": "text", "text": _joined(stable) + "\n\n", "cache_control": {"type": "ephemeral"}},
             {"type": "text", "text": _joined([found, *_notes(question, reading, corpus)])},
         ],
-        _messages(question),
-        settings.effort,
+        messages=_messages(question),
+        effort=settings.effort,
     )
     parts = (others, passages, answers, digest, matches)
     offered = {0: whole(persona)} | {number: passage for part in parts for number, passage in part.offered.items()}
     supplied = (*passages.offered.values(), *answers.offered.values())
-    return Prompt(request, offered, _joined([knowledge, found]), supplied)
+    return Prompt(request, offered, context=_joined([knowledge, found]), passages=supplied)
 
 
 def _other_personas(corpus: Corpus, locale: str, first_id: int) -> _Part:
@@ -171,7 +171,7 @@ def _notes(question: Question, reading: Reading, corpus: Corpus) -> list[str]:
     """Instructions that hold for this question only."""
     notes = []
     if question.post:
-        notes.append(prompt_text("open_post").format(title=_OUR_TAGS.sub("&lt;", question.post.title)))
+        notes.append(prompt_text("open_post").format(title=_defused(question.post.title)))
     if "opinion" not in corpus.settings.routes:
         notes.append(prompt_text("no_opinions"))
     elif reading.route == "opinion":
@@ -182,7 +182,12 @@ def _notes(question: Question, reading: Reading, corpus: Corpus) -> list[str]:
 
 
 def _tagged(tag: str, text: str, attributes: str = "") -> str:
-    return f"<{tag}{attributes}>\n{_OUR_TAGS.sub('&lt;', text.strip())}\n</{tag}>" if text.strip() else ""
+    return f"<{tag}{attributes}>\n{_defused(text.strip())}\n</{tag}>" if text.strip() else ""
+
+
+def _defused(text: str) -> str:
+    """The text, with nothing left that could open or close one of the prompt's own tags."""
+    return _OUR_TAGS.sub("&lt;", text)
 
 
 def _joined(parts: Sequence[str]) -> str:
@@ -190,13 +195,13 @@ def _joined(parts: Sequence[str]) -> str:
 
 
 def _messages(question: Question) -> list[Message]:
-    text = _OUR_TAGS.sub("&lt;", question.text)
+    text = _defused(question.text)
     if question.history and not question.history_is_ours:
         turns = [{"visitor": turn.question, "clone": turn.answer} for turn in question.history]
-        transcript = _OUR_TAGS.sub("&lt;", json.dumps(turns, ensure_ascii=False))
+        transcript = _defused(json.dumps(turns, ensure_ascii=False))
         return [{"role": "user", "content": prompt_text("transcript").format(transcript=transcript, question=text)}]
     messages: list[Message] = []
     for turn in question.history:
-        messages.append({"role": "user", "content": _OUR_TAGS.sub("&lt;", turn.question)})
+        messages.append({"role": "user", "content": _defused(turn.question)})
         messages.append({"role": "assistant", "content": turn.answer})
     return [*messages, {"role": "user", "content": text}]

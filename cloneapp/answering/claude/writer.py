@@ -16,6 +16,8 @@ from cloneapp.settings import Settings
 
 _REVIEW_TOKENS = 3000  # nearly all of it is room for thinking
 _MARKERS: dict[str, Outcome] = {"DEFLECT": "deflect", "REDIRECT": "redirect", "REFUSE": "refuse"}
+_MARKER = rf"\[\[? (?P<marker>(?i:{'|'.join(_MARKERS)})) \]\]? (?!\()"
+_UNFINISHED_MARKER = r"\[\[? (?:[A-Za-z]{1,8} \]{0,2})?"
 
 
 class _Check(BaseModel):
@@ -26,22 +28,20 @@ class _Check(BaseModel):
 def write(prompt: Prompt, model: Model, allowance: Allowance) -> Draft:
     """Claude's draft. Its request is sent when the first piece is read, and that piece is empty."""
 
-    def note(marker: re.Match[str]) -> str:
+    def take_marker(marker: re.Match[str]) -> str:
         draft.outcome = _MARKERS[marker["marker"].upper()]
         return ""
 
     def pieces() -> Iterator[str]:
-        sieve = Sieve(
-            rf"\[\[? (?P<marker>(?i:{'|'.join(_MARKERS)})) \]\]? (?!\()", r"\[\[? (?:[A-Za-z]{1,8} \]{0,2})?", note
-        )
-        written = False
+        sieve = Sieve(_MARKER, _UNFINISHED_MARKER, take_marker)
+        has_written = False
         try:
             with closing(model.stream(prompt.request, allowance)) as stream:
                 for piece in stream:
-                    written = written or bool(piece.strip())
+                    has_written = has_written or bool(piece.strip())
                     yield sieve.feed(piece)
         except OutOfTokens:
-            if not written:
+            if not has_written:
                 raise ModelFailed("max_tokens was used up by thinking; raise it, or lower effort") from None
             draft.cut_short = True
         yield "" if draft.cut_short else sieve.feed("", last=True)

@@ -44,8 +44,12 @@ class _OutsideCode:
         self._fence = ""
 
     def is_code(self, found: re.Match[str]) -> bool:
-        if mark := (found["fence"] or "").lstrip(" >"):
-            self._fence = mark if not self._fence else "" if mark.startswith(self._fence) else self._fence
+        """Whether a match is a fence, a code span, or inside a fenced block. Call it for every match, in order."""
+        mark = (found["fence"] or "").lstrip(" >")
+        if mark and not self._fence:
+            self._fence = mark
+        elif mark and mark.startswith(self._fence):
+            self._fence = ""
         return bool(self._fence or mark or found["code"])
 
 
@@ -64,7 +68,7 @@ class Review:
             Sieve(STRETCH, UNFINISHED_STRETCH, self._without_invented_addresses),
             Sieve(rf"\ ?{_GAP}+ (?P<word>(?=[A-Za-z0-9@]))?", rf"\ | \ ?{_GAP}+", _close_gap),
         )
-        self._known: dict[str, bool] = {}
+        self._is_owners: dict[str, bool] = {}
         self.sources: list[Source] = []
         self.links: set[str] = set()
         self.removed: list[str] = []
@@ -94,7 +98,9 @@ class Review:
             return f"[{found['label']}]({target})"
         self.removed.append(target)
         label = found["label"]
-        return "]" if label is None else f"[{label}]" if label.isdigit() else label
+        if label is None:  # only the link's end was matched
+            return "]"
+        return f"[{label}]" if label.isdigit() else label
 
     def _citation(self, found: re.Match[str]) -> str:
         if self._citation_code.is_code(found):
@@ -110,6 +116,7 @@ class Review:
         return space + "".join(f"[{number}]" for number in dict.fromkeys(numbers))
 
     def _number(self, passage: Passage) -> int:
+        """The passage's number among the sources, which it joins when first cited."""
         source = cite(passage, self._corpus, self._locale)
         if source not in self.sources:
             self.sources.append(source)
@@ -134,9 +141,9 @@ class Review:
         if is_product_name(address.text) and address.text.lower() in self._asked:
             return True
         for spelling in dict.fromkeys((written, address.text)):
-            if spelling not in self._known and len(self._known) < _MOST_LOOKUPS:
-                self._known[spelling] = is_owners(address, spelling, self._corpus)
-            if self._known.get(spelling):
+            if spelling not in self._is_owners and len(self._is_owners) < _MOST_LOOKUPS:
+                self._is_owners[spelling] = is_owners(address, spelling, self._corpus)
+            if self._is_owners.get(spelling):
                 self._allow_link(address, spelling)
                 return True
         return False

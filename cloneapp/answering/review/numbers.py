@@ -28,6 +28,6 @@ def _figures(text: str) -> list[str]:
 
 def _value(figure: str) -> str:
     """`75,000`, `75 000` and `75k` are one figure; so are `1.8` and `1,8`."""
-    scale = 1000 if figure.endswith("k") else 10_000 if figure.endswith("万") else 1
+    scale = {"k": 1000, "万": 10_000}.get(figure[-1], 1)
     digits = re.sub(r"[ ,.](?=\d{3}(?!\d))", "", figure.rstrip(" k万")).replace(",", ".")
     return f"{float(digits) * scale:.12g}"

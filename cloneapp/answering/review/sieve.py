@@ -23,6 +23,7 @@ class Sieve:
         return passed if re.search(unsafe, self._text[self._done :]) else passed + self.feed("", last=True)
 
     def feed(self, piece: str, *, last: bool = False) -> str:
+        """Takes more text, and returns, rewritten, all that no later piece can change."""
         self._text += piece
         # What is held back is read again with each piece. Waiting until it has doubled keeps the total linear.
         if not last and self._held > _LONG_HOLD and len(self._text) - self._done < 2 * self._held:

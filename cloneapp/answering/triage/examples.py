@@ -52,6 +52,7 @@ class Examples:
         return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
     def texts(self, name: str) -> list[str]:
+        """The examples of one topic or intent."""
         return [text for other, text in zip(self._names, self._texts, strict=True) if other == name]
 
     def _weight(self, pieces: Iterable[str]) -> float:
@@ -72,6 +73,7 @@ def _pieces(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4)
 def examples_of(profile: Profile) -> Examples:
+    """The site's example questions, with those that its pages suggest."""
     by_name: dict[str, list[str]] = {}
     for locale in profile.locales.values():
         offered = {name: [locale.text[key]] for name, key in _OFFERED.items()}

@@ -14,6 +14,7 @@ from cloneapp.retrieval.search import Index
 
 _COVERED = 0.5  # of a question's subject
 _FOLLOW_UP_WEIGHT = 0.5
+_MOST_TURNS_BACK = 4
 _ROUTES: dict[str, RouteName] = {"meta": "meta", "privacy": "meta", "fit": "fit"}
 _FORMS: dict[str, Form] = {
     "latest": "latest",
@@ -49,6 +50,7 @@ def read(question: Question, index: Index, *, has_model: bool) -> Reading:
 
 
 def is_bare_url(text: str) -> bool:
+    """Whether a message is one web address, and nothing more."""
     return bool(re.fullmatch(r"\s*<?(?:https?://|www\.)\S+\s*", text))
 
 
@@ -59,8 +61,10 @@ def _understand(text: str, blank: Reading, index: Index) -> tuple[Reading, str]:
     terms = wording.terms_of(text, blank.locale, index)
     subject = tuple(term for term in terms if term.subject)
     found = topics.match(text, subject, blank.locale, index)
-    if own := next((name for name in get_args(Intent) if name in _ROUTES | _FORMS and phrases.found(name, text)), None):
-        found = topics.Match((own,), is_sure=True)
+    for intent in get_args(Intent):
+        if intent in _ROUTES | _FORMS and phrases.found(intent, text):  # by a pattern in the owner's locale file
+            found = topics.Match((intent,), is_sure=True)
+            break
     likeliest = found.names[0] if found.names else ""
     sure = likeliest if found.is_sure else ""
     form = _FORMS.get(sure, "plain")
@@ -86,6 +90,7 @@ def _understand(text: str, blank: Reading, index: Index) -> tuple[Reading, str]:
 
 
 def _safety(reading: Reading, intent: str, index: Index) -> Safety:
+    """Off topic for a chore, or for general knowledge that the writing does not cover."""
     phrases = index.corpus.profile.phrases
     if phrases.found("chore", reading.text):
         return "off_topic"
@@ -98,12 +103,12 @@ def _safety(reading: Reading, intent: str, index: Index) -> Safety:
 
 def _in_context(reading: Reading, question: Question, index: Index) -> Reading:
     """Gives a follow-up the subject of the latest question that had its own."""
-    if not question.history or not _leans_back(reading, index.corpus.profile.phrases):
+    if not question.history or not _needs_earlier_subject(reading, index.corpus.profile.phrases):
         return reading
     blank = Reading("ok", "experience", reading.language, reading.locale)
-    for turn in reversed(question.history[-4:]):
+    for turn in reversed(question.history[-_MOST_TURNS_BACK:]):
         earlier, _ = _understand(turn.question, blank, index)
-        if not _leans_back(earlier, index.corpus.profile.phrases):
+        if not _needs_earlier_subject(earlier, index.corpus.profile.phrases):
             break
     carried = [term for term in earlier.terms if term.subject]
     return replace(
@@ -123,7 +128,7 @@ def _as_a_detail(term: Term) -> Term:
     return term if term.name else replace(term, weight=term.weight * _FOLLOW_UP_WEIGHT, subject=False)
 
 
-def _leans_back(reading: Reading, phrases: Phrases) -> bool:
+def _needs_earlier_subject(reading: Reading, phrases: Phrases) -> bool:
     if phrases.found("new_topic", reading.text):
         return False
     if reading.form == "more":

@@ -17,6 +17,8 @@ Manner = Literal["search", "why", "how", "has_used", "open", "yes_no"]
 
 @dataclass(frozen=True)
 class Reading:
+    """A question as the local rules read it, or as the router then amended it."""
+
     safety: Safety
     route: RouteName
     language: str

@@ -128,6 +128,7 @@ def _request(question: Question, matches: Sequence[Document], corpus: Corpus) ->
 
 
 def _amended(local: Reading, reply: _Reply, question: Question, index: Index) -> Reading:
+    """The local reading, with the router's verdict, route, language, picks and search terms."""
     corpus, catalogue = index.corpus, catalogue_of(index.corpus)
     language, locale = local.language, local.locale
     if (named := reply.language.partition("_")[0]) in LANGUAGES and not corpus.settings.pin_language:

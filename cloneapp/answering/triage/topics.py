@@ -26,7 +26,8 @@ class _Thresholds:
 
 _BY_MEANING = _Thresholds(sure=0.45, sure_with_no_word=0.66, likely=0.42, behind=0.15, behind_if_broad=0.07)
 _BY_WORDS = _Thresholds(sure=0.2, sure_with_no_word=0.65, likely=0.25, behind=0.4, behind_if_broad=0.4)
-_TRIED, _TIE = 3, 0.02
+_TRIED = 3  # of the likeliest topics
+_TIE = 0.02
 _FOR_ANY_PLACE = ("visa", "relocation", "remote")  # the answer is the same for Oslo and for Lima
 _PLACES, _LIKE_A_PLACE = ("city", "country", "Paris", "Germany", "USA", "Europe"), 0.77
 _CLAUSE_END = re.compile(r"[.!,;:]\s|[。、！]|\s[-–—]\s")
@@ -55,11 +56,14 @@ def match(text: str, subject: Sequence[Term], locale: str, index: Index) -> Matc
 
 
 def last_clause(text: str) -> str:
+    """What follows the last full stop, comma or dash inside a text."""
     return _CLAUSE_END.split(text.rstrip(" .!。"))[-1]
 
 
 def _match_clause(text: str, subject: Sequence[Term], locale: str, index: Index) -> Match:
-    needed, topics = _BY_MEANING if index.meanings else _BY_WORDS, index.corpus.profile.phrases.topics
+    """A sure match needs a like example, and a topic that explains every word of the subject."""
+    needed = _BY_MEANING if index.meanings else _BY_WORDS
+    topics = index.corpus.profile.phrases.topics
     if own := _by_the_owners_patterns(text, subject, locale, index):
         return own
     likeness = examples_of(index.corpus.profile).likeness(text, index.meanings)
@@ -76,13 +80,16 @@ def _match_clause(text: str, subject: Sequence[Term], locale: str, index: Index)
         tied = [name for name in whole if name in topics and likeness[whole[0]] - likeness[name] < _TIE]
         return Match(tuple(tied) if whole[0] in topics else (whole[0],), is_sure=True)
     for name, explained in tried.items():  # "Salary and notice period?"
-        for other in topics.keys() - BROAD_TOPICS if name in topics and explained else ():
+        if name not in topics or not explained:
+            continue
+        for other in topics.keys() - BROAD_TOPICS:
             if all(topics[other].label.search(word) for word in asked - explained):
                 return Match((name, other), is_sure=True)
     return Match(tuple(name for name in ranked[:2] if likeness[name] >= needed.likely))
 
 
 def _by_the_owners_patterns(text: str, subject: Sequence[Term], locale: str, index: Index) -> Match | None:
+    """A match by the `ask` patterns that an owner's own locale file may give a topic."""
     for name, topic in index.corpus.profile.phrases.topics.items():
         rest, count = topic.ask.subn(" ", " ".join(fold(text).split()))
         others = [term for term in subject if term.word in rest]

@@ -74,6 +74,7 @@ def only_asking(words: Iterable[str], locale: str, index: Index) -> set[str]:
 
 
 def manner(text: str, phrases: Phrases) -> Manner:
+    """How a question is asked, which decides what kind of passage can answer it."""
     if phrases.found("why", text):
         return "why"
     if phrases.found("how", text):
