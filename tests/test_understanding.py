@@ -125,7 +125,7 @@ def test_related_passages_in_every_face(site, make_client):
     for headers in ({}, {"HX-Request": "true"}):
         page = client.post("/en/ask", data={"question": question}, headers=headers).text
         assert '<a href="/en/posts/tags"' in page.partition('class="related"')[2]
-        assert "&lt;script&gt; in front" in page
+        assert "<code>&lt;script&gt;</code> in front" in page
 
 
 def test_few_patterns_meet_a_question():
