@@ -1,18 +1,22 @@
-// What htmx does not do by itself: keys, stop, scrolling, notices, and keeping the conversation.
+// What htmx does not do by itself for a streamed form: notices, keys, Stop, scrolling, and keeping the conversation.
 (() => {
-  const byId = (id) => document.getElementById(id);
   const form = document.querySelector("form[data-streams]");
   if (!form) return;
-  const on = (name, listener) => form.addEventListener(name, (event) => event.target === form && listener(event));
+  const byId = (id) => document.getElementById(id);
+  const onForm = (name, listener) => form.addEventListener(name, (event) => event.target === form && listener(event));
   const notice = byId("notice");
-  let connected, finished;
+  let isConnected = false;
+  let isFinished = false;
+
+  // Notices
 
   function sayOffline() {
     notice.replaceChildren(Object.assign(document.createElement("p"), { className: "notice", textContent: notice.dataset.offline }));
   }
 
-  on("htmx:before:request", () => {
-    connected = finished = false;
+  onForm("htmx:before:request", () => {
+    isConnected = false;
+    isFinished = false;
     notice.replaceChildren();
   });
   // An error that is not ours, such as a proxy's 502 page, must not be swapped in.
@@ -22,33 +26,48 @@
     event.preventDefault();
     sayOffline();
   });
-  on("htmx:error", sayOffline);
-  on("htmx:sse:after:connection", () => (connected = true));
-  on("chat:done", () => (finished = true));
+  onForm("htmx:error", sayOffline);
+  onForm("htmx:sse:after:connection", () => (isConnected = true));
+  onForm("chat:done", () => (isFinished = true));
+
+  // The fit page
 
   const report = byId("fit-report");
   if (report) {
-    on("chat:done", () => {
+    onForm("chat:done", () => {
       report.focus({ preventScroll: true });
       report.scrollIntoView();
     });
-    on("htmx:finally:request", () => {
-      if (!connected || finished) return;
+    onForm("htmx:finally:request", () => {
+      if (!isConnected || isFinished) return;
       report.replaceChildren();
       sayOffline();
     });
     return;
   }
 
-  const [chat, log, state, send, stop] = ["ask-my-clone", "chat-log", "chat-state", "chat-send", "chat-stop"].map(byId);
+  // The chat
+
+  const chat = byId("ask-my-clone");
+  const log = byId("chat-log");
+  const state = byId("chat-state");
+  const send = byId("chat-send");
+  const stop = byId("chat-stop");
   const field = form.elements.question;
   const key = `cloneapp:${form.getAttribute("hx-post")}`;
+  const isTouchScreen = matchMedia("(pointer: coarse)").matches;
   const DOUBLE_CLICK_MS = 400;
-  let asked, wasTyped, firstWordsAt, following = true, lastTop = 0;
+  const AT_ONCE_MS = 500;
+  const ROOM_BELOW_PX = 80;
+  let asked;
+  let wasTyped;
+  let firstWordsAt;
+  let isFollowing = true;
+  let lastTop = 0;
   chat.classList.add("live");
 
   // Storage throws where cookies are blocked. The conversation then lasts as long as the page.
-  function storage(use) {
+  function withStorage(use) {
     try {
       return use(sessionStorage);
     } catch {
@@ -56,14 +75,32 @@
     }
   }
 
+  // Enter and Escape also confirm or cancel a Japanese word; Safari reports that only as key code 229.
+  function isKey(event, name) {
+    return event.key === name && !event.isComposing && event.keyCode !== 229;
+  }
+
+  function noteScroll() {
+    if (log.scrollHeight - log.scrollTop - log.clientHeight < 8) isFollowing = true;
+    else if (log.scrollTop < lastTop) isFollowing = false;
+  }
+
+  // Shows the last words of a growing answer, and the start of one that came at once.
   function follow() {
-    // An answer that came all at once is read from its start.
-    const isSudden = !firstWordsAt || Date.now() - firstWordsAt < 500;
-    if (following) log.scrollTop = isSudden ? log.lastElementChild.offsetTop : log.scrollHeight;
+    const turn = log.lastElementChild;
+    if (isFollowing) {
+      let top = turn.offsetTop;
+      if (firstWordsAt && Date.now() - firstWordsAt > AT_ONCE_MS) {
+        top = Math.max(top, turn.querySelector("footer").offsetTop + ROOM_BELOW_PX - log.clientHeight);
+      }
+      log.scrollTop = Math.max(top, log.scrollTop);
+    }
     lastTop = log.scrollTop;
   }
 
-  function markCutShort(turn) {
+  function closeTurn(turn) {
+    turn.classList.remove("open");
+    if (isFinished) return;
     const mark = byId("chat-cut").content.cloneNode(true);
     mark.querySelector("button").value = asked;
     turn.querySelector(".stages")?.remove();
@@ -72,53 +109,51 @@
 
   // Whichever way the visitor goes to the contact form, the message keeps this conversation.
   function tieContactForm() {
-    const token = [...log.querySelectorAll("[data-conversation]")].at(-1)?.dataset.conversation ?? "";
-    storage((s) => s.setItem("cloneapp:conversation", token));
+    const token = [...log.querySelectorAll(".turn")].at(-1)?.dataset.conversation ?? "";
+    withStorage((storage) => storage.setItem("cloneapp:conversation", token));
     document.querySelectorAll("header a[href*='/contact']").forEach((link) => (link.search = token && `after=${token}`));
   }
 
   function save() {
-    const turns = [...log.querySelectorAll(".turn")].slice(-30).map((live) => {
-      const turn = live.cloneNode(true);
-      if (turn.classList.contains("open")) markCutShort(turn);
-      turn.classList.remove("open");
-      return turn.outerHTML;
-    });
-    storage((s) => s.setItem(key, JSON.stringify({ html: turns.join(""), state: state.innerHTML, draft: field.value })));
+    const turns = [...log.querySelectorAll(".turn")].slice(-30).map((turn) => turn.cloneNode(true));
+    turns.filter((turn) => turn.matches(".open")).forEach(closeTurn);
+    const html = turns.map((turn) => turn.outerHTML).join("");
+    withStorage((storage) => storage.setItem(key, JSON.stringify({ html, state: state.innerHTML, draft: field.value })));
   }
 
-  const kept = storage((s) => JSON.parse(s.getItem(key)));
-  if (kept?.state && !log.querySelector(".turn")) {
-    log.insertAdjacentHTML("beforeend", kept.html);
-    state.innerHTML = kept.state;
-    field.value ||= kept.draft;
+  const saved = withStorage((storage) => JSON.parse(storage.getItem(key)));
+  if (saved?.state && !log.querySelector(".turn")) {
+    log.insertAdjacentHTML("beforeend", saved.html);
+    state.innerHTML = saved.state;
+    field.value ||= saved.draft;
     htmx.process(log);
-    if (kept.html) tieContactForm();
+    if (saved.html) tieContactForm();
   }
   follow();
   addEventListener("pagehide", save);
 
   field.addEventListener("keydown", (event) => {
-    // Enter also confirms a Japanese word; Safari reports that only as key code 229.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (!isKey(event, "Enter") || event.shiftKey) return;
     event.preventDefault();
     form.requestSubmit();
   });
-  log.addEventListener("scroll", () => {
-    const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
-    following = atEnd || (following && log.scrollTop >= lastTop);
+  log.addEventListener("scroll", noteScroll);
+  log.addEventListener("focusin", (event) => {
+    if (event.target.matches(".proof")) isFollowing = false;
   });
-  log.addEventListener("focusin", (event) => (following &&= !event.target.matches(".proof")));
 
   // The second click of two lands on whatever took the first button's place: Stop, Send, or another question.
-  const isSecondClick = (event) => event.detail > 1 && event.target.closest("#chat-form button, [form=chat-form]");
-  chat.addEventListener("click", (event) => isSecondClick(event) && event.preventDefault(), true);
+  chat.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("#chat-form button, [form=chat-form]")) event.preventDefault();
+  }, true);
   form.addEventListener("submit", (event) => {
     if (!event.submitter) return;
     stop.ariaDisabled = true;
     setTimeout(() => (stop.ariaDisabled = null), DOUBLE_CLICK_MS);
   });
-  stop.addEventListener("click", (event) => event.defaultPrevented || stop.ariaDisabled || htmx.trigger(form, "htmx:abort"));
+  stop.addEventListener("click", (event) => {
+    if (!event.defaultPrevented && !stop.ariaDisabled) htmx.trigger(form, "htmx:abort");
+  });
   byId("chat-new").addEventListener("click", (event) => {
     event.preventDefault();
     htmx.trigger(form, "htmx:abort");
@@ -130,45 +165,52 @@
     field.focus();
   });
 
-  on("htmx:before:request", (event) => {
-    const body = event.detail.ctx.request.body;
+  onForm("htmx:before:request", (event) => {
+    const { body } = event.detail.ctx.request;
     wasTyped = !body.get("preset");
     asked = body.get("preset") || body.get("question");
     if (!asked.trim()) return event.preventDefault();
     const hadFocus = document.activeElement === send || !wasTyped;
-    [send.hidden, stop.hidden, following, firstWordsAt, lastTop] = [true, false, true, 0, 0];
+    send.hidden = true;
+    stop.hidden = false;
+    isFollowing = true;
+    firstWordsAt = null;
+    lastTop = 0;
     if (hadFocus) stop.focus({ preventScroll: true });
   });
   // The question leaves the field only once the server has taken it.
-  on("htmx:sse:after:connection", () => {
+  onForm("htmx:sse:after:connection", () => {
     if (wasTyped && field.value.startsWith(asked)) field.value = field.value.slice(asked.length);
     if (getComputedStyle(chat).position === "static" && window === parent) chat.scrollIntoView();
   });
-  on("htmx:sse:after:message", () => {
-    following &&= log.scrollTop >= lastTop || log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  onForm("htmx:sse:after:message", () => {
+    if (isFollowing) noteScroll();
     if (log.querySelector(".turn.open .answer")?.textContent.trim()) firstWordsAt ||= Date.now();
     follow();
   });
-  on("htmx:finally:request", () => {
+  onForm("htmx:finally:request", () => {
     const hadFocus = document.activeElement === stop;
-    [send.hidden, stop.hidden] = [false, true];
+    send.hidden = false;
+    stop.hidden = true;
     // On a phone, focus in the field would raise the keyboard over the answer.
-    if (hadFocus) (matchMedia("(pointer: coarse)").matches ? send : field).focus({ preventScroll: true });
+    if (hadFocus) (isTouchScreen ? send : field).focus({ preventScroll: true });
     const turn = log.querySelector(".turn.open");
     if (!turn) return;
-    if (!finished) markCutShort(turn);
-    turn.classList.remove("open");
+    closeTurn(turn);
     byId("chat-spoken").textContent = [...turn.querySelectorAll(".answer, .flag")].map((part) => part.innerText).join(" ");
     follow();
     save();
     tieContactForm();
   });
 
-  if (document.querySelector(".embedded")) {
-    document.addEventListener("click", (event) => event.target.closest("a:not(#chat-new)")?.setAttribute("target", "_blank"));
-    document.addEventListener("keydown", (event) => {
-      if (event.key === "Escape" && !event.isComposing && event.keyCode !== 229) parent.postMessage("cloneapp:close", "*");
-    });
-    addEventListener("focus", () => document.activeElement === document.body && !matchMedia("(pointer: coarse)").matches && field.focus());
-  }
+  // The bubble
+
+  if (!document.querySelector(".embedded")) return;
+  document.addEventListener("click", (event) => event.target.closest("a:not(#chat-new)")?.setAttribute("target", "_blank"));
+  document.addEventListener("keydown", (event) => {
+    if (isKey(event, "Escape")) parent.postMessage("cloneapp:close", "*");
+  });
+  addEventListener("focus", () => {
+    if (document.activeElement === document.body && !isTouchScreen) field.focus();
+  });
 })();

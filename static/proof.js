@@ -2,6 +2,7 @@
 (() => {
   const log = document.getElementById("chat-log");
   if (!log) return;
+  const SOURCES = ".sources > li > a";
   let opened;
 
   function close() {
@@ -12,8 +13,7 @@
 
   function open(link) {
     const turn = link.closest(".turn");
-    const sources = [...turn.querySelectorAll(".sources > li > a")];
-    const number = sources.indexOf(link) + 1 || link.textContent;
+    const number = link.matches(".citation") ? link.textContent : [...turn.querySelectorAll(SOURCES)].indexOf(link) + 1;
     const card = turn.querySelector(`.proof[hidden][data-source="${number}"]`)?.cloneNode(true);
     if (!card) return false;
     close();
@@ -29,28 +29,28 @@
     return true;
   }
 
-  function goBack() {
+  function closeAndReturn() {
     opened?.link.focus();
     close();
   }
 
   log.addEventListener("click", (event) => {
-    if (event.target.closest(".proof button")) return goBack();
-    const link = event.target.closest("a.citation, .sources > li > a");
+    if (event.target.closest(".proof button")) return closeAndReturn();
+    const link = event.target.closest(`.citation, ${SOURCES}`);
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    if (link === opened?.link) goBack();
+    if (link === opened?.link) closeAndReturn();
     else if (!open(link)) return;
     event.preventDefault();
   });
   log.addEventListener("keydown", (event) => {
-    if (event.key !== "Escape" || !opened) return;
+    if (event.key !== "Escape" || !log.querySelector(".proof:not([hidden])")) return;
     event.stopPropagation(); // or the bubble would close too
-    goBack();
+    closeAndReturn();
   });
   // An update to the answer took the passage away while it was being read.
   document.addEventListener("htmx:sse:after:message", () => {
     if (!opened || opened.card.isConnected || !opened.turn.isConnected) return;
-    const link = opened.link.isConnected ? opened.link : opened.turn.querySelectorAll(".sources > li > a")[opened.number - 1];
+    const link = opened.link.isConnected ? opened.link : opened.turn.querySelectorAll(SOURCES)[opened.number - 1];
     if (!link || !open(link)) close();
   });
 })();

@@ -126,6 +126,17 @@ def test_two_clicks_on_send_ask_once(chat, claude, gap_ms):
     assert (chat.locator(".flag").count(), len(claude.answers)) == (0, 1)
 
 
+@pytest.mark.parametrize("button", ["#chat-send", ".presets button"])
+def test_a_double_click_of_the_mouse_asks_once(chat, claude, button):
+    claude.says("Some words ", "and the end.", gate=(gate := threading.Event()))
+    chat.locator(FIELD).fill("Kafka?")
+    chat.locator(button).first.dblclick(delay=300)  # so slow that only the count of clicks tells
+    expect(chat.locator(".answer")).to_contain_text("Some words")
+    gate.set()
+    answered(chat)
+    assert (chat.locator(".flag").count(), len(claude.answers)) == (0, 1)
+
+
 def test_a_stopped_turn_keeps_its_sources_and_is_followed_up(chat, claude):
     claude.script = [Reply(["I picked Kafka [1]. Then we "], "hang"), Reply()]
     send(chat, "Kafka?")
@@ -187,6 +198,15 @@ def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):
     expect(chat.locator(".question").last).to_be_in_viewport()
 
 
+def test_sources_and_suggestions_do_not_push_a_streamed_answer_out_of_view(chat, claude):
+    chat.set_viewport_size({"width": 360, "height": 560})
+    claude.says(*["A line [1].\n\n"] * 20, "Nearly there [0].\n\n", "The end.", pause=0.05)
+    send(chat, "Kafka?")
+    answered(chat)
+    for text in ("Nearly there", "The end."):
+        expect(chat.locator(".answer p", has_text=text)).to_be_in_viewport(ratio=1)
+
+
 def test_a_limit_or_a_proxys_error_page_keeps_the_question(site, page):
     with serving(site.path, CLONE_RATE_LIMIT="1/minute") as server:
         page.goto(f"{server.url}/en/about")
@@ -205,11 +225,16 @@ def test_without_javascript(site, claude, browser):
     with serving(site.path) as server, browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(f"{server.url}/en/about")
-        page.get_by_role("button", name="What is your stack?").click()
-        page.locator(FIELD).fill("Why?")
+        page.get_by_role("button", name="What is “Why we picked Kafka” about?").click()
+        page.locator(FIELD).fill("Why Kafka?")
         page.click("#chat-send")
         expect(page.locator(".turn")).to_have_count(2)
         assert len(claude.answers[-1]["messages"]) == 3
+        page.get_by_role("button", name="Helpful", exact=True).click()
+        expect(page.get_by_text("Thank you for the feedback")).to_be_in_viewport()
+        expect(page.locator(".sources")).to_have_count(2)
+        page.locator(".citation").last.click()
+        expect(page.locator("h1")).to_have_text("Why we picked Kafka")
 
 
 def test_the_bot_check_passes_once_and_renews_itself(site, claude, page):

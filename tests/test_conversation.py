@@ -72,6 +72,13 @@ def test_a_booking_link_stands_beside_the_message(site, make_client):
     assert "Book a call" not in make_client().get("/en/contact").text
 
 
+@pytest.mark.parametrize(("question", "below"), [("Cobol?", "presets"), ("Have you used Kafka with Cobol?", "related")])
+def test_the_way_to_the_real_person_comes_right_after_a_deflection(client, question, below):
+    stream = post(client, question, HTMX)
+    assert stream.count("Leave a message") == 1
+    assert stream.index("Leave a message") < stream.index(f'class="{below}"')
+
+
 @pytest.mark.parametrize("indent", ["", "  ", "   ", "    "])
 @pytest.mark.parametrize("gap", ["", "\n"])
 @pytest.mark.parametrize("size", [1, 3, 7])
