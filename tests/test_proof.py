@@ -22,6 +22,8 @@ def shown(clone, question):
         ("I want Rust next [0]. Kafka replays [1]. I only work fully remote [0].",
          ["I want to learn Rust.", "Remote work: fully remote only"]),
         ("Yes, gladly [0].", []),
+        ("Ich habe 9 Katzen [0].", []),
+        ("Ich bin ab 2027 frei [0].", ["Availability: from March 2027"]),
     ],
 )  # fmt: skip
 def test_the_persona_shows_only_the_lines_that_bear_on_the_answer(site, claude, make_clone, answer, lines):
@@ -41,6 +43,15 @@ def test_a_long_section_shows_the_sentence_and_the_code_that_were_used(site, cla
     claude.says("My backups halved with Zstd, by `tar --zstd -cf backup.tar` [1].")
     (proof,) = shown(make_clone(), "Zstd?")
     assert (proof.paragraphs, proof.code) == (("Zstd halved our backups.",), "tar --zstd -cf backup.tar")
+
+
+@pytest.mark.parametrize(("ending", "code"), [("", "zstd -19 backup.tar"), ("\n\nIt took an hour.", "")])
+def test_a_passage_that_ends_on_a_colon_shows_the_code_that_follows(site, make_clone, ending, code):
+    site.post(
+        "en/zstd.md", f"I compress my backups with Zstd:\n\n```sh\nzstd -19 backup.tar\n```{ending}", title="Zstd"
+    )
+    (proof,) = shown(make_clone(), "Have you used Zstd?")
+    assert (proof.paragraphs[0], proof.code) == ("I compress my backups with Zstd:", code)
 
 
 def test_a_short_section_is_shown_whole_in_its_paragraphs(site, claude, make_clone):

@@ -1,7 +1,7 @@
 """Finds the lines of a source that bear on an answer, for a visitor who taps its citation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from cloneapp.answering.events import Source
 from cloneapp.answering.quotes.evidence import quotable, run_together
@@ -14,12 +14,14 @@ from cloneapp.retrieval.query import Term, held_words, words_of
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import tokenize
 
-_SHORT_SECTION = 600  # characters: up to this, a section is shown whole
-_LONGEST = 900  # characters, of one paragraph or of the code
-_MOST_LINES, _MOST_CLAIMS = 8, 12
+_SHORT_SECTION_CHARS = 600  # up to this, a section is shown whole
+_MOST_CHARS = 900  # of one paragraph, or of the code
+_MOST_LINES = 8
+_MOST_CLAIMS = 12
 _OPENING_LINES = 3
 _ENOUGH_WORDS = 2  # shared by a claim and a line
-_SHORTEST_CODE = 12  # characters: a shorter line, such as a brace, is in any code
+_SHORTEST_CODE_CHARS = 12  # a shorter line, such as a brace, is in any code
+_SHORTEST_FIGURE_DIGITS = 2  # a lone digit is in too many lines, and may only number a step
 
 
 @dataclass(frozen=True)
@@ -41,28 +43,36 @@ def proofs(answer: str, sources: Sequence[Source], index: Index, skip: int = 0) 
     documents = {document.path: document for document in (*corpus.blog.posts, *corpus.profile.documents)}
     found = []
     for number, source in enumerate(sources[skip:], skip + 1):
-        proof = Proof(number, source)
-        if document := documents.get(source.path):
-            proof = _filled(proof, document, "\n\n".join(claims.get(number, ())), answer, index)
-        found.append(proof)
+        claimed = "\n\n".join(claims.get(number, ()))
+        document = documents.get(source.path)
+        if not document:
+            found.append(Proof(number, source))
+        elif document.kind == "persona":
+            paragraphs = _persona_lines(document, source, claimed, index)
+            found.append(Proof(number, source, language=document.locale, paragraphs=paragraphs))
+        else:
+            passages = [passage for passage in passages_of(document) if _is_cited(passage, source)]
+            passages = passages or passages_of(document)[:1]  # a post that is cited whole may open with a heading
+            paragraphs = _section_paragraphs(passages, document.locale, claimed, index)
+            code = _code_to_show(passages, answer, paragraphs)
+            found.append(Proof(number, source, language=document.locale, paragraphs=paragraphs, code=code))
     return found
 
 
-def _filled(proof: Proof, document: Document, claimed: str, answer: str, index: Index) -> Proof:
-    source, proof = proof.source, replace(proof, language=document.locale)
-    if document.kind == "persona":
-        lines = [fact.text for fact in read_facts(document) if source.heading in ("", fact.passage.section.heading)]
-        chosen = _bearing_on(claimed, lines, document.locale, index)
-        return replace(proof, paragraphs=tuple(shorten(lines[at], _LONGEST) for at in chosen))
+def _persona_lines(persona: Document, source: Source, claimed: str, index: Index) -> tuple[str, ...]:
+    """The lines that bear on what was claimed, from the cited section or, if none was named, the whole persona."""
+    facts = read_facts(persona)
+    lines = [fact.text for fact in facts if not source.heading or fact.passage.section.heading == source.heading]
+    return tuple(shorten(lines[at], _MOST_CHARS) for at in _bearing_on(claimed, lines, persona.locale, index))
 
-    passages = [passage for passage in passages_of(document) if _is_cited(passage, source)]
-    passages = passages or passages_of(document)[:1]  # a post that is cited whole may open with a heading
+
+def _section_paragraphs(passages: Sequence[Passage], language: str, claimed: str, index: Index) -> tuple[str, ...]:
+    """A short section whole. Of a long one, the sentences that bear on what was claimed, or else its opening."""
     lines = list(dict.fromkeys(line for passage in passages for line in quotable(passage)))
-    if sum(map(len, lines)) <= _SHORT_SECTION:
-        chosen = list(range(len(lines)))
-    else:
-        chosen = _bearing_on(claimed, lines, document.locale, index) or list(range(len(lines)))[:_OPENING_LINES]
-    return replace(proof, paragraphs=_paragraphs(lines, chosen, passages), code=_code_in(passages, answer))
+    chosen = list(range(len(lines)))
+    if sum(map(len, lines)) > _SHORT_SECTION_CHARS:
+        chosen = _bearing_on(claimed, lines, language, index) or chosen[:_OPENING_LINES]
+    return _paragraphs(lines, chosen, passages)
 
 
 def _is_cited(passage: Passage, source: Source) -> bool:
@@ -72,29 +82,35 @@ def _is_cited(passage: Passage, source: Source) -> bool:
 def _bearing_on(claimed: str, lines: Sequence[str], language: str, index: Index) -> list[int]:
     """The positions of the lines that back each sentence of `claimed`, in their own order."""
     tokens = [frozenset(tokenize(line, language)) for line in lines]
+    unquoted = claimed.replace("\n>", "\n").lstrip(">")
     chosen: list[int] = []
     # The sentences nearest to a citation are the likeliest to rest on it.
-    for sentence in reversed(own_sentences(claimed.replace("\n>", "\n").lstrip(">"))[-_MOST_CLAIMS:]):
+    for sentence in reversed(own_sentences(unquoted)[-_MOST_CLAIMS:]):
         terms = [term for term in index.vocabulary.terms(sentence, language, correct=False) if term.subject]
         chosen += _backing(terms, tokens)
     return sorted(list(dict.fromkeys(chosen))[:_MOST_LINES])
 
 
 def _backing(terms: Sequence[Term], lines: Sequence[frozenset[str]]) -> list[int]:
-    """The line that holds most of a claim's words, then any that hold enough of the rest."""
+    """The position of the line that holds most of a claim's words, then of any that hold enough of the rest."""
     held = [held_words(terms, line) for line in lines]
-    left = words_of(terms)
-    telling = words_of(term for term in terms if term.name or term.word.isdigit())  # the same in any language
+    unbacked = words_of(terms)
+    names_and_figures = words_of(term for term in terms if term.name or _is_figure(term.word))
     chosen: list[int] = []
-    while lines and left:
-        best = max(range(len(lines)), key=lambda at: (len(held[at] & left), -len(lines[at])))
-        shared = held[best] & left
-        is_enough_alone = bool(shared & telling) or (shared == left and not chosen)
-        if len(shared) < _ENOUGH_WORDS and not is_enough_alone:
+    while lines and unbacked:
+        best = max(range(len(lines)), key=lambda at: (len(held[at] & unbacked), -len(lines[at])))
+        shared = held[best] & unbacked
+        is_whole_claim = shared == unbacked and not chosen
+        # One name or figure is enough, since it is all that a claim in another language can share.
+        if len(shared) < _ENOUGH_WORDS and not shared & names_and_figures and not is_whole_claim:
             break
         chosen.append(best)
-        left = left - shared
+        unbacked = unbacked - shared
     return chosen
+
+
+def _is_figure(word: str) -> bool:
+    return word.isdigit() and len(word) >= _SHORTEST_FIGURE_DIGITS
 
 
 def _paragraphs(lines: Sequence[str], chosen: Sequence[int], passages: Sequence[Passage]) -> tuple[str, ...]:
@@ -105,17 +121,30 @@ def _paragraphs(lines: Sequence[str], chosen: Sequence[int], passages: Sequence[
         if at - 1 not in chosen or any(paragraph.startswith(lines[at]) for paragraph in written):
             runs.append([])
         runs[-1].append(lines[at])
-    return tuple(shorten(run_together(run), _LONGEST) for run in runs)
+    return tuple(shorten(run_together(run), _MOST_CHARS) for run in runs)
 
 
-def _code_in(passages: Sequence[Passage], answer: str) -> str:
-    """The first block of code of which the answer repeats a line."""
-    for passage in passages:
-        lines = passage.text.split("\n")
-        for block in read_blocks(passage.text):
-            if block.kind is not Kind.CODE:
-                continue
-            code = [line for line in lines[block.start : block.end] if not (block.fence and block.fence in line)]
-            if any(len(line.strip()) >= _SHORTEST_CODE and line.strip() in answer for line in code):
-                return shorten("\n".join(code), _LONGEST)
+def _code_to_show(passages: Sequence[Passage], answer: str, paragraphs: Sequence[str]) -> str:
+    """The first block of code of which the answer repeats a line, or else the one that the paragraphs lead up to."""
+    blocks = [block for passage in passages for block in _code_blocks(passage)]
+    for _, code in blocks:
+        lines = [line.strip() for line in code.split("\n")]
+        if any(len(line) >= _SHORTEST_CODE_CHARS and line in answer for line in lines):
+            return shorten(code, _MOST_CHARS)
+    for lead_in, code in blocks:
+        if paragraphs and lead_in.endswith((":", "：")) and paragraphs[-1].endswith(lead_in):
+            return shorten(code, _MOST_CHARS)
     return ""
+
+
+def _code_blocks(passage: Passage) -> Iterator[tuple[str, str]]:
+    """For each block of code, the sentence just above it, if any, and the code without its fences."""
+    lines = passage.text.split("\n")
+    prose_start = 0
+    for block in read_blocks(passage.text):
+        if block.kind is not Kind.CODE:
+            continue
+        above = own_sentences("\n".join(lines[prose_start : block.start]))
+        code = [line for line in lines[block.start : block.end] if not (block.fence and block.fence in line)]
+        yield above[-1] if above else "", "\n".join(code)
+        prose_start = block.end
