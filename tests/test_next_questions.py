@@ -82,3 +82,26 @@ def test_a_blogs_opening_questions_are_half_about_the_blog(site, make_clone):
         "What is “One night” about?",
     )
     assert {ask(clone, question).outcome for question in opening} == {"answer"}
+
+
+GERMAN = "Ich bin Jonas.\n\n## Fakten\n\n- **Verfügbarkeit**: ab März 2027\n\n## Kenntnisse\n\n- Python und PostgreSQL."
+
+
+def test_a_language_with_no_locale_file_is_offered_the_english_questions(site, make_clone):
+    (site.path / "content/persona/en.md").unlink()
+    site.write("content/persona/de.md", GERMAN)
+    clone = make_clone()
+    opening = examples(clone.library.index(), "de")
+    assert opening[:2] == ("What is your stack?", "When could you start?")
+    assert "Python und PostgreSQL" in ask(clone, opening[0], "de").text
+    assert {ask(clone, question, "de").outcome for question in opening} == {"answer"}
+
+
+def test_a_locale_files_own_questions_replace_the_english_ones(site, make_clone):
+    (site.path / "content/persona/en.md").unlink()
+    site.write("content/persona/de.md", GERMAN)
+    site.write("content/locales/de.toml", '[topics.availability]\nquestion = "Ab wann sind Sie verfügbar?"')
+    clone = make_clone()
+    opening = examples(clone.library.index(), "de")
+    assert (opening[0], "What is your stack?" in opening) == ("Ab wann sind Sie verfügbar?", False)
+    assert "ab März 2027" in ask(clone, opening[0], "de").text

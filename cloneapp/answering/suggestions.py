@@ -12,6 +12,7 @@ from cloneapp.answering.triage import wording
 from cloneapp.answering.triage.offered import questions_on
 from cloneapp.corpus.documents import Document
 from cloneapp.languages.folding import fold
+from cloneapp.languages.locales import Locale
 from cloneapp.retrieval.search import Index
 
 _Item = TypeVar("_Item")
@@ -81,12 +82,16 @@ def _general(index: Index, locale: str, shown: str = "") -> Iterator[str]:
 
 def _on_the_person(index: Index, locale: str, shown: str) -> Iterator[str]:
     """The usual recruiter questions on which the persona has a line that is not in `shown`."""
-    topics, persona = index.corpus.locales[locale].topics, index.corpus.persona(locale).document
-    for name in dict.fromkeys((*_FIRST_TOPICS, *topics)):
-        if name not in topics or not topics[name].question:
-            continue
-        if any(not is_within(fact.text, shown) for fact in facts_on(name, persona, index)):
-            yield topics[name].question
+    wordings = _topic_questions(index.corpus.locales[locale]) or _topic_questions(index.corpus.locales["en"])
+    persona = index.corpus.persona(locale).document
+    for topic in dict.fromkeys((*_FIRST_TOPICS, *wordings)):
+        if topic in wordings and any(not is_within(fact.text, shown) for fact in facts_on(topic, persona, index)):
+            yield wordings[topic]
+
+
+def _topic_questions(locale: Locale) -> dict[str, str]:
+    """How a locale asks about each topic. Empty for a language that is not built in, until its owner words some."""
+    return {name: topic.question for name, topic in locale.topics.items() if topic.question}
 
 
 def _on_whole_posts(posts: Iterable[Document], index: Index, locale: str, shown: str = "") -> Iterator[str]:
