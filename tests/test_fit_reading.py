@@ -50,6 +50,7 @@ def test_a_requirement_may_use_the_words_of_boilerplate(bullet, line):
         "ESSENTIAL DUTIES\n• Ship features\nMINIMUM QUALIFICATIONS\n• Go\n• Kafka",
         "## Requirements\n- Go\n## Life here\n### Sports\n- Ping-pong\n## Skills\n- Kafka",
         "REQUIREMENTS\nBackend\n- Go\nData\n- Kafka",
+        "【欧州在住者歓迎】データエンジニア\n■必須スキル\n・Go\n・Kafka",
         "【必須要件】\n▼言語\n・Go\n▼基盤\n・Kafka\n【福利厚生】\n・社食",
     ],
 )
@@ -157,10 +158,13 @@ def test_a_sentence_that_points_back_keeps_the_one_before():
     [
         ("work_schedule: Full time.", "contract", "Work schedule: Full time."),
         ('---\nlocation: "Oslo" # the office\n---\n', "location", "Location: Oslo"),
+        ("🗓 Start: in May", "availability", "Start: in May"),
         ("#### Location\nOslo", "location", "Location: Oslo"),
         ("#### Fully remote in Europe", "remote", "Fully remote in Europe"),
         ("**Start date:**\n`1 May`", "availability", "Start date: 1 May"),
-        ("| Contract | permanent |", "contract", "Contract permanent"),
+        ("| Contract | permanent |", "contract", "Contract · permanent"),
+        ("CDI | Lyon | 72 K", "contract", "CDI · Lyon · 72 K"),
+        ("【欧州在住者歓迎】データエンジニア\n■勤務地\nパリ", "location", "勤務地: パリ"),
         ("【勤務地】東京", "location", "勤務地：東京"),
         ("You will join a remote team.\nHybrid, two days a week.", "remote", "Hybrid, two days a week."),
     ],
@@ -203,6 +207,7 @@ def test_a_question_is_no_offer(text):
     [
         (LETTER, "en"),
         (SHORT, "en"),
+        ("🚀 Data engineer\nNeed to have 👇\n✅ SQL\n✅ Airflow", "en"),
         ("We're hiring a data engineer. You must know SQL, dbt and Airflow. Interested?", "en"),
         ("Bonjour, je recrute un développeur pour mon client. Il faut Python, Kafka et Docker. Intéressé ?", "fr"),
         (

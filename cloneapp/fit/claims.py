@@ -13,8 +13,10 @@ from cloneapp.languages.locales import Phrases
 from cloneapp.llm.replies import ANY_CASE
 
 Verdict = Literal["shown", "partly", "none"]
+_LONGEST_QUOTATION = 1000
 
 
+# What the model says of one requirement. A docstring here would be sent to it, as part of the schema.
 class Claim(BaseModel):
     requirement: int
     verdict: Annotated[Verdict, ANY_CASE]
@@ -25,12 +27,14 @@ class Claim(BaseModel):
 
 @dataclass(frozen=True)
 class Finding:
+    """What a row shows for its requirement."""
+
     verdict: Verdict | None  # None when no model has judged
     quotation: str = ""
     passage: Passage | None = None
 
 
-def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
+def check_claim(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
     """The verdict, lowered where the passage does not bear it out, and the whole sentences that were quoted."""
     if claim.verdict == "none" or claim.basis not in ("did", "studied") or not passage:
         return Finding("none")
@@ -45,17 +49,16 @@ def check(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
 
 def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
     """False for a wish, a denial, and what the persona says that it is looking for."""
-    sought = passage.document.kind == "persona" and phrases.topics["seeking"].label.search(
-        fold(passage.section.heading)
-    )
-    return not (sought or phrases.found("wish", quotation) or phrases.found("denial", quotation))
+    if passage.document.kind == "persona" and phrases.topics["seeking"].label.search(fold(passage.section.heading)):
+        return False
+    return not phrases.found("wish", quotation) and not phrases.found("denial", quotation)
 
 
 def _sentences_holding(quotation: str, passage: Passage) -> str:
     """The passage's own sentences that a quotation overlaps, or "" when it is not there word for word."""
     sentences = own_sentences(passage.text)
     keys = [_words(sentence) for sentence in sentences]
-    wanted = _words(plain(quotation[:1000]))
+    wanted = _words(plain(quotation[:_LONGEST_QUOTATION]))
     start = "".join(keys).find(wanted) if wanted else -1
     held, position = [], 0
     for sentence, key in zip(sentences, keys, strict=True):

@@ -8,7 +8,7 @@ from cloneapp.answering.events import Question
 from cloneapp.corpus.documents import Passage, passages_of
 from cloneapp.corpus.prose import own_sentences, shorten
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.fit.claims import Claim, Finding, check
+from cloneapp.fit.claims import Claim, Finding, check_claim
 from cloneapp.fit.conditions import as_plain_condition
 from cloneapp.fit.requirements import LONGEST_REQUIREMENT, Requirement
 from cloneapp.llm.model import Model
@@ -94,7 +94,8 @@ def judge(
     request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
     reply = yield from model.structured(request, _Claims, allowance)
     findings = {
-        claim.requirement: check(claim, passages.get(claim.passage), corpus.profile.phrases) for claim in reply.claims
+        claim.requirement: check_claim(claim, passages.get(claim.passage), corpus.profile.phrases)
+        for claim in reply.claims
     }
     return [findings.get(number) for number in numbered]
 

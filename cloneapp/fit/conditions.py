@@ -52,7 +52,8 @@ def read_conditions(offer: str, phrases: Phrases) -> dict[str, str]:
     lines = _with_values(lines_of(offer), phrases)
     found: dict[str, str] = {}
     for line in lines:
-        if name := labelled_condition(line, phrases):
+        name = labelled_condition(line, phrases)
+        if name and not _is_a_job_title(line, phrases):  # a title may open with a tag such as "Remote:"
             found.setdefault(name, line)
     for sentence in (sentence for line in lines for sentence in sentences(line)):
         words = phrases["offer_no_condition"].sub(" ", fold(sentence))
@@ -71,7 +72,8 @@ def labelled_condition(line: str, phrases: Phrases) -> str:
 
 def as_plain_condition(text: str) -> str:
     """The words without Markdown, and a header's `work_schedule: "Full time"` as a person would write it."""
-    text = plain_text(" ".join(cell.strip() for cell in text.split("|")).strip())
+    cells = [cell.strip() for cell in text.split("|") if cell.strip()]
+    text = plain_text(" · ".join(cells)).replace(": · ", ": ")
     label = LABEL.fullmatch(text)
     if label and label[1].islower() and label[2]:
         value = label[2].strip("\"'")

@@ -1,7 +1,7 @@
 """Finds where the owner's writing names a skill, and tells a use from a wish, a denial or a passing word."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -14,7 +14,7 @@ from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Index
 
 _PASSAGES_READ = 16  # for each skill
-_SHORTEST = 25  # bytes of a sentence that says something
+_SHORTEST_STATEMENT = 25  # bytes
 _CLAUSE_END = re.compile(r"[;；。]|\.\s|,? (?:but|though|although|mais) |, (?=never|jamais|not |no )|(?<=[すた])が、")
 _PAUSE = re.compile(r"[,;:、]|\s[-–—]\s| (?:because|so|which|that|but|when) ")
 
@@ -47,10 +47,10 @@ class Mentions:
         self._best: dict[Skill, Mention | None] = {}
         own = index.corpus.persona(locale).document
         for persona in (own, *index.corpus.untranslated_personas(locale)):
-            self._read_persona(persona, lambda skill: True)
+            self._read_persona(persona, tools_only=False)
         # A translation may list one more tool. Its other lines would only repeat these in the wrong language.
         for persona in index.corpus.other_personas(own.locale):
-            self._read_persona(persona, lambda skill: skill.is_tool)
+            self._read_persona(persona, tools_only=True)
 
     def in_persona(self, skill: Skill) -> list[Mention]:
         """The persona's lines that claim the skill by name."""
@@ -71,30 +71,31 @@ class Mentions:
         return max(found, key=lambda mention: self._preference(skill, mention), default=None)
 
     def _find_best(self, skill: Skill) -> Mention | None:
+        """Tries the persona, a post about the skill, then the tools that show it and the posts that tell of it."""
         if lines := self._in_personas.get(skill):
             return max(lines, key=lambda line: line.strength)
         tools = self.lexicon.shown_by(skill)
-        own = self.in_posts(skill)
-        if own and own.strength is Strength.SUBJECT:
-            return own
+        in_a_post = self.in_posts(skill)
+        if in_a_post and in_a_post.strength is Strength.SUBJECT:
+            return in_a_post
         listed = [line for tool in tools for line in self.in_persona(tool)]
         if listed:
             return listed[0]
-        if own or not skill.is_tool:  # a post on a tool is seldom about the way of working that the tool serves
-            return own
+        if in_a_post or not skill.is_tool:  # a post on a tool is seldom about the way of working that it serves
+            return in_a_post
         posts = filter(None, map(self.in_posts, tools))
         return next((post for post in posts if post.strength is Strength.SUBJECT), None)
 
-    def _read_persona(self, persona: Document, is_wanted: Callable[[Skill], bool]) -> None:
+    def _read_persona(self, persona: Document, *, tools_only: bool) -> None:
         """Note each skill of a persona, unless one that was read before it already speaks of that skill."""
         settled = set(self._in_personas)
         for fact in read_facts(persona):
             for skill, strength in self._in_fact(fact):
-                if is_wanted(skill) and skill not in settled:
+                if (skill.is_tool or not tools_only) and skill not in settled:
                     self._in_personas.setdefault(skill, []).append(Mention(fact.text, fact.passage, strength))
 
     def _in_fact(self, fact: Fact) -> Iterator[tuple[Skill, Strength]]:
-        """Each clause is judged by itself: "Python daily, but never Rust" claims one and not the other."""
+        """The skills in a persona's line. "Python daily, but never Rust" claims one and disowns the other."""
         if self._phrases.topics["contact"].label.search(fact.label):  # an address at GitHub is no skill
             return
         clauses = {clause: self.lexicon.named_in(clause) for clause in _CLAUSE_END.split(fact.text)}
@@ -107,6 +108,7 @@ class Mentions:
                 yield skill, Strength.LISTED if is_used else Strength.DISOWNED
 
     def _in_passage(self, skill: Skill, passage: Passage) -> Iterator[Mention]:
+        """The sentences of a post's passage that show the skill."""
         document = passage.document
         if self._has_another_sense(skill, document.title):
             return
@@ -135,11 +137,12 @@ class Mentions:
         return any(skill in self.lexicon.named_in(clause) for clause in clauses)
 
     def _affirms(self, skill: Skill, title: str) -> bool:
+        """Whether a title or a tag names the skill, and not as a wish or as what was done without."""
         is_denied = self._phrases.found("denial", title) or self._phrases.found("wish", title)
         return skill in self.lexicon.named_in(title) and not is_denied and not self._is_negated(skill, title)
 
     def _is_a_statement(self, sentence: str, passage: Passage) -> bool:
-        is_whole = len(sentence.encode()) >= _SHORTEST and not sentence.endswith(("?", "？"))
+        is_whole = len(sentence.encode()) >= _SHORTEST_STATEMENT and not sentence.endswith(("?", "？"))
         return is_whole and "://" not in sentence and is_evidence(sentence, passage, self._phrases)
 
     def _is_negated(self, skill: Skill, text: str) -> bool:
@@ -150,6 +153,7 @@ class Mentions:
         return False
 
     def _preference(self, skill: Skill, mention: Mention) -> tuple[int, ...]:
+        """A sort key: the greatest is the best sentence to quote."""
         return (
             mention.strength,
             mention.passage.document.locale == self._locale,

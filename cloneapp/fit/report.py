@@ -51,7 +51,7 @@ class Report:
 
 
 def summary_of(rows: Sequence[Row], left_out: int, locale: str, corpus: Corpus) -> str:
-    """Counted here, from the checked rows, so that it cannot say more than they do."""
+    """The sentences that open a report: its verdicts counted, its essential gaps, and what it leaves out."""
     verdicts = [row.verdict for row in rows if row.verdict]
     gaps = [row.requirement.rstrip(".。") for row in rows if row.essential and row.verdict == "none"]
     parts = []

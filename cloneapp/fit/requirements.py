@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cloneapp.answering.triage.offer_layout import LABEL, Kind, Line, OfferSection, sections_of
+from cloneapp.answering.triage.offer_layout import LABEL, Line, OfferSection, SectionKind, sections_of
 from cloneapp.corpus.prose import sentences, shorten
 from cloneapp.fit.conditions import labelled_condition
 from cloneapp.languages.folding import fold
@@ -49,7 +49,7 @@ def is_waived(sentence: str, phrases: Phrases) -> bool:
     return bool(parts) and all(phrases.found("offer_waived", part) for part in parts)
 
 
-def _items(sections: Sequence[OfferSection], kind: Kind, phrases: Phrases) -> list[str]:
+def _items(sections: Sequence[OfferSection], kind: SectionKind, phrases: Phrases) -> list[str]:
     """The bullets under one kind of heading, or its plain lines: pasting from a page often loses the bullets."""
     lines = [line for section in sections if section.kind == kind for line in section.lines]
     if kind == "other" or any(line.is_item for line in lines):
@@ -105,6 +105,7 @@ def _demands(sections: Sequence[OfferSection], phrases: Phrases) -> Iterator[str
 
 
 def _demands_in(paragraph: str, phrases: Phrases) -> Iterator[str]:
+    """What a paragraph asks for. "You should know one of these" keeps the sentence before it."""
     before = ""
     for sentence in sentences(paragraph):
         if _is_a_demand(sentence, phrases) and _may_be_asked(sentence, phrases) and not sentence.endswith(":"):

@@ -33,11 +33,7 @@ class Lexicon:
     def __init__(self, skills: Iterable[Skill]) -> None:
         self.skills = tuple(skills)
         self._by_name = {_key(name): skill for skill in reversed(self.skills) for name in skill.names}
-        longest_first = sorted(self._by_name, key=len, reverse=True)
-        choices = "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in longest_first) or "(?!)"
-        start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9} /]\.)"  # not inside a word, nor a file's extension
-        end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)"  # `Python3` counts, but not English at `C1`
-        self._pattern = re.compile(f"{start}(?:{choices}){end}", re.IGNORECASE | re.ASCII)
+        self._pattern = _pattern_for(self._by_name)
 
     def named_in(self, text: str, style: Style = "list") -> list[Skill]:
         """The skills that a text names, in its order."""
@@ -57,17 +53,18 @@ class Lexicon:
 
     def shown_by(self, skill: Skill) -> list[Skill]:
         """The tools whose use shows a wider skill, as PostgreSQL shows SQL."""
-        return [self._by_name[_key(name)] for name in _data()["shown_by"].get(skill.name, ())]
+        return [self._by_name[_key(name)] for name in _skills_file()["shown_by"].get(skill.name, ())]
 
     def _is_written_as_a_name(self, match: re.Match[str], skill: Skill, style: Style) -> bool:
-        """For an ordinary word. "AWS Lambda" is the tool, but "DGX Spark" is another maker's product."""
+        """Whether an ordinary word names the tool here. It does in "AWS Lambda", and not in "DGX Spark"."""
         before, after = match.string[: match.start()], match.string[match.end() :]
         if match[0] not in skill.ordinary_words and not match[0].isupper():
             return False
         maker = re.search(r"\b([A-Z]{3,}) $", before[-20:])
         if maker and _key(maker[1]) not in self._by_name and not match[0].isupper():
             return False
-        return style == "list" or bool(before.strip()) or not re.match(r" [a-z]", after)
+        opens_a_sentence = not before.strip() and bool(re.match(r" [a-z]", after))
+        return style == "list" or not opens_a_sentence
 
 
 @lru_cache(maxsize=32)
@@ -85,8 +82,17 @@ def list_items(text: str) -> list[str]:
     return [item.strip() for item in _LIST_SEPARATOR.split(text) if item.strip()]
 
 
+def _pattern_for(names: Iterable[str]) -> re.Pattern[str]:
+    """Matches the longest of the names that stands as a whole word, with hyphens for its spaces or not."""
+    longest_first = sorted(names, key=len, reverse=True)
+    choices = "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in longest_first)
+    start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9} /]\.)"  # not inside a word, nor a file's extension
+    end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)"  # `Python3` counts, but not English at `C1`
+    return re.compile(f"{start}(?:{choices}){end}", re.IGNORECASE | re.ASCII)
+
+
 def _as_a_tool(name: str) -> Skill:
-    """Nothing says whether `Notion` is an ordinary word too, so a name in that form keeps its capital."""
+    """A tool that is not built in. A name such as `Notion` may be an ordinary word too, so it needs its capital."""
     may_be_ordinary = name.isalpha() and name.isascii() and (name.istitle() or name.isupper())
     return Skill(name, ordinary_words=frozenset([name] if may_be_ordinary else []))
 
@@ -96,19 +102,20 @@ def _key(name: str) -> str:
 
 
 @cache
-def _data() -> Mapping[str, Any]:
+def _skills_file() -> Mapping[str, Any]:
     return read_toml(packaged("fit") / "skills.toml")
 
 
 @cache
 def _other_senses() -> re.Pattern[str]:
-    return re.compile("|".join(rf"(?<![a-z]){pattern}" for pattern in _data()["other_senses"]), re.IGNORECASE)
+    return re.compile("|".join(rf"(?<![a-z]){pattern}" for pattern in _skills_file()["other_senses"]), re.IGNORECASE)
 
 
 def _built_in() -> Iterator[Skill]:
-    for entry in _data()["tools"].split(","):
+    for entry in _skills_file()["tools"].split(","):
         written = [name.strip() for name in entry.split("=")]
         name, *others = (name.removeprefix("*") for name in written)
-        yield Skill(name, tuple(others), frozenset(name[1:] for name in written if name.startswith("*")))
-    for name, wordings in _data()["practices"].items():
-        yield Skill(name, tuple(wordings), is_tool=False)
+        starred = frozenset(name.removeprefix("*") for name in written if name.startswith("*"))
+        yield Skill(name, other_names=tuple(others), ordinary_words=starred)
+    for name, wordings in _skills_file()["practices"].items():
+        yield Skill(name, other_names=tuple(wordings), is_tool=False)

@@ -9,10 +9,10 @@ from cloneapp.corpus.prose import plain, without_templates
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import PhraseList, Phrases
 
-Kind = Literal["boilerplate", "optional", "essential", "duties", "other"]
+SectionKind = Literal["boilerplate", "optional", "essential", "duties", "other"]
 CONDITIONS = ("location", "remote", "contract", "availability")
 LABEL = re.compile(r"([\w' /-]{2,40}?) ?[:：] ?\|?\s*(.*)")
-_HEADING_WORDS: dict[Kind, PhraseList] = {
+_HEADING_WORDS: dict[SectionKind, PhraseList] = {
     "boilerplate": "offer_boilerplate",
     "optional": "offer_optional",
     "essential": "offer_essential",
@@ -20,6 +20,7 @@ _HEADING_WORDS: dict[Kind, PhraseList] = {
 }
 _BULLET = re.compile(r"(?:[-*+–—]|\d{1,2}[.)])\s+|(?:[•・●◦▪·‣○➢➤►✓✔✅→\uf0b7\uf0a7]\ufe0f?|-(?=[^\W\d]))\s*")
 _MARKED_HEADING = re.compile(r"[#【■◆▼＜《].*|\*\*[^*]+\*\*:?|[^.:]+[:：]")
+_EMOJI = re.compile("[\u23e9-\u23ff\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]")
 _HEADING_MARKS = "#【】■◆▼＜＞<>《》:：?! "
 _LIST_SEPARATOR = re.compile(r"[,;、] ?(?![^(]*\))")
 _HEADER_COMMENT = re.compile(r"(?m)^#.*|(?<=\s)# .*")
@@ -29,10 +30,13 @@ _CONTINUATION = re.compile(r"[a-z(\[](?![\w ]*: )")
 _OPEN_BRACKET = re.compile(r"\([^()]*$")
 _LONGEST_LINE = 1200
 _LONGEST_HEADING = 45
+_HEADING_CHARS_READ = 200
 _LONGEST_LABEL = 3  # words
 _WRAPPED_LINE = 60  # a shorter line was not broken for its length
 # A heading's depth is its number of `#`. Other marks rank below all of those.
-_STANDING_ALONE, _BOLD, _WITH_A_COLON = 7, 8, 9
+_STANDING_ALONE = 7
+_BOLD = 8
+_WITH_A_COLON = 9
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Line:
 
 @dataclass
 class OfferSection:
-    kind: Kind
+    kind: SectionKind
     depth: int
     is_inherited: bool = False  # its own heading does not say what kind it is
     lines: list[Line] = field(default_factory=list)
@@ -84,9 +88,10 @@ def _with_plain_bullets(lines: list[str]) -> list[str]:
 
 
 def plain_text(line: str) -> str:
-    """A line without its bullet, heading marks or Markdown."""
+    """A line without its bullet, heading marks, emoji or Markdown."""
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
+    line = _EMOJI.sub("", line).strip()
     line = re.sub(r"^【([^】]+)】\s*(?=\w)", r"\1：", line)
     return re.sub(r"^[#■◆▼>【\s]+|[】\s]+$|`", "", plain(line))
 
@@ -132,9 +137,9 @@ def sections_of(offer: str, phrases: Phrases) -> list[OfferSection]:
     return sections
 
 
-def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> Kind | None:
+def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> SectionKind | None:
     """What a line opens, or None when it is no heading."""
-    text = plain_text(line[:200])
+    text = plain_text(line[:_HEADING_CHARS_READ])
     if is_bullet(line):
         return None
     if text.endswith(":") and phrases.found("offer_applying", text):
@@ -147,14 +152,17 @@ def _kind_of_heading(line: str, phrases: Phrases, *, may_be_the_title: bool) -> 
     if kind and _has_only_heading_words(title, phrases):
         return kind
     if label and label[2]:  # "Cloud experience: AWS" is a requirement, not a heading
-        return kind if kind in ("boilerplate", "optional") else None
+        is_a_tag = line.startswith("【")  # as before a job's title: 【未経験歓迎】, "beginners welcome"
+        if kind == "boilerplate" or (kind == "optional" and not is_a_tag):
+            return kind
+        return None
     if is_heading(line) or (kind and line.isupper()):
         is_job_title = may_be_the_title and line.startswith("# ")
         return kind if kind and not is_job_title else "other"
     return None
 
 
-def _kind_named(title: str, phrases: Phrases) -> Kind | None:
+def _kind_named(title: str, phrases: Phrases) -> SectionKind | None:
     """The first kind whose words a title holds. "Essential duties" are duties all the same."""
     nouns = phrases["offer_obligatory"].sub(" ", title)
     for text in (nouns, title):
@@ -165,13 +173,13 @@ def _kind_named(title: str, phrases: Phrases) -> Kind | None:
 
 
 def _has_only_heading_words(title: str, phrases: Phrases) -> bool:
-    """With nothing to mark it, "Strong Java skills" must be told from "Technical skills" by its other words."""
+    """True for "Technical skills", and not for "Strong Java skills"."""
     for words in _HEADING_WORDS.values():
         title = phrases[words].sub(" ", title)
     return not re.search(r"\w", phrases["offer_heading"].sub(" ", title))
 
 
-def _new_section(kind: Kind, line: str, above: list[OfferSection], phrases: Phrases) -> OfferSection:
+def _new_section(kind: SectionKind, line: str, above: list[OfferSection], phrases: Phrases) -> OfferSection:
     """The section that a heading opens. A sub-heading such as "Backend" has the kind of its parent."""
     depth = _depth(line)
     parent = next((section for section in reversed(above) if section.depth < depth), above[0])
@@ -189,6 +197,7 @@ def _new_section(kind: Kind, line: str, above: list[OfferSection], phrases: Phra
 
 
 def _depth(line: str) -> int:
+    """A heading's rank, by how it is marked. The least is the outermost."""
     if line.startswith("#"):
         return min(len(line) - len(line.lstrip("#")), _STANDING_ALONE - 1)
     if line.startswith(("**", "▼", "＜")):

@@ -28,14 +28,16 @@ def is_offer(text: str, phrases: Phrases) -> bool:
 
 
 def _lists_requirements(text: str, phrases: Phrases) -> bool:
+    """Whether a text has several requirements under a heading, or one beside another of an offer's headings."""
     sections = [section for section in sections_of(text, phrases) if section.kind != "other"]
     asked = [line for section in sections if section.kind == "essential" for line in section.lines]
     statements = [line for line in asked if not line.text.endswith(("?", "？"))]
-    return len(statements) > 1 or (bool(statements) and len({section.kind for section in sections}) > 1)
+    kinds = {section.kind for section in sections}
+    return len(statements) > 1 or (len(statements) == 1 and len(kinds) > 1)
 
 
 def _is_a_letter(text: str, phrases: Phrases) -> bool:
-    """It lists what the job needs, and asks nothing that the persona answers, such as the notice period."""
+    """Whether a text lists what a job needs, and asks nothing that the persona answers, such as the notice period."""
     is_listing = False
     for sentence in sentences(text):
         if sentence.endswith(("?", "？")):
