@@ -1,7 +1,7 @@
 """Sets a job offer's requirements against the owner's writing, in at most two model calls."""
 
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
 from cloneapp.answering.affording import affordable_model
@@ -43,86 +43,98 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
     index, locale = clone.library.index(), offer.locale
     journal = Journal(clone, offer)
     allowance = clone.allowance(offer.id, offer.visitor)
-    done = Done("error", "", locale, locale, "fit")
+    done = Done(outcome="error", text="", locale=locale, language=locale, route="fit")
     try:
         try:
-            outcome, report = yield from _analyse(clone, offer, index, allowance, journal)
+            outcome, report = yield from _build_report(clone, offer, index, allowance, journal)
         except Exception as error:
             log.exception("Offer %s failed.", offer.id)
             journal.note(error)
             outcome, report = "error", Report(index.corpus.say(locale, "error"))
         journal.words_shown()
         yield report
-        lines = [report.summary, *(f"- {row.requirement}: {row.verdict or '?'}" for row in report.rows)]
-        sources = tuple(dict.fromkeys(row.source for row in report.rows if row.source))
-        writer: Writer = "claude" if report.has_verdicts else "quotes"
-        done = replace(done, outcome=outcome, text="\n".join(lines), sources=sources, writer=writer)
+        done = _with_report(done, outcome, report)
         yield journal.close(done, allowance.spending.calls)
     finally:
         journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"), allowance.spending.calls)
         announce_status(clone)
 
 
-def _analyse(
+def _with_report(done: Done, outcome: Outcome, report: Report) -> Done:
+    """The closing event, with the short form of the report that the owner's history keeps."""
+    lines = [report.summary, *(f"- {row.requirement}: {row.verdict or '?'}" for row in report.rows)]
+    sources = tuple(dict.fromkeys(row.source for row in report.rows if row.source))
+    writer: Writer = "claude" if report.has_verdicts else "quotes"
+    return replace(done, outcome=outcome, text="\n".join(lines), sources=sources, writer=writer)
+
+
+def _build_report(
     clone: Clone, offer: Question, index: Index, allowance: Allowance, journal: Journal
 ) -> Generator[FitEvent, None, tuple[Outcome, Report]]:
-    corpus, locale, phrases = index.corpus, offer.locale, index.corpus.profile.phrases
+    """Reads the offer, finds a passage for each requirement, and has the model judge them if there is one."""
+    corpus, locale = index.corpus, offer.locale
     if "fit" not in clone.settings.routes:
         return "deflect", Report(corpus.say(locale, "deflect_off"))
     if is_bare_url(offer.text):
         return "redirect", Report(corpus.say(locale, "redirect_url"))
 
     model = affordable_model(clone, offer, index, journal)
-    asked = read_requirements(offer.text, phrases)
-    stated = read_conditions(offer.text, phrases)
+    asked = read_requirements(offer.text, corpus.profile.phrases)
+    conditions = read_conditions(offer.text, corpus.profile.phrases)
     if model:
         try:
-            asked, copied = yield from claude.read_offer(model, offer, corpus, allowance)
-            stated |= copied
+            asked, copied_conditions = yield from claude.read_offer(model, offer, corpus, allowance)
+            conditions |= copied_conditions
         except ModelFailed as error:
             journal.note(error)
     requirements, left_out = asked[:MAX_ROWS], asked[MAX_ROWS:]
     yield journal.stage("query", terms=[search for one in requirements for search in (one.text, *one.searches)])
     if not requirements:
         return "redirect", Report(corpus.say(locale, "fit_nothing"))
-    report = Report(
-        corpus.say(locale, "fit_checking"),
-        rows=tuple(Row(_reviewed(one.text, offer, index), one.essential) for one in requirements),
-        finished=False,
-        title=_reviewed(read_title(offer.text, phrases), offer, index),
-        date=today().isoformat(),
-    )
+    report = _unfinished_report(requirements, offer, index)
     yield report
 
     hits = _search(clone, offer, requirements, index, allowance)
     mentions = Mentions(index, locale, lexicon_for((one.text for one in requirements), index))
     findings = [closest(one.text, near, mentions, locale, index) for one, near in zip(requirements, hits, strict=True)]
     yield journal.stage("retrieve")
+
     if model:
         passages = [finding.passage for finding in findings if finding.passage]
         passages += [hit.passage for near in hits for hit in near[:_JUDGED_EACH]]
         try:
             judged = yield from claude.judge(model, requirements, passages, locale, corpus, allowance)
-            findings = [_settled(*each, mentions, index) for each in zip(requirements, findings, judged, strict=True)]
+            findings = [
+                _finding_to_show(requirement, unjudged, by_model, mentions, index)
+                for requirement, unjudged, by_model in zip(requirements, findings, judged, strict=True)
+            ]
         except ModelFailed as error:
             journal.note(error)
     yield journal.stage("answer")
 
-    rows = tuple(_filled(row, finding, locale, index) for row, finding in zip(report.rows, findings, strict=True))
+    rows = tuple(_with_finding(row, finding, locale, index) for row, finding in zip(report.rows, findings, strict=True))
     skills_found, skills_not_found = sort_skills(offer.text, mentions, locale, corpus)
     return "answer", replace(
         report,
         summary=summary_of(rows, len(left_out), locale, corpus),
         rows=rows,
-        conditions=tuple(
-            Condition(name, _reviewed(stated.get(name, ""), offer, index), _persona_on(name, locale, index))
-            for name in CONDITIONS
-        ),
+        conditions=_beside_the_persona(conditions, offer, index),
         contact=_persona_on("contact", locale, index),
         finished=True,
         skills_found=skills_found,
         skills_not_found=skills_not_found,
         left_out=tuple(_reviewed(one.text, offer, index) for one in left_out[:_MOST_LEFT_OUT_NAMED]),
+    )
+
+
+def _unfinished_report(requirements: Sequence[Requirement], offer: Question, index: Index) -> Report:
+    """The title, the date and the requirements, to show while the evidence is looked for."""
+    return Report(
+        summary=index.corpus.say(offer.locale, "fit_checking"),
+        rows=tuple(Row(_reviewed(one.text, offer, index), essential=one.essential) for one in requirements),
+        finished=False,
+        title=_reviewed(read_title(offer.text, index.corpus.profile.phrases), offer, index),
+        date=today().isoformat(),
     )
 
 
@@ -143,7 +155,7 @@ def _search(
     return found
 
 
-def _settled(
+def _finding_to_show(
     requirement: Requirement, unjudged: Finding, judged: Finding | None, mentions: Mentions, index: Index
 ) -> Finding:
     """The model's finding, unless it gave none, or calls missing what the persona lists."""
@@ -154,10 +166,20 @@ def _settled(
     return judged
 
 
-def _filled(row: Row, finding: Finding, locale: str, index: Index) -> Row:
+def _with_finding(row: Row, finding: Finding, locale: str, index: Index) -> Row:
     source = cite(finding.passage, index.corpus, locale) if finding.passage else None
     quotation = finding.quotation if finding.verdict else shorten(finding.quotation, _LONGEST_QUOTATION)
     return replace(row, verdict=finding.verdict, quotation=quotation, source=source)
+
+
+def _beside_the_persona(conditions: Mapping[str, str], offer: Question, index: Index) -> tuple[Condition, ...]:
+    """What the offer and the persona each say of every condition."""
+    return tuple(
+        Condition(
+            name, offer=_reviewed(conditions.get(name, ""), offer, index), mine=_persona_on(name, offer.locale, index)
+        )
+        for name in CONDITIONS
+    )
 
 
 def _persona_on(topic: str, locale: str, index: Index) -> str:
@@ -167,6 +189,6 @@ def _persona_on(topic: str, locale: str, index: Index) -> str:
 
 def _reviewed(text: str, offer: Question, index: Index) -> str:
     """Words from the offer or the model, after the same review as an answer."""
-    review = Review(index.corpus, offer.locale, {}, "", asked=offer.text)
+    review = Review(index.corpus, offer.locale, offered={}, canary="", asked=offer.text)
     review.feed(text, last=True)
     return review.text

@@ -59,15 +59,18 @@ def _sentences_holding(quotation: str, passage: Passage) -> str:
     sentences = own_sentences(passage.text)
     keys = [_words(sentence) for sentence in sentences]
     wanted = _words(plain(quotation[:_LONGEST_QUOTATION]))
-    start = "".join(keys).find(wanted) if wanted else -1
+    if not wanted or wanted not in "".join(keys):
+        return ""
+    start = "".join(keys).index(wanted)
+    end = start + len(wanted)
     held, position = [], 0
     for sentence, key in zip(sentences, keys, strict=True):
-        if start >= 0 and position < start + len(wanted) and position + len(key) > start:
+        if position < end and position + len(key) > start:
             held.append(sentence)
         position += len(key)
     return " ".join(held)
 
 
 def _words(text: str) -> str:
-    """Without punctuation, and with each word fenced in: `Java` is not in `JavaScript`."""
+    """The text's words, each between angle brackets, so that `<java>` is not found in `<javascript>`."""
     return "".join(f"<{word}>" for word in re.findall(r"[a-z0-9+#]+|[^\W_]", fold(text)))

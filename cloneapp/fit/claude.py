@@ -93,10 +93,9 @@ def judge(
     settings = corpus.settings
     request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
     reply = yield from model.structured(request, _Claims, allowance)
-    findings = {
-        claim.requirement: check_claim(claim, passages.get(claim.passage), corpus.profile.phrases)
-        for claim in reply.claims
-    }
+    findings = {}
+    for claim in reply.claims:
+        findings[claim.requirement] = check_claim(claim, passages.get(claim.passage), corpus.profile.phrases)
     return [findings.get(number) for number in numbered]
 
 

@@ -72,12 +72,13 @@ def _reports(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[M
 
 
 def _fragments(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[str]:
+    """Every state of the report as a server-sent event, for htmx."""
     yield from (streams.sse(html) if html else streams.KEEP_ALIVE for html in _reports(events, offer))
     yield streams.sse("fit", "chat:done")
 
 
 def _blocks(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[Markup]:
-    """The style sheet shows only the last state."""
+    """Every state of the report, for a browser with no script. The style sheet shows only the last."""
     return (html + streams.FLUSH for html in _reports(events, offer))
 
 
