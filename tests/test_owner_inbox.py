@@ -121,6 +121,8 @@ def test_a_different_question_never_gets_the_answer(site, make_clone, request, w
         "Can you do 4 days?": ["Can you do 5 days?"],
         "Do you have children?": ["Do you want children?", "want children?"],
         "Do you need a car?": ["Do you have a car?", "Do I need a car?"],
+        "Have you used Elixir?": ["Do you want to use Elixir?", "Have you used Elixir in production?"],
+        "Have you used Zig professionally?": ["Do you know Zig?"],
         "Do you have a mentor?": ["Are you a mentor?"],
         "Have you been coached?": ["Have you coached?"],
         "Do you work for banks?": ["Do you work with banks?"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cloneapp.answering.events import Source
 from cloneapp.answering.quotes.evidence import quotable, run_together
-from cloneapp.answering.quotes.facts import read_facts
+from cloneapp.answering.quotes.persona_lines import read_facts
 from cloneapp.corpus.documents import Document, Passage, passages_of
 from cloneapp.corpus.prose import own_paragraphs, own_sentences, shorten
 from cloneapp.markup import Kind, read_blocks

@@ -18,21 +18,23 @@ _DONE = TypeAdapter(Done)
 
 def find(store: Store, question: Question, index: Index) -> Done | None:
     """The saved answer, if a visitor asks an example question that has one."""
-    if not question.is_from_owner and _is_example(question, index):
-        with suppress(StoreUnavailable, ValidationError):
-            if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
-                return replace(_DONE.validate_json(found), writer="saved", micros=0)
+    if question.is_from_owner or not _is_example(question, index):
+        return None
+    with suppress(StoreUnavailable, ValidationError):
+        if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
+            return replace(_DONE.validate_json(found), writer="saved", micros=0)
     return None
 
 
 def save(store: Store, question: Question, index: Index, done: Done) -> None:
-    """Saves Claude's whole answer to an example question. Not after a history, by which a visitor could steer it."""
-    is_whole = done.writer == "claude" and done.outcome in ("answer", "deflect") and not done.cut_short
-    is_whole = is_whole and not done.unverified  # a doubtful figure must not be told to every visitor
-    is_first_from_visitor = not question.is_from_owner and not question.history
-    if is_whole and is_first_from_visitor and _is_example(question, index):
-        with suppress(StoreUnavailable):
-            questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
+    """Saves Claude's answer, if it is sound and a visitor opened a conversation with an example question."""
+    # By a history, one visitor could steer what all the others are told.
+    if question.is_from_owner or question.history or not _is_example(question, index):
+        return
+    if done.writer != "claude" or done.outcome not in ("answer", "deflect") or done.cut_short or done.unverified:
+        return
+    with suppress(StoreUnavailable):
+        questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
 
 
 def _is_example(question: Question, index: Index) -> bool:
@@ -42,13 +44,14 @@ def _is_example(question: Question, index: Index) -> bool:
 
 
 def _key(question: Question) -> str:
-    """The same words may mean something else on each post."""
+    """What an answer is saved under. It names the open post, since "this post" differs on each."""
     if question.post:
         return f"{question.locale}/{fingerprint([question.post.path])}:{question.text}"
     return f"{question.locale}:{question.text}"
 
 
 def _fingerprint(index: Index) -> str:
+    """A digest of all that an answer depends on: the writing, the settings, the vectors and the prompts."""
     corpus = index.corpus
     vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
     prompts = [prompt_text("rules"), prompt_text("triage"), prompt_text("open_post")]

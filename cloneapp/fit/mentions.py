@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from cloneapp.answering.quotes.evidence import quotable
-from cloneapp.answering.quotes.facts import Fact, read_facts
+from cloneapp.answering.quotes.persona_lines import Fact, read_facts
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.fit.claims import is_evidence
 from cloneapp.fit.skills import Lexicon, Skill

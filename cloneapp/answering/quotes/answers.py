@@ -30,15 +30,15 @@ class WrittenAnswer:
         return [self.question.text, self.opening, *(wording.text for wording in self.wordings)]
 
 
-_read: WeakKeyDictionary[Index, list[WrittenAnswer]] = WeakKeyDictionary()  # let go with its index
+_answers_by_index: WeakKeyDictionary[Index, list[WrittenAnswer]] = WeakKeyDictionary()  # let go with its index
 
 
 def written_answers(locale: str, index: Index, draft: WrittenAnswer | None = None) -> list[WrittenAnswer]:
-    """The reader's language first, then the latest first. A draft replaces an answer to its own question."""
-    documents = [document for document in index.corpus.profile.notes if document.kind == "answer"]
-    if documents and index not in _read:
-        _read[index] = offload(lambda: [answer for document in documents for answer in _answers_in(document, index)])
-    answers = _read.get(index, [])
+    """The owner's answers: the reader's language first, then the latest. A draft replaces one to the same question."""
+    files = [document for document in index.corpus.profile.notes if document.kind == "answer"]
+    if files and index not in _answers_by_index:
+        _answers_by_index[index] = offload(lambda: [one for file in files for one in _answers_in(file, index)])
+    answers = _answers_by_index.get(index, [])
     if draft:
         answers = [draft, *(answer for answer in answers if answer.question.words != draft.question.words)]
     return sorted(answers, key=lambda answer: answer.passage.document.locale != locale)
@@ -63,11 +63,16 @@ def written_answer(passage: Passage, wordings: Sequence[str], index: Index) -> W
 def markdown_of(passage: Passage) -> str:
     """An answer as the owner wrote it. A passage's own text has lost its links, and may be only a part."""
     document = passage.document
-    anchors = {section.anchor for section in document.sections}
-    found = list(headings(document.body))
-    own = next(heading for heading in found if heading.anchor == passage.section.anchor)
-    following = (h.line for h in found if h.line > own.line and (h.level <= own.level or h.anchor in anchors))
-    return "\n".join(document.body.split("\n")[own.line + 1 : next(following, None)]).strip("\n")
+    section_anchors = {section.anchor for section in document.sections}
+    all_headings = list(headings(document.body))
+    own = next(heading for heading in all_headings if heading.anchor == passage.section.anchor)
+    lines = document.body.split("\n")
+    end = len(lines)
+    for heading in all_headings:
+        if heading.line > own.line and (heading.level <= own.level or heading.anchor in section_anchors):
+            end = heading.line
+            break
+    return "\n".join(lines[own.line + 1 : end]).strip("\n")
 
 
 def _answers_in(document: Document, index: Index) -> Iterator[WrittenAnswer]:

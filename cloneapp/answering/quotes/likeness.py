@@ -27,6 +27,7 @@ class Phrasing:
     terms: tuple[Term, ...]
     tokens: frozenset[str]  # every spelling of every term
     manner: Manner
+    words_for_use: frozenset[str]  # those that ask whether a thing was used, such as "know" or "worked with"
 
     @property
     def subject(self) -> list[Term]:
@@ -55,13 +56,20 @@ def phrasing_of(question: str, locale: str, index: Index) -> Phrasing:
     """Reads a question for comparing. No typo is mended, since "Bern" is no slip for "Berlin"."""
     text = wording.in_second_person(question, locale, index.corpus)
     terms = tuple(index.vocabulary.terms(text, locale, correct=False))
+    phrases = index.corpus.profile.phrases
+    for_use = " ".join(found[0] for found in phrases["has_used"].finditer(fold(text)))
     return Phrasing(
         text=text,
-        words=tuple(run or word for run, word in WORD.findall(fold(text))),
+        words=_folded_words(text),
         terms=terms,
         tokens=frozenset(spelling for term in terms for spelling in term.spellings),
-        manner=wording.manner(text, index.corpus.profile.phrases),
+        manner=wording.manner(text, phrases),
+        words_for_use=frozenset(_folded_words(for_use)),
     )
+
+
+def _folded_words(text: str) -> tuple[str, ...]:
+    return tuple(run or word for run, word in WORD.findall(fold(text)))
 
 
 def share_held(terms: Sequence[Term], tokens: frozenset[str]) -> float:
@@ -78,7 +86,9 @@ def nearness(one: Phrasing, other: Phrasing, cosine: float | None) -> float:
 
 def name_different_things(one: Phrasing, other: Phrasing) -> bool:
     """Whether each has a name or a number that the other lacks, like "Paris" and "Berlin"."""
-    return bool(_missing(one.subject, other) & set(one.names) and _missing(other.subject, one) & set(other.names))
+    only_in_one = _missing(one.subject, other) & set(one.names)
+    only_in_other = _missing(other.subject, one) & set(other.names)
+    return bool(only_in_one and only_in_other)
 
 
 def asks_the_same(asked: Phrasing, answered: Phrasing, meanings: Meanings | None) -> bool:
@@ -98,7 +108,9 @@ def _has_the_same_words(asked: Phrasing, answered: Phrasing) -> bool:
         return False
     left_out = _missing(answered.subject, asked)
     if asked.manner == answered.manner == "has_used":  # "Do you know Go?" and "Have you used Go?"
-        return not left_out
+        added = _missing(asked.fillers, answered) - asked.words_for_use
+        dropped = _missing(answered.fillers, asked) - answered.words_for_use
+        return not (left_out or added or dropped)
     if _adds_words(asked, to=answered):
         return False
     if left_out:
@@ -112,6 +124,7 @@ def _adds_words(one: Phrasing, *, to: Phrasing) -> bool:
 
 
 def _missing(terms: Sequence[Term], other: Phrasing) -> set[str]:
+    """The words of those terms that `other` does not have."""
     return words_of(terms) - held_words(terms, other.tokens)
 
 
@@ -122,7 +135,7 @@ def _swaps_names(one: Phrasing, other: Phrasing) -> bool:
 
 
 def _is_a_detail(left_out: set[str], asked: Phrasing, answered: Phrasing) -> bool:
-    """An open question may leave out a lesser part, but no name. A yes or a no holds only for the whole."""
+    """Whether what is left out is a lesser part of an open question, and no name. A yes holds only for the whole."""
     if asked.manner in ("yes_no", "has_used") or answered.manner != "open" or left_out & set(answered.names):
         return False
     return len(left_out) < len(words_of([*answered.subject, *answered.fillers])) / 2

@@ -1,4 +1,4 @@
-"""Quotes an answer that the owner wrote, whole, with its code, lists and links."""
+"""Sets the owner's words in a reply's Markdown: a line as plain text, or a written answer with its code and links."""
 
 import re
 
@@ -7,19 +7,29 @@ from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.sections import windows
 from cloneapp.markup import INLINE_CODE, close_fences, scan_lines
 
-_LONGEST = 8000  # characters; the source's link leads to the rest
+_MOST_CHARS = 8000  # the source's link leads to the rest
 _DEFINITION = re.compile(r"^ {0,3}\[(?P<name>[^\[\]^\n]{1,200})\]: +<?(?P<address>[^\s>]+).*$", re.M)
 _BRACKETS = re.compile(
     rf"(?P<kept>\\.|{INLINE_CODE})|\[(?P<label>[^\[\]\n]{{1,300}})\](?:\[(?P<name>[^\[\]\n]{{0,200}})\])?+(?!\()"
 )
+_CODE_OR_CITATION = re.compile(r"(?P<code>`[^`]*`)|(?=\[\d)")
+_BLOCK_MARK = re.compile(r"^(\d+(?=[.)] )|(?=[#>+*-]))")
+
+
+def literal(text: str) -> str:
+    """A line of text, escaped so that it is not read as a citation, a heading or a list."""
+    escaped = _CODE_OR_CITATION.sub(lambda found: found["code"] or "\\", text)
+    return _BLOCK_MARK.sub(r"\1\\", escaped)
 
 
 def quotation(answer: Passage, citation: str) -> str:
     """The answer as a block quotation, under its own question, since "Yes." is true only of that."""
     whole = markdown_of(answer)
-    shown = close_fences(next(windows(whole, _LONGEST, 0), "")) + ("\n\n…" if len(whole) > _LONGEST else "")
+    shown = close_fences(next(windows(whole, _MOST_CHARS, 0), ""))
+    if len(whole) > _MOST_CHARS:
+        shown += "\n\n…"
     addresses = {found["name"].lower(): found["address"] for found in _DEFINITION.finditer(answer.document.body)}
-    lines = [f"**{_prose(answer.section.heading, {})}**", ""]
+    lines = [f"**{_prose(answer.section.heading, addresses={})}**", ""]
     lines += [line if in_code else _prose(line, addresses) for line, in_code in scan_lines(shown)]
     text = "\n".join(lines).rstrip()
     ends_a_block = text.endswith(("```", "~~~", "|"))  # code or a table, whose last line must stay as it is

@@ -13,27 +13,29 @@ from cloneapp.corpus.documents import Passage
 from cloneapp.retrieval.query import words_of
 from cloneapp.retrieval.search import Index
 
-_STANDS_ALONE = 2  # subject words, with which a follow-up means the same in any conversation
-_OTHER_LANGUAGE = 0.03  # taken from the nearness of an answer that the reader may not be able to read
-_SAME_TOPIC = 0.25  # added with no model, when "charge" and "rate" have only their topic in common
-_CHANCE = 0.68  # the cosine that some passage reaches with any question
+_WORDS_TO_STAND_ALONE = 2  # with this many subject words, a follow-up means the same in any conversation
+_OTHER_LANGUAGE_PENALTY = 0.03  # for an answer that the reader may not be able to read
+_SAME_TOPIC_BONUS = 0.25  # with no model, when "charge" and "rate" have only their topic in common
+_CHANCE_COSINE = 0.68  # what some passage reaches with any question
 _PASSAGES_COMPARED = 12
 
 
 @dataclass(frozen=True)
-class _Leads:
+class _Margins:
     """By how much an answer must be nearer than the rest of the writing."""
 
     near: float
     clear: float
 
 
-_BY_MEANING = _Leads(near=-0.03, clear=0.03)
-_BY_WORDS = _Leads(near=0.12, clear=0.3)
+_BY_MEANING = _Margins(near=-0.03, clear=0.03)
+_BY_WORDS = _Margins(near=0.12, clear=0.3)
 
 
 @dataclass(frozen=True)
 class Near:
+    """An answer of the owner's to a question like the one that was asked."""
+
     passage: Passage
     is_clear: bool  # so near that it is worth showing even beside another answer
 
@@ -45,13 +47,15 @@ def answer_to(reading: Reading, index: Index, draft: WrittenAnswer | None = None
         return None
     asked = phrasing_of(reading.text, reading.locale, index)
     # "How much is that?" asks something else in each conversation.
-    stands_alone = not reading.follows_up or len(words_of(asked.subject)) >= _STANDS_ALONE
+    stands_alone = not reading.follows_up or len(words_of(asked.subject)) >= _WORDS_TO_STAND_ALONE
     for answer in answers:
         phrasings = (answer.question, *answer.wordings) if stands_alone else (answer.question,)
         if any(asked.words == phrasing.words for phrasing in phrasings):
             return answer.passage
+    if not stands_alone:
+        return None
     # Only the owner's own question is stretched to other words. A visitor's may be loose, and counts as it stands.
-    same = [answer for answer in answers if stands_alone and asks_the_same(asked, answer.question, index.meanings)]
+    same = [answer for answer in answers if asks_the_same(asked, answer.question, index.meanings)]
     best = max(same, key=lambda answer: nearness(asked, answer.question, cosine=None), default=None)
     return best.passage if best else None
 
@@ -63,10 +67,14 @@ def answers_near(reading: Reading, index: Index, draft: WrittenAnswer | None = N
         return []
     asked = phrasing_of(reading.query if reading.follows_up else reading.text, reading.locale, index)
     cosines = _cosines(asked, answers, index, draft)
-    needed, to_beat = (_BY_MEANING, _nearest_elsewhere(asked, reading.locale, index)) if cosines else (_BY_WORDS, 0.0)
+    if cosines:
+        margins, to_beat = _BY_MEANING, _nearest_elsewhere(asked, reading.locale, index)
+    else:
+        margins, to_beat = _BY_WORDS, 0.0
     leads = {answer: _nearness(asked, answer, cosines, reading) - to_beat for answer in answers}
-    near = sorted((answer for answer in answers if leads[answer] >= needed.near), key=lambda answer: -leads[answer])
-    return [Near(answer.passage, is_clear=leads[answer] >= needed.clear) for answer in near]
+    near = [answer for answer in answers if leads[answer] >= margins.near]
+    near.sort(key=lambda answer: leads[answer], reverse=True)
+    return [Near(answer.passage, is_clear=leads[answer] >= margins.clear) for answer in near]
 
 
 def _cosines(
@@ -86,9 +94,9 @@ def _cosines(
 def _nearest_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
     """The best cosine among the passages that are not written answers."""
     if not index.meanings:
-        return _CHANCE
+        return _CHANCE_COSINE
     hits = index.rank(locale, [], _PASSAGES_COMPARED, index.meanings.vectors([asked.text])[0])
-    return max([_CHANCE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind != "answer")])
+    return max([_CHANCE_COSINE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind != "answer")])
 
 
 def _nearness(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, float], reading: Reading) -> float:
@@ -96,7 +104,9 @@ def _nearness(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, floa
     phrasings = (answer.question, *answer.wordings)
     to_question = max(nearness(asked, phrasing, cosines.get(phrasing.text)) for phrasing in phrasings)
     to_opening = cosines[answer.opening] if cosines else share_held(asked.terms, answer.tokens)
-    near = (to_question + to_opening) / 2
+    score = (to_question + to_opening) / 2
     if not cosines and answer.topic in reading.topics[:1]:
-        near += _SAME_TOPIC
-    return near if answer.passage.document.locale == reading.locale else near - _OTHER_LANGUAGE
+        score += _SAME_TOPIC_BONUS
+    if answer.passage.document.locale != reading.locale:
+        score -= _OTHER_LANGUAGE_PENALTY
+    return score

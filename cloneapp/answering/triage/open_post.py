@@ -124,4 +124,4 @@ def _passage_on(subject: Sequence[Term], post: Document) -> Passage | None:
         return None
     excerpts = (excerpt(passage, subject) for passage in passages_of(post))
     holding = [found for found in excerpts if found and found.held == words_of(subject)]
-    return max(holding, key=lambda found: len(found.titled)).passage if holding else None
+    return max(holding, key=lambda found: len(found.in_titles)).passage if holding else None
