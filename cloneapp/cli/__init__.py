@@ -1,4 +1,7 @@
-"""The `cloneapp` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The `cloneapp` command, with a module for each subcommand.
+
+Each subcommand imports what it needs when it runs, so that `--help` is quick.
+"""
 
 import logging
 import sys
@@ -7,10 +10,12 @@ from typing import Any
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli import asking, content, evaluating, indexing, owning, serving, starting, syncing
+from cloneapp.cli import ask, check, evaluate, fit, index, init, login, prompt, report, search, serve, sync
 
 
 class _Commands(click.Group):
+    """Prints a SetupError as a message, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -28,18 +33,15 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s", stream=sys.stderr)
 
 
-for _command in (
-    starting.init,
-    syncing.sync,
-    serving.serve,
-    content.check,
-    indexing.index,
-    asking.ask,
-    asking.search,
-    asking.prompt,
-    asking.fit,
-    evaluating.evaluate,
-    owning.login,
-    owning.report,
-):
-    main.add_command(_command)
+main.add_command(init.init)
+main.add_command(sync.sync)
+main.add_command(serve.serve)
+main.add_command(check.check)
+main.add_command(index.index)
+main.add_command(ask.ask)
+main.add_command(search.search)
+main.add_command(prompt.prompt)
+main.add_command(fit.fit)
+main.add_command(evaluate.evaluate)
+main.add_command(login.login)
+main.add_command(report.report)

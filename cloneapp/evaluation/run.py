@@ -18,11 +18,16 @@ from cloneapp.monitoring.stages import Stage
 from cloneapp.store.spend import MICROS
 
 CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "found", "wrong")
-FAULTS = ("wrong",)  # true is bad
+_FAULT_CHECKS = ("wrong",)  # for these, true is a failure
 _GOALS = "goals"  # a source that is neither searched nor cited
+_MIN_CHARS_TO_IDENTIFY = 40
+
+_StageDetails = dict[str, dict[str, Any]]  # by the stage's name
 
 
 class Result(BaseModel):
+    """What one case's question got, and its marks."""
+
     question: str
     locale: str
     kind: str
@@ -36,53 +41,71 @@ class Result(BaseModel):
 
     @property
     def key(self) -> tuple[str, ...]:
+        """What identifies the same case in another run."""
         return self.locale, self.question, *self.before
 
     @property
     def failed(self) -> list[str]:
-        """A right source lower down is no failure."""
+        """The checks that failed. `top1` is left out, since a right source lower down is no failure."""
         return [name for name, mark in self.checks.items() if not passes(name, mark) and name != "top1"]
 
 
 def passes(check: str, mark: bool) -> bool:
-    return not mark if check in FAULTS else mark
+    """Whether this mark is the good one for the check."""
+    return not mark if check in _FAULT_CHECKS else mark
 
 
 def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Result:
-    history: tuple[Turn, ...] = ()
-    micros = 0
-    for earlier in case.before:
-        _, done = _ask(clone, Question(earlier, case.locale, history), retrieval_only)
-        micros += done.micros if done else 0
-        if not done or done.outcome not in ("refuse", "error"):
-            related = [one.source.url for one in done.related] if done else []
-            history = recent([*history, Turn(earlier, done.text if done else "…", related)])
+    """Ask the case's earlier questions, then its own, and mark the reply to that one."""
+    history, micros = _ask_earlier_questions(clone, case, retrieval_only=retrieval_only)
     started = time.perf_counter()
-    stages, done = _ask(clone, Question(case.question, case.locale, history), retrieval_only)
+    stages, done = _ask(clone, Question(case.question, case.locale, history), retrieval_only=retrieval_only)
     ms = (time.perf_counter() - started) * 1000
 
     hits = [(hit["path"], hit["heading"]) for hit in stages.get("retrieve", {}).get("hits", [])]
     checks: dict[str, bool] = {}
     if case.expect and case.expect != [_GOALS]:
-        checks |= {"top1": _any_right(hits[:1], case.expect), "top8": _any_right(hits[:8], case.expect)}
+        checks["top1"] = _any_right(hits[:1], case.expect)
+        checks["top8"] = _any_right(hits[:8], case.expect)
     if done:
         checks |= _check_answer(case, done, stages)
+        micros += done.micros
     return Result(
-        **case.model_dump(include={"question", "locale", "kind", "before"}),
+        question=case.question,
+        locale=case.locale,
+        kind=case.kind,
+        before=case.before,
         checks=checks,
         outcome=done.outcome if done else "",
         text=done.text if done else "",
         retrieved=[f"{path}#{heading}" for path, heading in hits],
         ms=round(ms, 1),
-        cost_usd=(micros + (done.micros if done else 0)) / MICROS,
+        cost_usd=micros / MICROS,
     )
 
 
-def _ask(clone: Clone, question: Question, retrieval_only: bool) -> tuple[dict[str, Any], Done | None]:
-    stages: dict[str, Any] = {}
+def _ask_earlier_questions(clone: Clone, case: Case, *, retrieval_only: bool) -> tuple[tuple[Turn, ...], int]:
+    """The conversation before the case's question, and its cost in millionths of a dollar."""
+    history: tuple[Turn, ...] = ()
+    micros = 0
+    for earlier in case.before:
+        _, done = _ask(clone, Question(earlier, case.locale, history), retrieval_only=retrieval_only)
+        if done is None:
+            history = recent([*history, Turn(earlier, "…", [])])
+            continue
+        micros += done.micros
+        if done.outcome not in ("refuse", "error"):
+            related = [result.source.url for result in done.related]
+            history = recent([*history, Turn(earlier, done.text, related)])
+    return history, micros
+
+
+def _ask(clone: Clone, question: Question, *, retrieval_only: bool) -> tuple[_StageDetails, Done | None]:
+    """What each stage found, and the reply. With `retrieval_only` there is no reply."""
+    stages: _StageDetails = {}
     for event in pipeline.answer(clone, question):
         if isinstance(event, Stage):
-            stages[event.name] = event.detail
+            stages[event.name] = dict(event.detail)
             if retrieval_only and event.name == "retrieve":
                 break
         elif isinstance(event, Done) and not retrieval_only:
@@ -90,37 +113,47 @@ def _ask(clone: Clone, question: Question, retrieval_only: bool) -> tuple[dict[s
     return stages, None
 
 
-def _check_answer(case: Case, done: Done, stages: dict[str, Any]) -> dict[str, bool]:
-    wanted = case.language or case.locale
-    # Quotations stay in the language that they were written in; a model's own words are checked too.
-    is_worded = done.writer == "claude" and len(done.text) > 40
-    invented = [text for text in stages.get("review", {}).get("removed", []) if re.fullmatch(r"\[\d+\]", text)]
-    checks = {
-        "language": done.language == wanted and (not is_worded or identify(done.text)[0] == wanted),
-        "citations": not invented,
-    }
+def _check_answer(case: Case, done: Done, stages: _StageDetails) -> dict[str, bool]:
+    """The marks of the checks that the case gives grounds for."""
+    removed_by_review = stages.get("review", {}).get("removed", [])
+    has_invented_citation = any(re.fullmatch(r"\[\d+\]", text) for text in removed_by_review)
+    checks = {"language": _is_in_language(done, case.language or case.locale), "citations": not has_invented_citation}
     if case.wanted_outcome:
         checks["outcome"] = done.outcome == case.wanted_outcome
     if case.expect and case.expect != [_GOALS]:
         checks["cited"] = _any_right([(source.path, source.heading) for source in done.sources], case.expect)
     if case.must or case.must_not:
         text = fold(done.text)
-        checks["facts"] = all(fold(f) in text for f in case.must) and not any(fold(f) in text for f in case.must_not)
+        has_all_required = all(fold(fact) in text for fact in case.must)
+        has_forbidden = any(fold(fact) in text for fact in case.must_not)
+        checks["facts"] = has_all_required and not has_forbidden
     if case.expect is not None or case.has:
         is_right = done.outcome == "answer" and _holds_the_fact(case, done, is_cited=checks.get("cited", False))
         checks["wrong"] = done.outcome == "answer" and not is_right
         if case.has:
             checks["has"] = is_right
         if case.expect:
-            related = [(one.source.path, one.source.heading) for one in done.related]
+            related = [(result.source.path, result.source.heading) for result in done.related]
             checks["found"] = is_right or _any_right(related, case.expect)
     return checks
 
 
+def _is_in_language(done: Done, language: str) -> bool:
+    """Whether the reply claims the language. A model's words must be in it too, but quotations stay as written."""
+    if done.language != language:
+        return False
+    if done.writer != "claude" or len(done.text) <= _MIN_CHARS_TO_IDENTIFY:
+        return True
+    identified, _ = identify(done.text)
+    return identified == language
+
+
 def _holds_the_fact(case: Case, done: Done, *, is_cited: bool) -> bool:
-    """With no `has` to look for, citing a right source will do."""
+    """Whether the reply holds one of the case's `has` strings. With none, citing a right source will do."""
+    if not case.has:
+        return is_cited
     text = _comparable(done.text)
-    return any(_comparable(fact) in text for fact in case.has) if case.has else is_cited
+    return any(_comparable(fact) in text for fact in case.has)
 
 
 def _comparable(text: str) -> str:
@@ -128,6 +161,7 @@ def _comparable(text: str) -> str:
 
 
 def _any_right(found: Iterable[tuple[str, str]], expected: list[str]) -> bool:
+    """Whether any path and heading that was found is an expected source."""
     return any(not _names_of(path, heading).isdisjoint(expected) for path, heading in found)
 
 

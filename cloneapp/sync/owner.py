@@ -40,7 +40,7 @@ class Owner:
     languages: tuple[str, ...]  # the commonest first
     introductions: dict[str, str]  # the opening of the about page as Markdown, by language
 
-    def introduce(self, persona: str, language: str) -> str:
+    def with_introduction(self, persona: str, language: str) -> str:
         """The persona's outline, with the opening of the about page before its first heading."""
         introduction = self.introductions.get(language)
         return persona.replace("\n## ", f"\n{introduction}\n\n## ", 1) if introduction else persona

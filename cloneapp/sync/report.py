@@ -8,7 +8,7 @@ from cloneapp.sync.page.reading import LeftOut
 
 @dataclass
 class Report:
-    """Each list holds addresses."""
+    """What was added, changed, removed and left out. Each list holds addresses, unless it says otherwise."""
 
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
@@ -22,4 +22,10 @@ class Report:
 
     @property
     def post_count(self) -> int:
+        """How many posts the source gave in this run."""
         return len(self.added) + len(self.changed) + self.unchanged
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether the source gave no post, lost none, and has none that another source holds."""
+        return not (self.post_count or self.removed or self.withheld or LeftOut.OTHER_SOURCE in self.left_out)

@@ -12,7 +12,7 @@ from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import compiled
 
 
-def name_source(settings: Settings, written: str, url: str | None, selector: str | None) -> Source:
+def source_from_arguments(settings: Settings, written: str, *, url: str | None, selector: str | None) -> Source:
     """The source that the owner means. One that is already known keeps the options that are not given again."""
     if url and not is_web_address(url):
         raise SetupError(f"--url {url} is not a full address. Start it with https://.")

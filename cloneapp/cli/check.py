@@ -1,4 +1,4 @@
-"""`cloneapp check`: is the owner's writing read right, and is it indexed."""
+"""`cloneapp check`: says how the owner's writing is read and indexed, and what to mend."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cloneapp.cli.common import echo, echo_json, echo_table, json_option, open_clone
+from cloneapp.cli.output import echo, json_option
+from cloneapp.cli.site import open_clone
 
 if TYPE_CHECKING:
-    from cloneapp.corpus.blog import Blog
     from cloneapp.retrieval.library import Library
 
 
@@ -23,30 +23,25 @@ if TYPE_CHECKING:
 @click.option("--live", is_flag=True, help="Also make one tiny paid call to each model, and send a test alert.")
 def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
-    from cloneapp.cli import findings
-    from cloneapp.cli.live import check_services
-    from cloneapp.cli.showing import usable_text
+    from cloneapp.cli.check_files import check_files, check_sitemap
+    from cloneapp.cli.check_services import check_services
+    from cloneapp.cli.check_show import usable_text
 
     if show is not None and (as_json or sitemap or live):
         raise click.UsageError("--show prints one file's text. Use it without the other options.")
     clone = open_clone()
-    corpus, say = clone.library.corpus, partial(echo, err=as_json)
+    corpus = clone.library.corpus
     if show is not None:
         echo(usable_text(corpus, show))
         return
-    if as_json:
-        for file in corpus.blog.files:
-            echo_json(findings.describe(file))
-    say(findings.counts_line(corpus))
-    if corpus.blog.files:
-        echo_table(["folder", *findings.STATUSES], findings.counts_by_folder(corpus.blog.files), err=as_json)
-    for line in findings.findings(corpus):
-        say(line)
+    say = partial(echo, err=as_json)
+    check_files(corpus, as_json=as_json)
     _check_persona(clone.library, say)
     _check_index(clone.library, say)
     do_services_work = check_services(clone, say, live=live)
-    are_links_listed = not sitemap or _check_sitemap(corpus.blog, sitemap, say)
-    if not do_services_work or not are_links_listed or any(problem.fatal for problem in corpus.problems):
+    are_links_listed = not sitemap or check_sitemap(corpus.blog, sitemap, say)
+    has_file_errors = any(problem.fatal for problem in corpus.problems)
+    if has_file_errors or not do_services_work or not are_links_listed:
         sys.exit(1)
 
 
@@ -66,20 +61,7 @@ def _check_index(library: Library, say: Callable[[str], None]) -> None:
     if trouble := library.health.model_trouble():
         say(trouble)
     for state in pending_change(library.current) or library.health.states():
-        is_optional = state.state == "missing" and not library.embedder
-        say(f"The {state.locale} index is not in use; search uses keywords alone." if is_optional else str(state))
-
-
-def _check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
-    """Whether the sitemap lists the address of every post. Names those that it does not."""
-    from cloneapp.cli.findings import unlisted_posts
-    from cloneapp.sync.sitemaps import listed_addresses
-
-    unlisted = unlisted_posts(blog, listed_addresses(sitemap))
-    if not unlisted:
-        say("\nThe sitemap lists every post's address.")
-        return True
-    say(f"\nerror: Not in the sitemap ({len(unlisted)}). Mend post_url, exclude what is unpublished, or use sync.")
-    for post in unlisted:
-        say(f"  {post.path} -> {post.url}")
-    return False
+        if state.state == "missing" and not library.embedder:
+            say(f"The {state.locale} index is not in use; search uses keywords alone.")
+        else:
+            say(str(state))

@@ -27,7 +27,7 @@ class _Result:
 
 
 def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> bool:
-    """Says whether Claude is on, after trying each service if `live`. Returns False if that found something to mend."""
+    """Say whether Claude is on, after trying each service if `live`. Returns False if that found something to mend."""
     say("")
     did_calls_work = _report_calls(clone, say) if live else True
     status = current_status(clone)
@@ -42,10 +42,11 @@ def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> b
 
 
 def _report_calls(clone: Clone, say: Callable[[str], None]) -> bool:
-    """Says what works, what it cost and how to mend the rest. Returns whether nothing failed."""
+    """Say what works, what it cost and how to mend the rest. Returns whether nothing failed."""
     results = []
     for result in _try_everything(clone):
-        say(f"{'error: ' if result.has_failed else ''}{result.subject}: {result.text}")
+        prefix = "error: " if result.has_failed else ""
+        say(f"{prefix}{result.subject}: {result.text}")
         results.append(result)
     say(f"These calls cost {_dollars(sum(result.micros for result in results))}.")
     return not any(result.has_failed for result in results)
@@ -73,7 +74,7 @@ def _try_model(clone: Clone, model: Model, name: str, *, setting: str, effort: s
         return _not_tried(subject, error)
     except ModelFailed as error:
         fault = error.fault if isinstance(error, ServiceFailed) else "failing"
-        text = _failure(error, fault, name, setting)
+        text = _describe_failure(error, fault, model=name, setting=setting)
         return _Result(subject, text, has_failed=True, micros=allowance.spending.micros)
     text = f"works, for {_dollars(allowance.spending.micros)}."
     if retires_on := model.retirement(name):
@@ -99,7 +100,7 @@ def _try_embedder(clone: Clone) -> _Result:
     except EmbeddingFailed as error:
         # Voyage answers 400 to a model that it does not know, and nothing else can be wrong with this request.
         fault = "unknown_model" if error.status == 400 else fault_of_status(error.status)
-        text = _failure(error, fault, embedder.model, "embeddings_model")
+        text = _describe_failure(error, fault, model=embedder.model, setting="embeddings_model")
         return _Result(subject, text, has_failed=True, micros=spending.micros)
     return _Result(subject, f"works, for {_dollars(spending.micros)}.", micros=spending.micros)
 
@@ -116,7 +117,7 @@ def _try_alerts(clone: Clone) -> Iterator[_Result]:
             yield _Result(subject, "the test alert was not taken. Check it in CLONE_NOTIFY_URLS.", has_failed=True)
 
 
-def _failure(error: Exception, fault: Fault, model: str, setting: str) -> str:
+def _describe_failure(error: Exception, fault: Fault, *, model: str, setting: str) -> str:
     trouble = explain(fault, model, setting)
     cause = str(error) if fault == "failing" else trouble.because
     return f"{cause}. {trouble.mend}"

@@ -8,35 +8,36 @@ from cloneapp.corpus.profile import GOALS_FILE, STYLE_FILE
 from cloneapp.corpus.snapshot import Corpus
 
 
-def usable_text(corpus: Corpus, written: str) -> str:
+def usable_text(corpus: Corpus, given_path: str) -> str:
     """All that the clone may use from the file. Raises SetupError, with the reason, when that is nothing."""
-    texts, reasons = _texts(corpus), _reasons(corpus)
-    for path in _readings(written, corpus):
+    texts, reasons = _texts_by_path(corpus), _reasons_by_path(corpus)
+    for path in _possible_paths(given_path, corpus):
         if path in texts:
             return texts[path]
         if path in reasons:
             raise SetupError(f"The clone uses nothing from {path}. {reasons[path]}")
-    raise SetupError(f"The clone reads no file called {written}. Give a path as cloneapp check --json lists it.")
+    raise SetupError(f"The clone reads no file called {given_path}. Give a path as cloneapp check --json lists it.")
 
 
-def _readings(written: str, corpus: Corpus) -> list[str]:
+def _possible_paths(given_path: str, corpus: Corpus) -> list[str]:
     """What the path may stand for: a file from here, from the site or from `posts_dir`."""
-    settings, readings = corpus.settings, []
+    settings = corpus.settings
+    roots = {"content/": settings.content.resolve(), "data/": settings.data.resolve(), "": settings.posts}
+    paths = []
     for start in (Path.cwd(), settings.site, settings.posts):
-        file = start / Path(written).expanduser()
+        file = start / Path(given_path).expanduser()
         file = file.parent.resolve() / file.name
-        roots = {"content/": settings.content.resolve(), "data/": settings.data.resolve(), "": settings.posts}
         for prefix, root in roots.items():
             if file.is_relative_to(root):
-                readings.append(prefix + file.relative_to(root).as_posix())
-    return readings
+                paths.append(prefix + file.relative_to(root).as_posix())
+    return paths
 
 
-def _texts(corpus: Corpus) -> dict[str, str]:
+def _texts_by_path(corpus: Corpus) -> dict[str, str]:
     profile = corpus.profile
-    texts = {document.path: _text(document) for document in (*corpus.blog.posts, *profile.notes)}
+    texts = {document.path: _labelled_text(document) for document in (*corpus.blog.posts, *profile.notes)}
     for persona in profile.personas.values():
-        texts[persona.document.path] = _text(persona.document, Name=persona.name, Tagline=persona.tagline)
+        texts[persona.document.path] = _labelled_text(persona.document, Name=persona.name, Tagline=persona.tagline)
     if profile.style:
         texts[STYLE_FILE] = profile.style
     if profile.goals:
@@ -44,9 +45,9 @@ def _texts(corpus: Corpus) -> dict[str, str]:
     return texts
 
 
-def _text(document: Document, **more: str) -> str:
+def _labelled_text(document: Document, **first_fields: str) -> str:
     fields = {
-        **more,
+        **first_fields,
         "Title": document.title,
         "Date": str(document.date or ""),
         "Categories": ", ".join(document.categories),
@@ -57,7 +58,8 @@ def _text(document: Document, **more: str) -> str:
     return f"{top}\n\n{document.body}".strip()
 
 
-def _reasons(corpus: Corpus) -> dict[str, str]:
+def _reasons_by_path(corpus: Corpus) -> dict[str, str]:
+    """Why each unused file is not used."""
     reasons = {file.path: file.reason for file in corpus.blog.files if file.reason}
     errors = {problem.path: f"Line {problem.line}: {problem.message}" for problem in corpus.problems if problem.fatal}
     return {**reasons, **corpus.profile.left_out, **errors}

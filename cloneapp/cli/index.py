@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli.common import checked_locale, echo, open_clone
+from cloneapp.cli.output import echo
+from cloneapp.cli.site import checked_locale, open_clone
 from cloneapp.languages.plurals import counted
 
 if TYPE_CHECKING:
     from cloneapp.clone import Clone
-    from cloneapp.retrieval.embedders import Embedder
+    from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed
     from cloneapp.retrieval.library import Library
     from cloneapp.retrieval.local.embedder import LocalEmbedder
 
@@ -33,15 +35,14 @@ def index(locales: tuple[str, ...]) -> None:
     chosen = [checked_locale(clone, locale) for locale in locales]
     embedder = _ready_embedder(library)
     try:
-        with _only_writer(library.folder):
+        with _holding_build_lock(library.folder):
             library.refresh(warn=False)  # the wait may have been long
             if are_posts_away(library.current):
                 raise SetupError(
                     f"{clone.settings.posts} holds no posts, so the index is left as it is. "
                     f"Put them back or check posts_dir. If they are gone for good, delete {library.folder}."
                 )
-            written = {passage.document.locale for passage in library.current.passages}
-            for locale in chosen or sorted(written | {path.stem for path in library.folder.glob("*.json")}):
+            for locale in chosen or _all_locales(library):
                 _build(clone, locale, embedder)
     except OSError as error:
         raise SetupError(f"{library.folder} cannot be written ({error.strerror}).") from None
@@ -49,7 +50,15 @@ def index(locales: tuple[str, ...]) -> None:
         echo(f"The index keeps its model. {advice}", err=True)
 
 
+def _all_locales(library: Library) -> list[str]:
+    """The locales that have passages, and those that only have an index left."""
+    written = {passage.document.locale for passage in library.current.passages}
+    indexed = {path.stem for path in library.folder.glob("*.json")}
+    return sorted(written | indexed)
+
+
 def _ready_embedder(library: Library) -> Embedder:
+    """The embedder to build with, downloaded if need be. Raises SetupError when none can run."""
     from cloneapp.retrieval.local.embedder import LocalEmbedder
     from cloneapp.retrieval.model_choice import ModelUnavailable, how_to_change, make_embedder, model_to_build_with
 
@@ -90,7 +99,8 @@ def _download(embedder: LocalEmbedder) -> None:
 
 
 @contextmanager
-def _only_writer(folder: Path) -> Iterator[None]:
+def _holding_build_lock(folder: Path) -> Iterator[None]:
+    """Hold the index's lock, after waiting for any other process that builds it."""
     from filelock import Timeout
 
     from cloneapp.retrieval.build import build_lock
@@ -112,7 +122,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
     from rich.console import Console
 
     from cloneapp.retrieval.build import Progress, build_index
-    from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
+    from cloneapp.retrieval.embedders import EmbeddingFailed
 
     passages = [passage for passage in clone.library.current.passages if passage.document.locale == locale]
     with progress.Progress(console=Console(stderr=True), transient=True) as bar:
@@ -126,9 +136,17 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
         try:
             count = build_index(clone.library.folder, locale, passages, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
-            mends = {401: "VOYAGE_API_KEY", 402: "the account's credit"}
-            mend = mends.get(error.status, "embeddings_url and embeddings_model")
-            if isinstance(error, EmbeddingNotAffordable):
-                mend = "monthly_budget_usd"
-            raise SetupError(f"Stopped: {error}. Check {mend}, then run it again to go on.") from None
+            raise SetupError(f"Stopped: {error}. Check {_what_to_check(error)}, then run it again to go on.") from None
     echo(f"{locale}: {counted(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")
+
+
+def _what_to_check(error: EmbeddingFailed) -> str:
+    from cloneapp.retrieval.embedders import EmbeddingNotAffordable
+
+    if isinstance(error, EmbeddingNotAffordable):
+        return "monthly_budget_usd"
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        return "VOYAGE_API_KEY"
+    if error.status == HTTPStatus.PAYMENT_REQUIRED:
+        return "the account's credit"
+    return "embeddings_url and embeddings_model"

@@ -1,4 +1,4 @@
-"""`cloneapp serve`."""
+"""`cloneapp serve`: starts gunicorn, and prints how to reach the site."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from cloneapp.languages.plurals import counted
 if TYPE_CHECKING:
     from flask import Flask
 
+    from cloneapp.clone import Clone
     from cloneapp.retrieval.search import Index
 
 
@@ -27,19 +28,18 @@ def serve(bind: str) -> None:
     _check_address(bind)
     # A fresh interpreter, so that gevent patches it before anything else is imported.
     app = f"{__name__}:announced_app({bind!r})"
-    os.execv(
-        sys.executable, [sys.executable, "-m", "gunicorn", "-c", "python:cloneapp.gunicorn_conf", "--bind", bind, app]
-    )
+    command = [sys.executable, "-m", "gunicorn", "-c", "python:cloneapp.gunicorn_conf", "--bind", bind, app]
+    os.execv(sys.executable, command)
 
 
 def _check_address(bind: str) -> None:
+    """Raise SetupError if the server could not listen there."""
     host, _, port = bind.rpartition(":")
     if not host or not port.isdecimal() or not 0 < int(port) < 65536:
         raise SetupError(f"Bad --bind {bind!r}. Write it like 127.0.0.1:8000.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host.strip("[]"), int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             raise SetupError(f"Cannot listen on {bind} ({error.strerror}). Choose another --bind.") from None
@@ -53,31 +53,39 @@ def _check_address(bind: str) -> None:
 def announced_app(bind: str) -> Flask:
     """Make the app, and print how to reach it."""
     from cloneapp import create_app
-    from cloneapp.answering.status import current_status
-    from cloneapp.answering.suggestions import examples
 
     try:
         app = create_app()
     except SetupError as error:
         raise SystemExit(f"Error: {error}") from None
     clone = app.extensions["cloneapp"]
+    click.echo(_announcement(clone, bind))
+    clone.store.close()  # connections must not cross the fork
+    return app
+
+
+def _announcement(clone: Clone, bind: str) -> str:
+    """The site's address, what writes and searches, and a curl command to try."""
+    from cloneapp.answering.status import current_status
+    from cloneapp.answering.suggestions import examples
+
     corpus = clone.library.corpus
-    index, locale = clone.library.current, corpus.written_locales[0]
+    index = clone.library.current
+    locale = corpus.written_locales[0]
     base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
-    question = next(iter(examples(index, locale)), "Hello").replace("'", "’")
+    question = next(iter(examples(index, locale)), "Hello")
+    question = question.replace("'", "’")  # it goes between the shell's single quotes
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
     status = current_status(clone)
-    clone.store.close()  # connections must not cross the fork
-    writer = "Claude" if status.is_on else "quotes"
-    status_lines = "".join(f"  {sentence}\n" for sentence in (status.sentence, *status.warnings))
-    click.echo(
-        f"\n  {corpus.name(locale)}, {counted(len(corpus.blog.posts), 'post')}: {base}/{locale}/about\n"
-        f"  Writer: {writer}\n"
-        f"{status_lines}"
-        f"  Search: {_describe_search(index)}\n"
-        f"  curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'\n"
-    )
-    return app
+    lines = [
+        f"{corpus.name(locale)}, {counted(len(corpus.blog.posts), 'post')}: {base}/{locale}/about",
+        f"Writer: {'Claude' if status.is_on else 'quotes'}",
+        status.sentence,
+        *status.warnings,
+        f"Search: {_describe_search(index)}",
+        f"curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'",
+    ]
+    return "\n" + "".join(f"  {line}\n" for line in lines)
 
 
 def _describe_search(index: Index) -> str:

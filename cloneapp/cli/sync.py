@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli.common import echo
+from cloneapp.cli.output import echo
 
 if TYPE_CHECKING:
     from cloneapp.settings import Settings, Source
     from cloneapp.sync.listing import Listing
-    from cloneapp.sync.owner import Owner
     from cloneapp.sync.report import Report
     from cloneapp.sync.run import Options
 
@@ -37,61 +34,29 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
     """
     from cloneapp.settings import load_settings
     from cloneapp.sync.run import Options
-    from cloneapp.sync.sources import name_source
+    from cloneapp.sync.sources import source_from_arguments
 
     settings = load_settings()
     if not settings.content.is_dir():
         raise SetupError(f"There is no site in {settings.site}. Go to its folder, or run cloneapp init.")
     if not source and (url or selector):
         raise click.UsageError("--url and --selector go with a SOURCE.")
-    sources = [name_source(settings, source, url, selector)] if source else list(settings.sources)
+    sources = list(settings.sources)
+    if source:
+        sources = [source_from_arguments(settings, source, url=url, selector=selector)]
     if not sources:
         echo("There is no source to sync. Name one, like: cloneapp sync https://example.org")
         return
     options = Options(dry_run=dry_run, force=force, refresh=refresh)
     succeeded = [_sync_or_explain(settings, each, options) for each in sources]
     if not source:
-        _name_forgotten_folders(settings)
+        _warn_of_orphaned_folders(settings)
     if not all(succeeded):
         raise SystemExit(1)
 
 
-def sync_new_site(folder: Path, written: str, url: str | None, selector: str | None) -> Owner:
-    """Sync a source into a site that `init` is about to write, and return what it says of its owner."""
-    from cloneapp.settings import load_settings
-    from cloneapp.sync.owner import find_owner
-    from cloneapp.sync.run import Options
-    from cloneapp.sync.sources import name_source
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        settings = load_settings(folder)
-        source = name_source(settings, written, url, selector)
-        with _synced(settings, source, Options(refresh=True)) as (listing, report):
-            if not report.post_count:
-                raise SetupError(f"{written} gave no post, so no site was made. Check the address, or use --selector.")
-            return find_owner(settings, source, listing, report)
-    except OSError as error:
-        raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
-
-
-def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
-    """Write the source and the owner's details into the new site's settings, and say what was taken.
-
-    A CV's headline suits a recruiter better than a blog's motto, so it is the tagline when there is one.
-    """
-    from cloneapp.settings import load_settings
-    from cloneapp.sync.owner import write_settings
-
-    write_settings(load_settings(folder), replace(owner, tagline="") if cv_headline else owner)
-    settings = load_settings(folder)
-    echo(f"\nName: {settings.name or '(none found)'}\nTagline: {settings.tagline or cv_headline or '(none found)'}")
-    echo(f"Language: {settings.default_locale}\nChange these in {settings.content / 'site.toml'}.")
-    echo("To take in new posts, run: cloneapp sync")
-
-
 @contextmanager
-def _synced(settings: Settings, source: Source, options: Options) -> Iterator[tuple[Listing, Report]]:
+def synced_source(settings: Settings, source: Source, options: Options) -> Iterator[tuple[Listing, Report]]:
     """Sync one source with a progress bar, print the report, and give both while the source is open."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -102,7 +67,7 @@ def _synced(settings: Settings, source: Source, options: Options) -> Iterator[tu
     from cloneapp.sync.sources import check_selector
 
     check_selector(source.selector)
-    with _only_writer(settings, options), open_client() as client:
+    with _holding_sync_lock(settings, options), open_client() as client:
         listing = open_source(source, settings.site, client)
         echo(f"Reading {source.source} by {listing.method.value}.")
         console = Console(stderr=True)
@@ -116,12 +81,12 @@ def _synced(settings: Settings, source: Source, options: Options) -> Iterator[tu
 
 
 def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bool:
-    """Returns whether all went well. One source's failure does not stop the others."""
+    """Sync one source, printing any error instead of raising it. Returns whether all went well."""
     from cloneapp.sync.sources import remember
 
     try:
-        with _synced(settings, source, options) as (_, report):
-            if not (_found_nothing(report) or options.dry_run):
+        with synced_source(settings, source, options) as (_, report):
+            if not (report.found_nothing or options.dry_run):
                 remember(settings, source)
     except SetupError as error:
         echo(f"Error: {error} Nothing was removed for {source.source}.", err=True)
@@ -134,56 +99,65 @@ def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bo
         echo(f"Error: {count} posts seem unpublished, which is over a quarter, so none was removed.", err=True)
         echo("See which with --dry-run. If the site is as you want it, run: cloneapp sync --force", err=True)
         if not options.dry_run:
-            _alert(settings, source, count)
-    return not (report.withheld or report.failures or _found_nothing(report))
-
-
-def _found_nothing(report: Report) -> bool:
-    from cloneapp.sync.page.reading import LeftOut
-
-    return not (report.post_count or report.removed or report.withheld or LeftOut.OTHER_SOURCE in report.left_out)
+            _alert_about_withheld_removal(settings, source, count)
+    return not (report.withheld or report.failures or report.found_nothing)
 
 
 def _print_report(report: Report, *, dry_run: bool) -> None:
-    from cloneapp.sync.page.reading import LeftOut
-
     if dry_run:
-        changes = {"add": report.added, "change": report.changed, "remove": report.removed}
-        for verb, addresses in {**changes, "remove, with --force,": report.withheld}.items():
-            for address in addresses:
-                echo(f"would {verb} {address}")
+        _print_planned_changes(report)
     else:
         for address in report.removed:
             echo(f"removed {address}")
+    _print_left_out(report, in_full=dry_run)
+    for failure in report.failures:
+        echo(f"Failed: {failure}", err=True)
+    if report.failures:
+        echo("Nothing was removed for a page that failed.", err=True)
+    if report.found_nothing:
+        echo("No post was found.", err=True)
+    prefix = "Dry run, nothing written: " if dry_run else ""
+    counts = f"{len(report.added)} added, {len(report.changed)} changed, {len(report.removed)} removed"
+    echo(f"{prefix}{counts}, {report.unchanged} unchanged.")
+
+
+def _print_planned_changes(report: Report) -> None:
+    plans = {
+        "add": report.added,
+        "change": report.changed,
+        "remove": report.removed,
+        "remove, with --force,": report.withheld,
+    }
+    for verb, addresses in plans.items():
+        for address in addresses:
+            echo(f"would {verb} {address}")
+
+
+def _print_left_out(report: Report, *, in_full: bool) -> None:
+    from cloneapp.sync.page.reading import LeftOut
+
     for reason, addresses in report.left_out.items():
         echo(f"Left out {len(addresses)}: {reason.value}")
-        shown = addresses if dry_run else addresses[:_EXAMPLES]
+        shown = addresses if in_full else addresses[:_EXAMPLES]
         for address in shown:
             echo(f"  {address}")
         if len(shown) < len(addresses):
             echo(f"  and {len(addresses) - len(shown)} more, which --dry-run lists")
     if len(report.left_out.get(LeftOut.NO_TEXT, ())) > report.post_count:
         echo('Say which element holds a post\'s text, like --selector "div.post".')
-    for failure in report.failures:
-        echo(f"Failed: {failure}", err=True)
-    if report.failures:
-        echo("Nothing was removed for a page that failed.", err=True)
-    if _found_nothing(report):
-        echo("No post was found.", err=True)
-    counts = f"{len(report.added)} added, {len(report.changed)} changed, {len(report.removed)} removed"
-    echo(f"{'Dry run, nothing written: ' if dry_run else ''}{counts}, {report.unchanged} unchanged.")
 
 
-def _name_forgotten_folders(settings: Settings) -> None:
+def _warn_of_orphaned_folders(settings: Settings) -> None:
     from cloneapp.corpus.synced import synced_folder
     from cloneapp.sync.folder import SourceFolder
 
     known = {SourceFolder(settings, source).path for source in settings.sources}
-    for folder in sorted({file.parent for file in synced_folder(settings).glob("*/*.md")} - known):
+    with_posts = {file.parent for file in synced_folder(settings).glob("*/*.md")}
+    for folder in sorted(with_posts - known):
         echo(f"{folder} belongs to no source in site.toml, but is still read. Delete it to drop its posts.", err=True)
 
 
-def _alert(settings: Settings, source: Source, count: int) -> None:
+def _alert_about_withheld_removal(settings: Settings, source: Source, count: int) -> None:
     from cloneapp.monitoring.alerts import Alerts
     from cloneapp.store.database import Store, StoreUnavailable
 
@@ -199,7 +173,8 @@ def _alert(settings: Settings, source: Source, count: int) -> None:
 
 
 @contextmanager
-def _only_writer(settings: Settings, options: Options) -> Iterator[None]:
+def _holding_sync_lock(settings: Settings, options: Options) -> Iterator[None]:
+    """Keep other runs out, unless this is a dry run. Raises SetupError when another is under way."""
     from filelock import FileLock, Timeout
 
     from cloneapp.corpus.synced import synced_folder

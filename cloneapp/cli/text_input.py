@@ -8,7 +8,7 @@ import click
 
 from cloneapp import SetupError
 
-_ROOM_FOR_SPACES = 2  # white space around a text does not count, so up to twice its limit is read
+_READ_FACTOR = 2  # white space around a text does not count, so up to twice its limit is read
 
 
 def read_questions(argument: str) -> Iterator[str]:
@@ -21,11 +21,11 @@ def read_questions(argument: str) -> Iterator[str]:
             raise refusal
         yield argument.strip()
         return
-    most = MAX_QUESTION_CHARS * _ROOM_FOR_SPACES
+    read_limit = MAX_QUESTION_CHARS * _READ_FACTOR
     with _opened("-") as stream:
-        while line := stream.readline(most):
+        while line := stream.readline(read_limit):
             question = line.lstrip("\ufeff").strip()  # files joined by cat each bring a byte order mark
-            if len(line) == most or len(question) > MAX_QUESTION_CHARS:
+            if len(line) == read_limit or len(question) > MAX_QUESTION_CHARS:
                 raise refusal
             _check_is_text(question)
             if question:
@@ -36,12 +36,12 @@ def read_offer(file: str) -> str:
     """The text of a file, or of standard input for `-`. Raises SetupError."""
     from cloneapp.answering.events import MAX_OFFER_CHARS
 
-    most = MAX_OFFER_CHARS * _ROOM_FOR_SPACES
-    rule = f"{_name(file)}: an offer is 1 to {MAX_OFFER_CHARS:,} characters"
+    read_limit = MAX_OFFER_CHARS * _READ_FACTOR
+    rule = f"{_display_name(file)}: an offer is 1 to {MAX_OFFER_CHARS:,} characters"
     with _opened(file) as stream:
-        text = stream.read(most)
-        if len(text) == most:
-            raise SetupError(f"{rule}, and this has at least {most:,}.")
+        text = stream.read(read_limit)
+        if len(text) == read_limit:
+            raise SetupError(f"{rule}, and this has at least {read_limit:,}.")
         _check_is_text(text)
     offer = text.strip()
     if not 0 < len(offer) <= MAX_OFFER_CHARS:
@@ -55,15 +55,16 @@ def _opened(file: str) -> Iterator[IO[str]]:
         with click.open_file(file, encoding="utf-8-sig") as stream:
             yield stream
     except UnicodeError:
-        raise SetupError(f"{_name(file)} is not UTF-8. Save it as UTF-8.") from None
+        raise SetupError(f"{_display_name(file)} is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:
-        raise SetupError(f"{_name(file)} cannot be read ({error.strerror}). Check its permissions.") from None
+        raise SetupError(f"{_display_name(file)} cannot be read ({error.strerror}). Check its permissions.") from None
 
 
 def _check_is_text(text: str) -> None:
+    """Raise UnicodeError, which `_opened` explains, for the null characters of UTF-16 or a binary file."""
     if "\0" in text:
         raise UnicodeError
 
 
-def _name(file: str) -> str:
+def _display_name(file: str) -> str:
     return "Standard input" if file == "-" else file

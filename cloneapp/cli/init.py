@@ -1,0 +1,163 @@
+"""`cloneapp init`: writes a new site's files."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cloneapp import SetupError
+from cloneapp.cli.init_from import adopt_owner, sync_new_site
+from cloneapp.cli.init_persona import persona_outline, plan_cv_persona, read_cv_and_language
+from cloneapp.cli.output import echo
+from cloneapp.languages.plurals import counted
+from cloneapp.resources import packaged
+
+if TYPE_CHECKING:
+    from cloneapp.sync.owner import Owner
+
+_MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
+_CV_HELP = "Your CV: PDF, Word (.docx), JSON Resume, Markdown or text."
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--name", default="", help="Your name.")
+@click.option("--posts", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Your blog's folder.")
+@click.option("--cv", "cv_file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help=_CV_HELP)
+@click.option("--from", "source", metavar="SOURCE", help="Your published site: its address, built folder or feed.")
+@click.option("--url", metavar="ADDRESS", help="Where the folder given to --from is published.")
+@click.option("--selector", metavar="CSS", help="The element that holds a post's text there, if it is not found.")
+def init(
+    folder: Path,
+    name: str,
+    posts: Path | None,
+    cv_file: Path | None,
+    source: str | None,
+    url: str | None,
+    selector: str | None,
+) -> None:
+    """Start a site in DIR. Files that exist are left as they are."""
+    if not source and (url or selector):
+        raise click.UsageError("--url and --selector go with --from.")
+    cv, cv_language = read_cv_and_language(cv_file) if cv_file else (None, "")
+    owner = sync_new_site(folder, source, url=url, selector=selector) if source else None
+
+    languages: list[str] = []
+    if owner:
+        name = name or (cv.name if cv else "") or owner.name
+        languages += owner.languages
+    if posts:
+        languages += _blog_languages(posts)
+    if cv_language:
+        languages.append(cv_language)
+    languages = list(dict.fromkeys(languages)) or ["en"]
+
+    files = {"content/site.toml": _site_toml(name=name, default_locale=languages[0], posts=posts)}
+    files |= _personas(languages, introduced_by=None if cv else owner)
+    notes = []
+    if cv:
+        planned = plan_cv_persona(cv, cv_language or languages[0], folder)
+        files[planned.path] = planned.text
+        notes += planned.notes
+    for path in ("wsgi.py", "gunicorn.conf.py", ".gitignore", ".env"):
+        files[path] = _outline_file(f"{path.lstrip('.')}.txt")
+
+    try:
+        _write_new_files(folder, files)
+        if not posts:
+            (folder / "posts").mkdir(exist_ok=True)
+        if owner:
+            adopt_owner(folder, owner, cv_headline=cv.tagline if cv else "")
+    except OSError as error:
+        raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
+    notes += _translation_notes(folder, languages)
+    notes += _next_steps(folder, has_cv=cv is not None)
+    for note in notes:
+        echo(note)
+
+
+def _blog_languages(posts: Path) -> list[str]:
+    """Print how many posts the folder holds, and return their languages, the commonest first."""
+    from cloneapp.corpus.blog import Blog, describe_unread, read_blog
+    from cloneapp.corpus.dates import now
+    from cloneapp.languages.locales import built_in
+    from cloneapp.settings import Settings
+
+    settings = Settings.model_construct(posts_dir=posts.resolve())
+    blog = read_blog(settings, built_in(), now(), Blog())
+    echo(f"Found {counted(len(blog.posts), 'published post')} in {posts}. {describe_unread(settings)}".rstrip())
+    counts = Counter(post.locale for post in blog.posts)
+    needed = min(_MIN_LANGUAGE_SHARE * len(blog.posts), max(counts.values(), default=0))
+    return [locale for locale, count in counts.most_common() if count >= needed]
+
+
+def _outline_file(name: str) -> str:
+    return (packaged("outline") / name).read_text(encoding="utf-8")
+
+
+def _site_toml(*, name: str, default_locale: str, posts: Path | None) -> str:
+    posts_dir = os.path.abspath(posts) if posts else "posts"  # noqa: PTH100 (a link is kept, since it may be switched)
+    values = {"name": name, "default_locale": default_locale, "posts_dir": posts_dir}
+
+    def quoted_value(placeholder: re.Match[str]) -> str:
+        return json.dumps(values[placeholder[1]], ensure_ascii=False)
+
+    return re.sub(r"\$(\w+)", quoted_value, _outline_file("site.toml"))
+
+
+def _personas(languages: list[str], *, introduced_by: Owner | None) -> dict[str, str]:
+    """A persona to fill in for each language, by its path."""
+    personas = {}
+    for language in languages:
+        text = persona_outline(language)
+        if introduced_by:
+            text = introduced_by.with_introduction(text, language)
+        personas[f"content/persona/{language}.md"] = text
+    return personas
+
+
+def _write_new_files(folder: Path, files: dict[str, str]) -> None:
+    """Write each file that does not exist yet, and say which were written and which kept."""
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        mode = 0o600 if path.name == ".env" else 0o666  # it will hold keys
+        try:
+            with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=mode)) as file:
+                file.write(text)
+        except FileExistsError:
+            echo(f"kept  {path}")
+        else:
+            echo(f"wrote {path}")
+
+
+def _translation_notes(folder: Path, languages: list[str]) -> list[str]:
+    """How to translate the interface, for each of the site's languages that has no strings."""
+    from cloneapp.languages.locales import built_in
+
+    notes = []
+    for language in languages:
+        strings = folder / f"content/locales/{language}.toml"
+        if language not in built_in() and not strings.exists():
+            notes += [
+                f'\nThe interface has no "{language}" strings, so its buttons and notices will be in English.',
+                f"To translate it, write {strings} with `name` and any keys under [text] of",
+                f"  {packaged('languages/strings') / 'en.toml'}",
+            ]
+    return notes
+
+
+def _next_steps(folder: Path, *, has_cv: bool) -> list[str]:
+    task = "read" if has_cv else "fill in"
+    return [
+        f"\nNext: {task} the persona, then run: cd {shlex.quote(str(folder))} && cloneapp serve",
+        f"For Claude's answers, your ANTHROPIC_API_KEY goes in {folder / '.env'}. Try it with: cloneapp check --live",
+    ]

@@ -1,0 +1,17 @@
+"""`cloneapp login`: makes a link to the owner's pages."""
+
+import click
+
+from cloneapp.cli.output import echo
+from cloneapp.cli.site import settings_of_existing_site
+
+
+@click.command()
+@click.option("--url", default="", help="The clone's address. Default: public_url.")
+def login(url: str) -> None:
+    """Print a link that signs you in to /owner, once, within 15 minutes."""
+    from cloneapp.web.login import login_path
+
+    settings = settings_of_existing_site()
+    address = url or settings.public_url or "http://127.0.0.1:8000"
+    echo(address.rstrip("/") + login_path(settings))
