@@ -176,6 +176,15 @@ def test_the_server_checks_each_claim(site, claude, make_clone, subject, quotati
     assert "invented" not in str(report.conditions)
 
 
+def test_a_passage_that_is_only_code_is_not_sent_to_be_judged(site, claude, make_clone):
+    site.post("en/snippet.md", "```\nkafka-topics --list\n```", title="Kafka snippet")
+    script(claude, ["Kafka"], claims=[1])
+    analyse(make_clone())
+    sent = claude.requests[-1]["messages"][0]["content"]
+    assert "Why we picked Kafka" in sent
+    assert "Kafka snippet" not in sent
+
+
 def test_a_failing_model_leaves_the_closest_passages(site, claude, make_clone):
     claude.structured["conditions"] = claude.structured["claims"] = Reply(status=529)
     report, done = analyse(make_clone())

@@ -118,7 +118,7 @@ def test_a_post_counts_for_real_use(site, make_clone, title, body, is_found):
         ("The rest of the team will go far in spring", []),
         ("C'est un plus, see index.html", []),
         ("An NVIDIA DGX Spark, AWS Lambda and uglify-js", ["AWS", "Lambda"]),
-        ("Req ID: R-204817, hexdump -C, {{ slug }} .html", []),
+        ("Req ID: R-204817, hexdump -C, C_INCLUDE_PATH, {{ slug }} .html", []),
         ("go, rust or c", ["Go", "Rust", "C"]),
         ("C/C++, C#, ASP.NET, Node.js, k8s, Python3", ["C", "C++", "C#", ".NET", "Node.js", "Kubernetes", "Python"]),
         ("ＰｙｔｈｏｎやGo言語での開発", ["Python", "Go"]),

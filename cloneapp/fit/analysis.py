@@ -22,14 +22,13 @@ from cloneapp.fit.conditions import read_conditions, read_title
 from cloneapp.fit.listed import lexicon_for
 from cloneapp.fit.mentions import Mentions
 from cloneapp.fit.overview import is_listed, sort_skills
-from cloneapp.fit.report import Condition, Report, Row, summary_of
+from cloneapp.fit.report import MAX_ROWS, Condition, Report, Row, summary_of
 from cloneapp.fit.requirements import Requirement, read_requirements
 from cloneapp.llm.requests import Allowance, ModelFailed, Pulse
 from cloneapp.monitoring.stages import Stage
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)
-MAX_ROWS = 12
 _MOST_LEFT_OUT_NAMED = 30
 _HITS_EACH = 6  # for each search
 _JUDGED_EACH = 3  # passages that the model gets for each requirement

@@ -10,6 +10,7 @@ from cloneapp.corpus.prose import own_sentences, shorten
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.fit.claims import Claim, Finding, check_claim
 from cloneapp.fit.conditions import as_plain_condition
+from cloneapp.fit.report import MAX_ROWS
 from cloneapp.fit.requirements import LONGEST_REQUIREMENT, Requirement
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, Pulse, task
@@ -49,7 +50,11 @@ def read_offer(
 ) -> Generator[Pulse, None, tuple[list[Requirement], dict[str, str]]]:
     """Returns the requirements, the essential first, and the conditions that really are the offer's own words."""
     instructions = prompt_text("fit_requirements").format(
-        language=offer.locale, languages=", ".join(corpus.written_locales), most=_MOST_REQUIREMENTS
+        language=offer.locale,
+        languages=", ".join(corpus.written_locales),
+        most=_MOST_REQUIREMENTS,
+        rows=MAX_ROWS,
+        searches=_MOST_SEARCHES,
     )
     model_name = corpus.settings.triage_model or corpus.settings.model
     request = task("requirements", model_name, _MAX_TOKENS, instructions, {"offer": offer.text})
@@ -83,7 +88,7 @@ def judge(
     """Returns a checked finding for each requirement, or None for one that the reply leaves out."""
     personas = (corpus.persona(locale).document, *corpus.untranslated_personas(locale))
     persona = [passage for document in personas for passage in passages_of(document)]
-    others = (passage for passage in found if passage.document.kind != "persona")
+    others = (passage for passage in found if passage.document.kind != "persona" and own_sentences(passage.text))
     passages = dict(enumerate(dict.fromkeys([*persona, *others]), 1))
     numbered = dict(enumerate(requirements, 1))
     material = {

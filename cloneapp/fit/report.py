@@ -7,6 +7,8 @@ from cloneapp.answering.events import Source
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.fit.claims import Verdict
 
+MAX_ROWS = 12
+
 
 @dataclass(frozen=True)
 class Row:

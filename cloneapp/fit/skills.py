@@ -87,7 +87,7 @@ def _pattern_for(names: Iterable[str]) -> re.Pattern[str]:
     longest_first = sorted(names, key=len, reverse=True)
     choices = "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in longest_first)
     start = r"(?!(?<=[a-z0-9])[a-z0-9.])(?<![a-z0-9} /]\.)"  # not inside a word, nor a file's extension
-    end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)"  # `Python3` counts, but not English at `C1`
+    end = r"(?!(?<=[a-z0-9])[a-z+#])(?!(?<=\b[a-z])\d)(?!_\w)"  # `Python3` counts, but not `C1` or `C_PATH`
     return re.compile(f"{start}(?:{choices}){end}", re.IGNORECASE | re.ASCII)
 
 
