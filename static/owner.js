@@ -3,6 +3,7 @@
   const offline = document.currentScript.dataset.offline;
 
   function tell(source, message) {
+    if (source === document) return; // the form was replaced while its request was under way
     const form = source.closest("form");
     form.querySelector(".failure")?.remove();
     if (!message) return;
