@@ -16,11 +16,15 @@ from cloneapp.languages.locales import Locale
 from cloneapp.retrieval.search import Index
 
 _Item = TypeVar("_Item")
-_OPENING, _NEXT = 4, 3  # questions on an empty page, and after an answer
+# How many questions are offered.
+_ON_AN_EMPTY_PAGE = 4
+_AFTER_A_REPLY = 3
 _ON_A_POST = 3
-_FIRST_TOPICS = ("experience", "stack", "seeking", "availability")
 _FROM_CITED_POSTS = 2
-_PASSAGES_SEARCHED, _NEAR_POSTS = 30, 4
+
+_FIRST_TOPICS = ("experience", "stack", "seeking", "availability")
+_PASSAGES_SEARCHED = 30
+_NEAR_POSTS = 4
 _NEWEST_POSTS = 5
 _SEARCHED_CHARS = 600  # of an answer
 
@@ -34,12 +38,12 @@ def examples(index: Index, locale: str) -> tuple[str, ...]:
         about_the_blog.append(index.corpus.say(locale, "ask_topics"))
         readable = [post for post in posts if post.locale == locale] or posts
         about_the_blog += islice(_on_whole_posts(readable[:_NEWEST_POSTS], index, locale), 1)
-    others = suggestions(index, locale, _OPENING - len(about_the_blog), but=about_the_blog)
+    others = suggestions(index, locale, _ON_AN_EMPTY_PAGE - len(about_the_blog), but=about_the_blog)
     return (*others[:2], *about_the_blog, *others[2:])
 
 
 def suggestions(index: Index, locale: str, count: int, but: Iterable[str] = ()) -> tuple[str, ...]:
-    """Questions about the person, then about the blog, apart from those in `but`."""
+    """Up to `count` questions about the person, then about the blog, apart from those in `but`."""
     return _first_new(_general(index, locale), count, but)
 
 
@@ -52,11 +56,12 @@ def next_questions(question: Question, done: Done, index: Index) -> tuple[str, .
     """What to offer after a reply. Those that follow an answer are drawn from its sources, and vary."""
     asked = [question.text, *(turn.question for turn in question.history)]
     if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
-        return suggestions(index, done.locale, _NEXT, but=asked)
+        return suggestions(index, done.locale, _AFTER_A_REPLY, but=asked)
     if done.outcome != "answer" or done.cut_short or not done.sources:
         return ()
 
-    locale, chance = done.locale, random.Random(question.id)
+    locale = done.locale
+    chance = random.Random(question.id)
     shown = " ".join([done.text, *(turn.answer for turn in question.history)])
     paths = {source.path for source in done.sources}
     cited = [post for post in index.corpus.blog.posts if post.path in paths]
@@ -66,11 +71,12 @@ def next_questions(question: Question, done: Done, index: Index) -> tuple[str, .
         leading = _first_new(_shuffled(sections, chance), _FROM_CITED_POSTS, but=asked)
     else:
         topics = _on_the_person(index, locale, shown)
-        leading = _first_new(_shuffled(topics, chance), _NEXT - 1, but=asked)
-    return _first_new(chain(leading, near, _general(index, locale, shown)), _NEXT, but=asked)
+        leading = _first_new(_shuffled(topics, chance), _AFTER_A_REPLY - 1, but=asked)
+    return _first_new(chain(leading, near, _general(index, locale, shown)), _AFTER_A_REPLY, but=asked)
 
 
 def _general(index: Index, locale: str, shown: str = "") -> Iterator[str]:
+    """The questions that follow from no answer: on the person, the blog as a whole, and the clone."""
     corpus = index.corpus
     yield from _on_the_person(index, locale, shown)
     if corpus.blog.posts:

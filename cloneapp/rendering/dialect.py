@@ -48,12 +48,15 @@ class _Writer:
         self._code_shift = 0
 
     def set_apart(self) -> None:
+        """Ends the last block with a blank line, unless it has one."""
         if self.lines and self.lines[-1].strip():
             self.lines.append("")
 
     def add(self, line: str) -> None:
         item = LIST_ITEM.match(line)
-        if item and not re.fullmatch(r"[-* ]+", line) and (self._items or _indent_of(line) < len(_INDENT)):
+        is_rule = re.fullmatch(r"[-* ]+", line)
+        is_indented_code = not self._items and _indent_of(line) >= len(_INDENT)
+        if item and not is_rule and not is_indented_code:
             self._add_item(line, item)
         elif line.strip():
             self._add_text(line)
@@ -61,6 +64,7 @@ class _Writer:
             self.lines.append("")
 
     def open_code(self, line: str) -> None:
+        """Adds the first line of a block of code, and notes how far its other lines must move with it."""
         line = re.sub(r"([`~]{3,}+) *+([\w+#-]*+).*", r"\1\2", line, count=1)  # only a bare language is understood
         if item := LIST_ITEM.match(line):  # Python-Markdown finds no fence on a marker's own line
             self._add_item(f"{item[0]}&#8203;", item)

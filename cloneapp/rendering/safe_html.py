@@ -56,7 +56,7 @@ _MARKS = re.compile(r"[\[`*~<]|\b_")
 class Rules:
     """What a text may point to. Each function gives the address to use, or None for none."""
 
-    link: Callable[[str], str | None]
+    link: Callable[[str], str | None] = lambda _: None
     image: Callable[[str], str | None] = lambda _: None
     citations: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # number: address, title
     is_page: bool = False  # a page has real headings with ids, footnotes, maths and captions
@@ -68,6 +68,8 @@ class _TooSlow(Exception):
 
 
 class _Citations(InlineProcessor):
+    """Turns `[n]` into a link to the nth source, if the rules have one."""
+
     def __init__(self, parser: "_Parser") -> None:
         super().__init__(CITATION)
         self._parser = parser
@@ -126,9 +128,11 @@ def _place_image(image: Element, rules: Rules, link: Element | None) -> None:
 
 
 def _place_link(link: Element, rules: Rules) -> None:
+    """Points the link where the rules say, or leaves only its text."""
     written = unescape(link.get("href", "").replace(AMP_SUBSTITUTE, "&"))
-    address = written if link.get("class") == "citation" else written and rules.link(written)
-    if not address:
+    is_citation = link.get("class") == "citation"
+    address = written if is_citation else rules.link(written)
+    if not written or not address:
         link.tag = "span"
         return
     link.set("href", address)
@@ -137,20 +141,23 @@ def _place_link(link: Element, rules: Rules) -> None:
 
 
 def _place_heading(heading: Element, is_page: bool) -> None:
+    """In an answer, every heading is a small one. On a page, a closing `{#anchor alias}` gives it its ids."""
     if not is_page:
         heading.tag = "h3"
         return
-    last = heading[-1] if len(heading) else None
-    text, marked, ids = ((heading.text if last is None else last.tail) or "").rpartition("{#")
-    if marked:
-        anchor, _, alias = ids.removesuffix("}").partition(" ")
-        heading.set("id", _decoded(anchor))
-        if last is None:
-            heading.text = text.rstrip()
-        else:
-            last.tail = text.rstrip()
-        if alias:
-            heading.append(Element("a", {"id": _decoded(alias)}))
+    last_child = heading[-1] if len(heading) else None
+    ending = heading.text if last_child is None else last_child.tail
+    text, opening_mark, ids = (ending or "").rpartition("{#")
+    if not opening_mark:
+        return
+    if last_child is None:
+        heading.text = text.rstrip()
+    else:
+        last_child.tail = text.rstrip()
+    anchor, _, alias = ids.removesuffix("}").partition(" ")
+    heading.set("id", _decoded(anchor))
+    if alias:
+        heading.append(Element("a", {"id": _decoded(alias)}))
 
 
 def _decoded(name: str) -> str:
@@ -198,24 +205,32 @@ _idle_for_pages: list[_Parser] = []
 _idle_for_answers: list[_Parser] = []
 
 
+def _is_too_large(text: str) -> bool:
+    if len(text) > _MAX_CHARS:
+        return True
+    return any(len(_MARKS.findall(block)) > _MAX_MARKS for block in text.split("\n\n"))
+
+
 def render(text: str, rules: Rules) -> Markup:
     """Safe HTML. Text too large or too tangled to parse in time is shown as it was written."""
     as_written = Markup('<pre class="as-written">{}</pre>').format(text)
-    if len(text) > _MAX_CHARS or any(len(_MARKS.findall(block)) > _MAX_MARKS for block in text.split("\n\n")):
+    if _is_too_large(text):
         return as_written
     idle = _idle_for_pages if rules.is_page else _idle_for_answers
     try:
         parser = idle.pop()
     except IndexError:
         parser = _Parser(is_page=rules.is_page)
-    parser.rules, parser.deadline = rules, time.thread_time() + rules.cpu_seconds
+    parser.rules = rules
+    parser.deadline = time.thread_time() + rules.cpu_seconds
     try:
         html = parser.reset().convert(adapt(text))
     except (_TooSlow, RecursionError):
         return as_written
     if html.count("<") + html.count("&") > _MAX_TAGS:
         return as_written
-    html = re.sub("<pre(?=[ >])", '<pre tabindex="0"', html).replace("<input ", '<input aria-label="☑" ')
+    html = re.sub("<pre(?=[ >])", '<pre tabindex="0"', html)  # so that the keyboard can scroll it
+    html = html.replace("<input ", '<input aria-label="☑" ')
     safe = Markup(parser.cleaner.clean(html))
     idle.append(parser)
     return safe

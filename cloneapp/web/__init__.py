@@ -71,7 +71,7 @@ def warm_up(app: Flask) -> None:
         app.jinja_env.get_template(name.relative_to(packaged("templates")).as_posix())
     for locale in clone.library.corpus.locales:
         list(pipeline.answer(clone, Question("What do you think about your experience?", locale, may_spend=False)))
-    render("*warm*", Rules(lambda _: None))
+    render("*warm*", Rules())
 
 
 def _log_to_stderr() -> None:

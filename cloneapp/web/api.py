@@ -11,7 +11,7 @@ from flask import Blueprint, Response, g, jsonify, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Sources, Text, Turn, recent
+from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Source, Sources, Text, Turn, recent
 from cloneapp.monitoring.stages import Stage
 from cloneapp.web import streams
 from cloneapp.web.botcheck import may_spend
@@ -36,21 +36,25 @@ class _Body(BaseModel):
 
 
 class _BadField(Exception):
-    pass
+    """A request that is refused, with the field at fault and what is wrong with it."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field = field
 
 
 @blueprint.errorhandler(_BadField)
-def _explain(error: _BadField) -> tuple[Response, int]:
-    field, problem = error.args
-    return jsonify(error=f"{field}: {problem}", field=field, example=_EXAMPLE), 400
+def _explain(error: _BadField, status: int = 400) -> tuple[Response, int]:
+    return jsonify(error=str(error), field=error.field, example=_EXAMPLE), status
 
 
 @blueprint.errorhandler(413)
 def _too_large(_: Exception) -> tuple[Response, int]:
-    return _explain(_BadField("body", f"must be under {request.max_content_length} bytes"))[0], 413
+    return _explain(_BadField("body", f"must be under {request.max_content_length} bytes"), status=413)
 
 
 def _read_question() -> Question:
+    """The question and history in the request's body. Raises `_BadField`."""
     try:
         body = _Body.model_validate_json(request.get_data())
     except ValidationError as error:
@@ -78,12 +82,15 @@ def _read_question() -> Question:
 
 @blueprint.post("/chat")
 def chat() -> Response | tuple[Response, int]:
+    """Streams the answer, or gives a 500 if it fails before its first text."""
     question = _read_question()
     events = pipeline.answer(clone(), question)
     wants_events = request.accept_mimetypes.best_match(["text/plain", _NDJSON]) == _NDJSON
     held: list[Event] = []  # until the first text, so that an early failure can still be a 5xx
-    translated = (_as_json if wants_events else _as_text)(chain(held, events), question)
-    response = streams.streamed(translated, _NDJSON if wants_events else "text/plain", events)
+    if wants_events:
+        response = streams.streamed(_as_json(chain(held, events), question), _NDJSON, events)
+    else:
+        response = streams.streamed(_as_text(chain(held, events)), "text/plain", events)
     response.headers["X-Question-Id"] = question.id
     try:
         for event in events:
@@ -97,31 +104,34 @@ def chat() -> Response | tuple[Response, int]:
     return jsonify(error=say("error"), id=question.id), 500
 
 
-def _as_text(events: Iterable[Event], question: Question) -> Iterator[str]:
+def _as_text(events: Iterable[Event]) -> Iterator[str]:
     for event in events:
         if isinstance(event, Text):
             yield event.text
         elif isinstance(event, Done):
-            sources = [
-                f"[{n}] {s.label}: {urljoin(request.host_url, mounted(s.url))}" for n, s in enumerate(event.sources, 1)
-            ]
-            related = [
-                f"- {one.source.label}: {urljoin(request.host_url, mounted(one.source.url))}\n  {one.text}"
-                for one in event.related
-            ]
-            parts = [
-                event.text if event.retracted else "",
-                _listed(say("related", event.locale), related),
-                _listed(say("try_asking", event.locale), [f"- {text}" for text in event.suggestions]),
-                say("unverified", event.locale) if event.unverified else "",
-                _listed(say("sources_follow", event.locale), sources),
-                CUT_SHORT if event.cut_short or event.outcome == "error" else "",
-            ]
-            yield "".join(f"\n\n{part}" for part in parts if part) + "\n"
+            yield "".join(f"\n\n{paragraph}" for paragraph in _closing_paragraphs(event)) + "\n"
 
 
-def _listed(title: str, lines: list[str]) -> str:
-    return "\n".join([title, *lines]) if lines else ""
+def _closing_paragraphs(done: Done) -> Iterator[str]:
+    """What follows the answer in plain text."""
+    if done.retracted and done.text:
+        yield done.text
+    if done.related:
+        results = [f"- {_with_address(result.source)}\n  {result.text}" for result in done.related]
+        yield "\n".join([say("related", done.locale), *results])
+    if done.suggestions:
+        yield "\n".join([say("try_asking", done.locale), *(f"- {text}" for text in done.suggestions)])
+    if done.unverified:
+        yield say("unverified", done.locale)
+    if done.sources:
+        sources = [f"[{number}] {_with_address(source)}" for number, source in enumerate(done.sources, 1)]
+        yield "\n".join([say("sources_follow", done.locale), *sources])
+    if done.cut_short or done.outcome == "error":
+        yield CUT_SHORT
+
+
+def _with_address(source: Source) -> str:
+    return f"{source.label}: {urljoin(request.host_url, mounted(source.url))}"
 
 
 def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
@@ -132,12 +142,28 @@ def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
         elif isinstance(event, Text):
             line = {"type": "text", "text": event.text}
         elif isinstance(event, Sources):
-            line = {"type": "sources", "sources": [asdict(s) | {"url": mounted(s.url)} for s in event.sources]}
+            sources = [asdict(source) | {"url": mounted(source.url)} for source in event.sources]
+            line = {"type": "sources", "sources": sources}
         elif isinstance(event, Done):
-            shown = ("outcome", "language", "writer", "cut_short", "retracted", "suggestions")
-            line = {"type": "done", "id": question.id, "unverified": bool(event.unverified)}
-            line |= {key: getattr(event, key) for key in shown} | ({"text": event.text} if event.retracted else {})
-            line["related"] = [one.as_dict() | {"url": mounted(one.source.url)} for one in event.related]
+            line = _done_line(event, question)
         else:
             continue
         yield json.dumps(line, ensure_ascii=False) + "\n"
+
+
+def _done_line(done: Done, question: Question) -> dict[str, Any]:
+    line = {
+        "type": "done",
+        "id": question.id,
+        "unverified": bool(done.unverified),
+        "outcome": done.outcome,
+        "language": done.language,
+        "writer": done.writer,
+        "cut_short": done.cut_short,
+        "retracted": done.retracted,
+        "suggestions": done.suggestions,
+        "related": [result.as_dict() | {"url": mounted(result.source.url)} for result in done.related],
+    }
+    if done.retracted:
+        line["text"] = done.text
+    return line

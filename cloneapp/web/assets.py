@@ -14,13 +14,20 @@ from cloneapp.resources import packaged
 from cloneapp.settings import Settings
 from cloneapp.web.context import clone, corpus
 
+_HOUR = 3600
 _YEAR = 365 * 86_400
+_LONGEST_NAME_BYTES = 250  # file systems refuse more
+# The luminances at which the accent has a contrast of 4.5 with the backgrounds in site.css.
+_DARKEST_ON_DARK = 0.35
+_LIGHTEST_ON_LIGHT = 0.13
 
 
 def init_app(app: Flask) -> None:
+    """Adds the routes for files. Raises `SetupError` if the photo or the CV is missing."""
     settings: Settings = app.extensions["cloneapp"].settings
     for key in ("photo", "cv"):
-        if (name := getattr(settings, key)) and not _find(settings, name):
+        name = getattr(settings, key)
+        if name and not _find(settings, name):
             raise SetupError(
                 f"Bad setting {key}: {settings.site / 'static' / name} does not exist. Put the file there."
             )
@@ -33,7 +40,7 @@ def init_app(app: Flask) -> None:
 def asset(name: str) -> str:
     """The address of a static file, which changes with its content."""
     file = _find(clone().settings, name)
-    return url_for("static", name=name, v=file and _fingerprint(file, file.stat().st_mtime_ns))
+    return url_for("static", name=name, v=_version(file) if file else None)
 
 
 def static_text(name: str) -> str:
@@ -43,22 +50,31 @@ def static_text(name: str) -> str:
 
 
 def _find(settings: Settings, name: str) -> Path | None:
-    """A site's own file wins over the packaged one."""
-    if "\0" in name or len(name.encode()) > 250 or any(part.startswith(".") for part in name.split("/")):
+    """The site's own static file of that name, else the packaged one, else None. Hidden files are never found."""
+    is_hidden = any(part.startswith(".") for part in name.split("/"))
+    if is_hidden or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
         return None
-    paths = (safe_join(str(folder), name) for folder in (settings.site / "static", packaged("static")))
-    return next((Path(path) for path in paths if path and Path(path).is_file()), None)
+    for folder in (settings.site / "static", packaged("static")):
+        path = safe_join(str(folder), name)
+        if path and Path(path).is_file():
+            return Path(path)
+    return None
+
+
+def _version(file: Path) -> str:
+    return _fingerprint(file, file.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=256)
 def _fingerprint(file: Path, modified: int) -> str:
+    """A hash of the file's content. `modified` is only there so that an edit misses the cache."""
     return hashlib.sha256(file.read_bytes()).hexdigest()[:10]
 
 
 def _static(name: str) -> Response:
     file = _find(clone().settings, name) or abort(404)
-    is_current = request.args.get("v") == _fingerprint(file, file.stat().st_mtime_ns)
-    response = send_file(file, max_age=_YEAR if is_current else 3600)
+    is_current = request.args.get("v") == _version(file)
+    response = send_file(file, max_age=_YEAR if is_current else _HOUR)
     response.cache_control.immutable = is_current
     return response
 
@@ -74,12 +90,20 @@ def _readable(colour: str, *, on_dark: bool) -> str:
     hue, lightness, saturation = colorsys.rgb_to_hls(*(value / 255 for value in bytes.fromhex(colour[1:])))
     while True:
         channels = colorsys.hls_to_rgb(hue, lightness, saturation)
-        luminance = sum(weight * c**2.2 for weight, c in zip((0.2126, 0.7152, 0.0722), channels, strict=True))
-        if luminance >= 0.35 if on_dark else luminance <= 0.13:
+        luminance = _luminance(*channels)
+        is_readable = luminance >= _DARKEST_ON_DARK if on_dark else luminance <= _LIGHTEST_ON_LIGHT
+        if is_readable:
             return "#" + bytes(round(channel * 255) for channel in channels).hex()
-        lightness = min(1, max(0, lightness + (0.01 if on_dark else -0.01)))
+        lightness = min(1, lightness + 0.01) if on_dark else max(0, lightness - 0.01)
+
+
+def _luminance(red: float, green: float, blue: float) -> float:
+    return float(0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2)
 
 
 def _media(path: str) -> Response:
-    file = image_file(clone().settings.posts, path) if path in corpus().blog.images else None
-    return send_file(file or abort(404), max_age=3600)
+    """An image, only if a published post shows it."""
+    if path not in corpus().blog.images:
+        abort(404)
+    file = image_file(clone().settings.posts, path) or abort(404)
+    return send_file(file, max_age=_HOUR)

@@ -14,20 +14,22 @@ from cloneapp.web.security import visitor
 from cloneapp.web.tokens import PASS
 
 blueprint = Blueprint("botcheck", __name__, url_prefix="/check")
-_COST = 5_000
+_ITERATIONS = 5_000  # of PBKDF2, for each guess
 _CHALLENGE_SECONDS = 600
 
 
 def init_app(app: Flask) -> None:
-    if app.extensions["cloneapp"].settings.bot_check:
-        if not importlib.util.find_spec("altcha"):
-            raise SetupError("bot_check needs the botcheck extra. Install cloneapp[botcheck].")
-        app.register_blueprint(blueprint)
-        app.before_request(_ask_for_renewal)
+    """Adds the check's routes if `bot_check` is set. Raises `SetupError` if its extra is not installed."""
+    if not app.extensions["cloneapp"].settings.bot_check:
+        return
+    if not importlib.util.find_spec("altcha"):
+        raise SetupError("bot_check needs the botcheck extra. Install cloneapp[botcheck].")
+    app.register_blueprint(blueprint)
+    app.before_request(_ask_for_renewal)
 
 
 def may_spend() -> bool:
-    """Without a pass or the owner's token, a visitor still gets quotes."""
+    """Whether this request may call a model: it has a pass or the owner's token, or no check is asked for."""
     settings = clone().settings
     if not settings.bot_check:
         return True
@@ -38,7 +40,7 @@ def may_spend() -> bool:
 
 
 def _ask_for_renewal() -> None:
-    """The page answers a 401 by passing the check again and sending the same form."""
+    """Refuses a pass that has expired with a 401. check.js then earns another and sends the same form."""
     if request.endpoint in ("chat.ask", "fit.analyse") and is_htmx() and request.form.get("pass") and not may_spend():
         raise TurnedAway(401, say("error_other"))
 
@@ -49,11 +51,12 @@ def _key() -> bytes:
 
 @blueprint.get("")
 def challenge() -> Response:
+    """A new puzzle for the widget."""
     import altcha
 
     expires = int(time.time()) + _CHALLENGE_SECONDS
     response = jsonify(
-        altcha.create_challenge("PBKDF2/SHA-256", _COST, expires_at=expires, hmac_secret=_key()).to_dict()
+        altcha.create_challenge("PBKDF2/SHA-256", _ITERATIONS, expires_at=expires, hmac_secret=_key()).to_dict()
     )
     response.cache_control.no_store = True
     return response
@@ -61,6 +64,7 @@ def challenge() -> Response:
 
 @blueprint.post("")
 def grant() -> Response:
+    """Trades a solved puzzle for a pass. A wrong solution, or one that was used before, gets a 400."""
     import altcha
 
     solution = request.form.get("altcha", "")

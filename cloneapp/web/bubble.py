@@ -30,8 +30,10 @@ def questions_on_post(post: Document) -> dict[str, str]:
     passages = dict(questions_on(post, locale(), corpus()))
     labels: dict[str, str] = {}
     for question in questions_about(post, index(), locale()):
-        heading = passages[question].section.heading
-        labels[question] = say("ask_this_section", heading=heading) if labels else say("ask_this_post")
+        if not labels:  # the first is on the whole post
+            labels[question] = say("ask_this_post")
+        else:
+            labels[question] = say("ask_this_section", heading=passages[question].section.heading)
     return labels
 
 
@@ -52,7 +54,7 @@ def script() -> Response:
 
 @blueprint.get("/embed")
 def chat_in_any_locale() -> Redirect:
-    """The bubble asks for its page's language, which this site may not have."""
+    """Redirects to the chat in the language of the bubble's page or, if this site lacks it, the browser's."""
     wanted = request.args.get("locale", "")
     code = wanted if wanted in corpus().locales else locale()
     return redirect(url_for("pages.embed", locale=code, page=request.args.get("page")))

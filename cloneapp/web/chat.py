@@ -28,6 +28,7 @@ _THUMBS = {"up": 1, "down": -1}
 
 @blueprint.app_template_global()
 def feedback_token(question: Question) -> str:
+    """What lets a visitor rate this answer, and no other."""
     return FEEDBACK.sign(clone().settings, question.id)
 
 
@@ -49,26 +50,28 @@ def proofs_of(answer: str, sources: Sequence[Source], skip: int = 0) -> list[Pro
 
 @blueprint.app_template_global()
 def answer_html(turn: ShownTurn) -> Markup:
+    """An earlier turn's answer, with its citations as links."""
     return render(turn.answer, rules_for(turn))
 
 
 @blueprint.app_template_filter()
 def unlinked(markdown: str) -> Markup:
     """An answer with no links, for a site's own `chat/panel.html`."""
-    return render(without_citations(markdown), Rules(lambda _: None))
+    return render(without_citations(markdown), Rules())
 
 
 def asked() -> str:
-    """A clicked example or a retry comes as `preset`, beside whatever is being typed."""
+    """The question that was sent: that of a suggestion or of "Try again" if one was clicked, else the field's."""
     return typed("preset") or typed("question")
 
 
-def _page() -> str:
+def _page_template() -> str:
     return "pages/embed.html" if is_embedded() else "pages/about.html"
 
 
 @blueprint.post("/ask")
 def ask() -> Response:
+    """Streams the answer: as fragments to htmx, or else within a whole page."""
     text = asked()
     limit = MAX_OFFER_CHARS if "fit" in clone().settings.routes else MAX_QUESTION_CHARS
     if not text:
@@ -90,7 +93,7 @@ def ask() -> Response:
     reply = Reply(question, conversation, events)
     if is_htmx():
         return streams.streamed(reply.fragments(), "text/event-stream", events)
-    page = streams.page_chunks(_page(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
+    page = streams.page_chunks(_page_template(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
     return streams.streamed(page, "text/html", events)
 
 
@@ -101,8 +104,12 @@ def back_to_the_chat() -> Redirect:
 
 @blueprint.post("/feedback")
 def feedback() -> str | tuple[str, int]:
-    question_id = FEEDBACK.read(clone().settings, request.form.get("question", "")) or abort(400)
-    questions.rate(clone().store, question_id, _THUMBS.get(request.form.get("thumb", "")) or abort(400))
+    """Records a thumb, and thanks the visitor."""
+    question_id = FEEDBACK.read(clone().settings, request.form.get("question", ""))
+    rating = _THUMBS.get(request.form.get("thumb", ""))
+    if not question_id or not rating:
+        abort(400)
+    questions.rate(clone().store, question_id, rating)
     if is_htmx():
         return render_template("chat/rated.html")
     if "history" not in request.form:
@@ -115,7 +122,7 @@ def _page_again(**values: object) -> str:
     conversation = posted_conversation()
     if conversation.earlier:
         g.conversation = conversation.id
-    return render_template(_page(), history=conversation.signed(), earlier=conversation.earlier, **values)
+    return render_template(_page_template(), history=conversation.signed(), earlier=conversation.earlier, **values)
 
 
 @blueprint.errorhandler(HTTPException)

@@ -56,7 +56,7 @@ def form() -> str:
 def send() -> Redirect | tuple[str, int]:
     if faults := {field: fault for field in _LIMITS if (fault := _fault(field))}:
         return _page(faults=faults), 400
-    g.new_message = True
+    g.new_message = True  # the limit on messages counts only these
     if typed("leave_empty"):  # only a robot fills that in, and it gets the same thanks
         log.info("A message was dropped: its honeypot field was filled in.")
     else:
@@ -70,11 +70,14 @@ def send() -> Redirect | tuple[str, int]:
 
 
 def _typed_lead() -> leads.Lead:
+    """The form as a lead. The same message sent twice in a day has the same id, so it is saved once."""
     settings, now = clone().settings, time.time()
-    name, email, message = " ".join(typed("name").split()), typed("email"), typed("message")
-    about = "\0".join((day_key(now), name, email, message))
+    name = " ".join(typed("name").split())
+    email = typed("email")
+    message = typed("message")
+    identity = "\0".join((day_key(now), name, email, message))
     return leads.Lead(
-        id=settings.keyed(about).hex()[:24],
+        id=settings.keyed(identity).hex()[:24],
         at=now,
         name=name,
         email=email,
@@ -93,13 +96,16 @@ def _save(lead: leads.Lead) -> bool:
     return is_new
 
 
-def _fault(field: str) -> str:
+def _fault(field: str) -> str | None:
+    """What to tell the visitor about a field that is not acceptable."""
     text = typed(field)
     if not text:
         return say("contact_required")
     if len(text) > _LIMITS[field]:
         return say("too_long", limit=_LIMITS[field])
-    return say("contact_bad_email") if field == "email" and not _EMAIL.fullmatch(text) else ""
+    if field == "email" and not _EMAIL.fullmatch(text):
+        return say("contact_bad_email")
+    return None
 
 
 @blueprint.errorhandler(HTTPException)

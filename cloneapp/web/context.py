@@ -30,6 +30,7 @@ def clone() -> Clone:
 
 
 def index() -> Index:
+    """The site's search index. It stays the same for the whole request, even if a file changes meanwhile."""
     if "index" not in g:
         g.index = clone().serving_index()
     found: Index = g.index
@@ -43,13 +44,23 @@ def corpus() -> Corpus:
 def locale() -> str:
     """The path's locale, even on a page that does not exist; else the browser's."""
     if "locale" not in g:
-        first, offered = request.path.split("/")[1], corpus().written_locales
-        wanted = (tag.lower().partition("-")[0] for tag, quality in request.accept_languages if quality)
-        g.locale = first if first in corpus().locales else next((c for c in wanted if c in offered), offered[0])
+        first_part = request.path.split("/")[1]
+        g.locale = first_part if first_part in corpus().locales else _browsers_locale()
     return str(g.locale)
 
 
+def _browsers_locale() -> str:
+    """The browser's first language that the owner writes in, else the site's first."""
+    offered = corpus().written_locales
+    for tag, quality in request.accept_languages:
+        language = tag.lower().partition("-")[0]
+        if quality and language in offered:
+            return language
+    return offered[0]
+
+
 def say(key: str, in_locale: str = "", /, **values: object) -> str:
+    """An interface string, in the given locale or the page's."""
     return corpus().say(in_locale or locale(), key, **values)
 
 
@@ -65,6 +76,7 @@ def is_htmx() -> bool:
 
 
 def is_embedded() -> bool:
+    """Whether the page is the chat alone, in a frame on another site."""
     return request.endpoint == "pages.embed" or (request.blueprint == "chat" and "embed" in request.args)
 
 
@@ -74,14 +86,19 @@ def tidy(text: str) -> str:
 
 
 def typed(field: str) -> str:
+    """A field of the posted form, tidied."""
     return tidy(request.form.get(field, ""))
 
 
 def _take_locale(_: str | None, values: dict[str, Any] | None) -> None:
-    if values and "locale" in values and values.pop("locale") not in corpus().locales:
-        abort(404)
+    """Keeps the locale from the views, which call `locale()`. An unknown one is a 404."""
+    if values and "locale" in values:
+        code = values.pop("locale")
+        if code not in corpus().locales:
+            abort(404)
 
 
 def _add_locale(endpoint: str, values: dict[str, Any]) -> None:
+    """Lets `url_for` keep the page's locale."""
     if "locale" not in values and current_app.url_map.is_endpoint_expecting(endpoint, "locale"):
         values["locale"] = locale()

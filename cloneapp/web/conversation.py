@@ -88,7 +88,10 @@ def sign_unfinished(question: Question, text: str) -> str:
 def posted_conversation(asked: str = "") -> Conversation:
     """The conversation that came with the form, or a new one. A stopped turn joins it, unless it is `asked` again."""
     settings = clone().settings
-    conversation_id, turns, *shown = HISTORY.read(settings, request.form.get("history", "")) or (new_id(), [])
+    signed = HISTORY.read(settings, request.form.get("history", ""))
+    if not signed:
+        return Conversation()
+    conversation_id, turns, *shown = signed
     history = [Turn(*turn) for turn in turns]
     if stopped := UNFINISHED.read(settings, request.form.get("unfinished", "")):
         belongs_to, question, answer = stopped

@@ -44,10 +44,10 @@ def page_metadata(document: Document | None = None) -> Metadata | None:
     if document:
         url = document.url if _is_copy(document) else absolute(request.script_root + own_path(document))
         title = document.title or say("answers")
-        return Metadata(title, _description(document.excerpt or title), url, "article", document.date)
+        return Metadata(title, _description(document.excerpt or title), url, kind="article", date=document.date)
     if request.endpoint == "pages.about":
         about = site.tagline(locale()) or site.persona(locale()).document.excerpt or say("greeting")
-        return Metadata(name, _description(about), absolute(url_for("pages.about")), "profile")
+        return Metadata(name, _description(about), absolute(url_for("pages.about")), kind="profile")
     if request.endpoint in _STRINGS:
         title, description = _STRINGS[request.endpoint]
         page = request.args.get("page", 1, type=int) if request.endpoint == "pages.posts" else 1

@@ -18,18 +18,26 @@ from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.web.context import corpus, locale
 
 _Addresses = tuple[tuple[str, str], ...]  # each target as written, and where it leads
+# The target of `[text](target)`, `[text](<target>)` or `[name]: target`.
 _TARGET = re.compile(r"(?:\]\( *+|\]: ++)(?:<([^<>\n]{1,500}+)>|((?:[^\s()<>]|\([^\s()]{0,100}+\)){1,500}+))")
 _COMPLETE = ("http://", "https://", "mailto:", "tel:", "#")
+_MARKDOWN_ENDINGS = (".md", ".mdx", ".markdown", ".qmd", ".rmd")
 
 
 def document_html(document: Document) -> Markup:
     """The document's body, with its links and images leading where they do from our pages."""
-    site, root = corpus(), request.script_root
-    file = site.blog.read.get(document.path) if document.kind == "post" else None
-    images = tuple((source, f"/media/{quote(path)}") for source, path in (file.images if file else ()))
+    site = corpus()
     found = offload(lambda: _links(document, site))
     links = tuple((target, among_pages_of(locale(), address, site)) for target, address in found)
-    return _rendered(document.body, links, images, root)
+    return _rendered(document.body, links, _images(document, site), request.script_root)
+
+
+def _images(document: Document, site: Corpus) -> _Addresses:
+    """Where we serve each image that a post keeps among its files."""
+    file = site.blog.read.get(document.path)
+    if document.kind != "post" or not file:
+        return ()
+    return tuple((source, f"/media/{quote(path)}") for source, path in file.images)
 
 
 @lru_cache(maxsize=1)
@@ -38,29 +46,39 @@ def _finder(blog: Blog) -> PostFinder:
 
 
 def _links(document: Document, site: Corpus) -> _Addresses:
+    """Where each of the document's links with no host leads, if that is known."""
     targets = {found[1] or found[2] for found in _TARGET.finditer(document.body)}
-    partial = sorted(target for target in targets if not target.startswith(_COMPLETE))
-    return tuple((target, _address(target, document, site)) for target in partial)
+    links = []
+    for target in sorted(targets):
+        if not target.startswith(_COMPLETE) and (address := _address(target, document, site)):
+            links.append((target, address))
+    return tuple(links)
 
 
-def _address(target: str, document: Document, site: Corpus) -> str:
-    """Where a link with no host leads. Empty if it leads nowhere that we know of."""
+def _address(target: str, document: Document, site: Corpus) -> str | None:
+    """Where a link with no host leads: to the owner's own site, to one of our pages, or nowhere that we know of."""
     path, _, fragment = target.partition("#")
     is_by_name = target.startswith(BY_NAME)
-    if not is_by_name and (":" in path or path.startswith(("//", "/\\"))):
-        return ""
-    is_file = is_by_name or path.lower().endswith((".md", ".mdx", ".markdown", ".qmd", ".rmd"))
+    may_leave_the_site = ":" in path or path.startswith(("//", "/\\"))
+    if may_leave_the_site and not is_by_name:
+        return None
+    is_file = is_by_name or path.lower().endswith(_MARKDOWN_ENDINGS)
     if "://" in document.url and not is_file:
         return urljoin(document.url, target)
     if _is_ours(path, site):
         return target
     post = document if path == BY_NAME else _finder(site.blog).find(target, document)
     if post:
-        anchor = quote(github_anchor(unquote(fragment))) if " " in unquote(fragment) else fragment
-        return f"{post.url}#{anchor}" if anchor else post.url
+        return f"{post.url}#{_anchor(fragment)}".removesuffix("#")
     if is_file or not path.startswith("/") or not site.settings.blog_url:
-        return ""
+        return None
     return urljoin(site.settings.blog_url.format(locale=document.locale), target)
+
+
+def _anchor(fragment: str) -> str:
+    """A link's fragment as an anchor. A wikilink gives the heading's own words."""
+    words = unquote(fragment)
+    return quote(github_anchor(words)) if " " in words else fragment
 
 
 def _is_ours(path: str, site: Corpus) -> bool:
@@ -79,7 +97,11 @@ def _rendered(body: str, links: _Addresses, images: _Addresses, root: str) -> Ma
         return source if source.startswith("/static/") else None
 
     def link(target: str) -> str | None:
-        address = target if target.startswith(_COMPLETE) else link_addresses.get(target, "")
-        return root + address if address.startswith("/") else address or image(target)
+        if target.startswith(_COMPLETE):
+            return target
+        address = link_addresses.get(target)
+        if not address:
+            return image(target)
+        return root + address if address.startswith("/") else address
 
-    return offload(lambda: render(with_anchors(body), Rules(link, image, is_page=True, cpu_seconds=0.8)))
+    return offload(lambda: render(with_anchors(body), Rules(link=link, image=image, is_page=True, cpu_seconds=0.8)))

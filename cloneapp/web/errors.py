@@ -12,7 +12,7 @@ from cloneapp.web.redirects import to_nearest_page
 
 
 class TurnedAway(HTTPException):
-    """Its description is for the visitor."""
+    """A refusal whose message is shown to the visitor as it is."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
@@ -26,14 +26,17 @@ def init_app(app: Flask) -> None:
 
 
 def respond(error: HTTPException, page: Callable[[str], str] | None = None) -> Response:
-    """`page` renders the form again around the message, so that nothing typed is lost."""
-    message, status = _describe(error), error.code or 500
+    """The response to an error. `page` renders the form again around the message, so that nothing typed is lost."""
+    message = _describe(error)
+    status = error.code or 500
+    is_body_unread = status == 413 and not isinstance(error, TurnedAway)
+    may_show_form = status != 403 and not is_body_unread
     if request.path.startswith("/api/"):
         response = jsonify(error=message)
     elif is_htmx():
         response = make_response(render_template("notice.html", notice=message))
         response.headers.update({"HX-Retarget": "#notice", "HX-Reswap": "innerHTML"})
-    elif page and status != 403 and (status != 413 or isinstance(error, TurnedAway)):
+    elif page and may_show_form:
         response = make_response(page(message))
     else:
         response = make_response(render_template("error.html", message=message, status=status))
@@ -50,7 +53,15 @@ def _describe(error: HTTPException) -> str:
     if isinstance(error, ServiceUnavailable):
         return say("busy")
     if error.code == 429:
-        seconds = g.retry_after
-        unit, size = ("seconds", 1) if seconds <= 90 else ("minutes", 60) if seconds <= 5400 else ("hours", 3600)
-        return say("too_fast", wait=say(unit, count=math.ceil(seconds / size)))
-    return say(f"error_{error.code}" if error.code in (403, 404, 413) else "error_other")
+        return say("too_fast", wait=_duration(g.retry_after))
+    if error.code in (403, 404, 413):
+        return say(f"error_{error.code}")
+    return say("error_other")
+
+
+def _duration(seconds: int) -> str:
+    if seconds <= 90:
+        return say("seconds", count=math.ceil(seconds))
+    if seconds <= 90 * 60:
+        return say("minutes", count=math.ceil(seconds / 60))
+    return say("hours", count=math.ceil(seconds / 3600))

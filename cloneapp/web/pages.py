@@ -1,5 +1,6 @@
 """The pages that visitors read."""
 
+import math
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
@@ -70,11 +71,13 @@ def embed() -> str:
 
 @blueprint.get("/<locale:locale>/posts")
 def posts() -> str:
-    page, everything = request.args.get("page", 1, type=int), corpus().posts(locale())
-    shown = everything[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
-    if page != 1 and (page < 1 or not shown):
+    page = request.args.get("page", 1, type=int)
+    all_posts = corpus().posts(locale())
+    last_page = max(1, math.ceil(len(all_posts) / _PAGE_SIZE))
+    if not 1 <= page <= last_page:
         abort(404)
-    return render_template("pages/posts.html", posts=shown, page=page, has_more=page * _PAGE_SIZE < len(everything))
+    shown = all_posts[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
+    return render_template("pages/posts.html", posts=shown, page=page, has_more=page < last_page)
 
 
 @blueprint.get("/<locale:locale>/posts/<slug>")
@@ -92,7 +95,8 @@ def post_in_any_locale(slug: str) -> Response:
 
 @blueprint.get("/<locale:locale>/answers")
 @blueprint.get("/<locale:locale>/opinions/<slug>")
-def note(slug: str = "") -> str | Response:
+def note(slug: str | None = None) -> str | Response:
+    """One of the owner's opinions or, with no slug, the page of their answers."""
     return _document_page(f"opinions/{slug}" if slug else "answers")
 
 
@@ -100,10 +104,10 @@ def _document_page(page: str) -> str | Response:
     """The document in the visitor's language; or, with no translation, as written, amid the visitor's interface."""
     site = corpus()
     document = document_at(page, locale(), site) or abort(404)
-    note = ""
+    written_in = ""
     if document.locale != locale():
         if translation := translations_of(document, site).get(locale()):
             return redirect(request.script_root + own_path(translation))
-        note = language_note(document.locale, locale(), site)
+        written_in = language_note(document.locale, locale(), site)
     title = document.title or say("answers")
-    return render_template("pages/document.html", document=document, title=title, language_note=note)
+    return render_template("pages/document.html", document=document, title=title, language_note=written_in)

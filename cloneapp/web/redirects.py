@@ -11,7 +11,7 @@ from cloneapp.web.context import corpus, locale
 
 
 def to_nearest_page() -> Response | None:
-    """For a path that was not found: a redirect if it only has an ending, a region or no locale."""
+    """A redirect for a path such as `/en/about/`, `/en-GB/about` or `/about`. None for any other that was not found."""
     if request.method not in ("GET", "HEAD"):
         return None
     path = without_ending(request.path)

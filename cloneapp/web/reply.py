@@ -21,9 +21,9 @@ _FOLLOWED_AT_ONCE = ("guard", "intent", "answer", "review")  # so the next updat
 
 
 def rules_for(answer: Text | Done | ShownTurn) -> Rules:
-    """Lets an answer link its sources, and the addresses that the review allowed."""
+    """The rules that let an answer link its sources, and the addresses that the review allowed."""
     citations = {number: (mounted(source.url), source.label) for number, source in enumerate(answer.sources, 1)}
-    return Rules(lambda target: mounted(target) if target in answer.links else None, citations=citations)
+    return Rules(link=lambda target: mounted(target) if target in answer.links else None, citations=citations)
 
 
 class Reply:
@@ -69,7 +69,7 @@ class Reply:
                 yield sse(html) if html else KEEP_ALIVE
 
     def blocks(self) -> Iterator[Markup]:
-        """Without JavaScript nothing can be taken back, so only finished blocks are sent."""
+        """The answer's HTML for a page without JavaScript: finished blocks only, since none can be taken back."""
         growing = GrowingText()
         yield FLUSH
         for event in self._events:
@@ -80,7 +80,8 @@ class Reply:
                 yield growing.take_finished(rules_for(event)) + FLUSH
             elif isinstance(event, Done):
                 self.done = event
-                yield Markup() if event.retracted else growing.take_finished(rules_for(event), all_of_it=True)
+                if not event.retracted:
+                    yield growing.take_finished(rules_for(event), all_of_it=True)
             else:
                 yield FLUSH
 
@@ -119,8 +120,10 @@ class _Updates:
         html = self._answer(rules_for(event)) + self._new_sources(event.sources)
         if html and event.outcome in ("answer", "deflect"):
             html += self._unfinished()
-        rest = _REST_PER_RENDER * (time.monotonic() - started)
-        self._due_at = started + (max(rest, _RENDER_SECONDS) if html else rest)
+        pause = _REST_PER_RENDER * (time.monotonic() - started)
+        if html:
+            pause = max(pause, _RENDER_SECONDS)
+        self._due_at = started + pause
         return html
 
     def _answer(self, rules: Rules) -> str:

@@ -15,12 +15,14 @@ _POLICY = "default-src 'self'; script-src 'self'; object-src 'none'; base-uri 'n
 
 
 def init_app(app: Flask) -> None:
-    app.before_request(_admit)
+    app.before_request(_time_out_idle_client)
+    app.before_request(_notice_proxy)
+    app.before_request(_refuse_bad_post)
     app.after_request(_add_headers)
 
 
 def visitor() -> str:
-    """An HMAC of the address. One IPv6 customer holds a whole /64."""
+    """Who is asking, as an HMAC of their address. An IPv6 address counts as its /64, which one customer holds."""
     written = request.remote_addr or ""
     try:
         address = ipaddress.ip_address(written)
@@ -31,20 +33,29 @@ def visitor() -> str:
     return clone().settings.keyed(f"visitor:{written}").hex()[:24]
 
 
-def _admit() -> None:
+def _time_out_idle_client() -> None:
     if connection := request.environ.get("gunicorn.socket"):
         connection.settimeout(_CLIENT_SECONDS)  # else a client that stops sending or reading stays for ever
+
+
+def _notice_proxy() -> None:
     if "X-Forwarded-For" in request.headers and not clone().settings.trusted_proxies:
         _warn_about_proxy()
-    if request.method == "POST":
-        if _is_foreign():
-            abort(403)
-        # A chunked body is cut at the limit without a word, and would be read as whole.
-        if len(request.get_data()) == request.max_content_length:
-            abort(413)
+
+
+def _refuse_bad_post() -> None:
+    """Refuses a form from another site, and a body past the limit."""
+    if request.method != "POST":
+        return
+    if _is_foreign():
+        abort(403)
+    # A chunked body is cut at the limit without a word, and would be read as whole.
+    if len(request.get_data()) == request.max_content_length:
+        abort(413)
 
 
 def _is_foreign() -> bool:
+    """Whether a page of another origin sent the request."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("Origin")
@@ -59,7 +70,8 @@ def _warn_about_proxy() -> None:
 
 def _add_headers(response: Response) -> Response:
     origins = clone().settings.embed_origins if is_embedded() else ()
-    response.headers["Content-Security-Policy"] = f"{_POLICY}; frame-ancestors " + (" ".join(origins) or "'none'")
+    ancestors = " ".join(origins) or "'none'"
+    response.headers["Content-Security-Policy"] = f"{_POLICY}; frame-ancestors {ancestors}"
     if not origins:
         response.headers["X-Frame-Options"] = "DENY"
     response.headers["X-Content-Type-Options"] = "nosniff"

@@ -19,6 +19,7 @@ _SUMMARY = ("What is this post about?", "Summarize this post", "Summarize", "Wha
 _DETAILS = ("Who wrote this post?", "When was it written?", "Why write this post?", "How does this post end?")
 _LIKE_THIS_POST = 0.89  # a cosine
 _SEARCHED_CHARS = 160  # of a question, since each of its pieces costs a vector
+_SEARCHED_UNSPACED_CHARS = 20  # fewer, since each character starts several pieces
 _UNSPACED_SIZES = (3, 4, 5)  # characters
 
 
@@ -49,7 +50,7 @@ def _pieces(text: str) -> Iterator[str]:
     for found in re.finditer(rf"\b(?=([^\W{UNSPACED}]+ [^\W{UNSPACED}]+))", text):
         yield found[1]
     for size in _UNSPACED_SIZES:
-        for found in re.finditer(rf"(?=([{UNSPACED}]{{{size}}}))", text[: _SEARCHED_CHARS // 8]):
+        for found in re.finditer(rf"(?=([{UNSPACED}]{{{size}}}))", text[:_SEARCHED_UNSPACED_CHARS]):
             yield found[1]
 
 
@@ -62,6 +63,6 @@ def _likeness(texts: Sequence[str], meant: Sequence[str], others: Sequence[str],
 
 
 def _is_a_job(piece: str, locale: str, index: Index) -> bool:
-    """The model takes the French "ce poste" for "this post", but recruiters' example questions use that word."""
+    """Whether the piece names a job, as the French "ce poste" does, which the model takes for "this post"."""
     subject = [term for term in wording.terms_of(piece, locale, index) if term.subject]
     return bool(words_in_examples("seeking", subject, index))
