@@ -17,12 +17,12 @@ from cloneapp.corpus import prose
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.synced import read_synced
 from cloneapp.settings import Settings, Source
-from cloneapp.sync.addresses import absolute, key_of
+from cloneapp.sync.addresses import absolute, page_key
 from cloneapp.sync.feeds import read_feed
 from cloneapp.sync.folder import SourceFolder, file_text
 from cloneapp.sync.page import kinds
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
-from cloneapp.sync.page.styles import read_sheet
+from cloneapp.sync.page.styles import read_style_sheet
 from cloneapp.sync.page.tree import one_line, parse, parse_fragment, text_of
 from cloneapp.sync.sitemaps import listed_addresses
 from tests.published import PROSE, page
@@ -54,7 +54,7 @@ def test_a_page_gives_its_own_details():
     head = """<meta property="article:tag" content="queues"><meta name="description" content="Why a queue.">
     <link rel="alternate" hreflang="fr" href="/fr/blog/billet/"><link rel="alternate" hreflang="en" href="/blog/post/">
     <link rel="alternate" hreflang="x-default" href="/choose/"><link rel="alternate" hreflang="de" href="/de/">"""
-    about = read(page("WIP: limits in Kanban", head=head, lang="en-GB")).about
+    about = read(page("WIP: limits in Kanban", head=head, lang="en-GB")).metadata
     assert (about.title, str(about.date), about.language) == ("WIP: limits in Kanban", "2024-03-04", "en")
     assert (about.tags, about.description) == (("queues",), "Why a queue.")
     assert about.translations == (f"{HOME}fr/blog/billet/",)
@@ -76,18 +76,18 @@ def test_the_title_is_neither_the_sites_name_nor_a_sections(title, headings, exp
         f"<title>{title}</title><body>{headings}{LONG}",
         site_names=frozenset({"Ada writes things", "Ada's long-running blog"}),
     )
-    assert post.about.title == expected
+    assert post.metadata.title == expected
 
 
 @pytest.mark.parametrize(("line", "date"), [("Posted on May 20, 2020", "2020-05-20"), ("I left in 2019.", "None")])
 def test_a_date_under_the_title_needs_no_markup(line, date):
-    assert str(read(f"<title>Go</title><h1>Go</h1><div>{line}</div>{LONG}").about.date) == date
+    assert str(read(f"<title>Go</title><h1>Go</h1><div>{line}</div>{LONG}").metadata.date) == date
 
 
 @pytest.mark.parametrize("declared", ["en", "english", ""])
 def test_the_text_overrules_a_themes_language(declared):
     german = "<p>Wir haben die Sendungsverfolgung auf eine Warteschlange umgestellt, weil sie zu langsam war.</p>" * 3
-    assert read(page("Titel", german, lang=declared)).about.language == "de"
+    assert read(page("Titel", german, lang=declared)).metadata.language == "de"
 
 
 def test_a_page_in_its_declared_encoding():
@@ -183,12 +183,12 @@ def test_what_is_hidden_locked_or_not_the_post_never_arrives(part):
 @pytest.mark.parametrize("part", ["<p hidden>My salary is low</p>", '<div class="encrypted">0a1b</div>'])
 def test_a_description_does_not_give_away_a_hidden_part(part):
     head = '<meta name="description" content="We moved. My salary is low…">'
-    assert read(page("Title", LONG + part, head=head)).about.description == ""
+    assert read(page("Title", LONG + part, head=head)).metadata.description == ""
 
 
 def test_a_linked_style_sheet_hides_too():
     markup = page("Title", f'{LONG}<p id="mine">SECRET</p>', head='<link rel="stylesheet" href="/site.css">')
-    sheets = {f"{HOME}site.css": read_sheet("#mine{display:none}")}
+    sheets = {f"{HOME}site.css": read_style_sheet("#mine{display:none}")}
     assert "SECRET" not in read(markup, linked_sheet=sheets.__getitem__).markdown
 
 
@@ -251,7 +251,7 @@ def test_other_lists_are_known_by_their_shape(entry, count):
 def test_an_about_or_projects_page_is_kept_as_a_page():
     links = '<ul><li><a href="/projects/a/">A parcel tracker</a></li></ul>'
     for post in (read(page("About"), f"{HOME}about/"), read(page("Projects", links, date=""), f"{HOME}projects/")):
-        assert post.is_page and post.about.date is None
+        assert post.is_page and post.metadata.date is None
     assert not read(page("Post")).is_page
 
 
@@ -268,7 +268,7 @@ def test_page_text_stays_text(text, title, wrapper):
     head = f'<meta name="description" content="{html.escape(title)}">'
     found = read(page(f"A {html.escape(title)} z", body, head=head))
     post = as_the_clone_reads(found)
-    assert (post.title, post.url, str(post.date)) == (found.about.title, ADDRESS, "2024-03-04")
+    assert (post.title, post.url, str(post.date)) == (found.metadata.title, ADDRESS, "2024-03-04")
     assert {section.anchor for section in post.sections} == {""}
     assert prose.own_sentences(post.body)[-1] == "After."
     shown = parse_fragment(MarkdownIt().enable(["table", "strikethrough"]).render(post.body))
@@ -325,7 +325,7 @@ DOCUMENTS = st.one_of(
 def test_any_feed_or_sitemap_is_read_or_refused(body):
     with suppress(SetupError):
         entries = read_feed(body, "feed", HOME).entries
-        assert all(entry.about.title == one_line(entry.about.title) for entry in entries)
+        assert all(entry.metadata.title == one_line(entry.metadata.title) for entry in entries)
     with suppress(SetupError), tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(body)
         assert all(listed_addresses(file.name))
@@ -336,7 +336,7 @@ def test_any_feed_or_sitemap_is_read_or_refused(body):
 )
 def test_any_address_gives_a_file_inside_the_folder(pieces):
     folder = SourceFolder(Settings.model_construct(site=Path("/site")), Source(source=HOME))
-    file = folder.file_of(key_of(absolute("".join(pieces), HOME)))
+    file = folder.post_file(page_key(absolute("".join(pieces), HOME)))
     assert file.resolve().parent == folder.path
     assert not file.name.startswith(".") and len(file.name.encode()) < 255
 
@@ -349,7 +349,7 @@ def test_neither_the_description_nor_the_text_keeps_a_trace_of_the_comments(desc
     body = '<p>Worth a read.</p><h1>Comments</h1><div class="comments">Grace Hopper I hated working at Globex.</div>'
     post = read(page("Title", body, head=f'<meta name="description" content="{description}">'))
     assert post.markdown == "Worth a read."
-    assert post.about.description == (description if is_kept else "")
+    assert post.metadata.description == (description if is_kept else "")
 
 
 @pytest.mark.parametrize(
@@ -357,4 +357,4 @@ def test_neither_the_description_nor_the_text_keeps_a_trace_of_the_comments(desc
     [("Ich habe heute den ganzen Tag an meinem neuen Fahrrad geschraubt.", "de"), ("Guten Morgen!", "en")],
 )
 def test_one_plain_sentence_overrules_the_themes_language(text, language):
-    assert read(page("Title", f"<p>{text}</p>", lang="en")).about.language == language
+    assert read(page("Title", f"<p>{text}</p>", lang="en")).metadata.language == language

@@ -63,7 +63,7 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
 
     from cloneapp.sync.fetching import open_client
     from cloneapp.sync.listing import open_source
-    from cloneapp.sync.run import Run
+    from cloneapp.sync.run import SourceSync
     from cloneapp.sync.sources import check_selector
 
     check_selector(source.selector)
@@ -74,7 +74,7 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Pages", total=None)
-            run = Run(settings, source, listing, options)
+            run = SourceSync(settings, source, listing, options)
             report = run.run(lambda done, total: bar.update(task, completed=done, total=total))
         _print_report(report, dry_run=options.dry_run)
         yield listing, report

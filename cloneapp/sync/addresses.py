@@ -11,10 +11,12 @@ import httpx
 from cloneapp.sync.limits import MAX_ADDRESS_CHARS
 
 _PAGE_ENDING = re.compile(r"(?:/index)?\.html?$|/index\.php$", re.I)
+_HOST = re.compile(r"[\w.-]+(?::\d{1,5})?")
 _TRACKING = re.compile(r"utm_\w+=|source=rss|ref=(?:rss|feed)", re.I)
 
 
 def is_web_address(text: str) -> bool:
+    """Whether the text starts like an HTTP or HTTPS address, rather than a path."""
     return text.lower().startswith(("http://", "https://"))
 
 
@@ -26,7 +28,7 @@ def absolute(written: str, base: str = "") -> str:
         path, _, query = url.raw_path.decode().partition("?")
     except (ValueError, httpx.InvalidURL):
         return ""
-    if url.scheme not in ("http", "https") or url.userinfo or not re.fullmatch(r"[\w.-]+(?::\d{1,5})?", host):
+    if url.scheme not in ("http", "https") or url.userinfo or not _HOST.fullmatch(host):
         return ""
     if ".." in re.split(r"[/\\]", unquote(path)):
         return ""
@@ -51,14 +53,15 @@ def segments_of(address: str) -> list[str]:
     return [segment for segment in path.lower().split("/") if segment]
 
 
-def key_of(address: str) -> str:
-    """What the spellings of one address share: `http://www.a.org/b/index.html` and `https://a.org/b` are one page."""
+def page_key(address: str) -> str:
+    """A key that all spellings of one page share, such as `http://www.a.org/b/index.html` and `https://a.org/b`."""
     path = _PAGE_ENDING.sub("", "/" + path_of(address)).rstrip("/")
     key = f"{_site_of(address)}{path}?{urlsplit(address).query}".removesuffix("?")
     return unicodedata.normalize("NFC", key)
 
 
 def is_same_site(address: str, other: str) -> bool:
+    """Whether both addresses have one host, with or without `www.`."""
     return _site_of(address) == _site_of(other)
 
 
@@ -85,18 +88,19 @@ class Scope:
         folder = re.sub(r"/[^/]*\.(?:html?|php|xml|gz|txt)$", "", urlsplit(address).path).rstrip("/")
         return cls(f"{urlsplit(address).scheme}://{host_of(address)}{folder}/")
 
-    def own(self, address: str) -> str:
+    def address_within(self, address: str) -> str:
         """The address with the root's scheme and host, or empty if it is not under the root."""
         if not address or not is_same_site(address, self.root):
             return ""
-        if not unquote(urlsplit(address).path + "/").startswith(unquote(urlsplit(self.root).path)):
+        parts, root = urlsplit(address), urlsplit(self.root)
+        if not unquote(parts.path + "/").startswith(unquote(root.path)):
             return ""
-        root = urlsplit(self.root)
-        return urlsplit(address)._replace(scheme=root.scheme, netloc=root.netloc).geturl()
+        return parts._replace(scheme=root.scheme, netloc=root.netloc).geturl()
 
     def relative(self, address: str) -> str:
         """What follows the root in one of its own addresses, still encoded."""
         return "/".join(address.split("/")[self.root.count("/") :])
 
     def is_home(self, address: str) -> bool:
-        return key_of(address) == key_of(self.root)
+        """Whether the address is the root, in any spelling."""
+        return page_key(address) == page_key(self.root)

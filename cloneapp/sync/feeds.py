@@ -25,16 +25,20 @@ _XML_FEED = re.compile(rb"<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]")
 
 @dataclass(frozen=True)
 class Entry:
+    """One post in a feed."""
+
     address: str
-    about: Metadata
+    metadata: Metadata
     content: str = ""  # the whole text as HTML; empty where the feed has only a summary
     modified: str = ""
 
 
 @dataclass(frozen=True)
 class Feed:
+    """A feed's entries, and what it says of the site at `home`."""
+
     home: str
-    about: Metadata
+    metadata: Metadata
     entries: tuple[Entry, ...]
 
 
@@ -65,20 +69,25 @@ class _JsonFeed(BaseModel):
 
 
 def is_feed(body: bytes) -> bool:
+    """Whether the file starts like a feed, rather than a page or a sitemap."""
     start = body[:4000].removeprefix(codecs.BOM_UTF8).lstrip()
-    return start.startswith(b"{") or (bool(_XML_FEED.search(start)) and b"<html" not in start.partition(b"<title")[0])
+    if start.startswith(b"{"):
+        return True
+    is_html = b"<html" in start.partition(b"<title")[0]
+    return bool(_XML_FEED.search(start)) and not is_html
 
 
 def read_feed(body: bytes, name: str, base: str) -> Feed:
     """The feed called `name`, whose relative links start from `base`. Raises SetupError."""
     body = body.removeprefix(codecs.BOM_UTF8).lstrip()
-    return _read_json(body, name, base) if body.startswith(b"{") else _read_xml(body, name, base)
+    if body.startswith(b"{"):
+        return _read_json(body, name, base)
+    return _read_xml(body, name, base)
 
 
 def _read_xml(body: bytes, name: str, base: str) -> Feed:
     try:
-        with suppress(ElementTree.ParseError):  # feedparser forgives what real feeds get wrong
-            next(ElementTree.iterparse(io.BytesIO(body), events=("start",)), None)
+        _refuse_entities(body)
         # Sanitizing would remove the attributes that mark an element as hidden, and keep its text.
         parsed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
     except DefusedXmlException:
@@ -87,22 +96,28 @@ def _read_xml(body: bytes, name: str, base: str) -> Feed:
         raise SetupError(f"The feed {name} cannot be read ({error}). Check it with a feed validator.") from None
     feed = parsed.feed
     home = absolute(feed["link"], base) if feed.get("link") else ""
-    about = Metadata(
-        title=_words(feed.get("title_detail")),
-        description=_words(feed.get("subtitle_detail")),
+    metadata = Metadata(
+        title=_plain_title(feed.get("title_detail")),
+        description=_plain_title(feed.get("subtitle_detail")),
         language=language_of(feed.get("language") or ""),
         author=one_line(feed.get("author_detail", {}).get("name")),
     )
-    return Feed(home, about, tuple(_xml_entry(item, about, base or home) for item in parsed.entries))
+    return Feed(home, metadata, tuple(_xml_entry(item, metadata, base or home) for item in parsed.entries))
+
+
+def _refuse_entities(body: bytes) -> None:
+    """Raise DefusedXmlException if entities are declared. Other faults pass, since feedparser forgives them."""
+    with suppress(ElementTree.ParseError):
+        next(ElementTree.iterparse(io.BytesIO(body), events=("start",)), None)
 
 
 def _xml_entry(item: Any, feed: Metadata, base: str) -> Entry:
     times = dict(item)  # feedparser warns when it is asked for one date and has the other
     parsed = times.get("published_parsed") or times.get("updated_parsed")
     in_utc = f"{parsed[0]:04}-{parsed[1]:02}-{parsed[2]:02}" if parsed else ""
-    about = Metadata(
-        title=_words(item.get("title_detail")),
-        date=_day(times.get("published") or times.get("updated") or "") or _day(in_utc),
+    metadata = Metadata(
+        title=_plain_title(item.get("title_detail")),
+        date=_parse_day(times.get("published") or times.get("updated") or "") or _parse_day(in_utc),
         language=feed.language,
         tags=tidy_tags([tag.get("term") or "" for tag in item.get("tags", ())]),
         author=one_line(item.get("author_detail", {}).get("name")) or feed.author,
@@ -111,7 +126,7 @@ def _xml_entry(item: Any, feed: Metadata, base: str) -> Entry:
     text = content.get("value", "")
     return Entry(
         address=absolute(item["link"], base) if item.get("link") else "",
-        about=about,
+        metadata=metadata,
         content=_as_html(text) if content.get("type") == "text/plain" else text,
         modified=times.get("updated", ""),
     )
@@ -126,28 +141,32 @@ def _read_json(body: bytes, name: str, base: str) -> Feed:
         raise SetupError(f"{name} is not a JSON Feed ({where or 'the file'}: {first['msg']}).") from None
     home = absolute(feed.home_page_url, base) if feed.home_page_url else ""
     author = next(iter(feed.authors or ()), feed.author or _JsonAuthor())
-    about = Metadata(
+    metadata = Metadata(
         title=one_line(feed.title),
         description=one_line(feed.description),
         language=language_of(feed.language or ""),
         author=one_line(author.name),
     )
-    return Feed(home, about, tuple(_json_entry(item, about, base or home) for item in feed.items))
+    return Feed(home, metadata, tuple(_json_entry(item, metadata, base or home) for item in feed.items))
 
 
 def _json_entry(item: _JsonItem, feed: Metadata, base: str) -> Entry:
-    about = Metadata(
+    metadata = Metadata(
         title=one_line(item.title)[:MAX_TITLE_CHARS],
-        date=_day(item.date_published or ""),
+        date=_parse_day(item.date_published or ""),
         language=language_of(item.language or "") or feed.language,
         tags=tidy_tags(item.tags or []),
         author=feed.author,
     )
-    address = absolute(item.url, base) if item.url else absolute(str(item.id))
-    return Entry(address, about, item.content_html or _as_html(item.content_text or ""), item.date_modified or "")
+    return Entry(
+        address=absolute(item.url, base) if item.url else absolute(str(item.id)),
+        metadata=metadata,
+        content=item.content_html or _as_html(item.content_text or ""),
+        modified=item.date_modified or "",
+    )
 
 
-def _day(written: str) -> datetime.date | None:
+def _parse_day(written: str) -> datetime.date | None:
     """The day in the author's own time zone, from an ISO or an e-mail date."""
     with suppress(ValueError):
         return datetime.date.fromisoformat(written[:10])
@@ -156,12 +175,12 @@ def _day(written: str) -> datetime.date | None:
     return None
 
 
-def _words(detail: Any) -> str:
+def _plain_title(detail: Any) -> str:
     """A title as plain text, whether the feed gives it as text or as HTML."""
     text = (detail or {}).get("value", "")
     if text and detail.get("type") != "text/plain":
         root = parse_fragment(text)
-        remove_unseen(root, ())
+        remove_unseen(root)
         remove_non_text(root)
         text = text_of(body_of(root))
     return one_line(text)[:MAX_TITLE_CHARS]

@@ -4,7 +4,9 @@ import email.utils
 import ipaddress
 import time
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass, field, replace
+from http import HTTPStatus
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
@@ -16,19 +18,21 @@ from cloneapp.sync import limits
 from cloneapp.sync.addresses import Scope, absolute, host_of
 
 _USER_AGENT = "cloneapp-sync (run by the site's owner)"
-_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+_PERMANENT_REDIRECTS = (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.PERMANENT_REDIRECT)
+_CONDITIONAL_HEADERS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
 class FetchFailed(Exception):
     """One address could not be read. The message says why, and follows the address in a report."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status = status  # None when no server answered
 
     @property
     def is_gone(self) -> bool:
-        return self.status in (404, 410)
+        """Whether the site says that there is no such page."""
+        return self.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
 class OtherHost(FetchFailed):
@@ -37,22 +41,30 @@ class OtherHost(FetchFailed):
 
 @dataclass(frozen=True)
 class Reply:
+    """What an address gave. `is_unchanged` comes with no body."""
+
     address: str  # after redirects
     body: bytes = b""
     is_unchanged: bool = False
-    conditions: dict[str, str] = field(default_factory=dict)  # to ask next time whether it has changed
-    is_diverted: bool = False  # one of the redirects was temporary
+    cache_headers: dict[str, str] = field(default_factory=dict)  # to ask next time whether it has changed
+    has_temporary_redirect: bool = False  # one of the redirects was temporary
     media_type: str = ""
     charset: str = ""
     robots: str = ""  # the X-Robots-Tag header
 
 
 class Fetcher(Protocol):
-    def get(self, address: str, *, max_bytes: int, conditions: dict[str, str] | None = None) -> Reply:
-        """Raises FetchFailed for this address alone, and SetupError when the run must stop."""
+    """Gets the content at a published address."""
+
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+        """Fetch the address. With an earlier reply's `cache_headers`, the reply may only say that it is unchanged.
+
+        Raises FetchFailed for this address alone, and SetupError when the run must stop.
+        """
 
 
 def read_file(path: Path, max_bytes: int) -> bytes:
+    """The file's bytes. Raises FetchFailed if it cannot be read, or is over `max_bytes`."""
     try:
         with path.open("rb") as file:
             body = file.read(max_bytes + 1)
@@ -64,6 +76,7 @@ def read_file(path: Path, max_bytes: int) -> bytes:
 
 
 def too_large(max_bytes: int) -> FetchFailed:
+    """The error for a page or file past its limit."""
     return FetchFailed(f"is over the limit of {max_bytes / 1e6:g} MB")
 
 
@@ -73,17 +86,17 @@ class FolderFetcher:
     def __init__(self, folder: Path, scope: Scope) -> None:
         self._folder, self._scope = folder.resolve(), scope
 
-    def get(self, address: str, *, max_bytes: int, conditions: dict[str, str] | None = None) -> Reply:
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
         path = self._file_at(address)
         status = path.stat()
         stamp = {"stamp": f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"}
-        if stamp == conditions:
-            return Reply(address, is_unchanged=True, conditions=stamp)
-        return Reply(address, read_file(path, max_bytes), conditions=stamp)
+        if stamp == cache_headers:
+            return Reply(address, is_unchanged=True, cache_headers=stamp)
+        return Reply(address, read_file(path, max_bytes), cache_headers=stamp)
 
     def _file_at(self, address: str) -> Path:
-        if not self._scope.own(address):
-            raise FetchFailed("is not in the folder", status=404)
+        if not self._scope.address_within(address):
+            raise FetchFailed("is not in the folder", status=HTTPStatus.NOT_FOUND)
         name = unquote(self._scope.relative(address).partition("?")[0]).strip("/")
         for candidate in (name, f"{name}/index.html", f"{name}.html", f"{name}/index.htm"):
             try:
@@ -92,7 +105,7 @@ class FolderFetcher:
                     return path
             except (OSError, ValueError, RuntimeError) as error:
                 raise FetchFailed(f"cannot be read ({error})") from None
-        raise FetchFailed("is not in the folder", status=404)
+        raise FetchFailed("is not in the folder", status=HTTPStatus.NOT_FOUND)
 
 
 class WebFetcher:
@@ -101,35 +114,36 @@ class WebFetcher:
     def __init__(self, client: httpx.Client, hosts: Collection[str]) -> None:
         self._client, self._hosts = client, hosts
 
-    def get(self, address: str, *, max_bytes: int, conditions: dict[str, str] | None = None) -> Reply:
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
         if host_of(address) not in self._hosts:
             raise OtherHost("is on a host that you did not name")
-        is_diverted = False
         try:
-            for _ in range(limits.MAX_REDIRECTS + 1):
-                response = self._send(address, conditions or {})
-                try:
-                    if not response.has_redirect_location:
-                        return replace(_reply(address, response, max_bytes, conditions or {}), is_diverted=is_diverted)
-                finally:
-                    response.close()
-                target = absolute(response.headers["location"], address)
-                if host_of(target) not in self._hosts:
-                    raise OtherHost(f"redirects to {target or 'an unusable address'}, on a host that you did not name")
-                address = target
-                is_diverted |= response.status_code not in (301, 308)
+            return self._follow_redirects(address, max_bytes, cache_headers or {})
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise FetchFailed(f"could not be fetched ({error or type(error).__name__})") from None
+
+    def _follow_redirects(self, address: str, max_bytes: int, cache_headers: dict[str, str]) -> Reply:
+        has_temporary_redirect = False
+        for _ in range(limits.MAX_REDIRECTS + 1):
+            with closing(self._send(address, cache_headers)) as response:
+                if not response.has_redirect_location:
+                    reply = _read_response(address, response, max_bytes, cache_headers)
+                    return replace(reply, has_temporary_redirect=has_temporary_redirect)
+            address = absolute(response.headers["location"], address)
+            if host_of(address) not in self._hosts:
+                raise OtherHost(f"redirects to {address or 'an unusable address'}, on a host that you did not name")
+            if response.status_code not in _PERMANENT_REDIRECTS:
+                has_temporary_redirect = True
         raise FetchFailed(f"redirects more than {limits.MAX_REDIRECTS} times")
 
-    def _send(self, address: str, conditions: dict[str, str]) -> httpx.Response:
+    def _send(self, address: str, cache_headers: dict[str, str]) -> httpx.Response:
         """The response, still unread, after waiting as long as the server asks."""
         pause = 0 if _is_loopback(address) else limits.PAUSE_SECONDS
         for _ in range(limits.MAX_TRIES):
             time.sleep(pause)
-            response = self._client.send(self._client.build_request("GET", address, headers=conditions), stream=True)
-            is_busy = response.status_code == 429 or (response.is_error and "retry-after" in response.headers)
-            if not is_busy:
+            request = self._client.build_request("GET", address, headers=cache_headers)
+            response = self._client.send(request, stream=True)
+            if not _asks_to_wait(response):
                 return response
             response.close()
             pause = _seconds_to_wait(response.headers.get("retry-after", ""))
@@ -144,24 +158,31 @@ class PreviewFetcher:
     def __init__(self, fetcher: Fetcher, *, served: Scope, published: Scope) -> None:
         self._fetcher, self._served, self._published = fetcher, served, published
 
-    def get(self, address: str, *, max_bytes: int, conditions: dict[str, str] | None = None) -> Reply:
-        if not self._published.own(address):
-            raise FetchFailed("is not under --url", status=404)
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+        if not self._published.address_within(address):
+            raise FetchFailed("is not under --url", status=HTTPStatus.NOT_FOUND)
         served = self._served.root + self._published.relative(address)
-        reply = self._fetcher.get(served, max_bytes=max_bytes, conditions=conditions)
-        if not self._served.own(reply.address):
+        reply = self._fetcher.get(served, max_bytes=max_bytes, cache_headers=cache_headers)
+        if not self._served.address_within(reply.address):
             return reply
         return replace(reply, address=self._published.root + self._served.relative(reply.address))
 
 
 def open_client() -> httpx.Client:
+    """An HTTP client that names itself, and follows no redirect on its own."""
     return httpx.Client(headers={"User-Agent": _USER_AGENT}, timeout=limits.REQUEST_SECONDS / 3)
 
 
-def _reply(address: str, response: httpx.Response, max_bytes: int, asked: dict[str, str]) -> Reply:
-    if response.status_code == 304 and asked:
-        return Reply(address, is_unchanged=True, conditions=asked)
-    if response.status_code != 200:
+def _asks_to_wait(response: httpx.Response) -> bool:
+    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        return True
+    return response.is_error and "retry-after" in response.headers
+
+
+def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_headers: dict[str, str]) -> Reply:
+    if response.status_code == HTTPStatus.NOT_MODIFIED and sent_headers:
+        return Reply(address, is_unchanged=True, cache_headers=sent_headers)
+    if response.status_code != HTTPStatus.OK:
         raise FetchFailed(f"answered {response.status_code}", status=response.status_code)
     deadline = time.monotonic() + limits.REQUEST_SECONDS
     body = bytearray()
@@ -171,16 +192,24 @@ def _reply(address: str, response: httpx.Response, max_bytes: int, asked: dict[s
             raise too_large(max_bytes)
         if time.monotonic() > deadline:
             raise FetchFailed(f"took over {limits.REQUEST_SECONDS} seconds")
-    headers = response.headers
-    conditions = {ask: headers.get(name) for name, ask in _CONDITIONS.items()}
     return Reply(
-        address,
-        bytes(body),
-        conditions={ask: value for ask, value in conditions.items() if value and value.isascii()},
-        media_type=headers.get("content-type", "").partition(";")[0].strip().lower(),
+        address=address,
+        body=bytes(body),
+        cache_headers=_cache_headers(response),
+        media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
         charset=response.charset_encoding or "",
-        robots=headers.get("x-robots-tag", ""),
+        robots=response.headers.get("x-robots-tag", ""),
     )
+
+
+def _cache_headers(response: httpx.Response) -> dict[str, str]:
+    """The headers with which to ask next time whether the page has changed."""
+    headers = {}
+    for response_header, request_header in _CONDITIONAL_HEADERS.items():
+        value = response.headers.get(response_header)
+        if value and value.isascii():
+            headers[request_header] = value
+    return headers
 
 
 def _seconds_to_wait(retry_after: str) -> float:
@@ -188,7 +217,9 @@ def _seconds_to_wait(retry_after: str) -> float:
     if retry_after.isdecimal():
         return float(retry_after)
     date = email.utils.parsedate_tz(retry_after)
-    return max(0, email.utils.mktime_tz(date) - time.time()) if date else limits.DEFAULT_RETRY_SECONDS
+    if not date:
+        return limits.DEFAULT_RETRY_SECONDS
+    return max(0, email.utils.mktime_tz(date) - time.time())
 
 
 def _is_loopback(address: str) -> bool:

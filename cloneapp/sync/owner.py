@@ -19,20 +19,22 @@ from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
 from cloneapp.sync.page.markdown import escape
 from cloneapp.sync.page.metadata import Metadata, read_metadata, structured_data
 from cloneapp.sync.page.titles import title_parts
-from cloneapp.sync.page.tree import meta, one_line, select, text_of
+from cloneapp.sync.page.tree import meta_contents, one_line, select, text_of
 from cloneapp.sync.report import Report
 from cloneapp.sync.sources import remember
 
 _NOT_A_NAME = re.compile(r"admin(?:istrator)?|author|root|unknown|user|john doe|.*(?:@|://).*|.{61,}", re.I)
-_TAGLINES = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
+_TAGLINE_SELECTOR = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
 _TAGLINE_CHARS = 160
 _INTRODUCTION_CHARS = 600
 _SHORTEST_PARAGRAPH_BYTES = 40
-_LEAST_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
+_MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
 
 
 @dataclass(frozen=True)
 class Owner:
+    """The details that `init --from` takes from a site. A text that was not found is empty."""
+
     source: Source
     home: str
     name: str
@@ -48,30 +50,52 @@ class Owner:
 
 def find_owner(settings: Settings, source: Source, listing: Listing, report: Report) -> Owner:
     """Read the owner from the home page, the feed and the posts that `report` tells of."""
-    home, root = listing.scope.root, listing.home_page()
-    remove_unseen(root, ())
-    page = read_metadata(root, home, home)
-    feed = listing.feed.about if listing.feed else Metadata()
-    names = [*_people(root), *meta(root, "author"), feed.author, _usual(report.authors), page.author]
+    home = listing.scope.root
+    root = listing.home_page()
+    remove_unseen(root)
+    page = read_metadata(root, address=home, base=home)
+    feed = listing.feed.metadata if listing.feed else Metadata()
     about_pages = _about_pages(SourceFolder(settings, source), home)
-    names += filter(_is_full_name, (header.text("title") for header, _ in about_pages))
-    names += [*meta(root, "og:site_name"), feed.title, page.title]
+    about_titles = [header.text("title") for header, _ in about_pages]
+    possible_names = [  # the surest first
+        *_structured_names(root),
+        *meta_contents(root, "author"),
+        feed.author,
+        _main_author(report.authors),
+        page.author,
+        *filter(_is_full_name, about_titles),
+        *meta_contents(root, "og:site_name"),
+        feed.title,
+        page.title,
+    ]
+    name = next((name for name in possible_names if name and not _NOT_A_NAME.fullmatch(name)), "")
     remove_non_text(root)
-    taglines = [*map(text_of, select(root, _TAGLINES)), page.description, feed.description]
-    taglines += [part for part in title_parts(root)[1:] if " " in part]
-    taglines = [line for line in taglines if not line.endswith(("…", "..."))]  # cut from the latest post
-    name = next((name for name in names if name and not _NOT_A_NAME.fullmatch(name)), "")
-    counted = report.languages.most_common()
-    languages = [code for code, count in counted if code and count >= _LEAST_LANGUAGE_SHARE * report.post_count]
-    default = languages[0] if languages else page.language or feed.language or settings.default_locale
+    languages = _main_languages(report) or [page.language or feed.language or settings.default_locale]
     return Owner(
         source=source,
         home=home,
         name=name,
-        tagline=prose.shorten(next((line for line in taglines if line not in ("", name)), ""), _TAGLINE_CHARS),
-        languages=tuple(languages or [default]),
-        introductions={header.text("lang") or default: _opening(body) for header, body in about_pages},
+        tagline=_tagline(root, descriptions=[page.description, feed.description], name=name),
+        languages=tuple(languages),
+        introductions={header.text("lang") or languages[0]: _opening(body) for header, body in about_pages},
     )
+
+
+def _tagline(root: HtmlElement, *, descriptions: list[str], name: str) -> str:
+    """The theme's own tagline, or else a description of the site, or else the rest of the home page's title."""
+    shown = [text_of(element) for element in select(root, _TAGLINE_SELECTOR)]
+    in_title = [part for part in title_parts(root)[1:] if " " in part]
+    for line in (*shown, *descriptions, *in_title):
+        is_cut_from_a_post = line.endswith(("…", "..."))
+        if line and line != name and not is_cut_from_a_post:
+            return prose.shorten(line, _TAGLINE_CHARS)
+    return ""
+
+
+def _main_languages(report: Report) -> list[str]:
+    """The languages of the posts, the commonest first."""
+    needed = _MIN_LANGUAGE_SHARE * report.post_count
+    return [code for code, count in report.languages.most_common() if code and count >= needed]
 
 
 def write_settings(settings: Settings, owner: Owner) -> None:
@@ -80,16 +104,17 @@ def write_settings(settings: Settings, owner: Owner) -> None:
     links[host_of(owner.home).removeprefix("www.")] = owner.home
     values = {"tagline": owner.tagline, "links": links, "embed_origins": [urljoin(owner.home, "/").rstrip("/")]}
     path = settings.content / "site.toml"
-    text, written = path.read_text(encoding="utf-8-sig"), read_toml(path)
+    text = path.read_text(encoding="utf-8-sig")
+    already_set = read_toml(path)
     for key, value in values.items():
         example = re.search(rf"^# {key} = .*\n", text, re.M)
-        if example and value and key not in written:
+        if example and value and key not in already_set:
             text = text.replace(example[0], tomlkit.dumps({key: value}), 1)
     path.write_text(text, encoding="utf-8")
     remember(settings, owner.source)
 
 
-def _people(root: HtmlElement) -> list[str]:
+def _structured_names(root: HtmlElement) -> list[str]:
     """The names that JSON-LD gives to a person, or to the site's author."""
     items = [*structured_data(root)]
     items += [item["author"] for item in items if isinstance(item.get("author"), dict)]
@@ -97,13 +122,14 @@ def _people(root: HtmlElement) -> list[str]:
     return [one_line(name) for name in people if isinstance(name, str)]
 
 
-def _usual(authors: Counter[str]) -> str:
+def _main_author(authors: Counter[str]) -> str:
     """Who signs over half of the posts, or empty."""
     return next((author for author, count in authors.items() if count > authors.total() / 2), "")
 
 
 def _about_pages(folder: SourceFolder, home: str) -> list[tuple[headers.Header, str]]:
-    files = (folder.file_of(key) for key, address in folder.held().items() if kinds.is_about(address, home))
+    """The header and Markdown of each synced about page."""
+    files = (folder.post_file(key) for key, address in folder.post_addresses().items() if kinds.is_about(address, home))
     return [headers.parse(headers.read_text(file)) for file in files]
 
 
@@ -124,6 +150,8 @@ def _opening(markdown: str) -> str:
         if block.kind is not Kind.PARAGRAPH or sum(map(len, paragraphs)) > _INTRODUCTION_CHARS:
             break
         words = escape(prose.plain(" ".join(lines[block.start : block.end])))
-        if len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES and prose.clean(f"{words}\n\n.") == f"{words}\n\n.":
+        in_a_document = f"{words}\n\n."
+        is_plain = prose.clean(in_a_document) == in_a_document
+        if is_plain and len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES:
             paragraphs.append(words)
     return "\n\n".join(paragraphs)

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.robotparser import RobotFileParser
@@ -28,7 +29,9 @@ _USUAL_NAMES = (
     "?sitemap=index",  # WordPress with plain permalinks
 )
 _ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
-_ABSENT = (401, 403, 404, 410)  # object stores answer 403 for a file that they lack
+_GZIP_START = b"\x1f\x8b"
+# Object stores answer 403 for a file that they lack.
+_ABSENT = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
 class BadSitemap(SetupError):
@@ -36,8 +39,8 @@ class BadSitemap(SetupError):
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
-    """One address in a sitemap."""
+class ListedPage:
+    """An address, with what its sitemap or feed says of it."""
 
     address: str
     modified: str = ""
@@ -65,14 +68,20 @@ def _listed_in_file(path: Path, depth: int) -> set[str]:
         raise BadSitemap(f"The sitemap {path} {error}.") from None
     addresses = {listed.address for kind, listed in entries if kind == "url"}
     for written in {listed.address for kind, listed in entries if kind == "sitemap"}:
-        parts = urlsplit(absolute(written, "https://localhost/")).path.split("/")
-        nearby = [path.parent.joinpath(*parts[start:]) for start in range(len(parts))]
-        addresses |= _listed_in_file(next(filter(Path.is_file, nearby), nearby[-1]), depth + 1)
+        addresses |= _listed_in_file(_file_near(path, written), depth + 1)
     return addresses
 
 
+def _file_near(index: Path, address: str) -> Path:
+    """The file that an index on disk means by an address: the longest end of its path that exists beside the index."""
+    parts = urlsplit(absolute(address, "https://localhost/")).path.split("/")
+    candidates = [index.parent.joinpath(*parts[start:]) for start in range(len(parts))]
+    return next(filter(Path.is_file, candidates), candidates[-1])
+
+
 def is_sitemap(body: bytes) -> bool:
-    return body.startswith(b"\x1f\x8b") or bool(_ROOT_ELEMENT.search(body))
+    """Whether the file is an XML sitemap or index, or is gzipped as only those are."""
+    return body.startswith(_GZIP_START) or bool(_ROOT_ELEMENT.search(body))
 
 
 class SitemapReader:
@@ -81,22 +90,26 @@ class SitemapReader:
     def __init__(self, fetcher: Fetcher, scope: Scope) -> None:
         self._fetcher, self._scope = fetcher, scope
         self._seen: set[str] = set()
-        self._count = 0
+        self._address_count = 0
 
-    def find(self) -> list[Listed] | None:
+    def find(self) -> list[ListedPage] | None:
         """What the site's sitemaps list, or None if it has none. Raises SetupError if one cannot be read."""
         host_root = urljoin(self._scope.root, "/")
         for root in dict.fromkeys((self._scope.root, host_root)):
-            named = self._named_in_robots(root)
-            found = [(address, body) for address in named if (body := self._probe(address)) and _is_list(body)]
-            if found:
-                return [listed for address, body in found for listed in self._read_body(address, body, depth=1)]
+            named = {address: self._fetch_if_present(address) for address in self._named_in_robots(root)}
+            sitemaps = {address: body for address, body in named.items() if is_sitemap(body) or _is_text_sitemap(body)}
+            if sitemaps:
+                pages = []
+                for address, body in sitemaps.items():
+                    pages += self._read_body(address, body, depth=1)
+                return pages
             for name in _USUAL_NAMES:
-                if is_sitemap(body := self._probe(root + name)):
+                body = self._fetch_if_present(root + name)
+                if is_sitemap(body):
                     return self._read_body(root + name, body, depth=1)
         return None
 
-    def read(self, address: str, depth: int = 1) -> list[Listed]:
+    def read(self, address: str, depth: int = 1) -> list[ListedPage]:
         """What the sitemap at `address` lists. Raises SetupError."""
         if address in self._seen:
             return []
@@ -107,7 +120,7 @@ class SitemapReader:
             raise BadSitemap(f"The sitemap {address} {error}.") from None
         return self._read_body(address, body, depth)
 
-    def _read_body(self, address: str, body: bytes, depth: int) -> list[Listed]:
+    def _read_body(self, address: str, body: bytes, depth: int) -> list[ListedPage]:
         self._seen.add(address)
         if len(self._seen) > limits.MAX_SITEMAPS:
             raise BadSitemap(f"The site has over {limits.MAX_SITEMAPS} sitemaps, which is the limit.")
@@ -118,17 +131,17 @@ class SitemapReader:
                 if target and kind == "sitemap":
                     found += self.read(self._on_our_host(target), depth + 1)
                 elif target:
-                    self._count += 1
-                    check_count(self._count)
+                    self._address_count += 1
+                    check_address_count(self._address_count)
                     translations = tuple(absolute(other, address) for other in written.translations)
-                    found.append(Listed(target, written.modified, translations))
+                    found.append(ListedPage(target, written.modified, translations))
         except FetchFailed as error:
             raise BadSitemap(f"The sitemap {address} {error}.") from None
         return found
 
     def _named_in_robots(self, root: str) -> list[str]:
         robots = RobotFileParser()
-        lines = self._probe(root + "robots.txt").decode("utf-8-sig", errors="replace").splitlines()
+        lines = self._fetch_if_present(root + "robots.txt").decode("utf-8-sig", errors="replace").splitlines()
         robots.parse(line for line in lines if line.lstrip().lower().startswith("sitemap"))
         named = filter(None, (absolute(written, root) for written in robots.site_maps() or ()))
         return list(dict.fromkeys(map(self._on_our_host, named)))[: limits.MAX_SITEMAPS]
@@ -138,7 +151,7 @@ class SitemapReader:
         ours = urlsplit(self._scope.root)
         return urlsplit(address)._replace(scheme=ours.scheme, netloc=ours.netloc).geturl()
 
-    def _probe(self, address: str) -> bytes:
+    def _fetch_if_present(self, address: str) -> bytes:
         """The file, or nothing if the site lacks it. Any other failure could hide a sitemap, so it stops the run."""
         try:
             return self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
@@ -148,7 +161,8 @@ class SitemapReader:
             raise BadSitemap(f"{address} {error}.") from None
 
 
-def check_count(count: int) -> None:
+def check_address_count(count: int) -> None:
+    """Raise BadSitemap if a source has more addresses than the limit."""
     if count > limits.MAX_ADDRESSES:
         raise BadSitemap(
             f"The source has over {limits.MAX_ADDRESSES:,} addresses, which is the limit. "
@@ -161,22 +175,23 @@ def _check_depth(name: str, depth: int) -> None:
         raise BadSitemap(f"The sitemap {name} is nested past the limit of {limits.MAX_SITEMAP_DEPTH} levels.")
 
 
-def _is_list(body: bytes) -> bool:
-    return is_sitemap(body) or body.startswith(b"http")
+def _is_text_sitemap(body: bytes) -> bool:
+    """Whether it is a plain list of addresses."""
+    return body.startswith(b"http")
 
 
-def _entries(body: bytes) -> Iterator[tuple[str, Listed]]:
+def _entries(body: bytes) -> Iterator[tuple[str, ListedPage]]:
     """Each `url` or `sitemap` entry, with its addresses as written. Raises FetchFailed for a bad file."""
     body = _unpacked(body).removeprefix(codecs.BOM_UTF8).lstrip()
-    if body.startswith(b"http"):
-        yield from (("url", Listed(line)) for line in body.decode(errors="replace").split())
+    if _is_text_sitemap(body):
+        yield from (("url", ListedPage(line)) for line in body.decode(errors="replace").split())
         return
     if not _ROOT_ELEMENT.search(body):
         raise FetchFailed("is not a sitemap: it has no <urlset>")
     try:
         for _, element in ElementTree.iterparse(io.BytesIO(body)):
             kind = element.tag.rpartition("}")[2]
-            if kind in ("url", "sitemap") and (listed := _listed(element)).address:
+            if kind in ("url", "sitemap") and (listed := _read_entry(element)).address:
                 yield kind, listed
                 element.clear()
     except DefusedXmlException:
@@ -185,9 +200,9 @@ def _entries(body: bytes) -> Iterator[tuple[str, Listed]]:
         raise FetchFailed(f"is not valid XML ({error})") from None
 
 
-def _listed(element: Element) -> Listed:
+def _read_entry(element: Element) -> ListedPage:
     links = (link for link in element.iterfind("{*}link") if link.get("hreflang", "x-default") != "x-default")
-    return Listed(
+    return ListedPage(
         address=element.findtext("{*}loc", "").strip(),
         modified=element.findtext("{*}lastmod", "").strip()[:40],
         translations=tuple(link.get("href", "") for link in links),
@@ -195,7 +210,7 @@ def _listed(element: Element) -> Listed:
 
 
 def _unpacked(body: bytes) -> bytes:
-    if not body.startswith(b"\x1f\x8b"):
+    if not body.startswith(_GZIP_START):
         return body
     try:
         with gzip.open(io.BytesIO(body)) as file:

@@ -9,7 +9,7 @@ from cloneapp import SetupError
 from cloneapp.settings import Settings, Source
 from cloneapp.sync.addresses import is_web_address
 from cloneapp.sync.folder import SourceFolder
-from cloneapp.sync.page.tree import compiled
+from cloneapp.sync.page.tree import compile_selector
 
 
 def source_from_arguments(settings: Settings, written: str, *, url: str | None, selector: str | None) -> Source:
@@ -19,19 +19,24 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
     if not is_web_address(written):
         path = Path(written).expanduser().absolute()  # not resolved: it may be a link to the current release
         written = str(path.relative_to(settings.site) if path.is_relative_to(settings.site) else path)
-    known = next((source for source in settings.sources if is_same(settings, source, Source(source=written))), None)
+    source = Source(source=written)
+    for known in settings.sources:
+        if _is_same_source(settings, known, source):
+            source = known
+            break
     given = {key: value for key, value in {"url": url, "selector": selector}.items() if value is not None}
-    return (known or Source(source=written)).model_copy(update=given)
+    return source.model_copy(update=given)
 
 
-def is_same(settings: Settings, source: Source, other: Source) -> bool:
+def _is_same_source(settings: Settings, source: Source, other: Source) -> bool:
     return SourceFolder(settings, source).path == SourceFolder(settings, other).path
 
 
 def check_selector(selector: str) -> None:
+    """Raise SetupError if a selector is given that is not CSS."""
     try:
         if selector:
-            compiled(selector)
+            compile_selector(selector)
     except SelectorError as error:
         raise SetupError(f'The selector {selector!r} is not CSS ({error}). Write it like "div.post".') from None
 
@@ -47,9 +52,10 @@ def remember(settings: Settings, source: Source) -> None:
         document.add(tomlkit.comment("What `cloneapp sync` reads. Keep every other setting above this line."))
     tables = document.setdefault("sources", tomlkit.aot())
     values = source.model_dump(exclude_defaults=True)
-    known = [index for index, table in enumerate(tables) if is_same(settings, source, Source(source=table["source"]))]
-    if known:
-        tables[known[0]] = values
+    for index, table in enumerate(tables):
+        if _is_same_source(settings, source, Source(source=table["source"])):
+            tables[index] = values
+            break
     else:
         tables.append(values)
     path.write_text(tomlkit.dumps(document), encoding="utf-8")

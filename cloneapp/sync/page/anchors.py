@@ -4,17 +4,16 @@ from lxml.html import HtmlElement
 
 from cloneapp.sync.page.tree import HEADINGS, drop, text_of
 
-ANCHOR = "data-cloneapp-anchor"
+ANCHOR = "data-cloneapp-anchor"  # the attribute in which a heading keeps its anchor
 
 
 def mark_anchors(root: HtmlElement) -> None:
     """Set `ANCHOR` on each heading, to its real anchor or to nothing, and remove its permalink sign."""
-    first_with: dict[str, HtmlElement] = {}
+    first_with_name: dict[str, HtmlElement] = {}
     for element in [*root.xpath("//*[@id]"), *root.xpath("//a[@name]")]:
-        first_with.setdefault(_name_of(element), element)
+        first_with_name.setdefault(_name_of(element), element)
     for heading in list(root.iter(*HEADINGS)):
-        named = (element for element in _bearers(heading) if first_with.get(_name_of(element)) is element)
-        heading.set(ANCHOR, next(filter(None, map(_name_of, named)), ""))
+        heading.set(ANCHOR, _anchor_of(heading, first_with_name))
         for link in list(heading.iter("a")):
             if not any(letter.isalnum() for letter in text_of(link)):
                 drop([link])
@@ -22,16 +21,25 @@ def mark_anchors(root: HtmlElement) -> None:
                 link.drop_tag()
 
 
+def _anchor_of(heading: HtmlElement, first_with_name: dict[str, HtmlElement]) -> str:
+    """The name that scrolls to the heading, or empty. Where a name is repeated, a browser goes to its first use."""
+    for element in _possible_targets(heading):
+        name = _name_of(element)
+        if name and first_with_name.get(name) is element:
+            return name
+    return ""
+
+
 def _name_of(element: HtmlElement) -> str:
     return element.get("id") or (element.get("name", "") if element.tag == "a" else "")
 
 
-def _bearers(heading: HtmlElement) -> list[HtmlElement]:
+def _possible_targets(heading: HtmlElement) -> list[HtmlElement]:
     """Where generators put the id: on the heading, inside it, just before it, or on the section that it opens."""
-    bearers = [heading, *heading.iter("a", "span", "div")]
+    targets = [heading, *heading.iter("a", "span", "div")]
     before, parent = heading.getprevious(), heading.getparent()
     if before is not None and not text_of(before) and not (before.tail or "").strip():
-        bearers += before.iter("a", "span")
+        targets += before.iter("a", "span")
     if before is None and parent is not None and parent.tag in ("section", "div", "a"):
-        bearers.append(parent)
-    return bearers
+        targets.append(parent)
+    return targets

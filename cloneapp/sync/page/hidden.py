@@ -29,18 +29,19 @@ _OVERLAP_CHARS = 16
 
 
 @dataclass(frozen=True)
-class Removed:
+class UnseenParts:
     """What was taken out of a page."""
 
     texts: tuple[str, ...]
     has_lock: bool
 
-    def shows_in(self, summary: str) -> bool:
+    def may_show_in(self, summary: str) -> bool:
         """Whether a summary may repeat some of it. Generators cut summaries from the source, hidden parts and all."""
+        if self.has_lock:
+            return True
         summary = _letters(summary)
         texts = filter(None, map(_letters, self.texts))
-        overlaps = (text[:_OVERLAP_CHARS] in summary or summary[:_OVERLAP_CHARS] in text for text in texts)
-        return self.has_lock or any(overlaps)
+        return any(text[:_OVERLAP_CHARS] in summary or summary[:_OVERLAP_CHARS] in text for text in texts)
 
 
 def runs_into(summary: str, texts: Iterable[str]) -> bool:
@@ -50,15 +51,16 @@ def runs_into(summary: str, texts: Iterable[str]) -> bool:
     return any(len(opening) == _OVERLAP_CHARS and opening in summary for opening in openings)
 
 
-def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement]) -> Removed:
+def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement] = ()) -> UnseenParts:
     """Take the hidden and locked elements out of the body."""
     elements = list(body_of(root).iterdescendants())
     locked = [element for element in elements if _is_locked(element)]
     locked += root.xpath("//form[.//input[@type='password']][not(.//h1)]")
     hidden = [*hidden_by_style, *filter(_is_hidden, elements)]
     texts = (text_of(element) for element in hidden if not is_inside(element, "nav", "header", "footer"))
-    has_lock = any(not is_inside(element, "nav", "aside", "footer") for element in locked)  # those are for signing in
-    removed = Removed(tuple(text for text in texts if len(text) > 3), has_lock=has_lock)
+    # A password form beside the text is for signing in, and locks nothing.
+    has_lock = any(not is_inside(element, "nav", "aside", "footer") for element in locked)
+    removed = UnseenParts(tuple(text for text in texts if len(text) > 3), has_lock=has_lock)
     drop([*locked, *hidden])
     return removed
 

@@ -28,48 +28,53 @@ _LEGAL = re.compile(
 )
 
 
-def is_list_address(address: str, root: str) -> bool:
-    """Whether the address alone shows a tag, archive, search or further page of the site at `root`."""
-    path = "/".join(_segments_under(address, root))
+def is_list_address(address: str, home: str) -> bool:
+    """Whether the address alone shows a tag, archive, search or further page of the site at `home`."""
+    path = "/".join(_segments_under(address, home))
     parameters = parse_qs(urlsplit(address).query).keys()
-    return not (path or parameters) or bool(_LIST_PATH.fullmatch(path) or parameters & _LIST_PARAMETERS)
+    if not path and not parameters:  # the home page
+        return True
+    return bool(_LIST_PATH.fullmatch(path) or parameters & _LIST_PARAMETERS)
 
 
-def is_home(address: str, root: str) -> bool:
+def is_home(address: str, home: str) -> bool:
     """Whether it is the site's home page, in any language."""
-    path = "".join(f"{segment}/" for segment in _segments_under(address, root))
+    path = "".join(f"{segment}/" for segment in _segments_under(address, home))
     return not urlsplit(address).query and bool(re.fullmatch(_LANGUAGE, path))
 
 
-def is_about(address: str, root: str) -> bool:
-    return bool(ABOUT.fullmatch(_page_name(address, root)))
+def is_about(address: str, home: str) -> bool:
+    """Whether it is the site's about page."""
+    return bool(ABOUT.fullmatch(_page_name(address, home)))
 
 
-def is_owner_page(address: str, root: str) -> bool:
-    """An about or projects page, which is kept even when it is mostly links."""
-    return is_about(address, root) or bool(_WORK.fullmatch(_page_name(address, root)))
+def is_owner_page(address: str, home: str) -> bool:
+    """Whether it is an about or projects page, which is kept even when it is mostly links."""
+    return is_about(address, home) or bool(_WORK.fullmatch(_page_name(address, home)))
 
 
-def is_legal_page(address: str, root: str) -> bool:
-    return bool(_LEGAL.fullmatch(_page_name(address, root)))
+def is_legal_page(address: str, home: str) -> bool:
+    """Whether it is a privacy, terms or imprint page."""
+    return bool(_LEGAL.fullmatch(_page_name(address, home)))
 
 
-def is_top_level(address: str, root: str) -> bool:
-    return bool(_page_name(address, root))
+def is_top_level(address: str, home: str) -> bool:
+    """Whether the page is right under the home page, a language or `pages/`."""
+    return bool(_page_name(address, home))
 
 
-def _page_name(address: str, root: str) -> str:
+def _page_name(address: str, home: str) -> str:
     """The last part of a path such as `about`, `fr/about` or `pages/about`. Empty for a deeper one."""
-    found = re.fullmatch(rf"{_LANGUAGE}(?:pages?/)?([^/]+)", "/".join(_segments_under(address, root)))
+    found = re.fullmatch(rf"{_LANGUAGE}(?:pages?/)?([^/]+)", "/".join(_segments_under(address, home)))
     return found[1] if found else ""
 
 
-def _segments_under(address: str, root: str) -> list[str]:
-    segments, above = segments_of(address), segments_of(root)
+def _segments_under(address: str, home: str) -> list[str]:
+    segments, above = segments_of(address), segments_of(home)
     return segments[len(above) :] if segments[: len(above)] == above else segments
 
 
 def says_it_is_a_list(root: HtmlElement) -> bool:
-    """WordPress and Ghost say so in the body's class."""
+    """Whether the body's classes mark the page as a list, as those of WordPress and Ghost do."""
     classes = set(classes_of(body_of(root)))
     return bool(classes & _LIST_BODY_CLASSES) or {"blog", "hfeed"} <= classes

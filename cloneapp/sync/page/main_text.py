@@ -7,7 +7,7 @@ from lxml import html
 from lxml.html import HtmlElement
 
 from cloneapp.sync.page.anchors import ANCHOR
-from cloneapp.sync.page.guessing import guess_main_text
+from cloneapp.sync.page.guesses import guess_main_text
 from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, is_last_in, select, text_of
 
 # What themes and microformats call the body of a post, the surest first.
@@ -48,25 +48,24 @@ def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> list[str]:
     return texts
 
 
-def find_main(root: HtmlElement) -> HtmlElement | None:
+def find_main_text(root: HtmlElement) -> HtmlElement | None:
     """The element that the theme names as the text, or else the one that holds what trafilatura takes for it."""
     for selector in _CONTENT_SELECTORS:
-        matches = select(root, selector)
-        named = [element for element in matches if not any(above in matches for above in element.iterancestors())]
+        named = _outermost(select(root, selector))
         sizes = [len(text_of(element)) for element in named]
         if sum(sizes) and max(sizes) >= _MOST_OF_THE_TEXT * sum(sizes):
             return named[sizes.index(max(sizes))]
     text = guess_main_text(root)
-    return _holder_of(text, body_of(root)) if text else None
+    return _smallest_holder(text, body_of(root)) if text else None
 
 
-def gather(elements: list[HtmlElement]) -> HtmlElement:
+def copy_into_one(elements: list[HtmlElement]) -> HtmlElement:
     """One element with a copy of each of these, for a selector that matches several."""
     together = html.Element("div")
-    for element in elements:
-        if not any(above in elements for above in element.iterancestors()):
-            together.append(copy.deepcopy(element))
-            together[-1].tail = "\n"
+    for element in _outermost(elements):
+        duplicate = copy.deepcopy(element)
+        duplicate.tail = "\n"
+        together.append(duplicate)
     return together
 
 
@@ -81,23 +80,28 @@ def trim_ends(main: HtmlElement) -> None:
         drop([header])
 
 
-def _holder_of(text: str, element: HtmlElement) -> HtmlElement:
+def _outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
+    """Those that are not inside another of them."""
+    return [element for element in elements if not any(above in elements for above in element.iterancestors())]
+
+
+def _smallest_holder(text: str, element: HtmlElement) -> HtmlElement:
     """Go down through wrappers while one holds most of the text, and leaves no paragraph of it behind."""
 
-    def amount(part: HtmlElement) -> int:
+    def matching_chars(part: HtmlElement) -> int:
         pieces = ("".join(piece.split()) for piece in part.itertext())
         return sum(len(piece) for piece in pieces if len(piece) > 3 and piece[:60] in text)
 
     def has_prose(part: HtmlElement) -> bool:
-        return any(amount(block) for block in part.iter(*_PROSE))
+        return any(matching_chars(block) for block in part.iter(*_PROSE))
 
     while children := [child for child in element if child.tag in _WRAPPERS]:
-        largest = max(children, key=amount)
-        if amount(largest) < _MOST_OF_THE_TEXT * amount(element):
+        largest = max(children, key=matching_chars)
+        if matching_chars(largest) < _MOST_OF_THE_TEXT * matching_chars(element):
             break
-        is_text = largest.tag in ("article", "main")
+        is_marked_as_text = largest.tag in ("article", "main")
         others = (child for child in element if child is not largest and child.tag != "header")
-        if not is_text and any(has_prose(child) for child in others if _may_be_text(child)):
+        if not is_marked_as_text and any(has_prose(child) for child in others if _may_be_text(child)):
             break
         element = largest
     return element
@@ -109,9 +113,9 @@ def _may_be_text(element: HtmlElement) -> bool:
 
 
 def _is_furniture(element: HtmlElement) -> bool:
-    is_so_by_tag = element.tag in ("nav", "aside", "footer", "form") or element.get("role") in _FURNITURE_ROLES
+    has_furniture_tag = element.tag in ("nav", "aside", "footer", "form") or element.get("role") in _FURNITURE_ROLES
     is_comment = element.get("itemprop") == "comment"
-    if not (_is_named_as_furniture(element) or is_so_by_tag or is_comment):
+    if not (_is_named_as_furniture(element) or has_furniture_tag or is_comment):
         return False
     is_footnote = "footnote" in element.get("class", "")
     return not is_footnote and not is_inside(element, "pre", "code", "blockquote")
@@ -122,7 +126,7 @@ def _is_named_as_furniture(element: HtmlElement) -> bool:
 
 
 def _has_furniture_id(element: HtmlElement) -> bool:
-    """A heading's id, or its section's, only repeats its words."""
+    """Whether its id is one such as `comments`. A heading's or section's id only repeats its words, so never is."""
     if element.tag in HEADINGS or any(re.fullmatch(r"level\d|section", name) for name in classes_of(element)):
         return False
     return bool(_FURNITURE_ID.fullmatch(element.get("id", "").lower()))

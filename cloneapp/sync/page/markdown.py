@@ -58,27 +58,45 @@ def _simplify(main: HtmlElement) -> None:
     """Leave only the elements that Markdown has, in the places where it allows them."""
     drop(select(main, _LINE_NUMBERS))
     drop(link for link in select(main, "a[href^='#']") if _is_footnote_link(link))
+    _mend_numbers(main)
+    for code in list(main.iter("pre")):
+        _flatten_code(code)
+    _flatten_layout_tables(main)
+    for element in reversed(list(main.iterdescendants())):
+        _give_markdown_tag(element)
+
+
+def _mend_numbers(main: HtmlElement) -> None:
     for element, name in product(main.iter("ol", "td", "th"), ("start", "colspan")):
         if not re.fullmatch(r"[0-9]{1,3}", element.get(name, "1")):
             del element.attrib[name]  # markdownify fails on other digits, such as `²`
     for power in main.iter("sup"):
         if re.fullmatch(r"[-−+]?\d+", power.text or ""):
             power.text = f"^{power.text}"  # or 10<sup>6</sup> would read as 106
-    for code in list(main.iter("pre")):
-        _flatten_code(code)
+
+
+def _flatten_layout_tables(main: HtmlElement) -> None:
+    """Turn a table into plain blocks if it holds what a Markdown table cannot."""
     for table in main.iter("table"):
-        if next(table.iterdescendants("pre", "blockquote", "table", *HEADINGS), None) is not None:  # for layout
+        if next(table.iterdescendants("pre", "blockquote", "table", *HEADINGS), None) is not None:
             for part in list(table.iter(*_TABLE_PARTS)):
                 part.tag = "div"
-    for element in reversed(list(main.iterdescendants())):
-        if element.tag in ("div", "p", "figure", "aside") and _is_quotation(element):
-            element.tag = "blockquote"
-        elif element.tag in _PLAIN_BLOCKS or (element.tag in _TABLE_PARTS[1:] and not is_inside(element, "table")):
-            element.tag = "div"
-        elif element.tag == "strike":
-            element.tag = "del"
-        elif element.tag not in _CONVERTED or (element.tag in _INLINE and not _can_be_inline(element)):
-            element.drop_tag()
+
+
+def _give_markdown_tag(element: HtmlElement) -> None:
+    """Give the element the nearest tag that Markdown has, or leave only its content."""
+    is_stray_table_part = element.tag in _TABLE_PARTS and element.tag != "table" and not is_inside(element, "table")
+    if element.tag in ("div", "p", "figure", "aside") and _is_quotation(element):
+        element.tag = "blockquote"
+    elif element.tag in _PLAIN_BLOCKS or is_stray_table_part:
+        element.tag = "div"
+    elif element.tag == "strike":
+        element.tag = "del"
+    elif element.tag in ("del", "s") and _has_block(element):  # taken back, and Markdown cannot strike out a block
+        element.clear(keep_tail=True)
+        element.drop_tag()
+    elif element.tag not in _CONVERTED or (element.tag in _INLINE and not _can_be_inline(element)):
+        element.drop_tag()
 
 
 def _flatten_code(code: HtmlElement) -> None:
@@ -96,7 +114,7 @@ def _flatten_code(code: HtmlElement) -> None:
 
 
 def _is_footnote_link(link: HtmlElement) -> bool:
-    """A note's number would join the word or figure before it. The arrow back says nothing."""
+    """Whether it is a note's number, which would join the figure before it, or the arrow back from a note."""
     is_raised = is_inside(link, "sup") or link.find("sup") is not None
     return is_raised or text_of(link).startswith("↩")
 
@@ -109,30 +127,37 @@ def _is_quotation(element: HtmlElement) -> bool:
 def _can_be_inline(element: HtmlElement) -> bool:
     if element.tag == "a" and element.get("href", "#").startswith("#"):
         return False
-    has_block = next(element.iterdescendants(*_BLOCKS), None) is not None
-    if has_block and element.tag in ("del", "s"):  # taken back, and Markdown cannot strike out a block
-        element.clear(keep_tail=True)
     has_content = bool(text_of(element)) or element.find(".//img") is not None
-    return has_content and not has_block and not is_inside(element, str(element.tag))
+    return has_content and not _has_block(element) and not is_inside(element, str(element.tag))
+
+
+def _has_block(element: HtmlElement) -> bool:
+    return next(element.iterdescendants(*_BLOCKS), None) is not None
 
 
 class _Converter(MarkdownConverter):  # type: ignore[misc]
+    """Escapes all text, and keeps heading anchors.
+
+    markdownify puts `_noformat` among `parent_tags` inside code, and `_inline` inside a heading or a table's cell.
+    """
+
     def process_text(self, el: NavigableString, parent_tags: set[str]) -> str:
         if "_noformat" in parent_tags:
             return str(el) if "pre" in parent_tags else re.sub(r"\s+", " ", el)
         before, after = el.previous_sibling, el.next_sibling
         follows_words = isinstance(before, Tag) and before.name in ("code", "q", "kbd", "samp", "a")
-        text = escape(str(el), starts_line=not (follows_words and self._leaves_marks(before)))
+        text = escape(str(el), starts_line=not (follows_words and self._writes_anything(before)))
         if parent_tags.intersection(HEADINGS):
             text = text.replace("{", "&#123;")  # or it could pass for the heading's id
         if _is_line_edge(before, el):
             text = text.lstrip()
         return text.rstrip() if _is_line_edge(after, el) else text
 
-    def _leaves_marks(self, element: Any) -> bool:
-        return bool(element.name != "a" or (element.get_text().strip() and self._target(element.get("href"))))
+    def _writes_anything(self, element: Any) -> bool:
+        """Whether the element will write anything, so that the text after it does not start a line."""
+        return bool(element.name != "a" or (element.get_text().strip() and self._safe_address(element.get("href"))))
 
-    def _target(self, written: Any) -> str:
+    def _safe_address(self, written: Any) -> str:
         try:
             address = urljoin(self.options["base"], str(written or "").strip())
         except ValueError:
@@ -141,17 +166,19 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return quote(address, safe="/:?#@&=+,;%") if is_safe else ""
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        target = self._target(el.get("href"))
+        target = self._safe_address(el.get("href"))
         if "_noformat" in parent_tags or not target or not text.strip():
             return text
-        before, after = " " * text.startswith(" "), " " * text.endswith(" ")
+        before = " " if text.startswith(" ") else ""
+        after = " " if text.endswith(" ") else ""
         return f"{before}[{' '.join(text.split())}]({target}){after}"
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        source = self._target(el.get("data-src") or el.get("src"))
+        source = self._safe_address(el.get("data-src") or el.get("src"))
         if not source or parent_tags & {"_noformat", "_inline"}:
             return ""
-        return f"![{escape(' '.join(str(el.get('alt', '')).split()))}]({source})"
+        alt = " ".join(str(el.get("alt", "")).split())
+        return f"![{escape(alt)}]({source})"
 
     def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if parent_tags & {"_noformat", "_inline"}:
@@ -173,8 +200,11 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         if "_inline" in parent_tags:
             return escape(text)
         code = re.sub(r"\r\n?", "\n", text).rstrip().lstrip("\n")
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
-        return f"\n\n{fence}{el.get('lang', '')}\n{code}\n{fence}\n\n" if code else "\n\n"
+        if not code:
+            return "\n\n"
+        longest_run = max((len(run) for run in re.findall(r"`+", code)), default=0)
+        fence = "`" * max(3, longest_run + 1)
+        return f"\n\n{fence}{el.get('lang', '')}\n{code}\n{fence}\n\n"
 
     def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
         words = re.sub(r" (#+)$", r" \\\1", " ".join(text.split()))
@@ -182,11 +212,17 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
             return f" {words} "
         if not words:
             return "\n\n"
-        line = f"{'#' * n} {words}"
-        anchor = str(el.get(ANCHOR, ""))
-        with_anchor = f"{line} {{#{anchor.replace('#', '&#35;')}}}"
-        reads_back = anchor and "\n" not in anchor and [found.own_id for found in headings(with_anchor)] == [anchor]
-        return f"\n\n{with_anchor if reads_back else line}\n\n"
+        line = _with_anchor(f"{'#' * n} {words}", str(el.get(ANCHOR, "")))
+        return f"\n\n{line}\n\n"
+
+
+def _with_anchor(heading: str, anchor: str) -> str:
+    """The heading's line with `{#anchor}`, or without if the clone would not read the same anchor back."""
+    if not anchor or "\n" in anchor:
+        return heading
+    line = heading + " {#" + anchor.replace("#", "&#35;") + "}"
+    anchors_read = [found.own_id for found in headings(line)]
+    return line if anchors_read == [anchor] else heading
 
 
 def _is_line_edge(sibling: Any, text: PageElement) -> bool:

@@ -11,22 +11,24 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from cloneapp.sync.addresses import absolute, is_same_site, segments_of
-from cloneapp.sync.page.guessing import guess_date, guess_metadata
+from cloneapp.sync.page.guesses import guess_date, guess_metadata
 from cloneapp.sync.page.titles import find_title
-from cloneapp.sync.page.tree import body_of, classes_of, meta, one_line, select, targets, text_of
+from cloneapp.sync.page.tree import body_of, classes_of, link_targets, meta_contents, one_line, select, text_of
 
 MAX_TITLE_CHARS = 300
 MAX_DESCRIPTION_CHARS = 500
-_MOST_TAGS = 20  # more are the site's whole cloud
+_MAX_TAGS = 20  # more are the site's whole cloud
 _ARTICLE_TYPES = {"BlogPosting", "Article", "NewsArticle", "TechArticle", "SocialMediaPosting"}
 _REFRESH = re.compile(r"""[0-5] ?[;,] ?(?:url ?= ?)?['"]?([^'"]+)['"]?""", re.I)
-_NOT_THE_POSTS = re.compile(r"\b(?:aside|widget|cloud|tagcloud|related)\b")
+_SITE_WIDE_BOX = re.compile(r"\b(?:aside|widget|cloud|tagcloud|related)\b")
 _DATE_LINE = re.compile(r"(?=.*(?<!\d)\d\d?(?!\d)).{0,30}(?:19|20)\d\d.{0,20}")
 _NOINDEX = re.compile(r"\bnoindex\b|(?:^|,)\s*none\s*(?:,|$)", re.I)
 
 
 @dataclass(frozen=True)
 class Metadata:
+    """The details of a page, a feed or an entry. What is not stated is empty."""
+
     title: str = ""
     date: datetime.date | None = None
     language: str = ""
@@ -37,23 +39,27 @@ class Metadata:
 
 
 def is_noindex(root: HtmlElement, header: str) -> bool:
-    return any(map(_NOINDEX.search, [header, *meta(root, "robots", "googlebot")]))
+    """Whether the page, or its X-Robots-Tag `header`, asks not to be indexed."""
+    return any(map(_NOINDEX.search, [header, *meta_contents(root, "robots", "googlebot")]))
 
 
-def moved_to(root: HtmlElement, base: str) -> str:
+def refresh_target(root: HtmlElement, base: str) -> str:
     """Where a page that only redirects the browser sends it, or empty."""
-    found = map(_REFRESH.fullmatch, meta(root, "refresh"))
-    return next((absolute(target[1], base) or base for target in found if target), "")
+    for content in meta_contents(root, "refresh"):
+        if found := _REFRESH.fullmatch(content):
+            return absolute(found[1], base) or base
+    return ""
 
 
-def canonical(root: HtmlElement, base: str) -> str:
-    return next(iter(targets(select(root, "link[rel~=canonical]"), base)), "")
+def canonical_address(root: HtmlElement, base: str) -> str:
+    """The page's canonical address, or empty."""
+    return next(iter(link_targets(select(root, "link[rel~=canonical]"), base)), "")
 
 
 def says_it_is_an_article(root: HtmlElement) -> bool:
     """Whether it declares a date of publication as an article. Some themes call every page one, but with no date."""
     articles = (item for item in structured_data(root) if str(item.get("@type")) in _ARTICLE_TYPES)
-    dates = [*meta(root, "article:published_time"), *(str(item.get("datePublished")) for item in articles)]
+    dates = [*meta_contents(root, "article:published_time"), *(str(item.get("datePublished")) for item in articles)]
     return any(re.match(r"(?:19|20)\d\d-", date) for date in dates) or "single-post" in classes_of(body_of(root))
 
 
@@ -62,32 +68,39 @@ def structured_data(root: HtmlElement) -> Iterator[dict[str, Any]]:
     for script in select(root, "script[type='application/ld+json']"):
         with suppress(ValueError, RecursionError):
             found = json.loads(script.text or "")
-            found = found.get("@graph", found) if isinstance(found, dict) else found
-            yield from (item for item in (found if isinstance(found, list) else [found]) if isinstance(item, dict))
+            if isinstance(found, dict):
+                found = found.get("@graph", found)
+            items = found if isinstance(found, list) else [found]
+            yield from (item for item in items if isinstance(item, dict))
 
 
-def read_metadata(root: HtmlElement, address: str, base: str, site_names: Collection[str] = ()) -> Metadata:
+def read_metadata(root: HtmlElement, *, address: str, base: str, site_names: Collection[str] = ()) -> Metadata:
+    """The page's details. Relative links start from `base`, and `site_names` are taken off the title."""
     found = guess_metadata(root, address)
     alternates = select(root, "link[rel~=alternate][hreflang]:not([hreflang=x-default]):not([type*=xml])")
     return Metadata(
         title=find_title(root, one_line(found.title), site_names)[:MAX_TITLE_CHARS],
         date=datetime.date.fromisoformat(found.date) if found.date else None,
-        language=language_of(root.get("lang") or root.get("xml:lang") or next(iter(meta(root, "og:locale")), "")),
+        language=_declared_language(root),
         description=description_of(root),
-        tags=tidy_tags(meta(root, "article:tag") or _linked_tags(root, base)),
-        translations=tuple(targets(alternates, base)),
-        author=next(iter(meta(root, "author")), one_line(found.author))[:MAX_TITLE_CHARS],
+        tags=tidy_tags(meta_contents(root, "article:tag") or _linked_tags(root, base)),
+        translations=tuple(link_targets(alternates, base)),
+        author=next(iter(meta_contents(root, "author")), one_line(found.author))[:MAX_TITLE_CHARS],
     )
 
 
 def date_under(headline: HtmlElement) -> datetime.date | None:
     """The date in a short line just after the title, for a theme that does not mark it as one."""
-    lines = map(text_of, headline.xpath("following::*[position() <= 5]"))
-    return next(filter(None, (guess_date(line) for line in lines if _DATE_LINE.fullmatch(line))), None)
+    for element in headline.xpath("following::*[position() <= 5]"):
+        line = text_of(element)
+        if _DATE_LINE.fullmatch(line) and (date := guess_date(line)):
+            return date
+    return None
 
 
 def description_of(root: HtmlElement) -> str:
-    return next(iter(meta(root, "description", "og:description")), "")[:MAX_DESCRIPTION_CHARS]
+    """The page's meta description, or empty."""
+    return next(iter(meta_contents(root, "description", "og:description")), "")[:MAX_DESCRIPTION_CHARS]
 
 
 def language_of(tag: str) -> str:
@@ -97,17 +110,24 @@ def language_of(tag: str) -> str:
 
 
 def tidy_tags(tags: list[str]) -> tuple[str, ...]:
+    """The distinct tags, without `#`. None at all if there are too many to be one post's."""
     words = (one_line(tag).lstrip("#").strip(", ")[:80] for tag in tags)
     distinct = tuple(dict.fromkeys(word for word in words if word.lower() not in ("", "uncategorized")))
-    return distinct if len(distinct) <= _MOST_TAGS else ()
+    return distinct if len(distinct) <= _MAX_TAGS else ()
+
+
+def _declared_language(root: HtmlElement) -> str:
+    declared = [root.get("lang"), root.get("xml:lang"), *meta_contents(root, "og:locale")]
+    return language_of(next(filter(None, declared), ""))
 
 
 def _linked_tags(root: HtmlElement, base: str) -> list[str]:
+    """The words of the page's links to tag pages, outside sidebars and tag clouds."""
     tags = []
     for link in root.xpath("//a[contains(@href, 'tag')] | //a[@rel='tag']"):
         target = absolute(link.get("href", ""), base)
         is_tag = link.get("rel") == "tag" or segments_of(target)[-2:-1] in (["tag"], ["tags"])
         around = " ".join(f"{above.tag} {above.get('class')}" for above in link.iterancestors() if above.tag != "body")
-        if is_tag and is_same_site(target, base) and not _NOT_THE_POSTS.search(around):
+        if is_tag and is_same_site(target, base) and not _SITE_WIDE_BOX.search(around):
             tags.append(text_of(link))
     return tags

@@ -9,20 +9,22 @@ from lxml.html import HtmlElement
 
 from cloneapp.corpus.fields import opening_of
 from cloneapp.languages.identify import LANGUAGES, identify
-from cloneapp.sync.addresses import key_of
-from cloneapp.sync.page import kinds, main_text, metadata
+from cloneapp.sync.addresses import page_key
+from cloneapp.sync.page import kinds, main_text
 from cloneapp.sync.page.anchors import mark_anchors
-from cloneapp.sync.page.hidden import remove_non_text, remove_unseen, runs_into
-from cloneapp.sync.page.lists import OtherPosts, is_mostly_headings
+from cloneapp.sync.page.hidden import UnseenParts, remove_non_text, remove_unseen, runs_into
+from cloneapp.sync.page.lists import InternalLinks, is_mostly_headings
 from cloneapp.sync.page.markdown import to_markdown
-from cloneapp.sync.page.metadata import Metadata
-from cloneapp.sync.page.styles import Sheet, hidden_by_style
+from cloneapp.sync.page.metadata import Metadata, date_under, read_metadata, says_it_is_an_article
+from cloneapp.sync.page.styles import StyleSheet, hidden_by_style
 from cloneapp.sync.page.titles import find_headline
 from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, parse_fragment, select, text_of
 
 _SHORT_TEXT_CHARS = 200
 _ONE_SENTENCE_BYTES = 50
 _SURE_OF_LANGUAGE = 0.99
+_MAX_TRANSLATIONS = 100
+_PAGE_BODY_CLASS = re.compile(r"page-id-\d+|page-template")  # of WordPress and Ghost
 
 
 class LeftOut(Enum):
@@ -37,7 +39,7 @@ class LeftOut(Enum):
     UNLINKED = "a draft, or linked from nowhere"
     GONE = "not found"
     MOVED = "redirects or repeats another page"
-    DIVERTED = "redirects for the moment"
+    MOVED_TEMPORARILY = "redirects for the moment"
     NOT_HTML = "not a web page"
     OTHER_HOST = "on a host that you did not name"
     OTHER_SOURCE = "already held from another source"
@@ -46,10 +48,16 @@ class LeftOut(Enum):
 
 @dataclass(frozen=True)
 class Post:
+    """A page that is worth keeping, as Markdown."""
+
     address: str
-    about: Metadata
+    metadata: Metadata
     markdown: str
     is_page: bool = False  # such as an about or projects page
+
+
+def _no_style_sheet(address: str) -> StyleSheet:
+    return StyleSheet()
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class PageReader:
 
     home: str
     selector: str = ""
-    linked_sheet: Callable[[str], Sheet] = lambda address: Sheet()
+    linked_sheet: Callable[[str], StyleSheet] = _no_style_sheet
     site_names: frozenset[str] = frozenset()
     site_description: str = ""  # themes repeat it on a page that has none
 
@@ -67,74 +75,103 @@ class PageReader:
         if not from_feed and kinds.says_it_is_a_list(root):
             return LeftOut.LIST
         base = base_of(root, address)
-        is_article = bool(from_feed) or metadata.says_it_is_an_article(root)
+        is_article = bool(from_feed) or says_it_is_an_article(root)
         mark_anchors(root)
-        removed = remove_unseen(root, hidden_by_style(root, base, self.linked_sheet))
-        about = _merged(metadata.read_metadata(root, address, base, self.site_names), from_feed)
+        unseen = remove_unseen(root, hidden_by_style(root, base, self.linked_sheet))
+        metadata = _merged(read_metadata(root, address=address, base=base, site_names=self.site_names), from_feed)
         remove_non_text(root)
 
-        headline = find_headline(root, about.title)
-        if headline is not None and not about.date:
-            about = replace(about, date=metadata.date_under(headline))
-        chosen = select(root, self.selector) if self.selector else []
-        furniture = main_text.remove_furniture(root, kept=chosen if headline is None else [*chosen, headline])
+        headline = find_headline(root, metadata.title)
+        if headline is not None and not metadata.date:
+            metadata = replace(metadata, date=date_under(headline))
+        selected = select(root, self.selector) if self.selector else []
+        furniture = main_text.remove_furniture(root, kept=selected if headline is None else [*selected, headline])
+
+        links = InternalLinks(address=address, base=base, home=self.home)
         is_owner_page = kinds.is_owner_page(address, self.home)
-        other_posts = OtherPosts(address, base, self.home)
         may_be_list = not (is_article or is_owner_page)
-        if may_be_list and other_posts.are_previewed(body_of(root), headline):
+        if may_be_list and links.is_page_of_previews(body_of(root), headline):
             return LeftOut.LIST
-
-        drop([] if headline is None else [headline])
-        chosen = [element for element in chosen if element is not headline]
-        main = main_text.gather(chosen) if self.selector else main_text.find_main(root)
-        size = 0 if main is None else len(text_of(main))
-        if removed.has_lock and size < _SHORT_TEXT_CHARS:
+        main = self._main_text(root, selected, headline)
+        if _is_locked(main, unseen):
             return LeftOut.LOCKED
-        if main is None or not size:
+        if main is None or not text_of(main):
             return LeftOut.NO_TEXT
-        if may_be_list and (other_posts.fill(main) or is_mostly_headings(main)):
+        if may_be_list and (links.make_up_most_of(main) or is_mostly_headings(main)):
             return LeftOut.LIST
+
         if not is_owner_page:
-            other_posts.remove_cards(main)
-            other_posts.remove_link_lists(main)
+            links.remove_cards(main)
+            links.remove_link_lists(main)
         main_text.trim_ends(main)
-
         markdown = to_markdown(main, base)
-        is_undated_page = not about.date and kinds.is_top_level(address, self.home)
-        is_page = not from_feed and (is_owner_page or is_undated_page or _says_it_is_a_page(root))
-        has_other_text = removed.shows_in(about.description) or runs_into(about.description, furniture)
-        is_own_description = about.description != self.site_description and not has_other_text
-        about = replace(
-            about,
-            date=None if is_page else about.date,
-            language=_language(about.language, markdown),
-            description=about.description if is_own_description else "",
-            translations=self.translations_among(about.translations, address),
+        if not markdown:
+            return LeftOut.NO_TEXT
+        is_page = not from_feed and self._is_page(root, address, metadata)
+        metadata = replace(
+            metadata,
+            date=None if is_page else metadata.date,
+            language=_language(metadata.language, markdown),
+            description=self._own_description(metadata.description, unseen, furniture),
+            translations=self.translations_among(metadata.translations, address),
         )
-        return Post(address, about, markdown, is_page) if markdown else LeftOut.NO_TEXT
+        return Post(address, metadata, markdown, is_page=is_page)
 
-    def read_entry(self, content: str, address: str, about: Metadata) -> Post | LeftOut:
+    def read_entry(self, content: str, address: str, metadata: Metadata) -> Post | LeftOut:
         """The post in a feed's own copy of the text."""
         root = parse_fragment(content)
         mark_anchors(root)
-        removed = remove_unseen(root, hidden_by_style(root, address, lambda address: Sheet()))
+        unseen = remove_unseen(root, hidden_by_style(root, address, _no_style_sheet))
         remove_non_text(root)
-        headline = find_headline(root, about.title)
-        drop([] if headline is None else [headline])
+        headline = find_headline(root, metadata.title)
+        if headline is not None:
+            drop([headline])
         main_text.remove_furniture(root, kept=[])
-        if removed.has_lock and len(text_of(body_of(root))) < _SHORT_TEXT_CHARS:
+        if _is_locked(body_of(root), unseen):
             return LeftOut.LOCKED
         markdown = to_markdown(body_of(root), address)
-        about = replace(about, language=_language(about.language, markdown))
-        return Post(address, about, markdown) if markdown else LeftOut.NO_TEXT
+        if not markdown:
+            return LeftOut.NO_TEXT
+        return Post(address, replace(metadata, language=_language(metadata.language, markdown)), markdown)
 
     def translations_among(self, addresses: tuple[str, ...], own: str) -> tuple[str, ...]:
-        """Some themes give a language's home page for a post that has no translation."""
-        others = (address for address in addresses if address and key_of(address) != key_of(own))
-        return tuple(dict.fromkeys(address for address in others if not kinds.is_home(address, self.home)))[:100]
+        """The addresses that translate the page at `own`. Some themes give a home page for a post that has none."""
+        others = (address for address in addresses if address and page_key(address) != page_key(own))
+        posts = (address for address in others if not kinds.is_home(address, self.home))
+        return tuple(dict.fromkeys(posts))[:_MAX_TRANSLATIONS]
+
+    def _main_text(
+        self, root: HtmlElement, selected: list[HtmlElement], headline: HtmlElement | None
+    ) -> HtmlElement | None:
+        """Remove the headline, and return the element with the text: what the selector chose, if there is one."""
+        if headline is not None:
+            drop([headline])
+        if self.selector:
+            return main_text.copy_into_one([element for element in selected if element is not headline])
+        return main_text.find_main_text(root)
+
+    def _is_page(self, root: HtmlElement, address: str, metadata: Metadata) -> bool:
+        """Whether it is a standing page, such as an about page, rather than a post."""
+        if kinds.is_owner_page(address, self.home):
+            return True
+        if not metadata.date and kinds.is_top_level(address, self.home):
+            return True
+        return any(_PAGE_BODY_CLASS.fullmatch(name) for name in classes_of(body_of(root)))
+
+    def _own_description(self, description: str, unseen: UnseenParts, furniture: list[str]) -> str:
+        """The description, or empty if it is the whole site's, or repeats text that is not the post's."""
+        if description == self.site_description or unseen.may_show_in(description) or runs_into(description, furniture):
+            return ""
+        return description
+
+
+def _is_locked(main: HtmlElement | None, unseen: UnseenParts) -> bool:
+    """Whether the page has a locked part, and hardly any text beside it."""
+    return unseen.has_lock and (main is None or len(text_of(main)) < _SHORT_TEXT_CHARS)
 
 
 def _merged(page: Metadata, feed: Metadata | None) -> Metadata:
+    """The page's details, with the feed's in place of those that are guessed from a page."""
     if not feed:
         return page
     return replace(
@@ -145,10 +182,6 @@ def _merged(page: Metadata, feed: Metadata | None) -> Metadata:
         language=page.language or feed.language,
         author=feed.author or page.author,
     )
-
-
-def _says_it_is_a_page(root: HtmlElement) -> bool:
-    return any(re.fullmatch(r"page-id-\d+|page-template", name) for name in classes_of(body_of(root)))
 
 
 def _language(declared: str, markdown: str) -> str:

@@ -5,32 +5,36 @@ from collections.abc import Collection
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, meta, one_line, text_of
+from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, meta_contents, one_line, text_of
 
 _SEPARATOR = r"(?: ?[|｜·•»›] ?| [-–—/~] | ?::? )"
 
 
 def site_names(home: HtmlElement) -> frozenset[str]:
     """What the home page calls the site: its whole title, and each part of it."""
-    return frozenset(filter(None, (_title_element(home), *title_parts(home), *meta(home, "og:site_name"))))
+    return frozenset(filter(None, (_title_element(home), *title_parts(home), *meta_contents(home, "og:site_name"))))
 
 
 def title_parts(root: HtmlElement) -> list[str]:
-    """Such as a site's name and its tagline."""
+    """The `<title>` split at its separators, such as into a site's name and its tagline."""
     return re.split(_SEPARATOR, _title_element(root))
 
 
 def find_title(root: HtmlElement, guessed: str, names: Collection[str]) -> str:
-    """The heading that the declared title repeats. A lone `<h1>` may be the site's name, or a section's."""
-    names = {*names, *meta(root, "og:site_name")}
-    names = sorted({*names, *(name.replace("'", "’") for name in names)}, key=len, reverse=True)  # as typeset
-    declared = [_without(names, title) for title in (*meta(root, "og:title"), _title_element(root))]
+    """The page's title, without the site's `names`. `guessed` is trafilatura's.
+
+    It is the heading that the declared title repeats, since a lone `<h1>` may be the site's name or a section's.
+    """
+    names = {*names, *meta_contents(root, "og:site_name")}
+    typeset_names = {name.replace("'", "’") for name in names}
+    names = sorted(names | typeset_names, key=len, reverse=True)
+    declared = [_without_names(title, names) for title in (*meta_contents(root, "og:title"), _title_element(root))]
     title = next((title for title in declared if title and title not in names), "")
-    shown = [text for text in map(text_of, body_of(root).iter(*HEADINGS)) if text and text not in names]
-    candidates = shown if guessed in names else [guessed, *shown]
+    candidates = [text_of(heading) for heading in body_of(root).iter(*HEADINGS)]
+    candidates = [text for text in (guessed, *candidates) if text and text not in names]
     if not title:
-        return next(filter(None, [*candidates, guessed]), "")
-    return max((text for text in candidates if text and _is_main_part(text, title)), key=len, default=title)
+        return candidates[0] if candidates else guessed
+    return max((text for text in candidates if _is_main_part(text, title)), key=len, default=title)
 
 
 def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
@@ -43,7 +47,7 @@ def _title_element(root: HtmlElement) -> str:
     return one_line(root.findtext("head/title"))
 
 
-def _without(names: list[str], title: str) -> str:
+def _without_names(title: str, names: list[str]) -> str:
     for name in map(re.escape, names):
         title = re.sub(rf"{_SEPARATOR}{name}$|^{name}(?!: ){_SEPARATOR}", "", title)
     return title

@@ -43,17 +43,19 @@ def parse_fragment(markup: str) -> HtmlElement:
 
 
 def body_of(root: HtmlElement) -> HtmlElement:
+    """The body of a document that `parse` made."""
     return next(root.iterchildren("body"))
 
 
 @lru_cache(maxsize=1024)
-def compiled(selector: str) -> CSSSelector:
-    """Raises cssselect's SelectorError."""
+def compile_selector(selector: str) -> CSSSelector:
+    """The CSS selector, ready to run. Raises cssselect's SelectorError."""
     return CSSSelector(selector, translator="html")
 
 
 def select(element: HtmlElement, selector: str) -> list[HtmlElement]:
-    return list(compiled(selector)(element))
+    """The elements that a CSS selector matches, in this one or below it."""
+    return list(compile_selector(selector)(element))
 
 
 def one_line(text: str | None) -> str:
@@ -62,14 +64,17 @@ def one_line(text: str | None) -> str:
 
 
 def text_of(element: HtmlElement) -> str:
+    """All the element's text, on one line."""
     return " ".join(element.text_content().split())
 
 
 def classes_of(element: HtmlElement) -> list[str]:
+    """The element's classes, in lower case."""
     return element.get("class", "").lower().split()
 
 
 def is_inside(element: HtmlElement, *tags: str) -> bool:
+    """Whether an ancestor has one of the tags."""
     return next(element.iterancestors(*tags), None) is not None
 
 
@@ -83,7 +88,7 @@ def is_last_in(container: HtmlElement, element: HtmlElement) -> bool:
     return True
 
 
-def meta(root: HtmlElement, *names: str) -> list[str]:
+def meta_contents(root: HtmlElement, *names: str) -> list[str]:
     """The contents of the `<meta>` elements with these names, in the order of the names."""
     found = [
         (one_line(element.get("property") or element.get("name") or element.get("http-equiv")).lower(), element)
@@ -99,7 +104,7 @@ def base_of(root: HtmlElement, address: str) -> str:
     return address if base is None else absolute(base.get("href", ""), address) or address
 
 
-def targets(links: Iterable[HtmlElement], base: str) -> list[str]:
+def link_targets(links: Iterable[HtmlElement], base: str) -> list[str]:
     """The distinct web addresses that these elements point to."""
     written = dict.fromkeys(link.get("href", "").partition("#")[0] for link in links)
     return list(dict.fromkeys(filter(None, (absolute(href, base) for href in written if href))))
