@@ -100,6 +100,7 @@ def test_what_a_persona_claims(site, make_clone, lines, found, not_found):
         ("Forms", "Many sites load too much JavaScript these days.", False),
         ("Forms", "That old browser had JavaScript installed.", False),
         ("Forms", "> I wrote the whole thing in JavaScript.", False),
+        ("An editor for JavaScript, Python, PHP and Go", "Its suggestions were really impressive.", False),
         ("Forms", "I wrote the whole validation in JavaScript.", True),
         ("Dates in JavaScript", "Months are counted from zero, and days are not.", True),
     ],

@@ -15,6 +15,7 @@ from cloneapp.retrieval.search import Index
 
 _PASSAGES_READ = 16  # for each skill
 _SHORTEST_STATEMENT = 25  # bytes
+_MOST_SUBJECTS = 3  # a title that names more tools is about none of them
 _CLAUSE_END = re.compile(r"[;；。]|\.\s|,? (?:but|though|although|mais) |, (?=never|jamais|not |no )|(?<=[すた])が、")
 _PAUSE = re.compile(r"[,;:、]|\s[-–—]\s| (?:because|so|which|that|but|when) ")
 
@@ -137,7 +138,9 @@ class Mentions:
         return any(skill in self.lexicon.named_in(clause) for clause in clauses)
 
     def _affirms(self, skill: Skill, title: str) -> bool:
-        """Whether a title or a tag names the skill, and not as a wish or as what was done without."""
+        """Whether a title or a tag names the skill, and not as a wish, as what was done without, or as one of many."""
+        if len(self.lexicon.tools_in(title)) > _MOST_SUBJECTS:
+            return False
         is_denied = self._phrases.found("denial", title) or self._phrases.found("wish", title)
         return skill in self.lexicon.named_in(title) and not is_denied and not self._is_negated(skill, title)
 
