@@ -2,6 +2,9 @@
 
 Each line of the file has a `locale`, a `question` and its `answer`, rewordings under `same`, and questions under
 `different` that must not get the answer. All the answers are published together on a copy of the sample site.
+
+The thresholds were chosen on `rewordings.jsonl`, the default. `rewordings.blind.jsonl` was written without sight of
+the code. Both are model-labelled.
 """
 
 import json
@@ -10,9 +13,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from benchmarks.sites import ROOT
 from cloneapp.answering import pipeline
@@ -24,26 +28,58 @@ from cloneapp.settings import load_settings
 Case = dict[str, Any]
 
 
-def _what_is_seen(clone: Clone, text: str, case: Case) -> str:
+@dataclass(frozen=True)
+class Score:
+    rewordings: int
+    as_the_answer: int
+    as_the_first_result: int
+    different_questions: int
+    wrongly_answered: int
+
+    @property
+    def reached(self) -> int:
+        return self.as_the_answer + self.as_the_first_result
+
+
+def read_cases(file: Path) -> list[Case]:
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def publish(site: Path, cases: list[Case]) -> None:
+    """Adds each case's answer to the site, with no wording ticked."""
+    for case in cases:
+        add_answer(load_settings(site), case["locale"], case["question"], case["answer"])
+
+
+def score(clone: Clone, cases: list[Case]) -> Score:
+    """Asks every question of every case with no key, and counts those that meet the case's answer."""
+    same = [_what_is_seen(clone, text, case) for case in cases for text in case["same"]]
+    different = [_what_is_seen(clone, text, case) for case in cases for text in case["different"]]
+    return Score(
+        rewordings=len(same),
+        as_the_answer=same.count("answer"),
+        as_the_first_result=same.count("first"),
+        different_questions=len(different),
+        wrongly_answered=different.count("answer"),
+    )
+
+
+def _what_is_seen(clone: Clone, text: str, case: Case) -> Literal["answer", "first", "missed"]:
     *_, done = pipeline.answer(clone, Question(text, case["locale"], may_spend=False))
     assert isinstance(done, Done)
     if done.outcome == "answer" and any(source.heading == case["question"] for source in done.sources):
         return "answer"
-    return "first" if done.related and done.related[0].source.heading == case["question"] else "missed"
+    if done.related and done.related[0].source.heading == case["question"]:
+        return "first"
+    return "missed"
 
 
-def _score(label: str, site: Path, cases: list[Case], **settings: str) -> None:
-    clone = Clone(load_settings(site, **settings))
-    same: Counter[str] = Counter()
-    different: Counter[str] = Counter()
-    for case in cases:
-        same.update(_what_is_seen(clone, text, case) for text in case["same"])
-        different.update(_what_is_seen(clone, text, case) for text in case["different"])
-    clone.close()
-    reached = same["answer"] + same["first"]
+def _report(label: str, site: Path, cases: list[Case], **settings: str) -> None:
+    with closing(Clone(load_settings(site, **settings))) as clone:
+        found = score(clone, cases)
     print(
-        f"{label}: {reached} of {same.total()} reached ({same['answer']} as the answer); "
-        f"{different['answer']} of {different.total()} different questions got it as an answer"
+        f"{label}: {found.reached} of {found.rewordings} reached ({found.as_the_answer} as the answer); "
+        f"{found.wrongly_answered} of {found.different_questions} different questions got it as an answer"
     )
 
 
@@ -54,18 +90,17 @@ def _index(site: Path) -> None:
 
 def main() -> None:
     file = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_suffix(".jsonl")
-    cases = [json.loads(line) for line in file.read_text().splitlines()]
+    cases = read_cases(file)
     with tempfile.TemporaryDirectory() as folder:
         site = Path(folder)
         for name in ("content", "posts"):
             shutil.copytree(ROOT / name, site / name)
         _index(site)
-        for case in cases:
-            add_answer(load_settings(site), case["locale"], case["question"], case["answer"])
-        _score("Local model, just published", site, cases)
+        publish(site, cases)
+        _report("Local model, just published", site, cases)
         _index(site)
-        _score("Local model, indexed", site, cases)
-        _score("No model", site, cases, local_model="")
+        _report("Local model, indexed", site, cases)
+        _report("No model", site, cases, local_model="")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """An answer from the inbox is used, once, or refused with its reason and its text."""
 
 import html
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from cloneapp.corpus.headers import MAX_FILE_BYTES
-from cloneapp.store import questions
-from cloneapp.store.database import StoreUnavailable
-from tests.support import sign_in
+from tests.support import eventually, field, sign_in
 
 ANSWERS = "content/answers/en.md"
 
@@ -46,11 +46,22 @@ def test_an_answer_that_would_not_be_read_is_refused(site, client, written, reas
     assert file.read_bytes() == before
 
 
-def test_with_the_store_locked_an_answer_is_written_once(site, client, monkeypatch):
-    def locked(store, ids):
-        raise StoreUnavailable("database is locked")
-
-    monkeypatch.setattr(questions, "mark_handled", locked)
-    for _ in range(2):
-        assert "The answer is in use" in publish(client).text
+def test_with_the_store_locked_an_answer_is_written_once(site, client):
+    client.post("/en/ask", data={"question": "Do you drive?"})
+    form = sign_in(client) | {"locale": "en", "question": "Do you drive?", "answer": "I cycle."}
+    form["ids"] = field(client.get("/owner/inbox").text, "ids")
+    with closing(sqlite3.connect(site.path / "data/clone.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        assert "The answer is in use" in client.post("/owner/inbox", data=form).text
+    eventually(lambda: client.get("/owner/inbox").status_code == 200)
+    client.post("/owner/inbox", data=form)
+    assert "The inbox is empty" in client.get("/owner/inbox").text
     assert (site.path / ANSWERS).read_text() == "## Do you drive?\n\nI cycle.\n\n"
+
+
+def test_a_folder_that_cannot_be_written_is_named_and_the_text_kept(site, client):
+    site.write("content/answers", "A file, where the folder should be.")
+    response = publish(client)
+    assert response.status_code == 400
+    assert "content/answers cannot be written" in response.text
+    assert "I cycle.</textarea>" in response.text

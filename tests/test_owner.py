@@ -1,3 +1,5 @@
+"""The owner's side, end to end: signing in, the overview, the inbox and leads."""
+
 import csv
 import html
 import io

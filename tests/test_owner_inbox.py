@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from benchmarks import rewordings
 from cloneapp.answering.events import Turn
-from tests.support import HTMX, api_events, ask, field, sign_in
+from tests.support import HTMX, ROOT, api_events, ask, field, run, sign_in
 
 ANSWERS = "content/answers/en.md"
 RATE = {"question": "What is your day rate for consulting?", "answer": "It is £650."}
@@ -105,7 +106,9 @@ def test_a_correction_replaces_an_answer_and_takes_over_its_wordings(site, make_
 def test_a_wording_that_points_back_is_not_taken_out_of_its_conversation(site, make_clone):
     site.write(ANSWERS, "## Your fee?\n\n£650.\n\n{# also asked: How much is that? #}")
     history = (Turn("Why Kafka?", "It can replay events."),)
-    assert "£650" not in ask(make_clone(), "How much is that?", history=history).text
+    clone = make_clone()
+    assert "£650" in ask(clone, "How much is that?").text
+    assert "£650" not in ask(clone, "How much is that?", history=history).text
 
 
 @pytest.mark.parametrize("with_model", [False, True])
@@ -133,7 +136,24 @@ def test_a_different_question_never_gets_the_answer(site, make_clone, request, w
         request.getfixturevalue("local_model")
     site.write(ANSWERS, "".join(f"## {question}\n\nMy own reply.\n\n" for question in different))
     clone = make_clone()
+    assert [text for text in different if "My own reply" not in ask(clone, text).text] == []
     assert [text for texts in different.values() for text in texts if "My own reply" in ask(clone, text).text] == []
+
+
+def test_an_answer_is_given_to_the_same_question_in_other_words(site, make_clone):
+    site.write(ANSWERS, "## Have you used Elixir?\n\nMy own reply.\n\n## Do you have a car?\n\nMy own reply.")
+    clone = make_clone()
+    same = ["Do you know Elixir?", "Have you ever worked with Elixir?", "Elixir?", "hi, do you have a car please"]
+    assert [text for text in same if "My own reply" not in ask(clone, text).text] == []
+
+
+def test_most_rewordings_meet_the_answer_and_no_different_question_gets_it(sample, local_model, make_clone):
+    cases = rewordings.read_cases(ROOT / "benchmarks/rewordings.blind.jsonl")
+    run("index")
+    rewordings.publish(sample.path, cases)
+    score = rewordings.score(make_clone(), cases)
+    assert score.reached >= 0.85 * score.rewordings
+    assert score.wrongly_answered == 0
 
 
 def test_a_rewording_sees_a_new_answer_before_it_has_a_vector(site, local_model, make_clone):

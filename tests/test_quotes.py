@@ -139,8 +139,8 @@ def test_goals_are_quoted_open_and_done(site, make_clone):
 
 
 def test_the_owners_text_is_never_a_citation(site, make_clone):
-    site.post("en/rows.md", "Pandas gives `rows[1]` back.", title="Pandas")
-    assert ask(make_clone(), "Pandas?").text.endswith("`rows[1]` back. [1]")
+    site.post("en/rows.md", "Pandas gives `rows[1]` back, like argv[2] does.", title="Pandas")
+    assert ask(make_clone(), "Pandas?").text.endswith(r"`rows[1]` back, like argv\[2] does. [1]")
 
 
 def test_a_persona_edit_shows_in_the_next_answer(site, make_clone):

@@ -29,6 +29,7 @@ def read_wordings(body: str) -> dict[str, tuple[str, ...]]:
 
     A line inside code, another comment or a hidden block does not count.
     """
+    # Each line is swapped for a numbered mark. Only the marks that are still in the prose after cleaning count.
     wordings: list[str] = []
     mark = secrets.token_hex(8)
 

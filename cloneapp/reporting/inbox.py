@@ -15,7 +15,8 @@ from cloneapp.store.questions import Record
 
 MAX_WORDING_CHARS = 300
 MOST_READ = 1000  # questions; older ones take their place as these are handled
-_ALIKE_BY_MEANING, _ALIKE_BY_WORDS = 0.76, 0.33
+_ALIKE_BY_MEANING = 0.76  # the least nearness at which two questions share a card
+_ALIKE_BY_WORDS = 0.33  # the same, with no model
 _GROUPS_TRIED = 5
 
 
@@ -33,6 +34,8 @@ class Wording:
 
 @dataclass(frozen=True)
 class Group:
+    """The like questions on one card."""
+
     records: list[Record]  # newest first
 
     @property
@@ -41,6 +44,7 @@ class Group:
 
     @property
     def wordings(self) -> list[str]:
+        """The texts alone, the most asked first."""
         return [wording.text for wording in self.by_wording]
 
     @property
@@ -49,6 +53,7 @@ class Group:
 
     @property
     def reasons(self) -> list[str]:
+        """Why its questions are in the inbox."""
         found = {
             "deflected": any(record.outcome == "deflect" for record in self.records),
             "unverified": any(record.unverified for record in self.records),
@@ -65,7 +70,8 @@ class Inbox:
 
 def inbox(clone: Clone) -> Inbox:
     """The waiting questions, with like ones of one language together. Raises StoreUnavailable."""
-    index, records = clone.library.index(), questions.needing_an_answer(clone.store, MOST_READ)
+    index = clone.library.index()
+    records = questions.needing_an_answer(clone.store, MOST_READ)
     groups: list[Group] = []
     for locale in dict.fromkeys(record.locale for record in records):
         groups += _groups([record for record in records if record.locale == locale], locale, index)
@@ -105,7 +111,8 @@ def _clusters(phrasings: Sequence[Phrasing], vectors: Matrix | None) -> list[lis
             for first, cosine in _likeliest(at, list(clusters), phrasings, vectors)
             if not any(name_different_things(phrasing, phrasings[member]) for member in clusters[first])
         }
-        nearest = max((first for first in scores if scores[first] >= least), key=scores.__getitem__, default=at)
+        near_enough = [first for first in scores if scores[first] >= least]
+        nearest = max(near_enough, key=scores.__getitem__, default=at)
         clusters.setdefault(nearest, []).append(at)
     return list(clusters.values())
 

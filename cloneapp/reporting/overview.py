@@ -1,6 +1,7 @@
 """How the clone is doing, and what needs the owner's attention."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -14,6 +15,7 @@ from cloneapp.store.spend import MICROS
 
 DAYS = 30
 _MOST_FILES_NAMED = 10
+_MOST_CITED = 8
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
@@ -38,7 +40,7 @@ class Overview:
     cache_hit_rate: float | None  # of prompt tokens
     saved_answers: int
     leads: int
-    most_cited: list[tuple[str, str, int]]
+    most_cited: list[tuple[str, str, int]]  # title, address, times cited
     attention: list[str]
     status: Status
 
@@ -50,43 +52,55 @@ class Overview:
 def overview(clone: Clone) -> Overview:
     """The figures of the last 30 days, and the present status. Raises StoreUnavailable."""
     now = time.time()
-    found = activity.since(clone.store, now - now % DAY - (DAYS - 1) * DAY)
+    start_of_today = now - now % DAY
+    recent = activity.since(clone.store, start_of_today - (DAYS - 1) * DAY)
     dates = [spend.day_key(now - ago * DAY) for ago in reversed(range(DAYS))]
-    times = sorted(found.first_words_ms)
+    days = [
+        Day(
+            date=date,
+            outcomes={outcome: recent.outcomes[date, outcome] for outcome in OUTCOMES},
+            usd=recent.micros[date] / MICROS,
+        )
+        for date in dates
+    ]
     content_troubles = _content_troubles(clone)
     status = current_status(clone)
     attention = [*status.warnings, *content_troubles]
-    yesterday, so_far = (found.failures[date] for date in dates[-2:])
+    yesterday, so_far = recent.failures[dates[-2]], recent.failures[dates[-1]]
     if so_far > yesterday:
         attention.append(f"Failures are up: {so_far} today, against {yesterday} yesterday. See Conversations.")
     if status.is_on and clone.budget.is_nearly_spent():
         attention.append("The month's budget is nearly spent. Past it, visitors get quotes.")
     return Overview(
-        days=[Day(d, {o: found.outcomes[d, o] for o in OUTCOMES}, found.micros[d] / MICROS) for d in dates],
+        days=days,
         spent_usd=clone.budget.spent_this_month() / MICROS,
         budget_usd=clone.settings.monthly_budget_usd,
-        median_ms=times[len(times) // 2] if times else None,
-        p95_ms=times[len(times) * 95 // 100] if times else None,
-        cache_hit_rate=found.cached_tokens / found.prompt_tokens if found.prompt_tokens else None,
-        saved_answers=found.writers["saved"],
-        leads=found.leads,
-        most_cited=[(title, url, count) for (title, url), count in found.cited.most_common(8)],
+        median_ms=_percentile(recent.first_words_ms, 50),
+        p95_ms=_percentile(recent.first_words_ms, 95),
+        cache_hit_rate=recent.cached_tokens / recent.prompt_tokens if recent.prompt_tokens else None,
+        saved_answers=recent.writers["saved"],
+        leads=recent.leads,
+        most_cited=[(title, url, count) for (title, url), count in recent.cited.most_common(_MOST_CITED)],
         attention=attention,
         status=status,
     )
 
 
+def _percentile(values: Sequence[float], percent: int) -> float | None:
+    return sorted(values)[len(values) * percent // 100] if values else None
+
+
 def _content_troubles(clone: Clone) -> list[str]:
+    """What is wrong with the search, the files that cannot be read, and those that are due for review."""
     corpus = clone.library.index().corpus
+    troubles = [str(trouble) for trouble in clone.library.health.troubles()]
     unreadable = [str(problem) for problem in corpus.problems if problem.fatal]
-    if (more := len(unreadable) - _MOST_FILES_NAMED) > 0:
-        unreadable[_MOST_FILES_NAMED:] = [f"{more} more files cannot be read. Run cloneapp check."]
-    return [
-        *map(str, clone.library.health.troubles()),
-        *unreadable,
-        *(
-            f"{document.path} was due for review on {document.review_by}. Reread it, then move review_by."
-            for document in corpus.profile.documents
-            if document.review_by and document.review_by < today()
-        ),
-    ]
+    troubles += unreadable[:_MOST_FILES_NAMED]
+    if len(unreadable) > _MOST_FILES_NAMED:
+        troubles.append(f"{len(unreadable) - _MOST_FILES_NAMED} more files cannot be read. Run cloneapp check.")
+    for document in corpus.profile.documents:
+        if document.review_by and document.review_by < today():
+            troubles.append(
+                f"{document.path} was due for review on {document.review_by}. Reread it, then move review_by."
+            )
+    return troubles

@@ -13,8 +13,12 @@ from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.reporting.inbox import MAX_WORDING_CHARS, Wording
 from cloneapp.retrieval.search import Index
 
-# It gets the answer; sees it first among the search results; does not see it; or cannot get it, even when ticked.
-Reach = Literal["answer", "related", "none", "never"]
+Reach = Literal[
+    "answer",  # the wording gets the answer
+    "related",  # it sees the answer first among the search results
+    "none",  # it does not see it first
+    "never",  # it cannot get the answer, even when ticked
+]
 
 
 def coverable(wordings: Iterable[Wording], locale: str, index: Index) -> list[str]:
@@ -54,7 +58,7 @@ def _readings(wordings: Iterable[Wording], locale: str, index: Index) -> Iterato
 
 
 def _can_cover(wording: Wording, reading: Reading) -> bool:
-    """An attack, a greeting, a bare address or an offer is not read as a question, and so has no text."""
+    """Whether it is short enough, and is read as a question: not as an attack, a greeting, an address or an offer."""
     return bool(reading.text) and len(wording.text) <= MAX_WORDING_CHARS
 
 
@@ -64,8 +68,12 @@ def _reach(wording: Wording, reading: Reading, draft: WrittenAnswer, index: Inde
     if found := written.answer_to(reading, index, draft):
         return "answer" if found == draft.passage else "none"
     near = written.answers_near(reading, index, draft)
+    if not near or near[0].passage != draft.passage:
+        return "none"
+    return "related" if near[0].is_clear or _gets_search_results(wording, reading, index) else "none"
+
+
+def _gets_search_results(wording: Wording, reading: Reading, index: Index) -> bool:
+    """Whether the wording is searched for, and found no answer the last time that it was asked."""
     searched_routes = {"experience", "opinion"}.intersection(index.corpus.settings.routes)
-    is_searched = reading.safety == "ok" and reading.route in searched_routes
-    gets_search_results = is_searched and wording.records[0].outcome == "deflect"
-    is_first = bool(near) and near[0].passage == draft.passage
-    return "related" if is_first and (near[0].is_clear or gets_search_results) else "none"
+    return reading.safety == "ok" and reading.route in searched_routes and wording.records[0].outcome == "deflect"

@@ -14,10 +14,10 @@ from cloneapp.web.context import clone, corpus, index, is_htmx, typed
 _CARDS_ON_A_PAGE = 50
 _WORDINGS_ON_A_CARD = 20
 _MAX_QUESTION_CHARS = 300
-_TEXT_IS_KEPT = "Your text is still here."
 
 
 def unanswered() -> str:
+    """One page of the inbox's cards."""
     found = inbox.inbox(clone())
     pages = max(math.ceil(len(found.groups) / _CARDS_ON_A_PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), pages)
@@ -47,8 +47,11 @@ def answer() -> str | tuple[str, int]:
     """Publishes an answer under the question as the owner typed it. Only the wordings that get it leave the inbox."""
     locale = typed("locale")
     wordings = _wordings()
-    if fault := _fault_in_form() or _publish(wordings):
-        return _card("owner/answer_form.html", wordings, fault=fault), 400
+    try:
+        _publish(wordings)
+    except publishing.AnswerRefused as error:
+        return _card("owner/answer_form.html", wordings, fault=f"{error} Your text is still here."), 400
+    fault = ""
     answered = reach.answered_by_latest(wordings, locale, clone().library.index())
     try:
         questions.mark_handled(clone().store, [record.id for wording in answered for record in wording.records])
@@ -60,11 +63,13 @@ def answer() -> str | tuple[str, int]:
 
 
 def dismiss() -> str | Response:
+    """Takes a card's questions out of the inbox, unanswered."""
     questions.mark_handled(clone().store, _ids())
     return "" if is_htmx() else redirect(url_for("owner.unanswered"), 303)
 
 
 def add_golden() -> str:
+    """Adds a question that was just answered to those that `cloneapp eval` asks."""
     if typed("locale") not in corpus().locales or not typed("question"):
         abort(400)
     fault = ""
@@ -72,10 +77,11 @@ def add_golden() -> str:
         publishing.add_golden(clone().settings, typed("locale"), typed("question"))
     except OSError as error:
         fault = f"data/golden.jsonl cannot be written ({error.strerror})."
-    return _card("owner/answered.html", [], question=typed("question"), in_golden=not fault, fault=fault)
+    return _card("owner/answered.html", wordings=[], question=typed("question"), in_golden=not fault, fault=fault)
 
 
 def _ids() -> list[str]:
+    """The ids of the questions on the card that was sent."""
     return typed("ids").split()[: inbox.MOST_READ]
 
 
@@ -84,26 +90,21 @@ def _wordings() -> list[Wording]:
     return inbox.by_wording(questions.with_ids(clone().store, _ids()))
 
 
-def _fault_in_form() -> str:
-    longest_answer = clone().settings.section_chars
-    if typed("locale") not in corpus().locales or not typed("question") or not typed("answer"):
-        return "Write both the question, in your own words, and the answer."
-    if len(typed("question")) > _MAX_QUESTION_CHARS or len(typed("answer")) > longest_answer:
-        return f"Keep the question under {_MAX_QUESTION_CHARS} characters and the answer under {longest_answer}."
-    return ""
-
-
-def _publish(wordings: list[Wording]) -> str:
-    """Writes the form's answer and its ticked wordings. Returns why it could not, or nothing."""
+def _publish(wordings: list[Wording]) -> None:
+    """Writes the form's answer and its ticked wordings. Raises AnswerRefused, with the reason for the owner."""
+    settings = clone().settings
+    locale, question, text = typed("locale"), typed("question"), typed("answer")
+    if locale not in corpus().locales or not question or not text:
+        raise publishing.AnswerRefused("Write both the question, in your own words, and the answer.")
+    if len(question) > _MAX_QUESTION_CHARS or len(text) > settings.section_chars:
+        raise publishing.AnswerRefused(
+            f"Keep the question under {_MAX_QUESTION_CHARS} characters and the answer under {settings.section_chars}."
+        )
     ticked = [wording for wording in wordings if wording.id in request.form.getlist("covers")]
-    covered = reach.coverable(ticked, typed("locale"), index())
     try:
-        publishing.add_answer(clone().settings, typed("locale"), typed("question"), typed("answer"), covered)
-    except publishing.AnswerRefused as error:
-        return f"{error} {_TEXT_IS_KEPT}"
+        publishing.add_answer(settings, locale, question, text, reach.coverable(ticked, locale, index()))
     except OSError as error:
-        return f"content/answers cannot be written ({error.strerror}). {_TEXT_IS_KEPT}"
-    return ""
+        raise publishing.AnswerRefused(f"content/answers cannot be written ({error.strerror}).") from None
 
 
 def _card(template: str, wordings: list[Wording], **values: object) -> str:

@@ -38,7 +38,7 @@ def require_owner() -> None:
 
 
 def sign_in() -> Response:
-    """A GET only shows a button: link previews and scanners must not use the link up.
+    """Trades a link for a session, on POST. A GET only shows a button, so that a link preview does not use it up.
 
     The session follows from the link and the browser, so a second click, whose first reply was lost, gets it too.
     """
@@ -51,7 +51,8 @@ def sign_in() -> Response:
         page = make_response(render_template("owner/login.html"))
         return _with_cookie(page, _BROWSER_COOKIE, browser, LOGIN.seconds)
     session = {part: settings.keyed(f"session {part} {nonce} {browser}").hex()[:32] for part in ("id", "csrf")}
-    if counters.increment(store, f"login:{nonce}", LOGIN.seconds + 60) == 1:
+    is_first_use = counters.increment(store, f"login:{nonce}", LOGIN.seconds + 60) == 1
+    if is_first_use:
         counters.increment(store, f"session:{session['id']}", SESSION.seconds)
     elif not _is_live(session["id"]):
         raise TurnedAway(403, _DEAD_LINK)
@@ -60,6 +61,7 @@ def sign_in() -> Response:
 
 
 def sign_out() -> Response:
+    """Ends the session in the store, so that a copy of its cookie is worthless too."""
     counters.forget(clone().store, f"session:{g.session_id}")
     response = redirect(url_for("pages.about"), 303)
     response.delete_cookie(_COOKIE, path=url_for("owner.home"))

@@ -10,6 +10,7 @@ from cloneapp.web import inbox, login
 from cloneapp.web.context import clone, is_htmx
 
 _PAGE_SIZE = 50
+_LAST_PAGE = 100_000
 
 blueprint = Blueprint("owner", __name__, url_prefix="/owner")
 blueprint.before_request(login.require_owner)
@@ -39,8 +40,10 @@ def home() -> str:
 
 @blueprint.get("/conversations")
 def conversations() -> str:
-    page = min(max(request.args.get("page", 1, type=int), 1), 100_000)
-    words, outcome = (request.args.get(name, "").replace("\0", "") for name in ("q", "outcome"))
+    """One page of the questions that match the search, or only their list for htmx."""
+    page = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
+    words = request.args.get("q", "").replace("\0", "")
+    outcome = request.args.get("outcome", "").replace("\0", "")
     found = questions.search(clone().store, words, outcome, limit=_PAGE_SIZE + 1, offset=(page - 1) * _PAGE_SIZE)
     template = "owner/questions.html" if is_htmx() else "owner/conversations.html"
     more = len(found) > _PAGE_SIZE
