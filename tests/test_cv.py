@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from cloneapp.corpus import prose
 from cloneapp.cv.files import read_cv
-from cloneapp.cv.layout import Run, reading_order
+from cloneapp.cv.layout import TextRun, reading_order
 from cloneapp.cv.persona import escape
 from cloneapp.rendering.safe_html import Rules, render
 from tests.cv_samples import japanese_word_form, word_with_a_sidebar
@@ -87,7 +87,7 @@ def test_its_facts_answer_the_usual_questions(tmp_path, cvs, name, question, has
 
 def test_a_title_set_as_a_list_item_stays_with_its_row():
     def at(text, left, y, *, is_bullet=False):
-        return Run(text, left, left + 5 * len(text), y, 10, is_bold=False, ends_bold=False, is_bullet=is_bullet)
+        return TextRun(text, left, left + 5 * len(text), y, 10, is_bold=False, ends_bold=False, is_bullet=is_bullet)
 
     lines = reading_order([at("Acme", 40, 100, is_bullet=True), at("Leeds", 500, 100), at("Shipped it", 50, 130, is_bullet=True)])  # fmt: skip
     assert [(line.cells, line.is_bullet) for line in lines] == [(("Acme", "Leeds"), False), (("Shipped it",), True)]

@@ -7,7 +7,7 @@ from cloneapp.corpus import headers
 from cloneapp.cv.json_resume import read_json_resume
 from cloneapp.cv.model import CV, Line, UnreadableCV
 from cloneapp.cv.pdf import read_pdf
-from cloneapp.cv.sections import understand
+from cloneapp.cv.sections import cv_from_lines
 from cloneapp.cv.text import read_markdown, read_plain_text
 from cloneapp.cv.word import read_word
 
@@ -40,24 +40,26 @@ def _read(path: Path) -> CV:
     if start.startswith(_IMAGES):
         raise UnreadableCV(f"This is a picture or a scan, with no text to read. {_FORMATS}")
     if start.startswith(b"%PDF") or suffix == ".pdf":
-        return _understood(read_pdf(path))
+        return _from_lines(read_pdf(path))
     if suffix in _OTHER_FORMATS:
         raise UnreadableCV(f"{suffix} files are not read. {_FORMATS}")
     if start.startswith(b"PK\3\4") or suffix == ".docx":
-        return _understood(read_word(path))
+        return _from_lines(read_word(path))
     text = headers.read_text(path)
     _refuse_if_long(len(text))
     if suffix == ".json":
         return read_json_resume(text)
-    return _understood(read_markdown(text) if suffix in (".md", ".markdown", ".mdx") else read_plain_text(text))
+    if suffix in (".md", ".markdown", ".mdx"):
+        return _from_lines(read_markdown(text))
+    return _from_lines(read_plain_text(text))
 
 
-def _understood(lines: list[Line]) -> CV:
+def _from_lines(lines: list[Line]) -> CV:
     lines = [line for line in lines if line.cells]
     if not lines:
         raise UnreadableCV(f"The file holds no text. {_FORMATS}")
     _refuse_if_long(sum(len(line.text) for line in lines))
-    return understand(lines)
+    return cv_from_lines(lines)
 
 
 def _refuse_if_long(characters: int) -> None:

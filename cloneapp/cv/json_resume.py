@@ -2,20 +2,31 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Any
 
-from cloneapp.cv.model import CV, Entry, Item, LeftOut, Section, UnreadableCV, tidy
-from cloneapp.cv.sections import without_private_details
+from cloneapp.cv.model import CV, Entry, Item, PrivateDetail, Section, UnreadableCV, tidy
+from cloneapp.cv.redaction import without_private_details
+from cloneapp.languages.headings import HeadingKind
 
-# Each list: its kind of section, the fields that make an entry's title, and a heading if the kind's name is not it.
-_DATED = {
-    "work": ("experience", ("position", "name", "company", "location"), ""),
-    "education": ("education", ("studyType", "area", "institution", "score"), ""),
-    "projects": ("projects", ("name", "entity"), ""),
-    "certificates": ("certifications", ("name", "issuer"), ""),
-    "volunteer": ("other", ("position", "organization"), "Volunteering"),
-    "awards": ("other", ("title", "awarder"), "Awards"),
-    "publications": ("other", ("name", "publisher"), "Publications"),
+
+@dataclass(frozen=True)
+class _DatedList:
+    """How one of the format's lists becomes a section."""
+
+    kind: HeadingKind
+    title_fields: tuple[str, ...]
+    heading: str = ""  # empty for the kind's usual name
+
+
+_DATED_LISTS = {
+    "work": _DatedList("experience", ("position", "name", "company", "location")),
+    "education": _DatedList("education", ("studyType", "area", "institution", "score")),
+    "projects": _DatedList("projects", ("name", "entity")),
+    "certificates": _DatedList("certifications", ("name", "issuer")),
+    "volunteer": _DatedList("other", ("position", "organization"), heading="Volunteering"),
+    "awards": _DatedList("other", ("title", "awarder"), heading="Awards"),
+    "publications": _DatedList("other", ("name", "publisher"), heading="Publications"),
 }
 _NOT_A_RESUME = 'This is not a JSON Resume. It should look like {"basics": {"name": "…"}, "work": […]}.'
 
@@ -29,27 +40,38 @@ def read_json_resume(text: str) -> CV:
     except (RecursionError, ValueError):
         raise UnreadableCV(_NOT_A_RESUME) from None
     cv = _basics(_field(resume, "basics"))
-    for key, (kind, title_fields, heading) in _DATED.items():
-        cv.sections.append(Section(kind, [_entry(one, title_fields) for one in _list(resume, key)], heading))
-    for key, kind, heading in (("skills", "stack", ""), ("interests", "other", "Interests")):
-        cv.sections.append(Section(kind, [Entry(items=[_skill(one) for one in _list(resume, key)])], heading))
-    spoken = [_qualified(_text(one, "language"), _text(one, "fluency")) for one in _list(resume, "languages")]
-    cv.sections.append(Section("languages", [Entry(items=[Item(", ".join(filter(None, spoken)))])]))
+    cv.sections = _sections(resume)
     if _list(resume, "references"):
-        cv.left_out.append(LeftOut("referees", "the section “references”"))
+        cv.left_out.append(PrivateDetail("referees", "the section “references”"))
     cv = without_private_details(cv)
     if not (cv.name or cv.summary or cv.sections):
         raise UnreadableCV(_NOT_A_RESUME)
     return cv
 
 
+def _sections(resume: Any) -> list[Section]:
+    sections = []
+    for key, dated in _DATED_LISTS.items():
+        entries = [_entry(fields, dated.title_fields) for fields in _list(resume, key)]
+        sections.append(Section(dated.kind, entries, dated.heading))
+    skills = [_skill(fields) for fields in _list(resume, "skills")]
+    interests = [_skill(fields) for fields in _list(resume, "interests")]
+    spoken = [_with_level(_text(fields, "language"), _text(fields, "fluency")) for fields in _list(resume, "languages")]
+    return [
+        *sections,
+        Section("stack", [Entry(items=skills)]),
+        Section("other", [Entry(items=interests)], heading="Interests"),
+        Section("languages", [Entry(items=[Item(", ".join(filter(None, spoken)))])]),
+    ]
+
+
 def _basics(basics: Any) -> CV:
     place = _field(basics, "location")
-    links = [_text(one, key) for one in (basics, *_list(basics, "profiles")) for key in ("url", "website")]
+    links = [_text(fields, key) for fields in (basics, *_list(basics, "profiles")) for key in ("url", "website")]
     private = (
-        LeftOut("phone", _text(basics, "phone")),
-        LeftOut("address", _joined(place, ("address", "postalCode"))),
-        LeftOut("birth", _joined(basics, ("birthDate", "birthday"))),
+        PrivateDetail("phone", _text(basics, "phone")),
+        PrivateDetail("address", _joined(place, ("address", "postalCode"))),
+        PrivateDetail("birth", _joined(basics, ("birthDate", "birthday"))),
     )
     return CV(
         name=_text(basics, "name"),
@@ -63,25 +85,32 @@ def _basics(basics: Any) -> CV:
 
 
 def _entry(fields: Any, title_fields: tuple[str, ...]) -> Entry:
-    start, end, day = (_month(_text(fields, key)) for key in ("startDate", "endDate", "date"))
-    period = f"{start} – {end}".strip() if start else end or day or _month(_text(fields, "releaseDate"))
     items = _paragraphs(fields, "description") + _paragraphs(fields, "summary")
     items += [Item(text) for text in _texts(fields, "highlights")]
     items += [Item(", ".join(_texts(fields, key))) for key in ("keywords", "courses")]
-    return Entry(", ".join(filter(None, (_joined(fields, title_fields), period))), items)
+    return Entry(", ".join(filter(None, (_joined(fields, title_fields), _period(fields)))), items)
+
+
+def _period(fields: Any) -> str:
+    """From the start to the end, or the one date that the entry has."""
+    start = _month_and_year(_text(fields, "startDate"))
+    end = _month_and_year(_text(fields, "endDate"))
+    if start:
+        return f"{start} – {end}".strip()
+    return end or _month_and_year(_text(fields, "date") or _text(fields, "releaseDate"))
 
 
 def _skill(fields: Any) -> Item:
-    name = tidy(fields) if isinstance(fields, str) else _qualified(_text(fields, "name"), _text(fields, "level"))
+    name = tidy(fields) if isinstance(fields, str) else _with_level(_text(fields, "name"), _text(fields, "level"))
     keywords = ", ".join(_texts(fields, "keywords"))
-    return Item(keywords, name) if keywords else Item(name)
+    return Item(keywords, label=name) if keywords else Item(name)
 
 
-def _month(date: str) -> str:
+def _month_and_year(date: str) -> str:
     return re.sub(r"^(\d{4})-(\d\d)(?:-\d\d)?$", r"\2/\1", date)
 
 
-def _qualified(name: str, level: str) -> str:
+def _with_level(name: str, level: str) -> str:
     return f"{name} ({level})" if name and level else name
 
 

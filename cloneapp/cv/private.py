@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cloneapp.answering.review.phones import DIGIT_RUN, has_usual_shape, is_phone
 from cloneapp.corpus.prose import sentences
-from cloneapp.cv.model import LeftOut
-from cloneapp.languages.headings import kind_of
+from cloneapp.cv.model import PrivateDetail
+from cloneapp.languages.headings import HeadingKind, kind_of
 
 PRIVATE_LABELS = frozenset(("phone", "address", "birth", "personal", "referees"))
 EMAIL = re.compile(r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+")
@@ -68,30 +68,39 @@ _FAMILY = re.compile(r"(?:married|single|mariée?|célibataire|pacsée?|verheira
 
 @dataclass(frozen=True)
 class Address:
+    """A street address that was found in a text."""
+
     town: str  # what may stay, or empty
 
 
-def phones_in(text: str, *, in_header: bool) -> list[str]:
-    """Among the contact details any long number is a phone; elsewhere it must look like one, or be called one."""
-    text = LINK.sub(lambda link: link[0] if "wa.me/" in link[0] else "|", EMAIL.sub("|", text))
-    found = _LOCAL_NUMBER.findall(text) if in_header and not _DIGITS.search(text) else []
-    for run in _DIGITS.finditer(text):
-        is_expected = in_header or _PHONE_WORD.search(text[: run.start()])
-        if is_phone(run[0]) if is_expected else has_usual_shape(run[0]):
-            found.append(run[0])
-    return found
+def phones_in(text: str, *, in_contact_details: bool) -> list[str]:
+    """The phone numbers in a text.
+
+    Among the contact details any long number is one. Elsewhere it must look like one, or be called one.
+    """
+    text = EMAIL.sub("|", text)
+    text = LINK.sub(lambda link: link[0] if "wa.me/" in link[0] else "|", text)  # WhatsApp's links hold the number
+    if in_contact_details and not _DIGITS.search(text):
+        return _LOCAL_NUMBER.findall(text)
+    phones = []
+    for digits in _DIGITS.finditer(text):
+        is_expected = in_contact_details or _PHONE_WORD.search(text[: digits.start()])
+        looks_like_a_phone = is_phone if is_expected else has_usual_shape
+        if looks_like_a_phone(digits[0]):
+            phones.append(digits[0])
+    return phones
 
 
-def address_in(text: str, *, in_header: bool) -> Address | None:
+def address_in(text: str, *, in_contact_details: bool) -> Address | None:
     """A street address or part of one. A postcode or a flat's number counts only among the contact details."""
     if eastern := _EASTERN_ADDRESS.search(text):
         return Address(eastern["town"])
-    streets = [street for street in _STREET.finditer(text) if in_header or _reads_as_an_address(street)]
+    streets = [street for street in _STREET.finditer(text) if in_contact_details or _reads_as_an_address(street)]
     if streets:
         return Address(town_of(text[streets[-1].end() :]))
     parts = [part.strip() for part in text.split(",")]
     has_street = any(map(is_numbered_place, parts[:-1])) or any(map(_UNNUMBERED_STREET.fullmatch, parts))
-    if in_header and (has_street or _POSTCODE.search(text) or any(map(_FLAT.fullmatch, parts))):
+    if in_contact_details and (has_street or _POSTCODE.search(text) or any(map(_FLAT.fullmatch, parts))):
         return Address(town_of(text))
     return None
 
@@ -112,43 +121,50 @@ def town_of(address: str) -> str:
     if eastern := _EASTERN_ADDRESS.search(address):
         return eastern["town"]
     parts = [_POSTCODE.sub("", part.strip()).strip(" .–-") for part in re.split(r",| [–-] ", address)]
-    streets = [at for at, part in enumerate(parts) if re.search(r"\d", part) or _UNNUMBERED_STREET.fullmatch(part)]
+    streets = [
+        index for index, part in enumerate(parts) if re.search(r"\d", part) or _UNNUMBERED_STREET.fullmatch(part)
+    ]
     after = parts[streets[-1] + 1 :] if streets else parts
     return ", ".join(part for part in after if part and not part[0].islower() and len(part.split()) <= 4)
 
 
-def personal_kind(text: str) -> str:
-    """`birth` or `personal` for a piece of the contact details that gives one with no label. Otherwise empty."""
+def personal_kind(text: str) -> HeadingKind | None:
+    """`birth` or `personal` for a piece of the contact details that gives one with no label."""
     if _BIRTH.search(text) or _AGE_OR_BIRTHDAY.fullmatch(text):
         return "birth"
-    return "personal" if _FAMILY.fullmatch(text) else ""
+    if _FAMILY.fullmatch(text):
+        return "personal"
+    return None
 
 
-def public_part(text: str, left_out: list[LeftOut]) -> str:
-    """The text without the sentences that hold a private detail, which are added to `left_out`."""
-    all_sentences = sentences(text)
-    kept = []
-    for sentence in all_sentences:
+def split_private(text: str) -> tuple[str, list[PrivateDetail]]:
+    """The text without the sentences that hold a private detail, and those sentences."""
+    public_sentences = []
+    details = []
+    for sentence in sentences(text):
         if kind := _private_kind(sentence):
-            left_out.append(LeftOut(kind, sentence))
+            details.append(PrivateDetail(kind, sentence))
         else:
-            kept.append(sentence)
-    return text if kept == all_sentences else " ".join(kept)
+            public_sentences.append(sentence)
+    if not details:
+        return text, []
+    return " ".join(public_sentences), details
 
 
-def is_private_label(label: str, value: str) -> bool:
-    """Whether the label alone makes its value private. "Mobile: Swift" is a skill, so phones go by their shape."""
-    if kind_of(label) == "referees":
-        return bool(_STARTS_WITH_A_NAME.match(value))
-    return kind_of(label) in ("birth", "personal")
+def private_label_kind(label: str, value: str) -> HeadingKind | None:
+    """The label's kind, if that alone makes its value private. Phones go by their shape: "Mobile: Swift" is a skill."""
+    kind = kind_of(label)
+    if kind in ("birth", "personal") or (kind == "referees" and _STARTS_WITH_A_NAME.match(value)):
+        return kind
+    return None
 
 
-def _private_kind(sentence: str) -> str:
+def _private_kind(sentence: str) -> HeadingKind | None:
     label, *value = re.split("[:：]", sentence, maxsplit=1)
-    if value and is_private_label(label, value[0]):
-        return kind_of(label)
-    if phones_in(sentence, in_header=False):
+    if value and (kind := private_label_kind(label, value[0])):
+        return kind
+    if phones_in(sentence, in_contact_details=False):
         return "phone"
-    if address_in(sentence, in_header=False):
+    if address_in(sentence, in_contact_details=False):
         return "address"
-    return "birth" if _BIRTH.search(sentence) else ""
+    return "birth" if _BIRTH.search(sentence) else None

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from cloneapp.cv.details import read_details
 from cloneapp.cv.entries import as_item, count_dated, read_entries
-from cloneapp.cv.model import CV, Entry, Item, LeftOut, Line, Section
-from cloneapp.cv.private import PRIVATE_LABELS, is_private_label, public_part
+from cloneapp.cv.model import CV, Line, PrivateDetail, Section
+from cloneapp.cv.private import PRIVATE_LABELS
+from cloneapp.cv.redaction import without_private_details
 from cloneapp.cv.styles import body_size, find_headings, section_kind
-from cloneapp.languages.headings import kind_of
+from cloneapp.languages.headings import HeadingKind, kind_of
 
 _DETAILS = ("facts", "contact")
+_KINDS_TOLD_BY_ONE_WORD = ("experience", "education", "stack", "projects", "referees", "contact")
 _PERSON = re.compile(r"[^\W\d][^\W\d_.'’-]*(?:[ .'’-]{1,2}[^\W\d_]+){0,6}\.?")
 _FORMALITY = re.compile(  # "References on request", or the place and date of a signature
     r"r[eé]f[eé]re\w+ [\w ]{0,25}(?:request|demande|anfrage)\.?"
@@ -21,57 +23,37 @@ _FORMALITY = re.compile(  # "References on request", or the place and date of a 
 _NAME_WITHIN = 3  # lines of the top, where nothing is set larger
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Part:
-    kind: str
+    """The lines under one heading, before they are read."""
+
+    kind: HeadingKind
     heading: str = ""
     lines: list[Line] = field(default_factory=list)
 
 
-def understand(lines: Sequence[Line]) -> CV:
+def cv_from_lines(lines: Sequence[Line]) -> CV:
     """The CV that these lines set out, without its private details."""
-    cv = CV()
-    lines = _take_name([_without_form_columns(line) for line in lines if not _FORMALITY.fullmatch(line.text)], cv)
-    parts = _split(lines)
-    _find_career(parts)
-    read_details([line for part in parts if part.kind in _DETAILS for line in part.lines], cv)
+    lines = [_without_form_columns(line) for line in lines if not _FORMALITY.fullmatch(line.text)]
+    name, lines = _split_off_name(lines)
+    parts = _with_career_named(_split_at_headings(lines))
+    detail_lines = [line for part in parts if part.kind in _DETAILS for line in part.lines]
+    details = read_details(detail_lines, name=name)
+    summary, left_out = list(details.summary), list(details.left_out)
+    sections = []
     for part in parts:
         if part.kind == "referees" and part.lines:
-            cv.left_out.append(LeftOut("referees", f"the section “{part.heading}”"))
+            left_out.append(PrivateDetail("referees", f"the section “{part.heading}”"))
         elif part.kind == "who":
-            cv.summary += map(as_item, part.lines)
+            summary += map(as_item, part.lines)
         elif part.kind not in _DETAILS:
-            cv.sections.append(Section(part.kind, read_entries(part.lines, part.kind, body_size(lines)), part.heading))
-    return without_private_details(cv)
-
-
-def without_private_details(cv: CV) -> CV:
-    """Checks every sentence, since a phone number or an address can stand anywhere."""
-
-    def public(items: list[Item]) -> list[Item]:
-        kept = []
-        for item in items:
-            if is_private_label(item.label, item.text):
-                cv.left_out.append(LeftOut(kind_of(item.label), f"{item.label}: {item.text}"))
-            elif public_part(item.label, cv.left_out) != item.label:
-                kept += public([Item(item.text)])
-            elif text := public_part(item.text, cv.left_out):
-                kept.append(replace(item, text=text))
-        return kept
-
-    def public_title(title: str) -> str:
-        return ", ".join(filter(None, (public_part(part, cv.left_out) for part in title.split(", "))))
-
-    cv.tagline, cv.summary, cv.facts = public_part(cv.tagline, cv.left_out), public(cv.summary), public(cv.facts)
-    for section in cv.sections:
-        entries = (Entry(public_title(entry.title), public(entry.items)) for entry in section.entries)
-        section.entries = [entry for entry in entries if entry.title or entry.items]
-    cv.sections = [section for section in cv.sections if section.entries]
-    return cv
+            entries = read_entries(part.lines, part.kind, body_size(lines))
+            sections.append(Section(part.kind, entries, part.heading))
+    return without_private_details(replace(details, summary=summary, sections=sections, left_out=left_out))
 
 
 def _without_form_columns(line: Line) -> Line:
-    """A Japanese form has a column for the year and one for the month, and heads the third with the section's name."""
+    """Undo the year and month columns of a Japanese form: join the two, and drop their headings."""
     year_and_month, rest = " ".join(line.cells[:2]), line.cells[2:]
     if rest and year_and_month == "年 月":
         return replace(line, cells=rest)
@@ -80,38 +62,52 @@ def _without_form_columns(line: Line) -> Line:
     return line
 
 
-def _take_name(lines: list[Line], cv: CV) -> list[Line]:
-    """The name is the largest line that could be one, or else the first. Returns the other lines."""
-    if any(re.match(r"氏 ?名|姓 ?名", cell) for line in lines for cell in line.cells):
-        return lines  # a form, which labels it
-    body, headings = body_size(lines), find_headings(lines)
-    first_heading = min((at for at in headings if section_kind(lines[at].cells[0])), default=len(lines))
-    heading_size = lines[first_heading].size if first_heading < len(lines) else body
-    candidates = [
-        at
-        for at, line in enumerate(lines)
-        if _name_in(line) and (at < min(_NAME_WITHIN, first_heading) or line.size > max(body, heading_size) * 1.1)
-    ]
+def _split_off_name(lines: list[Line]) -> tuple[str, list[Line]]:
+    """The person's name, and the other lines. It is the largest line that could be a name, or else the first."""
+    candidates = _name_candidates(lines)
     if not candidates:
-        return lines
-    at = max(candidates, key=lambda at: lines[at].size)
-    line, end = lines[at], at + 1
+        return "", lines
+    body = body_size(lines)
+    start = max(candidates, key=lambda index: lines[index].size)
+    end = start + 1
+    line = lines[start]
     name = _name_in(line)
-    rest = line.cells[0].partition(name)[2].strip(" ,|–—-·")
+    after_name = line.cells[0].partition(name)[2].strip(" ,|–—-·")
     if " " not in name and end in candidates and lines[end].size == line.size > body:  # set on two lines
-        name, end = f"{name} {_name_in(lines[end])}", end + 1
-    cv.name = " ".join(word.title() if word.isupper() and len(word) > 2 else word for word in name.split())
-    beside = tuple(filter(None, (rest, *line.cells[1:])))
-    left = [replace(line, cells=beside, size=body, is_bold=False)] if beside else []
-    below = lines[end:]
-    if below and not section_kind(below[0].cells[0]):  # a headline, however much it looks like a heading
-        below[0] = replace(below[0], size=body, is_bold=False)
-    if moved := [*left, *below]:
-        moved[0] = replace(moved[0], starts_column=True)
-    return [*lines[:at], *moved]
+        name = f"{name} {_name_in(lines[end])}"
+        end += 1
+
+    following = lines[end:]
+    if following and not section_kind(following[0].cells[0]):  # a headline, however much it looks like a heading
+        following[0] = replace(following[0], size=body, is_bold=False)
+    beside_name = tuple(filter(None, (after_name, *line.cells[1:])))
+    if beside_name:
+        following.insert(0, replace(line, cells=beside_name, size=body, is_bold=False))
+    if following:
+        following[0] = replace(following[0], starts_column=True)
+    return _without_capitals(name), [*lines[:start], *following]
+
+
+def _name_candidates(lines: list[Line]) -> list[int]:
+    """The positions of the lines that could be the name: at the very top, or larger than the headings."""
+    if any(re.match(r"氏 ?名|姓 ?名", cell) for line in lines for cell in line.cells):
+        return []  # a form, whose labelled name is read with the other details
+    body = body_size(lines)
+    named_headings = [index for index in find_headings(lines) if section_kind(lines[index].cells[0])]
+    first_heading = min(named_headings, default=len(lines))
+    heading_size = lines[first_heading].size if named_headings else body
+    top = min(_NAME_WITHIN, first_heading)
+    large = max(body, heading_size) * 1.1
+    return [index for index, line in enumerate(lines) if _name_in(line) and (index < top or line.size > large)]
+
+
+def _without_capitals(name: str) -> str:
+    """Turn "ADA EXAMPLE" into "Ada Example", but leave initials."""
+    return " ".join(word.title() if word.isupper() and len(word) > 2 else word for word in name.split())
 
 
 def _name_in(line: Line) -> str:
+    """The person's name that the line starts with, or empty."""
     parts = re.split(r", | [-–—|·] |: ", line.cells[0])
     name = parts[1] if len(parts) > 1 and kind_of(parts[0]) in ("noise", "name") else parts[0]
     is_sentence = name.endswith(".") and name.split()[-1].islower()
@@ -119,12 +115,12 @@ def _name_in(line: Line) -> str:
     return name if is_a_name and not (line.is_bullet or is_sentence or kind_of(name)) else ""
 
 
-def _split(lines: Sequence[Line]) -> list[_Part]:
+def _split_at_headings(lines: Sequence[Line]) -> list[_Part]:
     """The lines under each heading. What opens the CV, or a column, is among the details."""
     headings = find_headings(lines)
     parts = [_Part("facts")]
-    for at, line in enumerate(lines):
-        if at not in headings:
+    for index, line in enumerate(lines):
+        if index not in headings:
             if line.starts_column:
                 parts.append(_Part("facts"))
             parts[-1].lines.append(line)
@@ -132,27 +128,34 @@ def _split(lines: Sequence[Line]) -> list[_Part]:
         heading = line.cells[0].strip(" :：■□◆◇●【】<>＜＞")
         kind = _kind_of_heading(heading)
         is_a_label = kind in PRIVATE_LABELS - {"referees"} or kind == "location"
-        parts.append(
-            _Part("facts", lines=[Line((heading,))]) if is_a_label else _Part(kind, _in_sentence_case(heading))
-        )
+        if is_a_label:
+            parts.append(_Part("facts", lines=[Line((heading,))]))
+        else:
+            parts.append(_Part(kind, _in_sentence_case(heading)))
         if line.cells[1:]:
             parts[-1].lines.append(Line(line.cells[1:], size=body_size(lines)))
     return parts
 
 
-def _find_career(parts: list[_Part]) -> None:
-    """Where no heading names the career, it is the first section of an unknown name that has several dates."""
-    unknown = [part for part in parts if part.kind == "other" and not kind_of(part.heading)]
-    career = next((part for part in unknown if count_dated(part.lines) > 1), None)
-    if career and not any(part.kind == "experience" for part in parts):
-        career.kind, career.heading = "experience", ""
+def _with_career_named(parts: list[_Part]) -> list[_Part]:
+    """Where no heading names the career, take for it the first section of an unknown name that has several dates."""
+    if any(part.kind == "experience" for part in parts):
+        return parts
+    for index, part in enumerate(parts):
+        if part.kind == "other" and not kind_of(part.heading) and count_dated(part.lines) > 1:
+            return [*parts[:index], _Part("experience", lines=part.lines), *parts[index + 1 :]]
+    return parts
 
 
-def _kind_of_heading(heading: str) -> str:
-    """By its whole name, or else by a word of it: "Industry experience"."""
-    by_word = (section_kind(word) for word in reversed(heading.split()))
-    kinds = ("experience", "education", "stack", "projects", "referees", "contact")
-    return kind_of(heading) or next((kind for kind in by_word if kind in kinds), "other")
+def _kind_of_heading(heading: str) -> HeadingKind:
+    """The kind that its whole name gives, or else one of its words, as in "Industry experience"."""
+    if kind := kind_of(heading):
+        return kind
+    for word in reversed(heading.split()):
+        kind = section_kind(word)
+        if kind and kind in _KINDS_TOLD_BY_ONE_WORD:
+            return kind
+    return "other"
 
 
 def _in_sentence_case(heading: str) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cloneapp.cv.model import Line
-from cloneapp.languages.headings import kind_of
+from cloneapp.languages.headings import HeadingKind, kind_of
 
 _SECTIONS = frozenset(
     "who facts experience education stack languages certifications projects other seeking contact referees".split()
 )
 _ALSO_LABELS = frozenset(("availability", "location", "visa", "pay", "remote", "address", "birth", "phone"))
-_LARGER, _CLEARLY_LARGER = 1.08, 1.2  # than the body
+_LARGER = 1.08  # than the body
+_CLEARLY_LARGER = 1.2
 _NEARLY_AS_LARGE = 0.75  # as the main headings, like those of a sidebar
 _LONGEST_HEADING = 45
 
@@ -24,10 +25,12 @@ class _Style:
     is_upper_case: bool
 
 
-def section_kind(text: str) -> str:
-    """The kind of section that has this name. Empty when there is none."""
-    kind = kind_of(text) if len(text) <= _LONGEST_HEADING and not re.search(r"[:：] *\S|\d|\.$", text) else ""
-    return kind if kind in _SECTIONS else ""
+def section_kind(text: str) -> HeadingKind | None:
+    """The kind of section that has this name, if there is one."""
+    if len(text) > _LONGEST_HEADING or re.search(r"[:：] *\S|\d|\.$", text):
+        return None
+    kind = kind_of(text)
+    return kind if kind in _SECTIONS else None
 
 
 def body_size(lines: Sequence[Line]) -> float:
@@ -41,24 +44,25 @@ def body_size(lines: Sequence[Line]) -> float:
 def find_headings(lines: Sequence[Line]) -> set[int]:
     """The positions of the lines whose first cell is a heading. Known names show what the others look like."""
     body = body_size(lines)
-    short = {at: line for at, line in enumerate(lines) if _could_be_heading(line)}
+    short = {index: line for index, line in enumerate(lines) if _could_be_heading(line)}
     named = [line for line in short.values() if section_kind(line.cells[0])]
     alone = [line for line in named if len(line.cells) == 1]
-    examples = alone if len(alone) > 1 else named or [line for line in short.values() if line.size > body * _LARGER]
+    larger = [line for line in short.values() if line.size > body * _LARGER]
+    examples = alone if len(alone) > 1 else (named or larger)
     counts = Counter(_style(line) for line in examples)
     if not counts or (not named and max(counts.values()) < 2):
         return set()
     main = max(counts, key=lambda style: (counts[style] > 1, style.size, style.is_upper_case, counts[style]))
-    found = {at for at, line in short.items() if _is_heading(line, main, body)}
-    # A sidebar's headings are often smaller than the others.
-    large = {_style(lines[at]) for at in found if lines[at].size > body * _CLEARLY_LARGER}
-    in_the_margin = len(alone) < len(named) / 2 and main.is_upper_case
-    return found | {
-        at
-        for at, line in short.items()
-        if kind_of(line.cells[0]) != "noise"
-        and (_style(line) in large or (in_the_margin and _style(line) == main and len(line.cells) > 1))
-    }
+    found = {index for index, line in short.items() if _is_heading(line, main, body)}
+
+    # A sidebar's headings are often smaller than the others, and those in a margin share a row with their text.
+    large_styles = {_style(lines[index]) for index in found if lines[index].size > body * _CLEARLY_LARGER}
+    are_in_the_margin = len(alone) < len(named) / 2 and main.is_upper_case
+    for index, line in short.items():
+        is_in_the_margin = are_in_the_margin and _style(line) == main and len(line.cells) > 1
+        if (_style(line) in large_styles or is_in_the_margin) and kind_of(line.cells[0]) != "noise":
+            found.add(index)
+    return found
 
 
 def _could_be_heading(line: Line) -> bool:
@@ -72,12 +76,11 @@ def _style(line: Line) -> _Style:
 
 
 def _is_heading(line: Line, main: _Style, body: float) -> bool:
+    """Whether the line is a heading, where `main` is the headings' usual style and `body` the text's size."""
     style, name = _style(line), line.cells[0]
     is_large = style.size > body * _LARGER
-    is_like_main = (style.size, style.is_bold) == (
-        main.size,
-        main.is_bold,
-    ) and style.is_upper_case >= main.is_upper_case
+    has_main_type = style.size == main.size and style.is_bold == main.is_bold
+    is_like_main = has_main_type and (style.is_upper_case or not main.is_upper_case)
     if section_kind(name):
         if len(line.cells) > 1:
             return is_like_main and (is_large or style.is_bold or style.is_upper_case)

@@ -37,6 +37,7 @@ def read_plain_text(text: str) -> list[Line]:
 
 
 def _continues(above: str, line: str, *, in_bullet: bool) -> bool:
+    """Whether `line` is the wrapped rest of the line above."""
     text = line.strip()
     if BULLET.match(text) or _CELL_GAP.search(text) or re.match(r"[^:：,.]{1,30}(?:: |：)", text):
         return False
@@ -54,17 +55,20 @@ def read_markdown(text: str) -> list[Line]:
     lines = [make_line(header.text("name", "author"), size=_HEADING_SIZES["h1"] + 1)]
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(prose.clean(body))
     row: list[str] = []
-    for at, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token.type == "tr_close":
-            names_columns = tokens[at - 1].tag == "th" and not kind_of(row[0]) and not re.search(r"\d", "".join(row))
-            lines += [] if names_columns else [make_line("\t".join(row))]
+            is_column_header = (
+                tokens[index - 1].tag == "th" and not kind_of(row[0]) and not re.search(r"\d", "".join(row))
+            )
+            if not is_column_header:
+                lines.append(make_line("\t".join(row)))
             row = []
         elif token.type in ("fence", "code_block"):
             lines += read_plain_text(token.content)
-        elif token.type == "inline" and tokens[at - 1].tag in ("td", "th"):
+        elif token.type == "inline" and tokens[index - 1].tag in ("td", "th"):
             row.append(_visible_text(token))
         elif token.type == "inline":
-            lines += _block_lines(token, tokens[at - 1].tag, is_bullet=tokens[at - 2].type == "list_item_open")
+            lines += _block_lines(token, tokens[index - 1].tag, is_bullet=tokens[index - 2].type == "list_item_open")
     return lines
 
 
@@ -81,7 +85,7 @@ def _block_lines(inline: Token, tag: str, *, is_bullet: bool) -> list[Line]:
 
 
 def _visible_text(inline: Token) -> str:
-    """Without emphasis or images. A link's address follows its label."""
+    """The text without emphasis or images. A link's address follows its label."""
     text, address, label_start = "", "", 0
     for child in inline.children or ():
         if child.type in ("text", "code_inline"):
@@ -100,4 +104,6 @@ def with_address(label: str, address: str) -> str:
     if not address.startswith(("http://", "https://", "mailto:")):
         return label
     address = address.removeprefix("mailto:")
-    return address if label.strip().lower() in address.lower() and "." in label else f"{label} ({address})"
+    if "." in label and label.strip().lower() in address.lower():
+        return address
+    return f"{label} ({address})"

@@ -18,7 +18,7 @@ from cloneapp.cv.text import with_address
 MAX_UNPACKED_BYTES = 60_000_000
 MAX_XML_BYTES = 5_000_000
 _OFF = ("0", "false", "off")
-_MOST_STYLE_LEVELS = 10
+_MAX_STYLE_LEVELS = 10
 _RUN_PARTS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 _OLD_COPY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # of a text box, for old Words
 
@@ -38,11 +38,11 @@ def read_word(path: Path) -> list[Line]:
     for section in list(document.sections)[:1]:
         header = section.first_page_header if section.different_first_page_header_footer else section.header
         if not header.is_linked_to_previous:
-            lines += _Reader(document.styles.element, header.part).blocks(header.part.element)
-    return [*lines, *_Reader(document.styles.element, document.part).blocks(document.element.body)]
+            lines += _PartReader(document.styles.element, header.part).blocks(header.part.element)
+    return [*lines, *_PartReader(document.styles.element, document.part).blocks(document.element.body)]
 
 
-class _Reader:
+class _PartReader:
     """Reads one part of a document. It walks the XML, since templates keep their text in content controls."""
 
     def __init__(self, styles: Any, part: Any) -> None:
@@ -50,6 +50,7 @@ class _Reader:
         self._addresses = {key: link.target_ref for key, link in part.rels.items() if link.is_external}
 
     def blocks(self, parent: Any) -> Iterator[Line]:
+        """The lines of the paragraphs, tables and text boxes under an element."""
         for element in _nearest(parent, "w:p", "w:tr"):
             if element.tag == qn("w:tr"):
                 yield from self._row(element)
@@ -59,7 +60,7 @@ class _Reader:
                 yield from self.blocks(box)
 
     def _row(self, row: Any) -> list[Line]:
-        cells = [held for cell in _nearest(row, "w:tc") if (held := list(self.blocks(cell)))]
+        cells = [cell_lines for cell in _nearest(row, "w:tc") if (cell_lines := list(self.blocks(cell)))]
         are_columns = sum(len(cell) > 2 and any(section_kind(line.text) for line in cell) for cell in cells) > 1
         lines: list[Line] = []
         for first, *rest in cells:
@@ -72,10 +73,22 @@ class _Reader:
         return lines
 
     def _paragraph(self, paragraph: Any) -> list[Line]:
-        formats = [paragraph, *self._style_chain(_value([paragraph], "w:pPr/w:pStyle"))]
+        formats = [paragraph, *self._style_chain(_property([paragraph], "w:pPr/w:pStyle"))]
         runs = [run for run in _nearest(paragraph, "w:r") if _run_text(run).strip()]
         if not runs:
             return []
+        first_run = [runs[0], *self._style_chain(_property(runs[:1], "w:rPr/w:rStyle")), *formats[1:]]
+        half_points = _property(first_run, "w:rPr/w:sz") or ""
+        size = int(half_points) / 2 if half_points.isdecimal() else BODY_SIZE
+        is_bold = _is_on(first_run, "w:rPr/w:b")
+        is_bullet = _property(formats, "w:pPr/w:numPr/w:numId") not in (None, "0")
+        first, *rest = self._text(paragraph).strip().split("\n")
+        if is_bullet:
+            return [make_line(" ".join([first, *rest]), size=size, is_bold=is_bold, is_bullet=True)]
+        return [make_line(first, size=size, is_bold=is_bold), *map(make_line, rest)]
+
+    def _text(self, paragraph: Any) -> str:
+        """The paragraph's text, in which each link's address follows its label."""
         text = ""
         for element in _nearest(paragraph, "w:r", "w:hyperlink"):
             if element.tag == qn("w:r"):
@@ -83,21 +96,14 @@ class _Reader:
             else:
                 label = "".join(map(_run_text, _nearest(element, "w:r")))
                 text += with_address(label, self._addresses.get(element.get(qn("r:id")), ""))
-        first_run = [runs[0], *self._style_chain(_value(runs[:1], "w:rPr/w:rStyle")), *formats[1:]]
-        half_points = _value(first_run, "w:rPr/w:sz") or ""
-        size = int(half_points) / 2 if half_points.isdecimal() else BODY_SIZE
-        is_bold = _is_on(first_run, "w:rPr/w:b")
-        is_bullet = _value(formats, "w:pPr/w:numPr/w:numId") not in (None, "0")
-        first, *rest = text.strip().split("\n")
-        if is_bullet:
-            return [make_line(" ".join([first, *rest]), size=size, is_bold=is_bold, is_bullet=True)]
-        return [make_line(first, size=size, is_bold=is_bold), *map(make_line, rest)]
+        return text
 
     def _style_chain(self, name: str | None) -> list[Any]:
+        """The style, then each that it is based on."""
         chain: list[Any] = []
-        while name in self._styles and len(chain) < _MOST_STYLE_LEVELS:
+        while name in self._styles and len(chain) < _MAX_STYLE_LEVELS:
             chain.append(self._styles[name])
-            name = _value(chain[-1:], "w:basedOn")
+            name = _property(chain[-1:], "w:basedOn")
         return chain
 
 
@@ -116,7 +122,7 @@ def _run_text(run: Any) -> str:
     return "".join((part.text or "") if part.tag == qn("w:t") else _RUN_PARTS.get(part.tag, "") for part in run)
 
 
-def _value(elements: list[Any], path: str) -> str | None:
+def _property(elements: list[Any], path: str) -> str | None:
     """A property's value in the first element that sets it."""
     for element in elements:
         found = element.find("/".join(map(qn, path.split("/"))))
@@ -126,4 +132,4 @@ def _value(elements: list[Any], path: str) -> str | None:
 
 
 def _is_on(elements: list[Any], path: str) -> bool:
-    return _value(elements, path) not in (None, *_OFF)
+    return _property(elements, path) not in (None, *_OFF)

@@ -2,38 +2,54 @@
 
 import re
 from functools import cache
+from typing import Literal
 
 from cloneapp.languages.folding import fold
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
+# The keys of `headings.toml`, which explains them.
+HeadingKind = Literal[
+    "who", "name", "facts", "experience", "education", "stack", "languages", "certifications", "projects", "other",
+    "seeking", "contact", "email", "website", "location", "visa", "availability", "remote", "contract", "pay", "phone",
+    "address", "birth", "personal", "referees", "noise",
+]  # fmt: skip
+
 _AND = re.compile(r" (?:and|et|und|y|e) |[&/,・+]")
+_MAX_WORDS = 6
+
+
+def kind_of(name: str, language: str | None = None) -> HeadingKind | None:
+    """`education` for "Formation" or "Education & training", in one language or in any. None when unknown."""
+    if len(name.split()) > _MAX_WORDS:
+        return None
+    kinds = _kinds_by_name(language)
+    first_part = _AND.split(name.lower())[0]
+    return kinds.get(_letters(name)) or kinds.get(_letters(first_part))
+
+
+def name_of(kind: HeadingKind, language: str) -> str:
+    """What to call a kind of section or label, in English for a language that has no names."""
+    table = _tables().get(language, _tables()["en"])
+    return table[kind].split(" | ")[0]
 
 
 @cache
-def _names() -> dict[str, dict[str, list[str]]]:
-    tables = read_toml(packaged("languages") / "headings.toml")
-    return {code: {kind: names.split(" | ") for kind, names in table.items()} for code, table in tables.items()}
+def _tables() -> dict[str, dict[HeadingKind, str]]:
+    return read_toml(packaged("languages") / "headings.toml")
 
 
 @cache
-def _kinds(language: str | None) -> dict[str, str]:
+def _kinds_by_name(language: str | None) -> dict[str, HeadingKind]:
     """Each name's kind. Where two languages share a name, the first in the file decides."""
-    tables = [table for code, table in reversed(_names().items()) if language in (None, code)]
-    return {_letters(name): kind for table in tables for kind, names in table.items() for name in names}
+    kinds: dict[str, HeadingKind] = {}
+    for code, table in reversed(_tables().items()):
+        if language in (None, code):
+            for kind, names in table.items():
+                for name in names.split(" | "):
+                    kinds[_letters(name)] = kind
+    return kinds
 
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", fold(text))
-
-
-def kind_of(name: str, language: str | None = None) -> str:
-    """`education` for "Formation" or "Education & training", in one language or in any. Empty when unknown."""
-    kinds = _kinds(language)
-    parts = [name, _AND.split(name.lower())[0]] if len(name.split()) <= 6 else []
-    return next((kinds[_letters(part)] for part in parts if _letters(part) in kinds), "")
-
-
-def name_of(kind: str, language: str) -> str:
-    """What to call a kind of section or label, in English for a language that has no names."""
-    return _names().get(language, _names()["en"])[kind][0]

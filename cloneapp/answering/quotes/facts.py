@@ -82,7 +82,7 @@ def _cv_topic(name: str, fact: Fact) -> str:
     language = fact.passage.document.locale
     if language in built_in():
         return ""
-    kind = kind_of(name, language)
+    kind = kind_of(name, language) or ""
     return "contact" if kind == "email" else kind
 
 
