@@ -126,14 +126,17 @@ def test_two_clicks_on_send_ask_once(chat, claude, gap_ms):
     assert (chat.locator(".flag").count(), len(claude.answers)) == (0, 1)
 
 
-@pytest.mark.parametrize("button", ["#chat-send", ".presets button"])
-def test_a_double_click_of_the_mouse_asks_once(chat, claude, button):
+def test_a_slow_double_click_does_not_stop_the_answer(chat, claude):
     claude.says("Some words ", "and the end.", gate=(gate := threading.Event()))
     chat.locator(FIELD).fill("Kafka?")
-    chat.locator(button).first.dblclick(delay=300)  # so slow that only the count of clicks tells
+    chat.click("#chat-send")
     expect(chat.locator(".answer")).to_contain_text("Some words")
+    expect(chat.locator("#chat-stop")).to_be_enabled()
+    chat.hover("#chat-stop")
+    chat.mouse.down(click_count=2)
+    chat.mouse.up(click_count=2)
     gate.set()
-    answered(chat)
+    expect(chat.locator("#chat-send")).to_be_visible()
     assert (chat.locator(".flag").count(), len(claude.answers)) == (0, 1)
 
 
@@ -199,7 +202,7 @@ def test_the_view_follows_until_the_visitor_scrolls_up(chat, claude):
 
 
 def test_sources_and_suggestions_do_not_push_a_streamed_answer_out_of_view(chat, claude):
-    chat.set_viewport_size({"width": 360, "height": 560})
+    chat.set_viewport_size({"width": 360, "height": 400})
     claude.says(*["A line [1].\n\n"] * 20, "Nearly there [0].\n\n", "The end.", pause=0.05)
     send(chat, "Kafka?")
     answered(chat)
