@@ -78,6 +78,8 @@ def published_url(header: Header) -> str:
 
 def guess_url(naming: Naming, settings: Settings, generator: Generator) -> str:
     """The address by the pattern for the post's folder; empty when it has none. Raises MissingField."""
+    if not settings.post_url:
+        return ""
     patterns = {posixpath.normpath(name.strip("/") or "."): pattern for name, pattern in settings.post_url.items()}
     folders = []
     for parent in naming.neutral_path.parents:

@@ -140,9 +140,10 @@ def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
 def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
-    texts = [(post.path, post.title, post.date, post.tags, post.excerpt, post.url, post.body) for post in posts]
-    pages = [file.path for file in files if file.is_page]
-    return replace(blog, files=files, posts=tuple(posts), fingerprint=fingerprint([*texts, *pages]))
+    parts: list[object] = [file.path for file in files if file.is_page]
+    for post in posts:
+        parts += (post.path, post.title, post.date, post.tags, post.excerpt, post.url, post.body)
+    return replace(blog, files=files, posts=tuple(posts), fingerprint=fingerprint(parts))
 
 
 def _scan_blog(root: Path, synced_folder: Path) -> dict[str, Stamp]:

@@ -18,6 +18,8 @@ _SLUG_CHARS = 200
 _EXCERPT_KEYS = ("excerpt", "description", "summary", "abstract", "subtitle")
 _EXCERPT_TOKENS = 60
 _OPENING_CHARS, _LONGEST_OPENING = 400, 4000
+_KANA = re.compile("[\u3041-\u30fa]")
+_FEWEST_TELLING_KANA, _TELLING_KANA_SHARE = 20, 0.25
 _MOVING_DATE = re.compile("modified|created|^today$|^now$", re.I)  # Eleventy's and Quarto's
 
 
@@ -47,7 +49,11 @@ def opening_of(body: str) -> str:
 
 def language_of_prose(text: str) -> str:
     """The language of the text apart from its code and addresses; empty when it is too short to tell."""
-    return clear_language(re.sub(r"`[^`]*`|https?://\S+", " ", text))
+    words = re.sub(r"`[^`]*`|https?://\S+", " ", text)
+    # The identifier says the same of these, but takes 1.8 s over the 2,000 posts of a Japanese blog.
+    if len(_KANA.findall(words)) > max(_FEWEST_TELLING_KANA, len(words) * _TELLING_KANA_SHARE):
+        return "ja"
+    return clear_language(words)
 
 
 def excerpt_of(header: Header, opening: str) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from itertools import dropwhile, islice, takewhile
 
 from cloneapp.corpus.headers import MAX_HEADER_CHARS, Header, key_name
 from cloneapp.markup import scan_lines
@@ -73,7 +74,9 @@ def header_flag(header: Header) -> str:
 
 def _other_flags(header: Header) -> Iterator[str]:
     for key in (*_PUBLISHING_FLAGS, *_SHOWING_FLAGS, *_STATUS_KEYS, "state"):
-        yield from (f"{key}: {value[:40]}" for value in map(_plain, header.listed(key)) if _withholds(key, value))
+        for value in map(_plain, header.listed(key)):
+            if _withholds(key, value):
+                yield f"{key}: {value[:40]}"
     build = header.values.get("build")
     if isinstance(build, dict) and Header(build).text("render").lower() in ("never", "false"):
         yield "build.render: never"
@@ -106,7 +109,9 @@ def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
             key, value = key_name(found["key"]), found["value"].strip()
             if key not in passed_over and _looks_like_flag(key, value, is_own_line=_starts_line(found)):
                 return f"{key}: {value[:40]}" if key != "password" else "a password"
-        for tags in _TAG_LIST.findall(text) if "tags" not in passed_over and text != own_lines else ():
+        if "tags" in passed_over or text == own_lines:
+            continue
+        for tags in _TAG_LIST.findall(text):
             if marked := DRAFT_TAGS.intersection(re.findall(r"[\w-]+", tags)):
                 return f"the tag {min(marked)}"
     return ""
@@ -160,13 +165,22 @@ def _looks_like_flag(key: str, value: str, *, is_own_line: bool) -> bool:
 
 def _top(body: str, *, has_header: bool) -> str:
     """The first lines and all that go on like a header. Below a header that was read, only those, up to any code."""
-    lines = _plain(body[:MAX_HEADER_CHARS]).split("\n")
-    end = 0 if has_header else _TOP_LINES
-    if not has_header and not all(map(_HEADER_LIKE.match, lines[_TOP_LINES - 3 : _TOP_LINES])):
-        return "\n".join(lines[:end])
-    while end < len(lines) and _HEADER_LIKE.match(lines[end]) and not lines[end].startswith(("```", "~~~")):
-        end += 1
-    return "\n".join(lines[:end])
+    lines = _plain_lines(body[:MAX_HEADER_CHARS])
+    first = [] if has_header else list(islice(lines, _TOP_LINES))
+    if not all(map(_HEADER_LIKE.match, first[_TOP_LINES - 3 :])):
+        return "\n".join(first)
+    return "\n".join([*first, *takewhile(_continues_header, lines)])
+
+
+def _continues_header(line: str) -> bool:
+    return bool(_HEADER_LIKE.match(line)) and not line.startswith(("```", "~~~"))
+
+
+def _plain_lines(text: str) -> Iterator[str]:
+    """The lines of `_plain(text)`, each made only when it is needed."""
+    lines = dropwhile(lambda line: not line.strip(), map(_normalised, text.split("\n")))
+    yield next(lines, "").lstrip()
+    yield from lines
 
 
 def _exports(body: str) -> str:
@@ -178,6 +192,10 @@ def _exports(body: str) -> str:
 
 
 def _plain(text: str) -> str:
+    return _normalised(text).strip()
+
+
+def _normalised(text: str) -> str:
     """Lower-case text with ordinary spaces and colons, and without invisible characters or curly quotes."""
     text = re.sub(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]", "", text)
-    return re.sub(r"[“”‘’]", '"', unicodedata.normalize("NFKC", text)).lower().strip()
+    return re.sub(r"[“”‘’]", '"', unicodedata.normalize("NFKC", text)).lower()

@@ -20,6 +20,7 @@ _MOST_ALIASES = 20  # each may stand for a list that holds more of them
 _BARE_KEYS = "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
 _FLAGS = ("draft", "published", "private", "status")
 _NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
+_SCALAR_TYPES = (str, int, float, datetime.date)
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
@@ -46,7 +47,7 @@ class Header:
 
     def listed(self, *keys: str) -> list[str]:
         """As `texts`, with the items of lists too."""
-        return _as_texts(item for key in keys for item in _items(self.values.get(key)))
+        return _as_texts(item for key in keys if key in self.values for item in _items(self.values[key]))
 
     def words(self, *keys: str) -> tuple[str, ...]:
         """Tags and the like, written as a list or as one string."""
@@ -80,7 +81,7 @@ def printable(text: str) -> str:
 
 
 def _as_texts(values: Iterable[object]) -> list[str]:
-    scalars = (value for value in values if isinstance(value, str | int | float | datetime.date))
+    scalars = (value for value in values if isinstance(value, _SCALAR_TYPES))
     texts = (printable(str(scalar)).strip() for scalar in scalars)
     return [text for text in texts if text.lower() not in ("", "null", "~")]
 

@@ -21,7 +21,7 @@ def page_url(locale: str, slug: str) -> str:
 
 def image_sources(body: str) -> tuple[str, ...]:
     """The address of each local raster image in the prose, as written."""
-    lines = (line for line, in_code in scan_lines(body) if not in_code and "]" in line)
+    lines = (line for line, in_code in scan_lines(body) if not in_code and ("![" in line or "]: " in line))
     written = {found[1] or found[2] for line in lines for found in _IMAGE.finditer(line)}
     return tuple(source for source in sorted(written) if _is_local_raster(_file_name(source)))
 

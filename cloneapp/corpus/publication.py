@@ -67,7 +67,9 @@ def why_draft_by_text(title: str, body: str) -> str:
     if found := _DRAFT_TITLE.search(title):
         return f"Its title has {found[0]!r}."
     for line, in_code in scan_lines(body):
-        words = line.split() if line.startswith("#") and not in_code else []
+        if in_code or not line.startswith("#"):
+            continue
+        words = line.split()
         if all(word.startswith("#") for word in words) and any(flags.is_draft_tag(word[1:]) for word in words):
             return "It has a line of tags that marks a draft."
     return ""

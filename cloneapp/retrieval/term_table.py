@@ -1,12 +1,12 @@
 """Counts the terms of passages into arrays, and updates the arrays when only some documents have changed."""
 
 import hashlib
+import itertools
 import re
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,6 @@ class TermTable:
     lengths: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))  # of each row, in terms
 
 
-@lru_cache(maxsize=30_000)
 def term_key(term: str) -> int:
     """A 64-bit hash that is the same in every process. A vocabulary of strings would outweigh the index."""
     digest = hashlib.blake2b(term.encode(errors="replace"), digest_size=8).digest()
@@ -87,24 +86,24 @@ def _terms_by_section(document: Document) -> Iterator[list[str]]:
 
 def _counted(documents: Sequence[tuple[int, Document]], row_count: int) -> TermTable:
     """A table of `row_count` rows that holds only these documents, each given with its first row."""
-    all_keys, all_counts = array("q"), array("i")
+    numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)  # each term's, so that it is hashed once
+    all_numbers, all_counts = array("i"), array("i")
     distinct_terms, lengths = np.zeros(row_count, np.int32), np.zeros(row_count, np.int32)
     for first_row, document in documents:
         for row, terms in enumerate(_terms_by_section(document), first_row):
             counted = Counter(terms)
-            all_keys.fromlist(list(map(term_key, counted)))
+            all_numbers.fromlist([numbers[term] for term in counted])
             all_counts.fromlist(list(counted.values()))
             distinct_terms[row], lengths[row] = len(counted), len(terms)
+    keys, places = np.unique(np.fromiter(map(term_key, numbers), np.int64), return_inverse=True)
+    all_places = places.astype(np.int32)[np.frombuffer(all_numbers, np.intc)]  # of each entry's term, in `keys`
     counts = np.minimum(all_counts, _MOST_COUNTED).astype(np.uint8)
-    del all_counts  # these arrays are the peak of a start's memory, so none is kept or copied needlessly
-    keys = np.frombuffer(all_keys, np.int64)
-    order = np.argsort(keys)
-    keys.sort()
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = keys[1:] != keys[:-1]
+    del numbers, all_numbers, all_counts  # the sorting is the peak of a start's memory
+    starts = np.append(0, np.cumsum(np.bincount(all_places)))
+    order = np.argsort(all_places)
     return TermTable(
-        keys=keys[is_first],
-        starts=np.append(np.flatnonzero(is_first), len(keys)),
+        keys=keys,
+        starts=starts,
         rows=np.repeat(np.arange(row_count, dtype=np.int32), distinct_terms)[order],
         counts=counts[order],
         lengths=lengths,

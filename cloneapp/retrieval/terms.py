@@ -1,5 +1,6 @@
 """Cuts text into the terms that are indexed and searched."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -22,7 +23,7 @@ _KANJI = re.compile(f"[{KANJI}]")
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
-    """Japanese has no stemmer, and the Latin words in it are mostly English."""
+    """The language's stemmer, or else the English one. Japanese has none, and its Latin words are mostly English."""
     try:
         stem: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
     except KeyError:
@@ -32,11 +33,13 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 def pairs(run: str) -> list[str]:
     """Text with no spaces is searched as character pairs, plus single kanji."""
-    return [*map(str.__add__, run, run[1:]), *_KANJI.findall(run)] or [run]
+    if len(run) == 1:
+        return [run]
+    return [*map(operator.add, run, run[1:]), *_KANJI.findall(run)]
 
 
 def beginning(word: str, length: int) -> list[str]:
-    """Joins what no stemmer does: `Postgres` and `PostgreSQL`, or one word in two languages."""
+    """The word's first letters as a term, if it has that many. Unlike a stem, it joins Postgres and PostgreSQL."""
     return [f"{word[:length]}*"] if len(word) >= length else []
 
 
@@ -46,6 +49,7 @@ def _word_terms(word: str, language: str) -> tuple[str, ...]:
 
 
 def tokenize(text: str, language: str) -> list[str]:
+    """Every term of the text, in order and with repeats."""
     terms: list[str] = []
     for run, word in WORD.findall(fold(text)):
         if run:
