@@ -15,8 +15,10 @@ os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # a plain download holds one c
 
 from cloneapp import SetupError  # noqa: E402
 from cloneapp.background import spawn  # noqa: E402
+from cloneapp.retrieval.allocator import configure_allocator, release_free_memory  # noqa: E402
 from cloneapp.settings import load_settings  # noqa: E402
 
+configure_allocator()
 try:
     graceful_timeout = int(load_settings().deadline_seconds) + 5  # open answers finish
 except SetupError as error:
@@ -77,3 +79,4 @@ def _share_memory(app: Any) -> None:
     gc.collect()
     gc.freeze()
     gc.enable()
+    release_free_memory()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -17,7 +18,9 @@ from cloneapp.retrieval.vector_file import BadIndex, Matrix, paths, read_vectors
 
 _BATCH_TOKENS = 50_000  # by estimate; the tightest Voyage model takes 120,000
 _SLOW_BATCH_TOKENS = 6_000  # the free tier takes 10,000 a minute
-_WAITS = (2, 5, 15, 21, 30, 60, 60, 60)
+_WAITS = (2, 5, 15, 21, 30, 60, 60, 60)  # seconds, after each failure in a row
+_LONGEST_WAIT = 120  # whatever the service asks for
+_RETRIES_WITHOUT_ANSWER = 2
 _SAVE_EVERY_SECONDS = 30
 
 
@@ -44,42 +47,28 @@ def build_index(
     """Bring a locale's index up to date, and return how many passages that embedded. Work done is always saved."""
     vectors = offload(lambda: _reusable(folder, locale, passages, embedder))
     pending = [index for index in range(len(passages)) if index not in vectors]
-    total, budget, failures = len(pending), _BATCH_TOKENS, 0
-    saved_at = monotonic()
+    total, saved_at = len(pending), monotonic()
+
+    def report_progress(note: str = "") -> None:
+        report(Progress(total - len(pending), total, note))
 
     def save() -> None:
         if done := sorted(vectors):
             matrix = np.stack([vectors[index] for index in done])
             write_vectors(folder, locale, embedder.model, [passages[index] for index in done], matrix, embedder.runtime)
 
+    batches = _Batches(embedder, meter, on_wait=report_progress)
     try:
         while pending:
-            report(Progress(total - len(pending), total))
-            texts = _batch([passages[index] for index in pending[: embedder.batch_size]], budget)
-            try:
-                matrix = embedder.embed(texts, "document", meter)
-            except EmbeddingNotAffordable:
-                raise
-            except EmbeddingFailed as error:
-                if error.status in (400, 413) and len(texts) > 1:
-                    budget = sum(map(estimate_tokens, texts)) // 2
-                    continue
-                passing = error.status in (408, 429) or error.status >= 500 or (not error.status and failures < 2)
-                if not passing or failures == len(_WAITS):
-                    raise
-                if error.status == 429:  # past a minute's wait, the batch itself must be too large
-                    budget = min(budget, _SLOW_BATCH_TOKENS) // (2 if failures >= 5 else 1)
-                wait = min(error.retry_after, 120) or _WAITS[failures]
-                report(Progress(total - len(pending), total, f"{error}; trying again in {wait:.0f} s"))
-                sleep(wait)
-                failures += 1
-                continue
+            report_progress()
+            matrix = batches.embed_first([passages[index] for index in pending[: embedder.batch_size]])
             if vectors and len(next(iter(vectors.values()))) != matrix.shape[1]:
-                pending += vectors  # the same name now stands for another model
+                # The same name now stands for another model, so no earlier vector is of use.
+                pending += list(vectors)
                 total += len(vectors)
                 vectors.clear()
             vectors.update(zip(pending, matrix, strict=False))
-            pending, failures = pending[len(texts) :], 0
+            pending = pending[len(matrix) :]
             if monotonic() - saved_at > _SAVE_EVERY_SECONDS:
                 offload(save)
                 saved_at = monotonic()
@@ -88,11 +77,54 @@ def build_index(
     if not passages:
         for path in paths(folder, locale):
             path.unlink(missing_ok=True)
-    report(Progress(total, total))
+    report_progress()
     return total
 
 
+class _Batches:
+    """Embeds passages in batches that the service takes, and waits out its passing faults."""
+
+    def __init__(self, embedder: Embedder, meter: Meter | None, on_wait: Callable[[str], None]) -> None:
+        self._embedder, self._meter, self._on_wait = embedder, meter, on_wait
+        self._most_tokens = _BATCH_TOKENS
+
+    def embed_first(self, passages: Sequence[Passage]) -> Matrix:
+        """A row for each of the first passages, and for at least one. Raises EmbeddingFailed."""
+        failures = 0
+        while True:
+            texts = _first_texts(passages, self._most_tokens)
+            try:
+                return self._embedder.embed(texts, "document", self._meter)
+            except EmbeddingFailed as error:
+                if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE) and len(texts) > 1:
+                    self._most_tokens = sum(map(estimate_tokens, texts)) // 2
+                elif _is_worth_waiting_for(error, failures):
+                    self._wait(error, failures)
+                    failures += 1
+                else:
+                    raise
+
+    def _wait(self, error: EmbeddingFailed, failures: int) -> None:
+        if error.status == HTTPStatus.TOO_MANY_REQUESTS:
+            self._most_tokens = min(self._most_tokens, _SLOW_BATCH_TOKENS)
+            if sum(_WAITS[:failures]) > 60:  # the limit is by the minute, so the batch itself must be too large
+                self._most_tokens //= 2
+        seconds = min(error.retry_after, _LONGEST_WAIT) or _WAITS[failures]
+        self._on_wait(f"{error}; trying again in {seconds:.0f} s")
+        sleep(seconds)
+
+
+def _is_worth_waiting_for(error: EmbeddingFailed, failures: int) -> bool:
+    if isinstance(error, EmbeddingNotAffordable) or failures == len(_WAITS):
+        return False
+    if not error.status:  # the service did not answer
+        return failures < _RETRIES_WITHOUT_ANSWER
+    is_busy = error.status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+    return is_busy or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+
 def _reusable(folder: Path, locale: str, passages: Sequence[Passage], embedder: Embedder) -> dict[int, Matrix]:
+    """The vectors on disk that this model made from the same texts, by the passage's place in `passages`."""
     with suppress(BadIndex):
         old = read_vectors(folder, locale)
         if old.model.name == embedder.model and old.model.runtime in (None, embedder.runtime):
@@ -101,12 +133,14 @@ def _reusable(folder: Path, locale: str, passages: Sequence[Passage], embedder: 
     return {}
 
 
-def _batch(passages: Sequence[Passage], budget: int) -> list[str]:
+def _first_texts(passages: Sequence[Passage], most_tokens: int) -> list[str]:
+    """The texts of as many passages as fit, and of at least one."""
     texts: list[str] = []
+    tokens = 0
     for passage in passages:
         text = f"{passage.label}\n\n{passage.text}"
-        budget -= estimate_tokens(text)
-        if texts and budget < 0:
+        tokens += estimate_tokens(text)
+        if texts and tokens > most_tokens:
             break
         texts.append(text)
     return texts

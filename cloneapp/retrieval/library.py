@@ -9,6 +9,7 @@ from cloneapp.corpus.blog import Blog, read_blog
 from cloneapp.corpus.dates import now, today
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.retrieval.allocator import release_free_memory
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
@@ -74,12 +75,16 @@ class Library:
             profile = self.current.corpus.profile
             blog = read_when_still(self.settings, profile.locales, self._large_parts.blog)
             parts = offload(lambda: self._read_changes(self._large_parts, blog))
-            if parts is not self._large_parts:
+            has_changed = parts is not self._large_parts
+            if has_changed:
                 # Should the profile change meanwhile, the next `index()` sees its stamps differ.
-                self.current, self._large_parts = offload(lambda: self._make_index(profile, parts)), parts
+                self.current = offload(lambda: self._make_index(profile, parts))
+                self._large_parts = parts
                 if warn:
                     self.health.warn()
             offload(lambda: self._cache.update(parts.blog, parts.postings.table))
+            if has_changed:
+                offload(release_free_memory)
 
     def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
         """The `k` best passages for a query, best first."""

@@ -1,5 +1,6 @@
 """The index on disk: `{locale}.json` describes the rows of `{locale}.bin`."""
 
+import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ class EmbeddingModel:
 
 
 class BadIndex(Exception):
+    """A locale's index files are missing, damaged or not a pair."""
+
     def __init__(self, message: str, model: EmbeddingModel | None = None) -> None:
         super().__init__(message)
         self.model = model  # when the description can still be read
@@ -50,11 +53,13 @@ class _Manifest(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class VectorFile:
+    """One locale's vectors, and which passage each row was made from."""
+
     model: EmbeddingModel
-    posts: int | None
+    posts: int | None  # how many rows come from posts; None when the file does not say
     matrix: Matrix
-    by_text: dict[int, int]
-    by_place: dict[tuple[str, str], int]
+    by_text: dict[int, int]  # rows, by a hash of title, heading and text
+    by_place: dict[tuple[str, str], int]  # the first row of each slug and heading
 
     @property
     def slugs(self) -> set[str]:
@@ -65,7 +70,7 @@ class VectorFile:
         return self.by_text.get(hash((passage.document.title, passage.section.heading, passage.text)))
 
     def row(self, passage: Passage) -> int | None:
-        """An edited section keeps its old vector for ranking. The text shown is always the live one."""
+        """The passage's row, or else that of its section before an edit. It only ranks: the live text is shown."""
         exact = self.exact_row(passage)
         return exact if exact is not None else self.by_place.get((passage.document.slug, passage.section.heading))
 
@@ -90,30 +95,28 @@ def read_vectors(folder: Path, locale: str) -> VectorFile:
     whole = manifest.dim > 0 and len(matrix) == manifest.count * manifest.dim and len(manifest.chunks) == manifest.count
     if not whole or manifest.crc32 not in (None, zlib.crc32(matrix.data)):
         raise BadIndex(f"{raw.name} does not match {described.name}", model)
-    chunks = list(enumerate(manifest.chunks))
-    return VectorFile(
-        model,
-        manifest.posts,
-        matrix.reshape(manifest.count, manifest.dim),
-        {hash((c.title, c.heading or "", c.text)): row for row, c in chunks},
-        {(c.slug, c.heading or ""): row for row, c in reversed(chunks)},
-    )
+    by_text: dict[int, int] = {}
+    by_place: dict[tuple[str, str], int] = {}
+    for row, chunk in enumerate(manifest.chunks):
+        by_text[hash((chunk.title, chunk.heading or "", chunk.text))] = row
+        by_place.setdefault((chunk.slug, chunk.heading or ""), row)
+    return VectorFile(model, manifest.posts, matrix.reshape(manifest.count, manifest.dim), by_text, by_place)
 
 
 def write_vectors(
     folder: Path, locale: str, model: str, passages: Sequence[Passage], matrix: Matrix, runtime: Runtime | None = None
 ) -> None:
     """Replace a locale's index with one row for each passage."""
-    data = matrix.astype(_ROW_TYPE).tobytes()
+    data = np.ascontiguousarray(matrix, _ROW_TYPE).data
     chunks = [
         _Chunk(
-            slug=p.document.slug,
-            title=p.document.title,
-            date=str(p.document.date) if p.document.date else None,
-            heading=p.section.heading,
-            text=p.text,
+            slug=passage.document.slug,
+            title=passage.document.title,
+            date=str(passage.document.date) if passage.document.date else None,
+            heading=passage.section.heading,
+            text=passage.text,
         )
-        for p in passages
+        for passage in passages
     ]
     manifest = _Manifest(
         model=model,
@@ -131,4 +134,6 @@ def write_vectors(
         raw_file.write(data)
         raw_file.flush()
         with replacing(described) as described_file:
-            described_file.write(manifest.model_dump_json().encode())
+            # In pieces: `model_dump_json` would hold three more copies of the site's text, and keep one of them.
+            for piece in json.JSONEncoder(ensure_ascii=False).iterencode(manifest.model_dump()):
+                described_file.write(piece.encode())

@@ -22,7 +22,7 @@ class DownloadFailed(Exception):
 
 def load_encoder(name: str, site: Path) -> Encoder | None:
     """The model, or None when it has yet to be downloaded. Uses no network. Raises UnusableModel."""
-    folder = _find(name, site)
+    folder = find(name, site)
     return _open(folder) if folder else None
 
 
@@ -73,7 +73,8 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
         raise DownloadFailed(f"{error}; HF_HOME sets where it is kept") from None
 
 
-def _find(name: str, site: Path) -> Path | None:
+def find(name: str, site: Path) -> Path | None:
+    """The folder of the model, or None when it has yet to be downloaded. Raises UnusableModel."""
     folder = site / Path(name).expanduser()
     if folder.is_dir():
         if missing := [file for file in NEEDED_FILES if not (folder / file).is_file()]:
