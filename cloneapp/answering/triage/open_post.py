@@ -16,8 +16,9 @@ from cloneapp.languages.locales import common_words
 from cloneapp.retrieval.query import Term, words_of
 from cloneapp.retrieval.search import Index
 
-# How like a request for a summary a question must be, as a cosine, when it says "this post" and when it does not.
-_SUMMARY_WITH_MENTION, _SUMMARY_WITHOUT = 0.8, 0.85
+# How like a request for a summary a question must be, as a cosine. A mention is "this post", in any wording.
+_SUMMARY_WITH_MENTION = 0.8
+_SUMMARY_WITHOUT_MENTION = 0.85
 _SUMMARY_WITH_NO_SUBJECT = 0.72
 
 
@@ -31,22 +32,23 @@ def amend(reading: Reading, question: Question, index: Index) -> Reading:
     post = index.corpus.for_reader(translations_of(question.post, index.corpus).values(), reading.locale)[0]
     rest = this_post.without_mention(reading.text, reading.locale, index)
     if rest is None:
-        return _without_mention(reading, post, index)
+        return _amend_without_mention(reading, post, index)
     about_it = _about(post, rest, reading, index)
     if not about_it.named and _asks_for_summary(about_it, _SUMMARY_WITH_MENTION, index):
         return _summary(about_it, post, index)
     return about_it
 
 
-def _without_mention(reading: Reading, post: Document, index: Index) -> Reading:
-    """A question that does not say "this post" may still leave its subject to the page."""
+def _amend_without_mention(reading: Reading, post: Document, index: Index) -> Reading:
+    """The reading of a question that does not say "this post", but may still leave its subject to the page."""
     about_it = _about(post, reading.text, reading, index)
-    is_summary = reading.form != "more" and _asks_for_summary(about_it, _SUMMARY_WITHOUT, index)
+    is_summary = reading.form != "more" and _asks_for_summary(about_it, _SUMMARY_WITHOUT_MENTION, index)
     if is_summary and not _is_addressed(reading, index) and (index.meanings or not reading.follows_up):
         return _summary(about_it, post, index)
     if reading.follows_up:  # its subject is in an earlier question, unless that left it to the page too
-        has_subject = any(term.subject for term in reading.terms)
-        return reading if has_subject or reading.topics else replace(reading, picks=(post,))
+        if reading.topics or any(term.subject for term in reading.terms):
+            return reading
+        return replace(reading, picks=(post,))
     return about_it if _has_nowhere_else_to_go(reading, about_it.subject, index) else reading
 
 
@@ -71,7 +73,7 @@ def _about(post: Document, text: str, reading: Reading, index: Index) -> Reading
 
 
 def _summary(reading: Reading, post: Document, index: Index) -> Reading:
-    """With no model, the opening stands for the post: its first section with prose enough to quote."""
+    """The reading that names the post's first section with prose enough to quote, which stands for a summary."""
     offered = (passage for _, passage in questions_on(post, post.locale, index.corpus))
     quotable = (passage for passage in passages_of(post) if excerpt(passage, subject=()))
     return replace(reading, subject=(), named=next(offered, None) or next(quotable, None))
@@ -96,6 +98,7 @@ def _ends_on_the_post(reading: Reading, index: Index) -> bool:
 
 
 def _is_addressed(reading: Reading, index: Index) -> bool:
+    """Whether the question speaks to the author, as with "you"."""
     return index.corpus.profile.phrases.found("addressed", reading.text)
 
 
@@ -108,14 +111,15 @@ def _has_nowhere_else_to_go(reading: Reading, subject: Sequence[Term], index: In
     return not subject or (not reading.topics and not index.posts_about(reading.locale, subject))
 
 
-def _asks_for_summary(reading: Reading, least: float, index: Index) -> bool:
+def _asks_for_summary(reading: Reading, least_cosine: float, index: Index) -> bool:
+    """Whether the question asks what the post says as a whole. With no local model, any with no subject does."""
     if any(term.name for term in reading.subject) or reading.manner in ("why", "how", "has_used"):
         return False
     if not index.meanings:
         return not reading.subject
     if not reading.subject:
-        least = _SUMMARY_WITH_NO_SUBJECT
-    return this_post.likeness_to_summary(reading.text, index.meanings) >= least
+        least_cosine = _SUMMARY_WITH_NO_SUBJECT
+    return this_post.likeness_to_summary(reading.text, index.meanings) >= least_cosine
 
 
 def _passage_on(subject: Sequence[Term], post: Document) -> Passage | None:
