@@ -12,7 +12,7 @@ from tests.test_browser import browser, page  # noqa: F401 (fixtures)
 
 def sign_in(tab, url, site):
     tab.goto(url + login_path(load_settings(site.path)))
-    tab.get_by_role("button", name="Sign in as the owner").dblclick()
+    tab.get_by_role("button", name="Sign in as the owner").click()
     expect(tab.locator("h1")).to_have_text("Overview")
 
 
@@ -34,6 +34,29 @@ def card(owner):
     card.get_by_label("Your answer").fill("£650.")
     expect(card.get_by_role("status")).to_contain_text("1 of 2 will get this answer")
     return card
+
+
+def test_a_double_click_on_sign_in_over_a_slow_link(site, page):  # noqa: F811
+    with serving(site.path) as server:
+        page.goto(server.url + login_path(load_settings(site.path)))
+        posts = []
+
+        def lose_the_first_reply(route):
+            posts.append(route.request)
+            if len(posts) > 1:
+                route.continue_()
+                return
+            # The server uses the link up, and the browser hears nothing.
+            httpx.post(route.request.url, content=route.request.post_data, headers=route.request.all_headers())
+            route.fulfill(status=204)
+
+        page.route("**/owner/login", lose_the_first_reply)
+        button = page.get_by_role("button", name="Sign in as the owner")
+        with page.expect_response("**/owner/login"):
+            button.click(no_wait_after=True)
+        button.click()
+        expect(page.locator("h1")).to_have_text("Overview")
+        assert len(posts) == 2
 
 
 def test_the_preview_follows_the_ticks(owner, card):
