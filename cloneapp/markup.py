@@ -20,10 +20,11 @@ INLINE_CODE = r"(?<!`)(?P<ticks>`{1,4})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 
 _CODE_INDENT = 4
-_STEPS_PER_CHARACTER, _MOST_STEPS = 20, 800_000  # 2 MB of ordinary posts take about a third of the latter
+_STEPS_PER_CHARACTER = 20
+_MAX_STEPS = 800_000  # 2 MB of ordinary posts take about a third of this
 _STEPS_PER_TOKEN = 3
-_STRETCH_CHARACTERS = 400
-_FRESH_START = re.compile(r"\n\n(?=[^\s>])")
+_CHUNK_CHARS = 400
+_TOP_LEVEL_START = re.compile(r"\n\n(?=[^\s>])")
 _MAY_INTERRUPT = re.compile(r"[-`~>*+_#\d]|.*\|")
 _OWNS_INDENTED_LINES = re.compile(r"^(?:[<{ \t]|!!!|\?\?\?|=== |::|(?:[-*+]|\d+[.)]) )", re.M)
 
@@ -50,11 +51,11 @@ class Block(NamedTuple):
     is_open: bool = False  # the fence is never closed
 
 
-class _TooTangled(Exception):
-    pass
+class _OutOfSteps(Exception):
+    """The parser has used all the steps that a text of this length is allowed."""
 
 
-class _State(StateBlock):
+class _MeteredState(StateBlock):
     """Counts the parser's work, since some runs of quotations and tables take it quadratic time."""
 
     steps_left = 0
@@ -64,20 +65,23 @@ class _State(StateBlock):
     def is_code_block(self, line: int) -> bool:
         self.steps_left -= 1  # nearly every rule asks this, of each line that it tries
         if self.steps_left < 0:
-            raise _TooTangled
+            raise _OutOfSteps
         return self.in_fence and self.sCount[line] - self.blkIndent >= _CODE_INDENT
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         self.steps_left -= _STEPS_PER_TOKEN
         if self.steps_left < 0:
-            raise _TooTangled
+            raise _OutOfSteps
         return super().push(ttype, tag, nesting)
 
 
-def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+# The next four functions replace block rules of markdown-it, and have their signature.
+
+
+def _indented_code_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Indented lines are code unless they belong to the HTML, component or admonition above them."""
     margin = state.blkIndent + _CODE_INDENT
-    if not cast(_State, state).has_indented_code or state.sCount[start] < margin:
+    if not cast(_MeteredState, state).has_indented_code or state.sCount[start] < margin:
         return False
     above = state.src[max(0, state.bMarks[start] - 2000) : state.bMarks[start]]
     if above and not above.rstrip(" \t").endswith("\n"):  # after a `>`
@@ -88,36 +92,40 @@ def _indented_code(state: StateBlock, start: int, end: int, silent: bool) -> boo
         return False
     line = last = start
     while line < end and (state.isEmpty(line) or state.sCount[line] >= margin):
-        last = last if state.isEmpty(line) else line
+        if not state.isEmpty(line):
+            last = line
         line += 1
     state.line = last + 1
     state.push("code_block", "code", 0).map = [start, state.line]
     return True
 
 
-def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _fence_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """CommonMark's fence. One that is indented further ends where its indentation does, as in a list item."""
     if not state.src.startswith(("```", "~~~"), state.bMarks[start] + state.tShift[start]):
         return False
-    state, margin = cast(_State, state), state.blkIndent
+    state = cast(_MeteredState, state)
+    margin = state.blkIndent
     if state.sCount[start] - margin >= _CODE_INDENT:
         state.blkIndent = state.sCount[start]
     state.in_fence = True
     found = rules_block.fence(state, start, end, silent)
-    state.in_fence, state.blkIndent = False, margin
+    state.in_fence = False
+    state.blkIndent = margin
     return found
 
 
-def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """GitHub's table. Most lines are ruled out first, which is only for speed."""
     has_bar = state.src.find("|", state.bMarks[start], state.eMarks[start]) >= 0
     return has_bar and rules_block.table(state, start, end, silent)
 
 
-def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _paragraph_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """CommonMark's paragraph, which another block may interrupt at any indentation."""
     rules = state.md.block.ruler.getRules("paragraph")
-    parent, state.parentType = state.parentType, "paragraph"
+    parent = state.parentType
+    state.parentType = "paragraph"
     line = start + 1
     while line < end and not state.isEmpty(line):
         is_lazy = state.sCount[line] < 0
@@ -125,7 +133,8 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if may_interrupt and any(rule(state, line, end, True) for rule in rules):
             break
         line += 1
-    state.line, state.parentType = line, parent
+    state.line = line
+    state.parentType = parent
     state.push("paragraph", "p", 0).map = [start, line]
     return True
 
@@ -133,35 +142,38 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _make_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": 60})
     parser.enable("table").disable(["html_block", "lheading", "reference"])
-    parser.block.ruler.at("code", _indented_code)
-    parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "blockquote", "list"]})
-    parser.block.ruler.at("table", _table, {"alt": ["paragraph"]})
-    parser.block.ruler.at("paragraph", _paragraph)
+    parser.block.ruler.at("code", _indented_code_rule)
+    parser.block.ruler.at("fence", _fence_rule, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.at("table", _table_rule, {"alt": ["paragraph"]})
+    parser.block.ruler.at("paragraph", _paragraph_rule)
     parser.block.ruler.getRules("")  # compiles them, before threads share the parser
     return parser
 
 
 _PARSER = _make_parser()
-_OUTLINE = (Kind.HEADING, Kind.CODE)
-_LEAVES = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr_open": Kind.ROW}
+_OUTLINE_KINDS = (Kind.HEADING, Kind.CODE)
+_KIND_OF_TOKEN = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr_open": Kind.ROW}
 
 
 @lru_cache(maxsize=16)
 def read_blocks(text: str, *, indented_code: bool = False) -> tuple[Block, ...]:
-    """The blocks of `text`, in order. What is too tangled to read counts as a quotation: never the author's words."""
-    state = _State(text + "\n", _PARSER, {}, [])
+    """The blocks of `text`, in order.
+
+    Whatever the parser runs out of steps for counts as a quotation, so that it is never taken for the author's words.
+    """
+    state = _MeteredState(text + "\n", _PARSER, {}, [])
     state.has_indented_code = indented_code
-    state.steps_left = min(_MOST_STEPS, (len(text) + 100) * _STEPS_PER_CHARACTER)
-    with suppress(_TooTangled):
+    state.steps_left = min(_MAX_STEPS, (len(text) + 100) * _STEPS_PER_CHARACTER)
+    with suppress(_OutOfSteps):
         _PARSER.block.tokenize(state, 0, state.lineMax)
-    blocks = list(_blocks(state.tokens))
+    blocks = list(_blocks_of_tokens(state.tokens))
     read_to = blocks[-1].end if blocks else 0
     if state.steps_left < 0 and read_to < state.lineMax:
         blocks.append(Block(Kind.QUOTATION, read_to, state.lineMax))
     return tuple(blocks)
 
 
-def _blocks(tokens: list[Token]) -> Iterator[Block]:
+def _blocks_of_tokens(tokens: list[Token]) -> Iterator[Block]:
     quote_depth, previous = 0, ""
     for token in tokens:
         start, end = token.map or (0, 0)
@@ -169,10 +181,10 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
             quote_depth += token.nesting
         elif token.type == "fence":
             is_open = token.content.count("\n") == end - start - 1
-            yield Block(Kind.CODE, start, end, token.markup, is_open)
+            yield Block(Kind.CODE, start, end, fence=token.markup, is_open=is_open)
         elif token.type == "code_block":
             yield Block(Kind.CODE, start, end)
-        elif kind := _LEAVES.get(token.type):
+        elif kind := _KIND_OF_TOKEN.get(token.type):
             if quote_depth:
                 kind = Kind.QUOTATION
             elif previous == "thead_open":
@@ -184,10 +196,10 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
 
 
 def each_block(text: str) -> Iterator[Block]:
-    """The blocks of `read_blocks`, read a stretch at a time: a caller that stops early does not pay for the rest."""
+    """The blocks of `read_blocks`, parsed a chunk at a time, so that a caller that stops early saves the rest."""
     start = lines_before = 0
     while start < len(text):
-        end = _next_fresh_start(text, start + _STRETCH_CHARACTERS)
+        end = _next_top_level_start(text, start + _CHUNK_CHARS)
         blocks = read_blocks(text[start:end])
         if blocks and blocks[-1].is_open:
             end, blocks = len(text), read_blocks(text[start:])
@@ -197,9 +209,9 @@ def each_block(text: str) -> Iterator[Block]:
         start = end
 
 
-def _next_fresh_start(text: str, position: int) -> int:
-    """Where a line starts at the margin after a blank one. Only an open fence reaches across that."""
-    found = _FRESH_START.search(text, position)
+def _next_top_level_start(text: str, position: int) -> int:
+    """Where a line next starts at the margin after a blank one. Only an open fence reaches across that."""
+    found = _TOP_LEVEL_START.search(text, position)
     return found.end() if found else len(text)
 
 
@@ -210,11 +222,11 @@ def outline(text: str) -> tuple[Block, ...]:
     Whether a line is a heading depends only on fences, so the parser is spared the other lines after the last fence.
     """
     last_fence = max(text.rfind("```"), text.rfind("~~~"))
-    start = _next_fresh_start(text, last_fence) if last_fence >= 0 else 0
+    start = _next_top_level_start(text, last_fence) if last_fence >= 0 else 0
     blocks = read_blocks(text[:start])
     if blocks and blocks[-1].is_open:
         start, blocks = len(text), read_blocks(text)
-    return (*(block for block in blocks if block.kind in _OUTLINE), *_headings_from(text, start))
+    return (*(block for block in blocks if block.kind in _OUTLINE_KINDS), *_headings_from(text, start))
 
 
 def _headings_from(text: str, start: int) -> Iterator[Block]:
@@ -226,7 +238,7 @@ def _headings_from(text: str, start: int) -> Iterator[Block]:
 
 @lru_cache(maxsize=256)
 def _opens_heading(characters: str) -> bool:
-    return rules_block.heading(StateBlock(characters, _PARSER, {}, []), 0, 1, True)
+    return rules_block.heading(StateBlock(characters, _PARSER, {}, []), startLine=0, endLine=1, silent=True)
 
 
 def fences(text: str) -> list[Block]:
@@ -248,7 +260,7 @@ def closing_line(opening_line: str, fence: str) -> str:
 
 
 def open_fence(text: str) -> str:
-    """The line that would close the fence in which `text` ends, if it does."""
+    """The line that would close the fence in which `text` ends. Empty if it ends in none."""
     text = text.rstrip()
     last = next(reversed(fences(text)), None)
     if not last or not last.is_open or last.end <= text.count("\n"):

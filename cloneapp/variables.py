@@ -11,7 +11,7 @@ from cloneapp import SetupError
 
 _PREFIX = "CLONE_"
 SITE = "CLONE_SITE"
-# For a service unit. Unlike CLONE_TRUSTED_PROXIES, it yields to site.toml.
+# Set by the service unit. Unlike CLONE_TRUSTED_PROXIES, site.toml wins over it.
 DEFAULT_PROXIES = "CLONE_DEFAULT_TRUSTED_PROXIES"
 _TYPO_SIMILARITY = 0.85
 
@@ -47,6 +47,7 @@ def _is_meant_for_us(name: str, known: Collection[str]) -> bool:
 
 
 def _describe(name: str, known: Collection[str]) -> str:
+    """Say that the variable is no setting, and name the known one that is most like it."""
     by_stem = {variable.removeprefix(_PREFIX): variable for variable in known}
     stem = name.upper().removeprefix(_PREFIX)
     with_all_its_words = [other for other in by_stem if set(stem.split("_")) <= set(other.split("_"))]

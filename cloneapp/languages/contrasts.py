@@ -20,7 +20,9 @@ def idle_words() -> frozenset[str]:
 
 def contrasts_in(words: tuple[str, ...]) -> frozenset[str]:
     """The kinds, such as `negation` or `when`, that these folded words hold."""
-    unspaced = " ".join(word for word in words if not word.isascii())
-    return frozenset(
-        kind for kind, listed in _words_by_kind().items() if any(word in words or word in unspaced for word in listed)
-    )
+    unspaced = " ".join(word for word in words if not word.isascii())  # Japanese has its small words inside others
+    kinds = set()
+    for kind, listed in _words_by_kind().items():
+        if any(word in words or word in unspaced for word in listed):
+            kinds.add(kind)
+    return frozenset(kinds)

@@ -24,7 +24,8 @@ def unaccent(text: str) -> str:
     if text.isascii():
         return text
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    bare = bare[: 2 * len(text) + 20]  # one sign can stand for eighteen letters, and would outgrow every limit
+    # One character can expand to eighteen, so the result is cut before it outgrows the limits on input.
+    bare = bare[: 2 * len(text) + 20]
     bare = _RADICAL.sub(lambda found: _CHARACTER_OF[found[0]], bare)
     return bare.replace("’", "'").replace("œ", "oe")
 
@@ -35,5 +36,5 @@ def without_radicals(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Lower case, with no accents and one width."""
+    """The text in lower case, with no accents and one character width."""
     return unaccent(text).lower()

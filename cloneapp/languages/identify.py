@@ -7,7 +7,7 @@ from typing import Any
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-# The languages that a text is told among.
+# The languages that the identifier chooses from.
 LANGUAGES = frozenset(
     "ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro ru "
     "sk sl sr sv ta th tr uk vi zh".split()
@@ -24,9 +24,10 @@ _SAMPLE_CHARS = 1500
 
 @cache
 def _identifier() -> Any:
+    """The identifier, loaded once and limited to `LANGUAGES`."""
     whole = LanguageIdentifier.from_model_file(MODEL_FILE)
     whole.set_languages(sorted(LANGUAGES))
-    # A new one lets go of the weights of the hundred other languages.
+    # `whole` still holds the weights of a hundred other languages, which a new identifier frees.
     parts = (whole.nb_ptc, whole.nb_pc, whole.nb_classes, whole.tk_nextmove, whole.tk_output)
     return LanguageIdentifier(*parts, norm_probs=True, tk_row=whole.tk_row)
 

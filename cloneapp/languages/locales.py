@@ -34,7 +34,7 @@ _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 class _Formatter(string.Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
-        """Adds `{count:post|posts}`, which gives the first word for 1 and the second for any other number."""
+        """Add `{count:post|posts}`, which gives the first word for 1 and the second for any other number."""
         singular, bar, plural = format_spec.partition("|")
         if bar:
             return singular if value == 1 else plural
@@ -60,6 +60,8 @@ class Topic(BaseModel):
 
 
 class Locale(BaseModel):
+    """One language's file: see `strings/en.toml`, which explains each key."""
+
     model_config = ConfigDict(extra="forbid")
     name: str
     examples: list[str] = []
@@ -79,13 +81,15 @@ class Locale(BaseModel):
 
 @lru_cache(maxsize=512)
 def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches folded text wherever one of the phrases stands as whole words."""
+    """A pattern that matches folded text wherever one of the phrases stands as whole words."""
     choices = "|".join(f"(?:{unaccent(phrase)})" for phrase in phrases) or "(?!)"
     return re.compile(f"{_NOT_MID_WORD}(?:{choices}){_NOT_MID_WORD}")
 
 
 @dataclass(frozen=True)
 class TopicPatterns:
+    """A topic's `ask`, `label` and `says` lists from every locale, compiled."""
+
     ask: re.Pattern[str]
     label: re.Pattern[str]
     says: re.Pattern[str]
@@ -101,22 +105,30 @@ class Phrases:
         self.topics = {name: self._topic(name) for name in names}
 
     def __getitem__(self, kind: PhraseList) -> re.Pattern[str]:
+        """The pattern of one list, for text that is already folded."""
         if kind not in self._patterns:
-            self._patterns[kind] = any_of(tuple(p for lo in self._locales for p in lo.phrases.get(kind, ())))
+            self._patterns[kind] = self._compile(kind)
         return self._patterns[kind]
+
+    def found(self, kind: PhraseList, text: str) -> bool:
+        """Whether the text holds a phrase of this list, whatever its case, accents and spacing."""
+        folded = " ".join(fold(text).split())
+        return bool(self[kind].search(folded))
 
     def compile_all(self) -> None:
         """Raise `re.error` now for any list that would raise it during a question."""
         for kind in {kind for locale in self._locales for kind in locale.phrases}:
-            any_of(tuple(phrase for locale in self._locales for phrase in locale.phrases.get(kind, ())))
+            self._compile(kind)
 
-    def found(self, kind: PhraseList, text: str) -> bool:
-        return bool(self[kind].search(" ".join(fold(text).split())))
+    def _compile(self, kind: str) -> re.Pattern[str]:
+        return any_of(tuple(phrase for locale in self._locales for phrase in locale.phrases.get(kind, ())))
 
     def _topic(self, name: str) -> TopicPatterns:
         topics = [locale.topics[name] for locale in self._locales if name in locale.topics]
         return TopicPatterns(
-            *(any_of(tuple(p for t in topics for p in getattr(t, part))) for part in ("ask", "label", "says"))
+            ask=any_of(tuple(phrase for topic in topics for phrase in topic.ask)),
+            label=any_of(tuple(phrase for topic in topics for phrase in topic.label)),
+            says=any_of(tuple(phrase for topic in topics for phrase in topic.says)),
         )
 
 
@@ -128,31 +140,27 @@ def common_words(language: str) -> frozenset[str]:
 
 @cache
 def built_in() -> dict[str, dict[str, Any]]:
+    """The content of each locale file that ships with the package, by its language's code."""
     return {path.stem: read_toml(path) for path in sorted(packaged("languages/strings").glob("*.toml"))}
 
 
-def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    both = {k: _merged(base[k], v) for k, v in over.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
-    return {**base, **over, **both}
+def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `overrides` over it. A table that both have is merged key by key."""
+    merged = dict(base)
+    for key, value in overrides.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = _merged(base[key], value)
+        else:
+            merged[key] = value
+    return merged
 
 
 def read_locale(code: str, path: Path | None = None) -> Locale:
-    """The built-in locale with the site's file over it. A new language starts from the English strings."""
-    english = built_in()["en"]
-    base = built_in().get(code) or {
-        "name": own_name(code),
-        "role": english["role"],
-        "language_rule": english["text"]["reply_in"].format(language=code),
-        "text": english["text"],
-        "stop_words": " ".join(sorted(common_words(code))),
-    }
+    """The built-in locale with the site's file over it. Raises SetupError for a fault in that file."""
+    base = built_in().get(code) or _new_language(code)
     try:
         locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))
-        _check_braces("role", locale.role, {"name"})
-        locale.role.format(name="")
-        for key, text in locale.text.items():
-            allowed = _placeholders(english["text"].get(key, "")) | {"name"}
-            _check_braces(key, text, set() if key == "author" else allowed)
+        _check_strings(locale)
         if path:
             Phrases([locale]).compile_all()
     except ValidationError as error:
@@ -163,7 +171,31 @@ def read_locale(code: str, path: Path | None = None) -> Locale:
     return locale
 
 
-def _check_braces(key: str, text: str, allowed: set[str]) -> None:
+def _new_language(code: str) -> dict[str, Any]:
+    """What a language with no built-in file starts from: its own name and stop words, and the English strings."""
+    english = built_in()["en"]
+    return {
+        "name": own_name(code),
+        "role": english["role"],
+        "language_rule": english["text"]["reply_in"].format(language=code),
+        "text": english["text"],
+        "stop_words": " ".join(sorted(common_words(code))),
+    }
+
+
+def _check_strings(locale: Locale) -> None:
+    """Raise ValueError for a string that could not be filled in. Each may use what the English one does."""
+    _check_braces("role", locale.role, allowed={"name"})
+    locale.role.format(name="")  # the role is filled in by `str.format`, which has no plurals
+    english = built_in()["en"]["text"]
+    for key, text in locale.text.items():
+        if key == "author":  # it stands in for `{name}`
+            _check_braces(key, text, allowed=set())
+        else:
+            _check_braces(key, text, allowed=_placeholders(english.get(key, "")) | {"name"})
+
+
+def _check_braces(key: str, text: str, *, allowed: set[str]) -> None:
     try:
         if unknown := _placeholders(text) - allowed:
             raise ValueError(f"it may use {sorted(allowed)} between braces, not {sorted(unknown)}")
