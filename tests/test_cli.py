@@ -84,6 +84,18 @@ def test_eval_gates_and_compares_and_costs_nothing(site, claude):
     assert "q.jsonl:1: question" in run("eval", site.write("q.jsonl", "{}")).stderr
 
 
+def test_eval_names_each_rate_that_misses_its_threshold(site):
+    case = '{"question": "Kafka replay?", "locale": "en", "expect": ["en/kafka.md"], "has": ["a fact that it lacks"]}'
+    result = run(
+        "eval", site.write("q.jsonl", case), "--max=wrong=0", "--min=has=50", "--min=facts=1", "--min=top1=100"
+    )
+    assert result.exit_code == 1
+    assert result.stderr.endswith(
+        "Error: all.has is 0.0, and 50 is needed; all.facts is not measured, and 1 is needed; "
+        "all.wrong is 100.0, and at most 0 is allowed.\n"
+    )
+
+
 def test_init_leaves_nothing_unfilled_or_overwritten(site, monkeypatch, make_clone):
     site.post("fr/a.md", "Bonjour.")
     new = site.path / "new"

@@ -122,7 +122,11 @@ def test_a_job_with_no_details_stays_on_the_page(tmp_path, make_client):
     ],
 )  # fmt: skip
 def test_private_details_are_left_out(tmp_path, line, private):
-    assert private not in persona_from(tmp_path, f"Bo Li\n{line}\n\nEXPERIENCE\nEngineer, Acme, 2019 - 2022")
+    assert private in line
+    persona = persona_from(tmp_path, f"Bo Li\n{line}\n\nEXPERIENCE\nEngineer, Acme, 2019 - 2022")
+    assert private not in persona
+    assert "Engineer, Acme, 2019 - 2022" in persona
+    assert read_cv(tmp_path / "cv.txt").left_out, "the owner is not told"
 
 
 @pytest.mark.parametrize(

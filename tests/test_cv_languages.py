@@ -1,8 +1,5 @@
 """A site's languages at `init`, and personas that serve visitors of another language."""
 
-import subprocess
-import sys
-
 import pytest
 
 from cloneapp.settings import load_settings
@@ -63,8 +60,3 @@ def test_the_default_language_is_the_blogs_own(tmp_path, make_client, language, 
     assert load_settings(tmp_path).default_locale == language
     assert (f"content/locales/{language}.toml" in said) == (language != "fr")
     assert "Globex" in make_client().get(f"/{language}/about").text
-
-
-def test_the_server_imports_no_cv_library():
-    code = "import sys, cloneapp.cli, cloneapp.web; print({'pdfminer', 'docx', 'cloneapp.cv'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"

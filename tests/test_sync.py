@@ -473,12 +473,34 @@ def test_init_prints_the_tagline_that_the_page_shows(tmp_path, other, clones, de
     assert clones[0].library.corpus.tagline("en") == tagline
 
 
-def test_the_timer_runs_for_an_owner_with_no_checkout_and_no_source(site):
+def run_the_timers_commands(site):
     unit = (ROOT / "deploy/cloneapp-update.service").read_text()
     pull, command = re.findall(r"^ExecStart=-?(.*)", unit.replace("/srv/clone", str(site.path)), re.M)
     assert subprocess.run(pull, shell=True, check=False).returncode == 0
     assert run(*command.split()[1:]).exit_code == 0
-    assert "ReadWritePaths=-/srv/clone/blog" in unit
+
+
+def test_the_timer_runs_for_an_owner_with_no_checkout_and_no_source(site):
+    run_the_timers_commands(site)
+    assert "ReadWritePaths=-/srv/clone/blog" in (ROOT / "deploy/cloneapp-update.service").read_text()
+
+
+def test_the_timer_brings_in_a_new_post(site, web):
+    web.publish("a")
+    sync(web.url)
+    web.publish("a", "b")
+    run_the_timers_commands(site)
+    assert names(site) == ["a", "b"]
+
+
+def test_every_request_to_another_machine_follows_a_pause(site, web, monkeypatch):
+    waits = []
+    monkeypatch.setattr(fetching.time, "sleep", waits.append)
+    monkeypatch.setattr(fetching, "_is_loopback", lambda address: False)
+    web.publish("a", "b")
+    sync(web.url)
+    assert names(site) == ["a", "b"]
+    assert waits == [0.25] * len(web.requests)
 
 
 def test_the_server_and_the_help_import_none_of_the_libraries(site):
@@ -489,4 +511,5 @@ def test_the_server_and_the_help_import_none_of_the_libraries(site):
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     libraries = {"bs4", "cssselect", "feedparser", "htmldate", "lxml", "markdownify", "tomlkit", "trafilatura"}
-    assert not {"cloneapp.sync", *libraries} & set(loaded)
+    assert "flask" in loaded
+    assert not {"cloneapp.sync", "cloneapp.cv", "pdfminer", "docx", *libraries} & set(loaded)
