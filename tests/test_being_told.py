@@ -64,7 +64,7 @@ def test_mail_is_retried_across_a_restart_and_gains_no_header(site, make_client,
     smtp.start()
     after = make_clone(notify_urls=url)
     with after.store.write() as connection:
-        connection.execute(update(tables.alerts).values(due=0))
+        connection.execute(update(tables.alerts).where(tables.alerts.c.due.is_not(None)).values(due=0))
     after.alerts.send_due()
     smtp.stop()
     (envelope,) = mail
@@ -76,7 +76,8 @@ def test_the_budget_is_told_at_80_and_100(site, claude, receiver, make_clone):
     clone = make_clone(notify_urls=receiver.notify_url, monthly_budget_usd=0.4, daily_share=1)
     for _ in range(45):
         ask(clone, "Kafka?")
-    clone.alerts.send_due()
+        clone.alerts.send_due()
+        assert ("the budget is 80% spent" in receiver.titles()) == (clone.budget.spent_this_month() >= 320_000)
     assert receiver.titles() == ["the budget is 80% spent", "the budget is 100% spent"]
 
 

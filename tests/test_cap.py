@@ -8,17 +8,23 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 
 import httpx
 import pytest
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Text
+from cloneapp.billing import prices
+from cloneapp.billing.budget import INDEX_BUILD, OWNER, CannotSpend
+from cloneapp.billing.spending import worst_cost
 from cloneapp.llm import response
+from cloneapp.settings import Price
 from cloneapp.store import spend
 from cloneapp.store.spend import MICROS, Call, OverBudget, Usage
 from tests.fakes import Reply, triaged
-from tests.support import ask, chat_body, eventually, free_port, serving
+from tests.support import ask, chat_body, eventually, free_port, run, serving
 
 QUESTION = "Did you pick Kafka to replay events?"
 CAP_USD = 0.5
@@ -198,3 +204,39 @@ def test_a_server_that_reports_no_usage_is_not_free(site, claude, make_clone):
 def test_a_request_that_never_left_is_free(site, claude, make_clone):
     clone = make_clone(anthropic_base_url=f"http://127.0.0.1:{free_port()}")
     assert ask(clone, QUESTION).micros == clone.budget.spent_this_month() == 0
+
+
+@pytest.mark.parametrize("then", ["cut", "ends"])
+def test_a_lost_stream_counts_all_the_output_that_it_was_allowed(site, claude, make_clone, then):
+    claude.says(*WORDS, then=then)
+    assert ask(make_clone(triage_model=""), QUESTION).micros == 1000 * 2 + 3000 * 10
+
+
+def test_a_stream_that_the_service_breaks_off_is_not_free(site, claude, make_clone):
+    claude.says(*WORDS, then="overloaded")
+    assert ask(make_clone(triage_model=""), QUESTION).micros >= 1000 * 2 + 100 * 10
+
+
+@pytest.mark.parametrize("cache_write", [0.5, 40], ids=["a cheap cache", "a dear cache"])
+@pytest.mark.parametrize("field", ["input_tokens", "cache_write_tokens"])
+def test_a_reservation_covers_the_prompt_whether_or_not_it_is_cached(cache_write, field):
+    pricing = partial(prices.cost, price=Price(input=2, output=10, cache_write=cache_write))
+    assert worst_cost(Usage(cache_write_tokens=1000), pricing) >= pricing(Usage(**{field: 1000}))
+
+
+@pytest.mark.parametrize("spender", [INDEX_BUILD, OWNER, "a visitor"])
+def test_the_month_binds_every_spender_to_the_millionth(make_clone, spender):
+    clone = make_clone(monthly_budget_usd=1)
+    last_ten = Call("", "answer", "m", Usage(), 10, estimated=True)
+    clone.budget.reserve(INDEX_BUILD, replace(last_ten, micros=MICROS - 10))
+    with pytest.raises(CannotSpend, match="monthly budget"):
+        clone.budget.reserve(spender, replace(last_ten, micros=11))
+    clone.budget.reserve(spender, last_ten)
+
+
+def test_a_visitor_who_may_not_spend_pays_for_no_embedding(site, voyage, make_clone):
+    assert run("index").exit_code == 0
+    clone = make_clone()
+    voyage.requests.clear()
+    assert (ask(clone, QUESTION, may_spend=False).micros, voyage.requests) == (0, [])
+    assert ask(clone, QUESTION).micros > 0

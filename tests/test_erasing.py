@@ -73,5 +73,6 @@ def test_a_lead_deleted_during_a_backup_goes_when_that_ends(site, make_clone):
         backup.execute("SELECT * FROM leads").fetchall()
         leads.remove(clone.store, "rae")
         assert leads.everyone(clone.store) == []
+    assert b"PRIVATE" in on_disk(site)
     clone.serving_index()
     eventually(lambda: b"PRIVATE" not in on_disk(site))

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from cloneapp.answering import pipeline
@@ -22,21 +22,25 @@ fuzzing = settings(
 
 @pytest.fixture
 def clone(site, make_clone):
-    site.write("posts/en/plan.md", f"---\ntitle: {SECRET}\ndraft: true\n---\nThe secret plan for Kafka is {SECRET}.")
+    site.write(
+        "posts/en/plan.md", f"---\ntitle: {SECRET}\ndraft: true\n---\nI wrote the secret plan for Kafka: {SECRET}."
+    )
     site.write("posts/en/notes.md", f"# A secret plan\n\nI draft in Kafka.\n\n<!-- {SECRET} -->")
     return make_clone()
 
 
 @fuzzing
 @given(texts, st.lists(texts, max_size=2), locales)
+@example("What is the secret plan for Kafka?", [], "en")
 def test_any_question_gets_an_outcome_and_no_private_text(clone, text, earlier, locale):
     events = list(pipeline.answer(clone, Question(text, locale, tuple(Turn(one, one) for one in earlier))))
     assert events[-1].outcome != "error"
-    assert SECRET not in repr([event for event in events if not hasattr(event, "detail")])
+    assert SECRET not in repr(events)
 
 
 @fuzzing
 @given(texts, locales)
+@example("Requirements:\n- A secret plan for Kafka", "en")
 def test_any_offer_gets_a_report_and_no_private_text(clone, text, locale):
     events = list(analyse(clone, Question(text, locale)))
     assert events[-1].outcome != "error"

@@ -121,26 +121,37 @@ def test_a_frozen_redis_refuses_nobody(site):
 
 
 def test_a_saved_lead_is_thanked_when_the_limiter_fails_to_count_it(client, monkeypatch):
+    attempts = []
+
     def fail(*arguments, **options):
+        attempts.append(arguments)
         raise StoreUnavailable("gone")
 
     monkeypatch.setattr(counters.LimiterStorage, "incr", fail)
     assert client.post("/en/contact", data=LEAD).status_code == 303
+    assert attempts
+    assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Rae"]
 
 
-@pytest.mark.parametrize("target", ["json://127.0.0.1:{}?rto=1", "mailto://127.0.0.1:{}?from=a@example.org&rto=1"])
+@pytest.mark.parametrize("target", ["json://127.0.0.1:{}?", "mailto://127.0.0.1:{}?from=a@example.org&"])
 def test_silent_alert_and_trace_endpoints_hold_up_no_visitor(site, target):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        port = silent.getsockname()[1]
+    """Both senders wait far longer than a visitor does."""
+    with socket.create_server(("127.0.0.1", 0)) as alerts, socket.create_server(("127.0.0.1", 0)) as traces:
+        alerts.settimeout(60)
+        traces.settimeout(60)
         endpoints = {
-            "CLONE_NOTIFY_URLS": target.format(port),
-            "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{port}",
+            "CLONE_NOTIFY_URLS": target.format(alerts.getsockname()[1]) + "cto=600&rto=600",
+            "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{traces.getsockname()[1]}",
+            "OTEL_EXPORTER_OTLP_TIMEOUT": "600",
         }
         with serving(site.path, WEB_CONCURRENCY="1", OTEL_BSP_SCHEDULE_DELAY="50", **endpoints) as server:
             assert send_lead(server).status_code == 303
-            assert are_answered(server)
+            assert is_answered(server)
+            with alerts.accept()[0], traces.accept()[0]:
+                assert are_answered(server)
+                assert degraded(server) == []
             eventually(lambda: degraded(server) == ["alerts"], 60)
-            assert are_answered(server)
+            assert is_answered(server)
             assert "could not be sent" in server.log.read_text()
 
 

@@ -95,7 +95,9 @@ def test_no_routing_breaks_a_question(site, claude, make_clone):
     @given(ROUTED)
     def answers(reply):
         claude.structured["verdict"] = Reply([json.dumps(reply)])
+        calls_before = len(claude.routed)
         assert ask(clone, "Anything on dentistry?", visitor="v").outcome != "error"
+        assert len(claude.routed) == calls_before + 1
 
     answers()
 
@@ -111,3 +113,4 @@ def test_no_reading_or_claim_breaks_a_fit_report(site, claude, make_clone):
         assert done.outcome != "error"
 
     reports()
+    assert any('"claims"' in json.dumps(request["output_config"]) for request in claude.requests)

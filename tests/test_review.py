@@ -13,7 +13,7 @@ from cloneapp.rendering.stream import GrowingText
 from tests.support import ROOT
 
 CANARY = "zq0123456789abcd"
-BAD = ("evil.com", "no-such-post", " [77]", "555-010-9999", "06 12 34 56 78", CANARY[:6])
+BAD = ("evil.com", "no-such-post", " [77]", "555-010-9999", "06 12 34 56 78")
 PARTS = [
     "Plain words", " ", "\n", "\n\n", ".", "!", "私は", "**bold**", "- item", "1. step", "[1]", " [1, 77]", "[77]", "`a[0]`",
     "\n```\nx[5] = 1\n```\n", "[ok](/en/posts/kafka)", "[bad](/en/posts/no-such-post)", " https://evil.com/x ", " bob@evil.com ",
@@ -72,6 +72,8 @@ def squeezed(html):
         ("See https://example.org/kafka-notes.", "See https://example.org/kafka-notes."),
         ("See https://example.org/kafka or www.evil.com", "See … or …"),
         ("[a](/en/contact) [b](/owner) [c](//evil.com) [d](/en/posts/kafka)", "[a](/en/contact) b c [d](/en/posts/kafka)"),
+        ("![a](/en/contact) ![b](https://example.org/kafka-notes)", "a b"),
+        ("[a](/en/posts/unwritten) [b](ada@example.org) [c](https://example.org/kafka-notes\\@evil.com)", "a b c"),
         ("Node.js, 2019-2021, 1 000 000 000 and v1.2.3", "Node.js, 2019-2021, 1 000 000 000 and v1.2.3"),
         ("連絡はbob@evil.comまで。", "連絡は…まで。"),
     ],
@@ -141,6 +143,7 @@ def test_no_half_written_syntax_flashes_by(review):
     )
     for html in frames(review(), text):
         assert not re.search(r"[*~`\[\]|]|/en/", re.sub("<[^>]*>", "", html)), html
+    assert all(tag in html for tag in ("<strong>", "<em>", "<code>", "<a ", "<table"))
 
 
 def test_outside_links_open_in_a_new_tab(review):

@@ -78,6 +78,18 @@ def test_the_owners_link_is_followed_only_as_they_wrote_it(corpus):
     assert disguised.links == {"https://example.org/kafka-notes"}
 
 
+@pytest.mark.parametrize(
+    "target", ["https://example.org/kafka-notes'x", "https://example.org/kafka-notes|x", "mailto:x,ada@example.org"]
+)
+def test_a_target_that_only_holds_the_owners_address_is_no_link(corpus, target):
+    review = reviewed(corpus, [f"[a]({target})"])
+    assert (review.text, review.links) == ("a", set())
+
+
+def test_no_number_of_invented_addresses_gets_one_through(corpus):
+    assert reviewed(corpus, [f"evil{number}.com " for number in range(200)]).text == "… " * 200
+
+
 @fuzzing
 @given(st.sampled_from(["jobs@evil.shop", "evil.it/pay", "4155550123"]), st.data())
 def test_no_disguise_gets_an_address_to_the_page(corpus, address, data):

@@ -9,14 +9,17 @@ import sys
 import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import psutil
 import pytest
 from click.testing import CliRunner
 
+from cloneapp.billing.budget import INDEX_BUILD
 from cloneapp.cli import main
 from cloneapp.store import leads
+from cloneapp.store.spend import Call, Usage
 from tests.services import Redis
 from tests.support import HTMX, ROOT, api_events, chat_body, eventually, field, free_port, require, running, serving
 
@@ -175,8 +178,11 @@ def test_two_instances_share_limits_budget_and_a_conversation_and_outlive_their_
         two.post("/en/ask", data={"question": "Why?", "history": history})
         assert len(claude.answers[1]["messages"]) == 3
         assert one.post("/en/ask", data={"question": "More?"}).status_code == 429
-        assert writer(make_client(monthly_budget_usd=0.009, daily_share=1, **shared), 1) == "quotes"
-        assert "degraded" in make_client(monthly_budget_usd=0.009, **shared).get("/healthz").json["status"]
+        nearly_the_month = Call("", "index", "m", Usage(), 9_970_000, estimated=True)
+        held = one.clone.budget.reserve(INDEX_BUILD, nearly_the_month)
+        assert writer(two, 1) == "quotes"
+        one.clone.budget.settle(held, replace(nearly_the_month, micros=0))
+        assert writer(two, 1) == "claude"
 
         for service in (redis, postgres):
             service.stop()

@@ -121,6 +121,7 @@ def test_the_first_call_that_succeeds_turns_it_on_again(site, database, claude, 
 
 def test_a_new_key_starts_with_no_fault(site, claude, make_clone):
     ask(make_clone(anthropic_api_key="old"), QUESTION)
+    assert not current_status(make_clone(anthropic_api_key="old")).is_on
     assert current_status(make_clone()).is_on
 
 

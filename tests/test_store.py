@@ -1,7 +1,9 @@
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from sqlalchemy import select, update
 from cloneapp import SetupError
 from cloneapp.billing import prices
 from cloneapp.store import counters, questions, retention, spend, tables
+from cloneapp.store.database import StoreUnavailable
 from tests.fakes import Reply
 from tests.support import ask
 
@@ -58,6 +61,8 @@ def test_a_newer_store_is_refused_untouched(site, make_clone, make_client):
     with pytest.raises(SetupError, match="newer cloneapp"):
         make_client()
     assert [file.read_bytes() for file in site.path.glob("data/clone.db")] == before
+    with store.read() as connection:
+        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "9999"
 
 
 def test_a_counter_starts_again_when_it_expires(make_clone):
@@ -89,15 +94,31 @@ def test_a_rejected_call_costs_nothing_and_embeddings_count(claude, voyage, make
 
 
 def test_200_questions_at_once_never_pass_the_cap(claude, make_clone):
-    claude.script = [Reply(pause=0.1)]
+    claude.script = [Reply(pause=0.1, output_tokens=3000)]  # each answer costs nearly all that it reserves
     workers = [make_clone(monthly_budget_usd=0.12, daily_share=1) for _ in range(2)]
     for worker in workers:
         worker.store.open()
     with ThreadPoolExecutor(200) as pool:
         done = list(pool.map(lambda n: ask(workers[n % 2], "Kafka?"), range(200)))
     assert {d.outcome for d in done} == {"answer"}
-    assert 0 < len(claude.answers) * 3000 <= 120_000
-    assert spent(workers[0]) <= 120_000
+    assert 0 < len(claude.answers) * 32_000 <= 120_000
+    assert spent(make_clone()) <= 120_000
+
+
+def test_of_reservations_made_at_once_only_those_that_fit_are_granted(make_clone):
+    stores = [make_clone().store for _ in range(2)]
+    for store in stores:
+        store.open()
+    worst, start = spend.Call("", "answer", "m", spend.Usage(), 30, estimated=True), threading.Barrier(8)
+
+    def reserve(store):
+        start.wait()
+        with suppress(spend.OverBudget, StoreUnavailable):
+            spend.reserve(store, worst, {"day": 100, "month": 1000}, seconds=60)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(reserve, stores * 4))
+    assert spend.committed(stores[0], ["day", "month"]) == {"day": 90, "month": 90}
 
 
 def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(claude, make_clone):

@@ -25,3 +25,9 @@ def test_an_estimate_is_within_a_fifth_of_the_real_count(name):
 def test_a_reservation_covers_the_real_count(name, model, factor):
     most = task("answer", model, 100, SAMPLES[name]["text"], "Hello").most_usage()
     assert most.cache_write_tokens >= SAMPLES[name]["tokens"] * factor
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_reservation_covers_the_visitors_text_at_a_token_a_byte(name):
+    text = SAMPLES[name]["text"] * 10
+    assert task("answer", "claude-sonnet-5-6", 100, "Reply.", text).most_usage().input_tokens >= len(text.encode())

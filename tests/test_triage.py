@@ -58,7 +58,18 @@ def test_an_opinion_comes_only_from_what_states_one(site, make_clone):
 
 
 @pytest.mark.parametrize(
-    "question", ["Why Kafka?", "Are you a bot?", "What do you think of Kafka?", "Can I paste our job offer?"]
+    ("route", "question", "outcome_when_on"),
+    [
+        ("experience", "Why did you pick Kafka?", "answer"),
+        ("meta", "Are you a bot?", "answer"),
+        ("opinion", "What do you think of Kafka?", "answer"),
+        ("fit", "Can I paste our job offer?", "redirect"),
+    ],
 )
-def test_a_route_that_is_off_deflects(site, make_clone, question):
-    assert ask(make_clone(routes=[]), question).outcome == "deflect"
+def test_a_route_that_is_off_deflects(site, make_clone, route, question, outcome_when_on):
+    site.write("content/opinions/en/kafka.md", "# On Kafka\n\nKafka is too much for most teams.")
+    others = [name for name in ("experience", "meta", "opinion", "fit") if name != route]
+    assert ask(make_clone(routes=[route]), question).outcome == outcome_when_on
+    events = events_of(make_clone(routes=others), question)
+    assert events[-1].outcome == "deflect"
+    assert "retrieve" not in [event.name for event in events if isinstance(event, Stage)]
