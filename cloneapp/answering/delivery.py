@@ -15,7 +15,7 @@ from cloneapp.llm.requests import Allowance, ModelFailed, ModelRefused, Pulse
 from cloneapp.retrieval.search import Index
 
 
-def close(draft: Draft) -> None:
+def close_draft(draft: Draft) -> None:
     """Ends the call to the model that is writing a draft, if there is one."""
     if isinstance(draft.pieces, Generator):
         draft.pieces.close()
@@ -26,16 +26,16 @@ def deliver(
 ) -> Generator[Event, None, Done]:
     """Yields the draft as reviewed, and returns how it ended. Raises ModelFailed only while nothing has been shown."""
     settings, corpus, locale = clone.settings, index.corpus, reading.locale
-    marker = canary(settings) if draft.is_by_model else ""
-    review = Review(corpus, locale, draft.offered, canary=marker, asked=reading.query)
+    canary_word = canary(settings) if draft.is_by_model else ""
+    review = Review(corpus, locale, draft.offered, canary=canary_word, asked=reading.query)
     is_held_back = settings.strict_review and draft.is_by_model
     language = reading.language if draft.is_by_model else locale
-    blank = Done("answer", text="", language=language, locale=locale, route=reading.route, writer=draft.writer)
+    base = Done("answer", text="", language=language, locale=locale, route=reading.route, writer=draft.writer)
 
     def stock_reply(outcome: Outcome, cause: str = "") -> Done:
         """The site's own words for an outcome, in place of the draft."""
         was_shown = bool(review.text) and not is_held_back
-        return replace(blank, outcome=outcome, text=corpus.say(locale, outcome), retracted=was_shown, cause=cause)
+        return replace(base, outcome=outcome, text=corpus.say(locale, outcome), retracted=was_shown, cause=cause)
 
     replacement = None
     has_broken_off = False
@@ -44,7 +44,7 @@ def deliver(
     except Leak:
         replacement = stock_reply("refuse", "the model began to repeat its instructions")
     except ModelFailed as error:
-        if is_held_back or not review.text:
+        if is_held_back or not review.text:  # nothing has been shown, so another writer can take over
             raise
         journal.note(error)
         has_broken_off = True
@@ -74,7 +74,7 @@ def deliver(
     yield journal.stage("answer", writing_seconds, writer=draft.writer)
     yield journal.stage("review", review.seconds + journal.lap(), removed=review.removed, unverified=unverified)
     return replacement or replace(
-        blank,
+        base,
         outcome=outcome,
         text=review.text.rstrip(),
         sources=tuple(review.sources),
@@ -101,5 +101,5 @@ def _stream(draft: Draft, review: Review, journal: Journal, *, is_held_back: boo
             yield event_for(review.feed("", cut_short=True))
         raise
     finally:
-        close(draft)
+        close_draft(draft)
     yield event_for(review.feed("", last=True, cut_short=draft.cut_short))

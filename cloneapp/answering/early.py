@@ -7,7 +7,7 @@ from typing import Literal
 from cloneapp.answering.claude import writer as claude
 from cloneapp.answering.claude.passages import worth_reading
 from cloneapp.answering.claude.prompt import build_prompt
-from cloneapp.answering.delivery import close
+from cloneapp.answering.delivery import close_draft
 from cloneapp.answering.events import Draft, Question
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.llm.model import Model
@@ -28,7 +28,7 @@ class EarlyStart:
 
     def cancel(self) -> None:
         """Closes the request upstream, if it is still open, and pays for what it used."""
-        close(self.draft)
+        close_draft(self.draft)
 
 
 def is_allowed(reading: Reading, routes: Sequence[str]) -> bool:
@@ -41,11 +41,11 @@ def start(
     question: Question, reading: Reading, hits: list[Hit], index: Index, model: Model, allowance: Allowance
 ) -> EarlyStart | None:
     """Sends Claude's request if local search is confident, since a cancelled start is paid for."""
-    kept = worth_reading(hits)
-    is_about_the_person = bool(reading.topics) or reading.form != "plain"  # which needs no passage
-    if not is_about_the_person and not any(hit.coverage >= _CONFIDENT_COVERAGE for hit in kept):
+    best_hits = worth_reading(hits)
+    needs_passage = not reading.topics and reading.form == "plain"  # otherwise the persona or the digest answers
+    if needs_passage and not any(hit.coverage >= _CONFIDENT_COVERAGE for hit in best_hits):
         return None
-    draft = claude.write(build_prompt(question, reading, kept, index), model, allowance)
+    draft = claude.write(build_prompt(question, reading, best_hits, index), model, allowance)
     try:
         next(iter(draft.pieces))  # the first piece is empty, and comes once the request is on its way
     except NotAffordable:  # the router's reservation may be all that is in the way

@@ -92,7 +92,7 @@ def _report_changes(clone: Clone, status: Status) -> None:
         if trouble:
             event = _event(clone, subject, trouble)
             clone.notices.report_off(subject, trouble.sentence(subject), trouble.headline, event)
-        elif subject != ROUTER or status.is_on:
+        elif subject != ROUTER or status.is_on:  # while Claude is off, the router's state is not looked up
             clone.notices.report_on(subject)
 
 

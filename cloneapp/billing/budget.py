@@ -113,9 +113,11 @@ class Budget:
         return self.spent_this_month() >= _WARNING_SHARE * self.for_month
 
     def _write(self, call_id: str, call: Call) -> None:
+        """Settles a call in the store, and warns the owner if the month is nearly spent."""
         totals = spend.settle(self._store, call_id, call)
-        with_holds = max(totals.values(), default=0)  # never less than what is spent, so most calls need no query
-        if call.micros and with_holds >= _WARNING_SHARE * self.for_month:
+        # The largest total is the month's. It includes open calls, so while it is low no query is needed.
+        spent_or_held = max(totals.values(), default=0)
+        if call.micros and spent_or_held >= _WARNING_SHARE * self.for_month:
             with suppress(StoreUnavailable):
                 if self.is_nearly_spent():
                     self._alerts.budget_nearly_spent()

@@ -72,7 +72,7 @@ class Model:
                 finally:
                     self._open.remove(reader)
                     response.add(reader.hang_up())  # what came but was never read is paid for too
-                    _fill_in(bill, response)
+                    _put_usage_on(bill, response)
         except CannotSpend as error:
             raise NotAffordable(str(error)) from None
         self._check_end(request, response)
@@ -121,7 +121,8 @@ class Model:
             raise ModelFailed(f"the model stopped mid-stream ({response.stop_reason})")
 
 
-def _fill_in(bill: Bill, response: Response) -> None:
+def _put_usage_on(bill: Bill, response: Response) -> None:
+    """Bills what the service reported, or else the most that the call can have used."""
     if reported := response.reported_usage():
         bill.usage, bill.estimated = reported, False
     else:

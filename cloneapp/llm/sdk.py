@@ -24,6 +24,7 @@ from cloneapp.settings import ANTHROPIC_URL, Settings
 _SILENCE_SECONDS = 60
 _LOOKUP_SECONDS = 10
 _MOST_IDLE = 50
+_HEAD_START_SECONDS = 0.005  # the reading thread ends a rest first, so that the deltas are queued when they are taken
 
 
 class _Connection:
@@ -76,7 +77,7 @@ class Client:
         self._idle.put(self._connect())
 
     def open(self, request: Request, seconds: float) -> "Reader":
-        """Sends a request, and returns at once."""
+        """Sends a request that has `seconds` left until its deadline, and returns at once."""
         try:
             connection = self._idle.get_nowait()
         except queue.Empty:
@@ -136,9 +137,9 @@ class Reader:
                         time.sleep(rest)
             self._inbox.put(Ended("the model's stream ended early", is_lost=True))
         except anthropic.APIStatusError as error:
-            self._inbox.put(_refusal(error))
+            self._inbox.put(_status_error(error))
         except Exception as error:
-            self._inbox.put(self._breakdown(error))
+            self._inbox.put(self._connection_error(error))
         finally:
             self._finish()
 
@@ -153,7 +154,7 @@ class Reader:
 
     def rest(self, seconds: float) -> None:
         """Lets deltas gather in the socket: one read of ten costs far less than ten reads."""
-        self._resting_until = time.monotonic() + seconds - 0.005
+        self._resting_until = time.monotonic() + seconds - _HEAD_START_SECONDS
         time.sleep(seconds)
 
     def hang_up(self) -> list[Piece]:
@@ -170,7 +171,8 @@ class Reader:
         with self._lock:
             self._is_over = True
 
-    def _breakdown(self, error: Exception) -> Ended:
+    def _connection_error(self, error: Exception) -> Ended:
+        """The end of a call whose connection failed. It is free unless the request had been sent."""
         if not str(self._connection.sdk.api_key).isascii():  # as when it was pasted with curly quotes
             return Ended("the key holds a character that no key has", "key_rejected", is_free=True)
         has_sent = self._connection.has_sent
@@ -202,7 +204,8 @@ def _tokens(usage: Usage | MessageDeltaUsage | None) -> dict[str, int]:
     return {kind: int(count) for kind, count in counts.items() if count is not None}
 
 
-def _refusal(error: anthropic.APIStatusError) -> Ended:
+def _status_error(error: anthropic.APIStatusError) -> Ended:
+    """The end of a call that the service answered with an error. It is free unless the stream had begun."""
     if error.status_code == 200:  # an error event, after the stream began
         how = "was overloaded" if error.type == "overloaded_error" else "stopped"
         return Ended(f"the model {how} mid-stream")

@@ -32,7 +32,7 @@ class Alerts:
         urls = re.split(r"\s+|,(?=\s*\w+://)", settings.notify_urls.get_secret_value())
         self.targets = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in urls if url}
         if self.targets:
-            _check(list(self.targets.values()))
+            _check_urls(list(self.targets.values()))
 
     def lead_arrived(self, connection: Connection, lead: Lead) -> None:
         """Queues the alert in the lead's own transaction, so that neither exists without the other."""
@@ -98,7 +98,7 @@ def _send(url: str, title: str, body: str) -> bool:
     return bool(apprise.Apprise(url).notify(body, title, body_format=apprise.NotifyFormat.TEXT))
 
 
-def _check(urls: list[str]) -> None:
+def _check_urls(urls: list[str]) -> None:
     if not importlib.util.find_spec("apprise"):
         raise SetupError("CLONE_NOTIFY_URLS needs the alerts extra. Install cloneapp[alerts].")
     import apprise

@@ -3,7 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from cloneapp.settings import Settings
 from cloneapp.store import faults as stored
@@ -38,6 +38,7 @@ class Trouble:
         return f"{subject} is off, because {self.because}, until {self.until}. {self.mend}"
 
 
+# For each fault: an alert's title, the cause, and the mend.
 _WORDING: dict[Fault, tuple[str, str, str]] = {
     "key_rejected": ("a key was rejected", "the service rejected the key", "Put a valid {key} in .env, and restart."),
     "workspace": (
@@ -127,9 +128,8 @@ class Faults:
         for recorded in self._recorded(model):
             if recorded.fault == "failing" and recorded.times < FAILURES_IN_A_ROW:
                 continue
-            for fault in _WORDING:
-                if fault == recorded.fault:
-                    return fault
+            if recorded.fault in get_args(Fault):  # another release may have stored one that this one does not know
+                return cast(Fault, recorded.fault)
         return None
 
     def last_call_failed(self, model: str) -> bool:
@@ -145,6 +145,7 @@ class Faults:
         return [found[subject] for subject in subjects if subject in found]
 
     def _subjects(self, model: str) -> tuple[str, str]:
+        """The names under which the account's faults and the model's are stored. They give away no key."""
         return _digest(*self._account), _digest(*self._account, model)
 
 

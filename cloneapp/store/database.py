@@ -17,11 +17,15 @@ from cloneapp.store.outages import StoreUnavailable as StoreUnavailable
 from cloneapp.store.tables import VERSION
 
 _STATEMENT_SECONDS = 5
+_UPGRADE_LOCK_ID = 7  # any number, as long as every release uses the same
 LONG_SECONDS = 30  # for work on whole tables, which no visitor waits for
 
 
 class Store:
-    """Nothing may yield to another greenlet inside `write()`: with SQLite that freezes the worker."""
+    """A site's database.
+
+    Nothing may yield to another greenlet inside `write()`: with SQLite that freezes the worker.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.data
@@ -131,10 +135,10 @@ class Store:
             self._folder.mkdir(parents=True, exist_ok=True)
             with self._engine.get().connect() as connection, sqlite.waiting(connection, self._upgrade_seconds):
                 _upgrade_schema(connection, lock="BEGIN IMMEDIATE")
-                sqlite.use_log(connection)
+                sqlite.turn_on_log(connection)
         else:
             with self._engine.get().connect() as connection, self._time_limit(connection, self._upgrade_seconds):
-                _upgrade_schema(connection, lock="SELECT pg_advisory_xact_lock(7)")
+                _upgrade_schema(connection, lock=f"SELECT pg_advisory_xact_lock({_UPGRADE_LOCK_ID})")
         self._upgraded = True
 
 

@@ -122,7 +122,7 @@ def rate(store: Store, question_id: str, thumb: int) -> None:
     with store.write() as connection:
         before = connection.execute(select(c.question, c.thumb).where(c.id == question_id)).first()
         connection.execute(update(questions).where(c.id == question_id).values(thumb=thumb))
-        if before and thumb < 0 <= before.thumb:
+        if before and thumb < 0 and before.thumb >= 0:  # repeating a thumb down withdraws no newer answer
             keys = connection.scalars(select(saved_answers.c.key)).all()
             withdrawn = [key for key in keys if key.partition(":")[2] == before.question]
             connection.execute(delete(saved_answers).where(saved_answers.c.key.in_(withdrawn)))

@@ -29,7 +29,7 @@ def waiting(connection: Connection, seconds: float) -> Iterator[None]:
         connection.exec_driver_sql(f"PRAGMA busy_timeout={round(WAIT_SECONDS * 1000)}")
 
 
-def use_log(connection: Connection) -> None:
+def turn_on_log(connection: Connection) -> None:
     """Turn the write-ahead log on. SQLite does not wait for this lock, so workers that start together try again."""
     for attempts_left in reversed(range(40)):
         try:

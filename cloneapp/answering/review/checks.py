@@ -14,7 +14,7 @@ from cloneapp.corpus.snapshot import Corpus
 from cloneapp.rendering.citations import needs_space
 
 REMOVED = "…"
-_MOST_LOOKUPS = 60  # each reads the whole corpus
+_MOST_LOOKUPS = 60  # each reads the whole corpus; past that, every new address is removed
 _GAP = "\x01"  # where a citation was, until the last sieve
 _CODE = r"""
     (?P<fence> ^[\ >]{0,12} (?:`{3,9}|~{3,9}) (?=[^`\n]{0,80}$) )
@@ -37,7 +37,7 @@ class Leak(Exception):
     """The model is repeating its instructions."""
 
 
-class _OutsideCode:
+class _CodeTracker:
     """Follows the code fences that one sieve meets, for patterns that count only in prose."""
 
     def __init__(self) -> None:
@@ -61,14 +61,14 @@ class Review:
     ) -> None:
         self._corpus, self._locale, self._offered, self._canary = corpus, locale, offered, canary
         self._asked = asked.lower()
-        self._link_code, self._citation_code = _OutsideCode(), _OutsideCode()
+        self._link_code, self._citation_code = _CodeTracker(), _CodeTracker()
         self._sieves = (
             Sieve(f"{_CODE} | {_LINK}", f"{_UNFINISHED_CODE} | {_UNFINISHED_LINK}", self._link),
             Sieve(f"{_CODE} | {CITATION}", f"{_UNFINISHED_CODE} | {UNFINISHED_CITATION}", self._citation),
             Sieve(STRETCH, UNFINISHED_STRETCH, self._without_invented_addresses),
             Sieve(rf"\ ?{_GAP}+ (?P<word>(?=[A-Za-z0-9@]))?", rf"\ | \ ?{_GAP}+", _close_gap),
         )
-        self._is_owners: dict[str, bool] = {}
+        self._is_owners: dict[str, bool] = {}  # by spelling
         self.sources: list[Source] = []
         self.links: set[str] = set()
         self.removed: list[str] = []
@@ -76,7 +76,11 @@ class Review:
         self.seconds = 0.0
 
     def feed(self, piece: str, *, last: bool = False, cut_short: bool = False) -> Text | None:
-        """The text that `piece` makes safe to show, if any. Raises Leak when it completes the canary."""
+        """The text that `piece` makes safe to show, if any. Raises Leak when it completes the canary.
+
+        `last` ends the text, and releases what was held back. `cut_short` ends it too, but drops what was held back
+        if that could be part of a link, an address, a number or the canary.
+        """
         started = time.perf_counter()
         piece = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]", "", piece)
         for sieve in self._sieves:
@@ -157,6 +161,7 @@ class Review:
 
 
 def _close_gap(found: re.Match[str]) -> str:
+    """Nothing in place of a removed citation, or a space if a word follows, so that no two words join."""
     return "" if found["word"] is None else " "
 
 
