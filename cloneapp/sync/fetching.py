@@ -87,6 +87,7 @@ class FolderFetcher:
         self._folder, self._scope = folder.resolve(), scope
 
     def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+        """Read the address's file, unless its times and size are those of the earlier reply."""
         path = self._file_at(address)
         status = path.stat()
         stamp = {"stamp": f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"}
@@ -115,6 +116,7 @@ class WebFetcher:
         self._client, self._hosts = client, hosts
 
     def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+        """Request the address, following redirects only among the named hosts."""
         if host_of(address) not in self._hosts:
             raise OtherHost("is on a host that you did not name")
         try:
@@ -159,6 +161,7 @@ class PreviewFetcher:
         self._fetcher, self._served, self._published = fetcher, served, published
 
     def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+        """Fetch a published address from the preview. The reply has a published address too."""
         if not self._published.address_within(address):
             raise FetchFailed("is not under --url", status=HTTPStatus.NOT_FOUND)
         served = self._served.root + self._published.relative(address)
