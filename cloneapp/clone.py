@@ -29,7 +29,7 @@ _CLOSING_SECONDS = 2  # for each chore to end
 
 
 class Clone:
-    """A site's settings, store, budget, library and model, shared by all of its requests."""
+    """What a server or a command shares between questions: the writing, the store, the budget and the model."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -41,6 +41,7 @@ class Clone:
         self.traces = Traces(settings.site)
         self.library = Library(settings)
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
+        self._is_served = False
         self._stopped = threading.Event()
         self._chores_ended: list[threading.Event] = []
         self._background_work = PerProcess(self._start)
@@ -56,7 +57,8 @@ class Clone:
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
         self.store.open()
-        self.library.health.is_served = True
+        self._is_served = True
+        self.library.health.note_serving()
         self.library.health.warn()
 
     def serving_index(self) -> Index:
@@ -74,7 +76,7 @@ class Clone:
 
     def _start(self) -> None:
         watch_files(self.library, self._stopped)
-        if self.library.health.is_served:
+        if self._is_served:
             spawn(VectorUpkeep(self.library, self._stopped).run)
         spawn(self._do_chores)
 

@@ -111,18 +111,22 @@ def _value(name: str, option: str | None, naming: Naming, folder: str, settings:
             raise MissingField("post_url needs a date, so our own page is cited. Add date: YYYY-MM-DD.")
         return dict(zip(("year", "month", "day"), str(naming.date).split("-"), strict=True))[name]
     own_slug = naming.header.text("slug")
-    usual: str = generator if generator in _SPELLINGS else "exact"
+    spelling: str = generator if generator in _SPELLINGS else "exact"  # unless `option` names one
     if name == "title" or (name == "slug_or_title" and not own_slug):
-        text, usual = naming.title.replace("/", ""), generator if generator in ("hugo", "zola") else "pelican"
+        text = naming.title.replace("/", "")
+        spelling = generator if generator in ("hugo", "zola") else "pelican"
     elif name == "slug_or_title":
-        text, option = naming.slug, None if option == "pelican" else option  # Pelican keeps a slug as it is
+        text = naming.slug
+        if option == "pelican":  # it keeps a slug as it is
+            option = None
     elif name == "slug":
         text = naming.slug
     elif name == "path":
         text = _path(naming, folder)
     else:
-        text, usual = _from_header(naming.header, name.removeprefix("header.")), "exact"
-    return quote(_SPELLINGS.get(option or usual, str)(text), safe=_URL_SAFE)
+        text = _from_header(naming.header, name.removeprefix("header."))
+        spelling = "exact"
+    return quote(_SPELLINGS.get(option or spelling, str)(text), safe=_URL_SAFE)
 
 
 def _path(naming: Naming, folder: str) -> str:

@@ -80,10 +80,12 @@ class Blog:
 
     @cached_property
     def by_slug(self) -> dict[tuple[str, str], PostFile]:
+        """The published files, by locale and slug."""
         return {(file.post.locale, file.post.slug): file for file in self.files if file.post}
 
     @cached_property
     def images(self) -> frozenset[str]:
+        """The paths of the images that published posts show."""
         return frozenset(path for file in self.files for _, path in file.images)
 
     @cached_property
@@ -104,15 +106,16 @@ def read_blog(settings: Settings, locales: Collection[str], now: datetime.dateti
     if same_locales and stamps == before.stamps and now < before.valid_until and not before.is_behind:
         return before
     folder = BlogFolder(root, generator_of(root), settings, locales)
-    known = before.stamps if same_locales and folder.generator == before.generator else {}
+    can_reuse = same_locales and folder.generator == before.generator
     read = {}
     for path in sorted(stamps):
-        read[path] = before.read[path] if known.get(path) == stamps[path] else _read(path, folder)
+        is_unchanged = can_reuse and before.stamps.get(path) == stamps[path]
+        read[path] = before.read[path] if is_unchanged else _read(path, folder)
     own = [_as_of(now, file) for file in read.values() if not synced.is_synced(file.path)]
     fetched = [file for file in read.values() if synced.is_synced(file.path)]
     judged = [*apply_folder_rules(own, settings, folder.generator), *synced.join_translations(fetched)]
     files = _with_addresses([file for file in judged if file.path.lower().endswith(MARKDOWN)])
-    due = (at for file in read.values() for at in (file.start, file.expiry) if at > now)
+    due = (time for file in read.values() for time in (file.start, file.expiry) if time > now)
     blog = Blog(
         valid_until=min(due, default=NEVER),
         locales=frozenset(locales),
@@ -126,8 +129,10 @@ def read_blog(settings: Settings, locales: Collection[str], now: datetime.dateti
 def describe_unread(settings: Settings) -> str:
     """Two sentences on the files under `posts_dir` in formats that we do not read; empty when there are none."""
     counts = count_other_formats(scan(settings.posts, OTHER_FORMATS), settings)
+    if not counts:
+        return ""
     listed = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common())
-    return listed and f"Not read: {listed}. For such posts, run cloneapp sync with your site's address or built folder."
+    return f"Not read: {listed}. For such posts, run cloneapp sync with your site's address or built folder."
 
 
 def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
@@ -138,6 +143,7 @@ def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
 
 
 def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
+    """The blog with these files, their posts and their fingerprint."""
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
     parts: list[object] = [file.path for file in files if file.is_page]
@@ -148,13 +154,13 @@ def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
 
 def _scan_blog(root: Path, synced_folder: Path) -> dict[str, Stamp]:
     stamps = {}
-    for path, mark in scan(root, MARKDOWN + DATA_SUFFIXES).items():
+    for path, file_stamp in scan(root, MARKDOWN + DATA_SUFFIXES).items():
         is_read = path.lower().endswith(MARKDOWN) or is_folder_data(f"{root.name}/{path}")
         if is_read and not synced.is_synced(path):  # `posts_dir` may be the site's own folder
-            stamps[path] = mark
-    for path, mark in scan(synced_folder, (".md",)).items():
+            stamps[path] = file_stamp
+    for path, file_stamp in scan(synced_folder, (".md",)).items():
         if "/." not in f"/{path}":
-            stamps[synced.PREFIX + path] = mark
+            stamps[synced.PREFIX + path] = file_stamp
     return stamps
 
 
@@ -173,6 +179,7 @@ def _read(path: str, folder: BlogFolder) -> PostFile:
 
 
 def _as_of(now: datetime.datetime, file: PostFile) -> PostFile:
+    """The file, or a draft in its place when `now` is before its date or past its expiry."""
     if now < file.start:
         return file.left_out("draft", "Its date is still to come. It appears then.")
     if now >= file.expiry:
@@ -185,7 +192,7 @@ def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
     taken: set[tuple[str, str]] = set()
     wanted = {(file.post.locale, file.post.slug) for file in files if file.post}
     addressed = {}
-    for file in sorted(files, key=_age):
+    for file in sorted(files, key=_date_or_latest):
         if post := file.post:
             slug = post.slug
             if (post.locale, slug) in taken:
@@ -198,5 +205,5 @@ def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
     return tuple(addressed.get(file.path, file) for file in files)
 
 
-def _age(file: PostFile) -> datetime.date:
+def _date_or_latest(file: PostFile) -> datetime.date:
     return file.post.date if file.post and file.post.date else datetime.date.max

@@ -91,22 +91,28 @@ class _Scan:
     def _samples_from(self, position: int) -> deque[_Sample]:
         """The blocks of code from the next line on. With too many readings, nothing more is spared as code."""
         self._readings += 1
-        start = position and (self._text.find("\n", position) + 1 or len(self._text))
         if self._readings > _MOST_READINGS:
             return deque()
+        start = 0
+        if position:
+            line_end = self._text.find("\n", position)
+            start = len(self._text) if line_end < 0 else line_end + 1
         rest = self._text[start:]
         starts = list(accumulate((len(line) + 1 for line in rest.split("\n")), initial=start))
         if self._indented_code and _INDENTED.search(rest):
             blocks = list(read_blocks(rest, indented_code=True))
         else:
             blocks = fences(rest)
-        return deque(_Sample(starts[b.start], starts[b.end] - 1, b) for b in blocks if b.kind is Kind.CODE)
+        code = (block for block in blocks if block.kind is Kind.CODE)
+        return deque(_Sample(starts[block.start], starts[block.end] - 1, block) for block in code)
 
     def _hold(self, sample: str) -> str:
+        """Keep a sample, and return its placeholder."""
         self._held.append(sample)
         return f"\0{len(self._held) - 1}\0"
 
     def _take_block(self, sample: _Sample) -> int:
+        """Hold a block of code, or drop a private one, and return the position after it."""
         written, fence = self._text[sample.start : sample.end], sample.block.fence
         if not fence:
             self._out.append(self._hold(_fenced(written)))
@@ -168,7 +174,7 @@ def _first_private(text: str) -> int:
 
 
 def _is_private_fence(info: str, written: str) -> bool:
-    """Such as `{r include=FALSE}`, `{.hidden}` or `ad-secret` after the fence."""
+    """Whether code is marked private, as by `{r include=FALSE}`, `{.hidden}` or `ad-secret` after its fence."""
     name, attributes = re.split(r"(?![\w-])", info.strip().lstrip("{"), maxsplit=1)
     has_attributes = "{" in info or "=" in info or attributes.startswith(" ")
     is_unshown_cell = info.startswith("{") and _UNSHOWN_CELL.search(written)

@@ -41,7 +41,8 @@ def parse_date(written: str) -> datetime.date:
 
 
 def _spelled(text: str) -> tuple[int, int, int]:
-    months = [n for n, names in enumerate(_MONTHS, 1) if re.search(rf"\b(?!mardi)(?:{names})", text)]
+    """The year, month and day of a date whose month is a word. Raises ValueError."""
+    months = [number for number, names in enumerate(_MONTHS, 1) if re.search(rf"\b(?!mardi)(?:{names})", text)]
     year = re.search(r"(?<![\d+-])\d{4}\b|(?<=[a-z]-)\d{4}\b", text)
     day = re.search(r"(?<![\d:])(\d{1,2})(?:st|nd|rd|th|er)?\b(?!:)", text)
     if len(months) != 1 or not year or not day:
@@ -59,6 +60,7 @@ def starting_time(day: datetime.date, written: str = "") -> datetime.datetime:
 
 
 def date_in_path(path: str) -> datetime.date | None:
+    """The day that a path or a permalink names, as in `2021/03/04`."""
     found = _IN_PATH.search(path)
     try:
         return datetime.date(*map(int, found.groups())) if found else None
@@ -72,6 +74,7 @@ def years_only(text: str) -> str:
 
 
 def now() -> datetime.datetime:
+    """The present time, in the server's zone."""
     return datetime.datetime.now().astimezone()
 
 

@@ -35,8 +35,10 @@ def topic_counts(posts: Iterable[Document]) -> list[tuple[str, int]]:
     counts: Counter[str] = Counter()
     for post in posts:
         folder = post.translation_key.rpartition("/")[0].rpartition("/")[2]
-        filed = [folder] if folder[:1].isalpha() and not post.translation_key.endswith("/index") else []
-        counts.update(post.tags or post.categories or filed)
+        if post.tags or post.categories:
+            counts.update(post.tags or post.categories)
+        elif folder[:1].isalpha() and not post.translation_key.endswith("/index"):
+            counts[folder] += 1
     return counts.most_common()
 
 

@@ -12,6 +12,8 @@ Status = Literal["published", "draft", "skipped", "error"]
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """Something in a file that the owner should mend."""
+
     path: str
     message: str
     line: int = 1
@@ -23,6 +25,8 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """The text under one heading, or one window of it when it is long."""
+
     heading: str
     anchor: str
     text: str
@@ -55,11 +59,14 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A section together with its document: what is searched and cited."""
+
     document: Document
     section: Section
 
     @property
     def label(self) -> str:
+        """The document's title and the section's heading."""
         return " › ".join(filter(None, (self.document.title, self.section.heading)))
 
     @property
@@ -68,11 +75,13 @@ class Passage:
 
     @property
     def url(self) -> str:
+        """The document's address, with the section's anchor."""
         url, anchor = self.document.url, self.section.anchor
         return f"{url}#{quote(anchor)}" if anchor and "#" not in url else url
 
 
 def passages_of(document: Document) -> list[Passage]:
+    """A passage for each of the document's sections."""
     return [Passage(document, section) for section in document.sections]
 
 

@@ -53,6 +53,7 @@ def is_unset(header: Header, key: str) -> bool:
 
 
 def is_yes_or_no(value: str) -> bool:
+    """Whether the value is a word for yes or for no, such as `true` or `off`."""
     return _plain(value) in _YES | _NO
 
 
@@ -86,6 +87,7 @@ def _other_flags(header: Header) -> Iterator[str]:
 
 
 def _withholds(key: str, value: str) -> bool:
+    """Whether this value of a publishing, showing or status key keeps a post unpublished."""
     if key in _PUBLISHING_FLAGS:
         return value in _NO or not (value in _YES or re.search(r"\d", value))
     if key in _STATUS_KEYS:

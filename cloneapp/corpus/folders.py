@@ -30,7 +30,7 @@ def is_folder_data(path: str) -> bool:
 
 
 def data_hides_folder(file: Path, settings: Settings) -> bool:
-    """Of JSON and JavaScript only plain true and false are read. A file that cannot be read may be hiding."""
+    """Whether a folder's data file keeps it unpublished. Of JSON and JavaScript, only true and false are read."""
     try:
         text = headers.read_text(file)
         if file.suffix in (".yml", ".yaml"):
@@ -100,16 +100,20 @@ def apply_folder_rules(files: list[PostFile], settings: Settings, generator: Gen
     bundles = {_folder_of(file): file.path for file in indexes if _folder_of(file).name != "content"}
     draft_bundles = {_folder_of(file): file.path for file in indexes if file.status == "draft" or file.hides_folder}
     sections = {_folder_of(file): file.path for file in files if file.hides_folder and not _is_bundle(file)}
-    places = {PurePosixPath(file.path) for file in files}
-    marked = None if settings.publish_unmarked else next((file for file in files if file.opt_in_key), None)
+    paths = {file.path for file in files}
+    marked = None
+    if not settings.publish_unmarked:
+        marked = next((file for file in files if file.opt_in_key), None)
 
     def judged(file: PostFile) -> PostFile:
         place = PurePosixPath(file.path)
+        hiding_file = _nearest(place, sections)
         # A draft bundle takes its parts, but not its translations, nor the bundles in it.
-        hider = _nearest(place, sections) or (not is_bundle_index(place) and _nearest(place, draft_bundles))
-        if hider:
-            return file.left_out("draft", f"{hider} keeps its folder unpublished.")
-        if place.suffix.lower() in NOTEBOOKS and _renderings(place) & places:
+        if not hiding_file and not is_bundle_index(place):
+            hiding_file = _nearest(place, draft_bundles)
+        if hiding_file:
+            return file.left_out("draft", f"{hiding_file} keeps its folder unpublished.")
+        if place.suffix.lower() in NOTEBOOKS and _renderings(place) & paths:
             return file.left_out("skipped", "The Markdown that was rendered from it is read instead.")
         if file.is_claimed:
             return file
@@ -131,13 +135,15 @@ def _folder_of(file: PostFile) -> PurePosixPath:
 
 
 def _nearest(place: PurePosixPath, by_folder: Mapping[PurePosixPath, str]) -> str:
+    """The value for the nearest folder above `place`; empty when there is none."""
     if not by_folder:
         return ""
     return next((by_folder[folder] for folder in place.parents if folder in by_folder), "")
 
 
-def _renderings(source: PurePosixPath) -> set[PurePosixPath]:
-    return {source.with_suffix(".md"), source.with_suffix(".markdown")}
+def _renderings(source: PurePosixPath) -> set[str]:
+    """The paths that the Markdown made from a notebook may have."""
+    return {str(source.with_suffix(".md")), str(source.with_suffix(".markdown"))}
 
 
 def _is_bundle(file: PostFile) -> bool:

@@ -10,6 +10,8 @@ from cloneapp.languages.identify import KNOWN_CODES, language_code
 
 
 class Goal(BaseModel):
+    """Something that the owner wants to do, or has done."""
+
     text: str
     done: bool = False
     locale: str | None = ""  # empty for every locale

@@ -25,6 +25,8 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 class Unreadable(Exception):
+    """A file cannot be used. The message tells the owner what is wrong and what to do."""
+
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
@@ -228,7 +230,8 @@ def flatten(values: dict[str, Any]) -> dict[str, Any]:
         flat["date"] = dates.get("created") or dates.get("published")
     for table in _NESTED:
         if isinstance(nested := flat.get(table), dict):
-            flat = {k: v for k, v in flatten(nested).items() if k not in ("url", "path", "slug")} | flat
+            lifted = {key: value for key, value in flatten(nested).items() if key not in ("url", "path", "slug")}
+            flat = lifted | flat
     return flat
 
 

@@ -27,6 +27,8 @@ _GENERIC_TITLE = re.compile(
 
 @dataclass(frozen=True)
 class Persona:
+    """The owner's account of themselves in one language."""
+
     document: Document
     name: str = ""
     tagline: str = ""

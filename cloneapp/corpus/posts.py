@@ -66,6 +66,7 @@ def read_post(path: str, folder: BlogFolder) -> PostFile:
 
 
 def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder) -> PostFile:
+    """The file as a post, unless its header or its text says that it is none."""
     path, settings = str(place), folder.settings
     if publication.is_section_index(place):
         hides = folders.index_hides_folder(header, body, settings)
@@ -107,7 +108,7 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
     if bad_expiry:
         expiries += _earliest_readings(header, _EXPIRY_KEYS)
     slug = header.text("slug").strip("/") or stem
-    naming = Naming(neutral_path, slug, title, date, locale, header)
+    naming = Naming(neutral_path=neutral_path, slug=slug, title=title, date=date, locale=locale, header=header)
     try:
         url = published_url(header) or guess_url(naming, settings, folder.generator)
     except MissingField as missing:
@@ -131,8 +132,8 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
     return PostFile(
         path,
         "published",
-        post,
-        problem or bad_expiry,
+        post=post,
+        problem=problem or bad_expiry,
         image_sources=sources,
         images=find_images(sources, path, folder.root),
         authors=_one_or_more(header, "author") or _one_or_more(header, "authors"),

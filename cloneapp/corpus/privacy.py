@@ -82,6 +82,7 @@ def attributes_mark(attributes: str, *, bare_words_are_flags: bool = False) -> M
 
 
 def _pair_mark(key: str, value: str) -> Mark:
+    """What one attribute, such as `class="hidden"`, says."""
     is_false = value.lower() in _FALSE
     if _PASSWORD_KEY.search(key) or key == "hidden" or (_FLAG_KEY.fullmatch(key) and not is_false):
         return Mark.PRIVATE

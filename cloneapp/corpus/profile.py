@@ -30,6 +30,8 @@ _TELLING_CHARS = 200  # with less prose than this, a persona's file name is trus
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """The owner's small files at one moment, as they apply on `day`."""
+
     locales: Mapping[str, Locale]
     personas: Mapping[str, Persona]
     notes: tuple[Document, ...]  # opinions and answers
@@ -42,6 +44,7 @@ class Profile:
 
     @cached_property
     def documents(self) -> tuple[Document, ...]:
+        """The personas, opinions and answers."""
         return (*(persona.document for persona in self.personas.values()), *self.notes)
 
     @cached_property
@@ -50,18 +53,21 @@ class Profile:
 
     @cached_property
     def fingerprint(self) -> str:
+        """Changes whenever anything that was read does."""
         texts = [(document.path, document.title, document.body, document.wordings) for document in self.documents]
-        return fingerprint([*texts, self.style, self.goals, self.locales, [p.name for p in self.personas.values()]])
+        names = [persona.name for persona in self.personas.values()]
+        return fingerprint([*texts, self.style, self.goals, self.locales, names])
 
 
 def scan_profile(settings: Settings) -> dict[str, Stamp]:
     """A stamp for each of the small files."""
     stamps: dict[str, Stamp] = {}
     for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",)}.items():
-        stamps |= {f"{folder}/{n}": mark for n, mark in scan(settings.content / folder, suffixes).items()}
+        for name, found in scan(settings.content / folder, suffixes).items():
+            stamps[f"{folder}/{name}"] = found
     for path in (settings.content / "style.md", settings.data / "todos.json"):
-        if mark := stamp(path):
-            stamps[path.name] = mark
+        if file_stamp := stamp(path):
+            stamps[path.name] = file_stamp
     return stamps
 
 
@@ -114,6 +120,7 @@ class _Reader:
     left_out: dict[str, str] = field(default_factory=dict)
 
     def read(self, path: str) -> None:
+        """Add one file to the profile. Raises Unreadable or SetupError."""
         path.encode()  # a name that is not text could go on no page
         file = self.settings.site / path
         if path == GOALS_FILE:
@@ -148,7 +155,7 @@ class _Reader:
         reviews, bad_review = fields.read_dates(header, ("reviewby",), path)
         self.problems += filter(None, (bad_date, bad_review))
         reason = why_left_out(kind, header, body, self.settings)
-        if not reason and any(at.date() > self.day for at in dates):
+        if not reason and any(start.date() > self.day for start in dates):
             reason = "Its date is still to come. It appears then."
         if reason:
             self.left_out[path] = reason
@@ -176,6 +183,7 @@ class _Reader:
 
 
 def _locale_of(path: str, settings: Settings) -> str:
+    """The language that the file's name or folder gives. Raises Unreadable."""
     _, folder, first, *rest = path.split("/")
     if folder == "opinions" and not rest:
         return settings.default_locale

@@ -104,7 +104,7 @@ def public_words(words: Iterable[str]) -> tuple[str, ...]:
 
 
 def without_templates(text: str) -> str:
-    """Only comments and template tags go."""
+    """The text without its comments and template tags, and otherwise as written."""
     text, held = hold_code(text, indented_code=False)
     return restore_code(SHORTCODE.sub("", text), held)
 
@@ -126,7 +126,7 @@ def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
 
 
 def plain(line: str) -> str:
-    """One line without its Markdown, apart from inline code. Struck-out words were taken back."""
+    """One line without its Markdown or its struck-out words. Inline code keeps its backticks."""
     bare = _DECORATION.sub(lambda found: found["escaped"] or found["code"] or "", unlink_lines([(line, False)]))
     return " ".join(html.unescape(bare).split())
 
@@ -171,14 +171,15 @@ def _row(values: list[str], columns: list[str]) -> str:
 
 
 def sentences(paragraph: str) -> list[str]:
-    """Never cut inside quotation marks: half of a quotation would read as the owner's own words."""
+    """A paragraph's sentences. None ends inside quotation marks: half a quotation would read as the owner's words."""
     found, start, seen, depth = [], 0, 0, 0
-    straight = False
+    in_straight_quotes = False
     for end in _SENTENCE_END.finditer(paragraph):
         part, seen = paragraph[seen : end.end()], end.end()
         depth = max(0, depth + sum(map(part.count, "“«「『")) - sum(map(part.count, "”»」』")))
-        straight ^= part.count('"') % 2 == 1
-        if not depth and not straight and not _ABBREVIATION.search(part[-12:]):
+        if part.count('"') % 2:
+            in_straight_quotes = not in_straight_quotes
+        if not depth and not in_straight_quotes and not _ABBREVIATION.search(part[-12:]):
             found.append(paragraph[start : end.end()].strip())
             start = end.end()
     return [sentence for sentence in [*found, paragraph[start:].strip()] if sentence]
@@ -202,7 +203,9 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     cut = text[:limit]
-    return (cut.rpartition(" ")[0] if " " in cut[limit // 2 :] else cut).rstrip(" ,;:") + "…"
+    if " " in cut[limit // 2 :]:
+        cut = cut.rpartition(" ")[0]
+    return cut.rstrip(" ,;:") + "…"
 
 
 def estimate_tokens(text: str) -> int:

@@ -31,10 +31,12 @@ def is_bundle_index(path: PurePath) -> bool:
 
 
 def is_section_index(path: PurePath) -> bool:
+    """Whether the file is Hugo's or Zola's `_index.md`, which describes a folder and is no post."""
     return path.name.startswith("_index.")
 
 
 def why_draft_by_path(path: PurePath) -> str:
+    """Why the file's name, or that of a folder above it, marks a draft."""
     folders = path.parts[:-1]
     # A bundle's folder is named after its post, which may well be about drafts.
     sections = folders[:-1] if is_bundle_index(path) else folders
@@ -50,6 +52,7 @@ def why_draft_by_path(path: PurePath) -> str:
 
 
 def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
+    """Why a flag marks a draft, in the header or in text that was meant as one."""
     if flag := flags.header_flag(header.without(settings.ignored_flags)):
         key = flag.removeprefix("a value for ").partition(":")[0]
         if key in _KEYS_WITH_OTHER_USES:
@@ -63,7 +66,7 @@ def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
 
 
 def why_draft_by_text(title: str, body: str) -> str:
-    """A title such as `[Draft] Leaving`, or Obsidian's line of tags, such as `#career #draft`."""
+    """Why the text marks a draft: a title such as `[Draft] Leaving`, or a line of tags such as `#career #draft`."""
     if found := _DRAFT_TITLE.search(title):
         return f"Its title has {found[0]!r}."
     for line, in_code in scan_lines(body):
@@ -81,12 +84,14 @@ def is_filtered_out(path: PurePath, settings: Settings) -> bool:
 
 
 def why_filtered_out(path: PurePath, settings: Settings) -> str:
+    """Why `include` or `exclude` leaves the path out."""
     if settings.include and not any(_matches(path, glob) for glob in settings.include):
         return "It matches nothing in include."
     return next((f"It matches {glob!r} in exclude." for glob in settings.exclude if _matches(path, glob)), "")
 
 
 def why_no_post_by_path(path: PurePath) -> str:
+    """Why the path is that of a template, a README or the like."""
     if _TEMPLATE_FOLDERS.intersection(path.parts) or path.parts[0].lower() == "templates":
         return "It is in a folder of templates or built pages."
     name = path.name.partition(".")[0]
@@ -101,6 +106,7 @@ def is_kept_back(header: Header) -> bool:
 
 
 def why_no_post_by_header(header: Header) -> str:
+    """Why the header is that of a template, a list of pages, or a file that is kept from the clone."""
     if is_kept_back(header):
         return "Its header has clone: false."
     if re.fullmatch(r"\{\{.*\}\}|<%.*%>", header.text("title")):
@@ -111,7 +117,7 @@ def why_no_post_by_header(header: Header) -> str:
 
 
 def why_widget(header: Header) -> str:
-    """Hugo's Academic theme builds its home page from one file for each block."""
+    """Why the file is a block of a home page, as Hugo's Academic theme has them."""
     has_widget = header.text("widget") and not flags.is_yes_or_no(header.text("widget"))
     if has_widget or flags.is_unset(header, "active") or header.text("type") in ("widget_page", "landing"):
         return "It is a block of a home page, or has active: false."

@@ -18,6 +18,8 @@ _OWN_ID = re.compile(r"(?:\{ ?| )#(.+?)(?: \.[^\s\\}]++| [\w-]{1,30}=[^}]*+| -)*
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading of a body, with the ids that links to it may use."""
+
     line: int
     level: int
     text: str
@@ -33,7 +35,7 @@ def slugify(text: str) -> str:
 
 
 def github_anchor(markdown: str) -> str:
-    """As GitHub does it, which most generators follow: "Why ?" is `why-`, and a no-break space leaves nothing."""
+    """A heading's id by GitHub's rule, which most generators follow: "Why ?" is `why-`."""
     text = plain(re.sub(r"[^\S \t]", "", markdown)).lower()
     kept = (letter for letter in text if letter in "-_ " or unicodedata.category(letter)[0] in "LMN")
     return "".join(kept).replace(" ", "-")
@@ -50,7 +52,15 @@ def headings(body: str) -> Iterator[Heading]:
             text = plain(markdown).replace("`", "")
             anchor = _numbered(own_id or github_anchor(markdown) or "section", anchors)
             alias = _numbered(own_id or slugify(text) or "section", aliases)
-            yield Heading(block.start, len(found[1]), text, anchor, markdown, alias, own_id)
+            yield Heading(
+                line=block.start,
+                level=len(found[1]),
+                text=text,
+                anchor=anchor,
+                markdown=markdown,
+                alias=alias,
+                own_id=own_id,
+            )
 
 
 def _without_attributes(written: str) -> tuple[str, str]:
@@ -104,7 +114,7 @@ def split_sections(body: str, size: int, overlap: int, *, own_ids_only: bool = F
     lines = list(scan_lines(body))
     found = list(headings(body))
     level = max(2, min((heading.level for heading in found if heading.level > 1), default=2))
-    cuts = [Heading(-1, 0, "", ""), *(heading for heading in found if heading.level <= level)]
+    cuts = [Heading(line=-1, level=0, text="", anchor=""), *(heading for heading in found if heading.level <= level)]
     ends = [cut.line for cut in cuts[1:]] + [len(lines)]
     return tuple(
         Section(cut.text, cut.own_id if own_ids_only else cut.anchor, window)
@@ -135,6 +145,7 @@ def _reopening(before: str) -> str:
 
 
 def _cut(text: str, earliest: int, latest: int) -> int:
+    """The best place to cut between `earliest` and `latest`: after a paragraph, a line, a sentence or a word."""
     for separator in ("\n\n", "\n", ". ", "。", " "):
         if (at := text.rfind(separator, earliest, latest)) >= 0:
             return at + len(separator)

@@ -16,6 +16,8 @@ from cloneapp.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """The profile and the blog together, as a reader of each locale gets them."""
+
     settings: Settings
     profile: Profile
     blog: Blog
@@ -33,7 +35,9 @@ class Corpus:
         """The locales that the owner writes in, which are the ones offered to visitors."""
         default = self.settings.default_locale
         used = {document.locale for document in (*self.profile.documents, *self.blog.posts)}
-        used |= {name[8:].partition(".")[0] for name in self.profile.stamps if name.startswith("locales/")}
+        for name in self.profile.stamps:
+            if name.startswith("locales/"):
+                used.add(name.removeprefix("locales/").partition(".")[0])
         return sorted(used & set(self.profile.locales), key=lambda code: (code != default, code)) or [default]
 
     @property
@@ -42,14 +46,28 @@ class Corpus:
 
     @property
     def fingerprint(self) -> str:
+        """Changes whenever the published writing does."""
         return self.profile.fingerprint + self.blog.fingerprint
 
     def persona(self, locale: str) -> Persona:
-        """An outline that was never filled in gives way to a persona in another language."""
+        """The first filled-in persona, trying `locale`, the default language, then any. Failing that, a blank one."""
         personas = self.profile.personas
         ranked = [personas[code] for code in (locale, self.settings.default_locale, *personas) if code in personas]
-        found = min(ranked, key=lambda persona: not persona.document.sections, default=None)
-        return found or Persona(Document("persona", "", locale, "persona", "", "", (), "", f"/{locale}/about"))
+        filled = [persona for persona in ranked if persona.document.sections]
+        if ranked:
+            return (filled or ranked)[0]
+        blank = Document(
+            kind="persona",
+            path="",
+            locale=locale,
+            slug="persona",
+            title="",
+            body="",
+            sections=(),
+            translation_key="",
+            url=f"/{locale}/about",
+        )
+        return Persona(blank)
 
     def other_personas(self, locale: str) -> list[Document]:
         """The filled-in personas beside the reader's, whose facts count too. The default language's is first."""
@@ -67,17 +85,21 @@ class Corpus:
         return kept[1:]
 
     def name(self, locale: str) -> str:
+        """The owner's name: from the settings, else from a persona, else the locale's words for "the author"."""
         names = (persona.name for persona in (self.persona(locale), *self.profile.personas.values()))
         return self.settings.name or next(filter(None, names), "") or self.locales[locale].say("author")
 
     def tagline(self, locale: str) -> str:
+        """The line under the name: from the settings, else from a persona."""
         taglines = (persona.tagline for persona in (self.persona(locale), *self.profile.personas.values()))
         return self.settings.tagline or next(filter(None, taglines), "")
 
     def say(self, locale: str, key: str, /, **values: object) -> str:
+        """The locale's text for `key`, filled in with `values` and the owner's name."""
         return self.locales[locale].say(key, **{"name": self.name(locale), **values})
 
     def goals(self, locale: str) -> list[Goal]:
+        """The goals for every locale, with those in `locale`, or else those in the default language."""
         goals = self.profile.goals
         wanted = locale if any(goal.locale == locale for goal in goals) else self.settings.default_locale
         return [goal for goal in goals if goal.locale in ("", wanted)]
@@ -90,6 +112,7 @@ class Corpus:
         return self._posts[locale]
 
     def digest(self, locale: str) -> Digest:
+        """The list of posts for the prompt, within `digest_tokens`."""
         if locale not in self._digests:
             self._digests[locale] = write_digest(self.posts(locale), self.settings.digest_tokens)
         return self._digests[locale]
@@ -97,7 +120,8 @@ class Corpus:
     def for_reader(self, documents: Iterable[Document], locale: str) -> list[Document]:
         """One version of each text: in the reader's language, else the default one, else any."""
         documents = list(documents)
-        chosen: dict[str, str] = {}
-        for document in sorted(documents, key=lambda d: (d.locale != locale, d.locale != self.settings.default_locale)):
+        preferred = (locale, self.settings.default_locale)
+        chosen: dict[str, str] = {}  # a locale, by translation key
+        for document in sorted(documents, key=lambda document: [document.locale != code for code in preferred]):
             chosen.setdefault(document.translation_key, document.locale)
         return [document for document in documents if chosen[document.translation_key] == document.locale]

@@ -27,6 +27,7 @@ def synced_folder(settings: Settings) -> Path:
 
 
 def is_synced(path: str) -> bool:
+    """Whether a post's path is that of a file under `data/synced`."""
     return path.startswith(PREFIX)
 
 

@@ -71,8 +71,7 @@ def convert_tags(text: str) -> str:
         if not tag["name"]:
             return ""
         name, attributes = tag["name"].lower(), tag["attributes"]
-        is_html = name in _MARKDOWN and tag["name"] in (name, name.upper()) and len(tag["name"].strip("ABIPQSU")) > 0
-        if not (is_html or name in closed or "=" in attributes or attributes.endswith("/")):
+        if not (_is_html_name(tag["name"]) or name in closed or "=" in attributes or attributes.endswith("/")):
             return tag[0]  # `List<String>` is prose
         if tag["closing"]:
             depth[name] -= 1
@@ -88,7 +87,14 @@ def convert_tags(text: str) -> str:
     return converted if converted == text else _unindent(converted)
 
 
+def _is_html_name(written: str) -> bool:
+    """Whether a tag's name is HTML's, in one case. A capital such as `<B>` or `<S>` is more often a type."""
+    is_one_case = written in (written.lower(), written.upper())
+    return written.lower() in _MARKDOWN and is_one_case and bool(written.strip("ABIPQSU"))
+
+
 def _markdown_for(name: str, attributes: str, *, paired: bool) -> tuple[str, str]:
+    """What stands for an element's opening tag, and for its closing one."""
     if name == "blockquote" or (paired and is_quoting(name + attribute(attributes, "class"))):
         return QUOTE_START, QUOTE_END
     if name in ("img", "image") and (source := attribute(attributes, "src")):
@@ -99,7 +105,7 @@ def _markdown_for(name: str, attributes: str, *, paired: bool) -> tuple[str, str
 
 
 def _unindent(text: str) -> str:
-    """HTML is indented for looks; Markdown would take that for code."""
+    """The text without the indentation of its HTML, which Markdown would take for code."""
     text = re.sub(r"^(#{1,6} |- )\s+", r"\1", text, flags=re.M)
     lines, in_list = [], False
     for line in text.split("\n"):
@@ -125,7 +131,7 @@ def mark_quotes(text: str) -> str:
 
 
 def _mark_lazy_lines(text: str) -> str:
-    """A window of search may start at any line, so each line of a quotation must say what it is."""
+    """The text with `>` on every line of a quotation, since a window of search may start at any of them."""
     if not _MAY_BE_LAZY.search(text):
         return text
     lines = text.split("\n")

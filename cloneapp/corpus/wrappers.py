@@ -69,12 +69,14 @@ def without_private_wrappers(text: str) -> str:
 
 
 def _paired(tags: list[_Tag], length: int) -> Iterator[Span]:
+    """The span of each marked tag, up to the tag that closes it or else to the text's `length`."""
     last_closing = {tag.pair: tag.start for tag in tags if tag.closes}
     opened: dict[str, list[_Tag]] = {}
     for tag in tags:
         stack = opened.setdefault(tag.pair, [])
         if tag.is_branch and stack:
-            stack[-1] = stack[-1] if stack[-1].mark else tag
+            if not stack[-1].mark:
+                stack[-1] = tag
         elif not tag.closes:
             stack.append(tag)
         elif stack and stack[-1].mark and tag.width < stack[-1].width:
@@ -87,6 +89,7 @@ def _paired(tags: list[_Tag], length: int) -> Iterator[Span]:
 
 
 def _elements(text: str) -> Iterator[_Tag]:
+    """HTML and JSX tags."""
     for found in _ELEMENT.finditer(text):
         name, arguments = found["name"], found["arguments"]
         pair = name.lower()
@@ -107,13 +110,14 @@ def _elements(text: str) -> Iterator[_Tag]:
 
 
 def _may_be_prose(text: str, tag: re.Match[str]) -> bool:
-    """Inside a sentence, `Vec<Secret>` is a type and `<your-secret-key>` a blank to fill in."""
+    """Whether a tag may be part of a sentence, where `Vec<Secret>` is a type and `<your-secret-key>` a blank."""
     before = text[max(0, tag.start() - 20) : tag.start()]
     starts_line = not before.rpartition("\n")[2].strip(" \t>-")
     return not starts_line and (before[-1].isalnum() or not is_private_word(tag["name"] + tag["arguments"]))
 
 
 def _shortcodes(text: str) -> Iterator[_Tag]:
+    """Hugo's `{{< name >}}`."""
     for found in _SHORTCODE.finditer(text):
         name, arguments = found["name"], found["arguments"]
         if found["closing"]:
@@ -123,6 +127,7 @@ def _shortcodes(text: str) -> Iterator[_Tag]:
 
 
 def _template_tags(text: str) -> Iterator[_Tag]:
+    """The `{% name %}` of Liquid, Nunjucks and Zola."""
     always_true: list[bool] = []  # for each open `if`
     for found in _TEMPLATE_TAG.finditer(text):
         name, arguments = found["name"], found["arguments"]
@@ -172,7 +177,9 @@ def _divs(text: str) -> Iterator[_Tag]:
 
 def _square_tags(text: str) -> Iterator[_Tag]:
     """WordPress's `[private]…[/private]`. One that is never closed is only a word in brackets."""
-    for found in _SQUARE_TAG.finditer(text) if "[/" in text else ():
+    if "[/" not in text:
+        return
+    for found in _SQUARE_TAG.finditer(text):
         mark = min(_mark(found["name"], found["arguments"] or ""), Mark.IF_CLOSED)
         yield _Tag(*found.span(), found["name"].lower(), closes=bool(found["closing"]), mark=mark)
 
@@ -189,8 +196,10 @@ def _paragraph_end(text: str, position: int) -> int:
 
 def _callouts(text: str) -> Iterator[Span]:
     """Obsidian's `> [!secret]`, to the end of its blockquote."""
+    if "[!" not in text:
+        return
     end = 0
-    for found in _CALLOUT.finditer(text) if "[!" in text else ():
+    for found in _CALLOUT.finditer(text):
         if found.start() >= end and _is_private_box(found):
             end = _paragraph_end(text, found.end())
             yield found.start(), end
@@ -198,8 +207,10 @@ def _callouts(text: str) -> Iterator[Span]:
 
 def _admonitions(text: str) -> Iterator[Span]:
     """MkDocs's `!!! secret`, with its first paragraph and all that is indented under it, code included."""
+    if "!!!" not in text and "???" not in text:
+        return
     end = 0
-    for found in _ADMONITION.finditer(text) if "!!!" in text or "???" in text else ():
+    for found in _ADMONITION.finditer(text):
         if found.start() >= end and _is_private_box(found):
             outdented = re.compile(rf"\n[ \t]*+\n {{0,{len(found['margin'])}}}[^\s\0]").search(text, found.end())
             end = outdented.start() if outdented else len(text)

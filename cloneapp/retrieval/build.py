@@ -26,6 +26,8 @@ _SAVE_EVERY_SECONDS = 30
 
 @dataclass(frozen=True)
 class Progress:
+    """How many passages a build has embedded, and why it waits, if it does."""
+
     done: int
     total: int
     note: str = ""

@@ -23,6 +23,7 @@ class Entry:
 
     @property
     def line(self) -> str:
+        """The entry as the router reads it."""
         return f"{self.number} {self.title}"
 
     @property
@@ -32,6 +33,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Catalogue:
+    """Every entry by its number, and the list as the router's prompt has it."""
+
     entries: Mapping[int, Entry]
     text: str  # the lines that fit in `catalogue_tokens`
     left_out: Mapping[str, Entry]  # the other entries, by translation key
@@ -46,26 +49,29 @@ class Catalogue:
         return [self.left_out[key].line for key in keys if key in self.left_out]
 
 
-_made: WeakKeyDictionary[Corpus, Catalogue] = WeakKeyDictionary()
+_catalogues: WeakKeyDictionary[Corpus, Catalogue] = WeakKeyDictionary()
 
 
 def catalogue_of(corpus: Corpus) -> Catalogue:
-    """The owner's answers, the opinions, then the posts, newest first. Every locale shares it, and so its cache."""
-    if corpus not in _made:
-        entries = _entries(corpus)
-        room, listed, left_out = corpus.settings.catalogue_tokens, [], {}
-        for entry in entries:
-            room -= estimate_tokens(entry.line)
-            if room >= 0:
-                listed.append(entry)
-            else:
-                left_out[entry.versions[0].translation_key] = entry
-        blocks = [
-            "\n".join([_HEADINGS[kind], *(entry.line for entry in group)])
-            for kind, group in groupby(listed, key=lambda entry: entry.kind)
-        ]
-        _made[corpus] = Catalogue({entry.number: entry for entry in entries}, "\n\n".join(blocks), left_out)
-    return _made[corpus]
+    """The owner's answers, the opinions, then the posts, newest first. It is the same for every locale."""
+    if corpus not in _catalogues:
+        _catalogues[corpus] = _make_catalogue(_entries(corpus), corpus.settings.catalogue_tokens)
+    return _catalogues[corpus]
+
+
+def _make_catalogue(entries: list[Entry], most_tokens: int) -> Catalogue:
+    listed, left_out, tokens = [], {}, 0
+    for entry in entries:
+        tokens += estimate_tokens(entry.line)
+        if tokens <= most_tokens:
+            listed.append(entry)
+        else:
+            left_out[entry.versions[0].translation_key] = entry
+    blocks = [
+        "\n".join([_HEADINGS[kind], *(entry.line for entry in group)])
+        for kind, group in groupby(listed, key=lambda entry: entry.kind)
+    ]
+    return Catalogue(entries={entry.number: entry for entry in entries}, text="\n\n".join(blocks), left_out=left_out)
 
 
 def _entries(corpus: Corpus) -> list[Entry]:
@@ -75,7 +81,9 @@ def _entries(corpus: Corpus) -> list[Entry]:
         questions = dict.fromkeys(section.heading or section.text for section in answers.sections)
         titled += [(question, [answers]) for question in questions]
 
-    opinions = [d for d in documents if d.kind == "opinion" and "opinion" in corpus.settings.routes]
+    opinions = []
+    if "opinion" in corpus.settings.routes:
+        opinions = [document for document in documents if document.kind == "opinion"]
     versions: dict[str, list[Document]] = {}
     for document in (*opinions, *corpus.blog.posts):
         versions.setdefault(document.translation_key, []).append(document)

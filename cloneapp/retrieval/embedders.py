@@ -18,13 +18,16 @@ InputType = Literal["query", "document"]
 Meter = Callable[[str, Sequence[str]], AbstractContextManager[Callable[[int], None]]]
 USUAL_MIN_SIMILARITY = 0.35
 _ATLAS_URL = "https://ai.mongodb.com/v1"
-# No status means this everywhere: llama-server answers 500 or 400, and others 413 or 422.
+# The status alone does not tell: for a text that is too long, llama-server answers 500 or 400, and others 413 or 422.
 _SAYS_TOO_LONG = re.compile(r"too (large|long)|context (length|size)|must have less than \d+ tokens", re.I)
 _SHORTEST_CHARS = 64
+_TIMEOUT_SECONDS = {"query": 3, "document": 300}
 _LENGTH_MEND = "Raise the service's limit (-c, -b and -ub for llama-server), or lower section_chars"
 
 
 class EmbeddingFailed(Exception):
+    """No vectors came. `status` is the service's, or 0 when it gave no answer; `retry_after` is in seconds."""
+
     def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
@@ -40,6 +43,8 @@ class EmbeddingNotAffordable(EmbeddingFailed):
 
 
 class Embedder(Protocol):
+    """A site's embedding model, wherever it runs."""
+
     model: str
     runtime: Runtime
     is_free: bool  # if so, it needs no meter
@@ -51,6 +56,8 @@ class Embedder(Protocol):
 
 
 class RemoteEmbedder:
+    """Calls Voyage's API, or a compatible one at `embeddings_url`."""
+
     runtime: Runtime = "service"
     batch_size = 128
     min_similarity = USUAL_MIN_SIMILARITY
@@ -97,9 +104,10 @@ class RemoteEmbedder:
             return matrix
 
     def _post(self, texts: Sequence[str], input_type: InputType) -> tuple[Matrix, int]:
+        """The vectors, and the number of tokens that the service counted."""
         request = {"input": list(texts), "model": self.model, "input_type": input_type}
         try:
-            response = self._client.post(self.url, json=request, timeout=3 if input_type == "query" else 300)
+            response = self._client.post(self.url, json=request, timeout=_TIMEOUT_SECONDS[input_type])
         except (httpx.HTTPError, UnicodeError) as error:
             raise EmbeddingFailed(f"the embedding service did not answer ({type(error).__name__})") from None
         if response.status_code in (400, 413, 422, 500) and _SAYS_TOO_LONG.search(response.text):
@@ -107,14 +115,16 @@ class RemoteEmbedder:
         if not response.is_success:
             wait = response.headers.get("Retry-After", "")
             message = f"the embedding service answered {response.status_code}"
-            raise EmbeddingFailed(message, response.status_code, float(wait) if wait.isdecimal() else 0)
+            raise EmbeddingFailed(
+                message, status=response.status_code, retry_after=float(wait) if wait.isdecimal() else 0
+            )
         try:
             body = response.json()
             rows = sorted(body["data"], key=lambda row: row["index"])
             tokens = int((body.get("usage") or {}).get("total_tokens", sum(map(len, texts))))
             return unit_rows([row["embedding"] for row in rows], len(texts)), tokens
         except (ValueError, KeyError, TypeError):
-            raise EmbeddingFailed("the embedding service's reply holds no usable vectors", 200) from None
+            raise EmbeddingFailed("the embedding service's reply holds no usable vectors", status=200) from None
 
 
 def unit_rows(rows: Any, count: int) -> Matrix:

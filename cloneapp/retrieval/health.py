@@ -16,17 +16,22 @@ class Health:
     """The troubles of whichever index is current."""
 
     def __init__(self, current: Callable[[], Index]) -> None:
-        self.is_served = False  # a server builds the local model's vectors by itself
+        self._is_served = False
         self._current = current
-        self._states: tuple[Index | None, list[IndexState]] = None, []
+        self._states: list[IndexState] = []
+        self._states_of: Index | None = None
         self._logged: set[str] = set()
+
+    def note_serving(self) -> None:
+        """From now on, say nothing of what a server mends by itself: the local model's download and its vectors."""
+        self._is_served = True
 
     def states(self) -> list[IndexState]:
         """How each locale's vectors compare with its passages."""
         index = self._current()
-        if self._states[0] is not index:
-            self._states = index, offload(lambda: index_states(index))
-        return self._states[1]
+        if self._states_of is not index:
+            self._states, self._states_of = offload(lambda: index_states(index)), index
+        return self._states
 
     def troubles(self) -> list[IndexState]:
         """The states that the owner should know of."""
@@ -40,7 +45,7 @@ class Health:
     def model_trouble(self) -> str:
         """Why the local model is not at work, when it is the site's model and the owner must act; else empty."""
         embedder = self._embedder
-        if not isinstance(embedder, LocalEmbedder) or embedder.meanings or (self.is_served and not embedder.fault):
+        if not isinstance(embedder, LocalEmbedder) or embedder.meanings or self._builds_by_itself():
             return ""
         return embedder.fault or f"Searching by keywords alone: run cloneapp index to download {embedder.model}."
 
@@ -57,7 +62,7 @@ class Health:
         self._logged = troubles
 
     def _builds_by_itself(self) -> bool:
-        return self.is_served and isinstance(self._embedder, LocalEmbedder) and not self._embedder.fault
+        return self._is_served and isinstance(self._embedder, LocalEmbedder) and not self._embedder.fault
 
     @property
     def _embedder(self) -> Embedder | None:

@@ -11,6 +11,8 @@ from cloneapp.retrieval.search import Index
 
 @dataclass(frozen=True)
 class IndexState:
+    """How one locale's vectors stand. As text, it is a sentence for the owner."""
+
     locale: str
     state: Literal["fresh", "stale", "missing", "unusable", "superseded"]
     detail: str = ""
@@ -21,7 +23,9 @@ class IndexState:
             return f"{start}."
         if self.state == "unusable":
             return f"{start}: {self.detail}"
-        return f"{start}{self.detail and f': {self.detail}'}; run cloneapp index."
+        if self.detail:
+            return f"{start}: {self.detail}; run cloneapp index."
+        return f"{start}; run cloneapp index."
 
 
 def index_states(index: Index) -> list[IndexState]:

@@ -34,7 +34,7 @@ class _LargeParts:
 
 
 class Library:
-    """`queries` embeds questions for the current index, and `health` says what is wrong with it."""
+    """A site's searchable writing. `queries` embeds questions for it, and `health` says what is wrong with it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -11,18 +11,18 @@ class ModelUnavailable(Exception):
     """This site cannot run the model. The message says what it needs."""
 
 
-def identified(settings: Settings, model: EmbeddingModel) -> EmbeddingModel:
-    """`model` with its runtime, which an index need not record."""
+def with_runtime(settings: Settings, model: EmbeddingModel) -> EmbeddingModel:
+    """`model` with a runtime. For an index that records none, it is told from the name and the settings."""
     if model.runtime:
         return model
-    is_named = _named(settings) == model.name
+    is_named = _model_named_by_owner(settings) == model.name
     could_be_served = settings.embeddings_url != VOYAGE_URL and (is_named or model.name != onnx.USUAL_MODEL)
     return EmbeddingModel(model.name, "service" if _is_voyage(model.name) or could_be_served else "fastembed")
 
 
 def model_to_build_with(settings: Settings, built: EmbeddingModel | None) -> EmbeddingModel | None:
     """The model that `cloneapp index` uses, given that of the existing index. None when all are off."""
-    named = _named(settings)
+    named = _model_named_by_owner(settings)
     if not named or (built and built.name == named):
         return built or _for_a_new_index(settings)
     if named == settings.local_model:
@@ -35,7 +35,7 @@ def model_to_build_with(settings: Settings, built: EmbeddingModel | None) -> Emb
 
 
 def make_embedder(settings: Settings, model: EmbeddingModel) -> Embedder:
-    """Raises ModelUnavailable."""
+    """The embedder that runs `model`. Raises ModelUnavailable when the site lacks what that takes."""
     if model.runtime == "local":
         if not settings.local_model:
             raise ModelUnavailable("local_model is empty, which turns it off")
@@ -51,10 +51,11 @@ def make_embedder(settings: Settings, model: EmbeddingModel) -> Embedder:
 
 def how_to_change(settings: Settings, model: EmbeddingModel) -> str:
     """A sentence for an owner whose settings would give a new index another model than `model`; else empty."""
-    if _is_voyage(_named(settings)) and not _has_service(settings) and model.runtime != "service":
-        return f"embeddings_model is {_named(settings)}, which needs VOYAGE_API_KEY."
+    named = _model_named_by_owner(settings)
+    if _is_voyage(named) and not _has_service(settings) and model.runtime != "service":
+        return f"embeddings_model is {named}, which needs VOYAGE_API_KEY."
     other = model_to_build_with(settings, None)
-    if _named(settings) == model.name or not other or other.name == model.name:
+    if named == model.name or not other or other.name == model.name:
         return ""
     return f'To move to {other.name}, set embeddings_model = "{other.name}" and run cloneapp index.'
 
@@ -65,8 +66,8 @@ def _for_a_new_index(settings: Settings) -> EmbeddingModel | None:
     return EmbeddingModel(settings.local_model, "local") if settings.local_model else None
 
 
-def _named(settings: Settings) -> str:
-    """What the owner wrote, as opposed to the default."""
+def _model_named_by_owner(settings: Settings) -> str:
+    """`embeddings_model` if the owner has set it; else empty."""
     return settings.embeddings_model if "embeddings_model" in settings.model_fields_set else ""
 
 

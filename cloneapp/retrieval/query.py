@@ -25,6 +25,9 @@ MAX_TERMS = 160
 _MAX_CORRECTIONS = 3
 _FILLER_WEIGHT = 0.3
 _BEGINNING_WEIGHT = 0.5
+_PAIR_WEIGHT = 0.5  # of any two characters of a text with no spaces
+_LEAST_SUBJECT_PAIR_WEIGHT = 0.55  # so that a pair in a subject word outweighs the same pair as any two characters
+_CORRECTED_WEIGHT = 0.7
 _SAME_NAMES = (
     ("kubernetes", "k8s"), ("javascript", "js"), ("typescript", "ts"), ("golang", "go"), ("rails", "ror"),
     ("nodejs", "node"), ("reactjs", "react"), ("vuejs", "vue"),
@@ -35,6 +38,8 @@ _SUBJECT_RUN = re.compile(f"[{KANJI}]+|[{KATAKANA}]{{2,}}|[^{KANJI}{KATAKANA}{HI
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """One thing to look for in a passage, and how much it counts."""
+
     word: str  # the word, or the Japanese run, that the term comes from
     spellings: frozenset[str]  # its stem in each of the site's languages
     weight: float = 1.0
@@ -44,7 +49,8 @@ class Term:
 
 
 def _unspaced_among(words: Iterable[str]) -> re.Pattern[str]:
-    unspaced = sorted((word for word in words if re.match(f"[{UNSPACED}]", word)), key=lambda w: (-len(w), w))
+    """A pattern for those of `words` that are in a script with no spaces, longest first."""
+    unspaced = sorted((word for word in words if re.match(f"[{UNSPACED}]", word)), key=lambda word: (-len(word), word))
     return re.compile("|".join(map(re.escape, unspaced)) or "(?!)")
 
 
@@ -64,85 +70,117 @@ class Vocabulary:
         }
 
     def language_by_common_words(self, text: str, otherwise: str) -> str:
+        """The locale with the most stop words and fillers in the text. A tie, or none, gives `otherwise`."""
         words = [word for _, word in WORD.findall(fold(text)) if len(word) > 1]
-        counts = {c: sum(w in self._stops[c] or w in self._fillers[c] for w in words) for c in self._stops}
+        counts = {
+            code: sum(word in self._stops[code] or word in self._fillers[code] for word in words)
+            for code in self._stops
+        }
         best = max(counts, key=lambda code: (counts[code], code == otherwise))
         return best if counts[best] else otherwise
 
     def terms(self, text: str, locale: str, *, correct: bool = True) -> list[Term]:
+        """The text's distinct terms, its subject first. With `correct`, a few words that the site lacks are respelt."""
         found: dict[frozenset[str], Term] = {}
         for term in self._read(text, self.language_by_common_words(text, locale)):
             if term.spellings not in found or found[term.spellings].weight < term.weight:
                 found[term.spellings] = term
         terms = sorted(found.values(), key=lambda term: not term.subject)[:MAX_TERMS]
-        unknown = [term for term in terms if correct and term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
+        if not correct:
+            return terms
+        unknown = [term for term in terms if term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
         return [self._corrected(term) if term in unknown else term for term in terms]
 
     def frequency(self, term: Term) -> int:
+        """How many passages hold the term's commonest spelling."""
         return int(self._keywords.frequencies(list(term.spellings)).max())
 
     def rarity(self, term: Term) -> float:
+        """BM25's weight for the term: the fewer passages hold it, the higher."""
         return self._keywords.rarity(self.frequency(term))
+
+    def _spellings(self, word: str) -> frozenset[str]:
+        return frozenset(stem(word) for stem in self._stemmers)
 
     def _read(self, text: str, language: str) -> Iterator[Term]:
         text = unaccent(text)
-        shouting = text.isupper()
+        is_all_capitals = text.isupper()
         for found in WORD.finditer(text):
-            if found[1]:
-                yield from self._read_run(found[1], language)
-                continue
-            written, word = found[2], found[2].lower()
-            before = text[max(0, found.start() - 3) : found.start()].rstrip(" \"'«(")
-            starts_sentence = not before or before[-1] in ".?!:\n"
-            in_japanese = re.search(f"[{UNSPACED}]", text[max(0, found.start() - 1) : found.end() + 1])
-            capitalised = written[1:] != word[1:] or (written != word and not starts_sentence)
-            stands_out = capitalised and not shouting and written not in ("I", "OK")
-            name = bool(in_japanese) or word[-1] in "+#" or stands_out
-            spellings = frozenset(stem(word) for stem in self._stemmers)
-            # Some languages give a capital to "you". In ours, a stop word with a capital is a name, like `IT`.
-            if word in self._stops[language] and (not name or language in self._without_fillers):
-                continue
-            if word in self._fillers[language] and written != "Go":
-                yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
+            run, written = found.groups()
+            if run:
+                yield from self._read_run(run, language)
             else:
-                yield Term(word, spellings.union(beginning(word, SAME_WORD)), name=name and not word.isdigit())
-                for start in beginning(word, RELATED_WORD):
-                    yield Term(word, frozenset([start]), _BEGINNING_WEIGHT, subject=False)
+                yield from self._read_word(written, language, is_name=_is_written_as_name(found, is_all_capitals))
+
+    def _read_word(self, written: str, language: str, *, is_name: bool) -> Iterator[Term]:
+        word = written.lower()
+        # Some languages give a capital to "you". In ours, a stop word with a capital is a name, like `IT`.
+        if word in self._stops[language] and (not is_name or language in self._without_fillers):
+            return
+        spellings = self._spellings(word)
+        if word in self._fillers[language] and written != "Go":
+            yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
+            return
+        yield Term(word, spellings.union(beginning(word, SAME_WORD)), name=is_name and not word.isdigit())
+        for start in beginning(word, RELATED_WORD):
+            yield Term(word, frozenset([start]), _BEGINNING_WEIGHT, subject=False)
 
     def _read_run(self, run: str, language: str) -> Iterator[Term]:
+        """Every pair of a text with no spaces, then those of the words in it that can be a subject."""
         for pair in pairs(run):
             only_kana = not re.search(f"[^{HIRAGANA}]", pair)
-            yield Term(pair, frozenset([pair]), _FILLER_WEIGHT if only_kana else 0.5, subject=False)
+            yield Term(pair, frozenset([pair]), _FILLER_WEIGHT if only_kana else _PAIR_WEIGHT, subject=False)
         for word in _SUBJECT_RUN.findall(self._unspaced_fillers[language].sub("\0", run)):
             if word in self._stops.get("ja", ()):
                 continue
             is_loanword = bool(re.match(f"[{KATAKANA}]", word))
+            weight = 1.0
+            if is_loanword:  # it is one word, however many pairs it has
+                weight = max(min(1.0, 3 / len(word)), _LEAST_SUBJECT_PAIR_WEIGHT)
             for pair in pairs(word):
                 if len(pair) == 2 or len(word) == 1:
-                    # A loanword is one word however many pairs it has.
-                    weight = min(1.0, 3 / len(word)) if is_loanword else 1.0
-                    yield Term(word, frozenset([pair]), max(weight, 0.55), name=is_loanword and len(word) > 3)
+                    yield Term(word, frozenset([pair]), weight, name=is_loanword and len(word) > 3)
 
     def _corrected(self, term: Term) -> Term:
         """A word that the site never uses may be another name for one that it does, or one slip away from it."""
         word = term.word
         if other := _OTHER_NAME.get(word):
-            renamed = Term(other, frozenset(stem(other) for stem in self._stemmers), name=True)
+            renamed = Term(other, self._spellings(other), name=True)
             return renamed if self.frequency(renamed) else term
         if not (4 <= len(word) <= 20 and word.isascii() and word.isalpha()):
             return term
-        cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
-        slips = {left + right[1:2] + right[:1] + right[2:] for left, right in cuts}
-        slips |= {left + letter + right for left, right in cuts for letter in string.ascii_lowercase}
-        if len(word) > 5:
-            slips |= {left + c + right[1:] for left, right in cuts for c in ("", *string.ascii_lowercase)}
-        stemmed = {stem(slip): slip for slip in sorted(slips) for stem in self._stemmers}
+        stemmed = {stem(slip): slip for slip in sorted(_slips(word)) for stem in self._stemmers}
         stems = [stem for stem in stemmed if len(stem) >= len(word) - 3]
         frequencies = self._keywords.frequencies(stems)
         if not frequencies.any():
             return term
         meant = stemmed[stems[frequencies.argmax()]]
-        return replace(term, spellings=frozenset(stem(meant) for stem in self._stemmers), weight=0.7, corrected=True)
+        return replace(term, spellings=self._spellings(meant), weight=_CORRECTED_WEIGHT, corrected=True)
+
+
+def _is_written_as_name(found: re.Match[str], is_all_capitals: bool) -> bool:
+    """Whether a word touches Japanese, ends like `C++`, or has a capital that nothing else explains."""
+    text, written, word = found.string, found[0], found[0].lower()
+    with_neighbours = text[max(0, found.start() - 1) : found.end() + 1]
+    if re.search(f"[{UNSPACED}]", with_neighbours) or word[-1] in "+#":
+        return True
+    if is_all_capitals or written in ("I", "OK"):
+        return False
+    before = text[max(0, found.start() - 3) : found.start()].rstrip(" \"'«(")
+    starts_sentence = not before or before[-1] in ".?!:\n"
+    return written[1:] != word[1:] or (written != word and not starts_sentence)
+
+
+def _slips(word: str) -> set[str]:
+    """The word with two letters swapped or one added; a long one also with one dropped or changed."""
+    slips = set()
+    for at in range(1, len(word) + 1):  # the first letter is trusted
+        left, right = word[:at], word[at:]
+        slips.add(left + right[1:2] + right[:1] + right[2:])
+        slips.update(left + letter + right for letter in string.ascii_lowercase)
+        if len(word) > 5:
+            slips.update(left + letter + right[1:] for letter in ("", *string.ascii_lowercase))
+    return slips
 
 
 def held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
@@ -159,6 +197,7 @@ def _is_covered(word: str, pieces: list[str]) -> bool:
 
 
 def words_of(terms: Iterable[Term]) -> set[str]:
+    """The words that the terms come from."""
     return {term.word for term in terms}
 
 

@@ -17,6 +17,8 @@ _REST_SECONDS = 10  # after a failure, so that each visitor does not wait for a 
 
 
 class QueryVectors:
+    """Embeds questions with the model of whichever index is current, waiting at most `seconds` for a service."""
+
     def __init__(self, current: Callable[[], Index], seconds: float) -> None:
         self._current = current
         self._seconds = seconds

@@ -19,12 +19,14 @@ from cloneapp.retrieval.vector_file import Matrix, VectorFile
 _DOCUMENT_SHARE = 0.15  # of a keyword score: what the whole post holds, against the section alone
 _VECTOR_SHARE = (0.3, 0.85)  # when a passage holds the whole question, and when none holds any of it
 _FUSION_POWER = 3  # above 1, a passage that is first by one measure beats one that is middling by both
-_ABOUT = 0.6  # of the subject
-_FLOOR = 0.1  # of the best score
+_LEAST_COVERAGE = 0.6  # of the subject, for a post to be about it
+_LEAST_SCORE_SHARE = 0.1  # of the best score
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A passage that a search found, and how well it matches."""
+
     passage: Passage
     score: float  # from 0 to 1, and comparable only within one search
     coverage: float = 0.0  # how much of the question's subject the passage holds, from 0 to 1
@@ -47,10 +49,12 @@ class Index:
         self.corpus, self.keywords, self.site_vectors = corpus, keywords, site_vectors
         self.vectors = site_vectors.files
         self.passages = keywords.passages
-        self._documents = [d for d in (*corpus.profile.documents, *corpus.blog.posts) if d.sections]
+        documents = (*corpus.profile.documents, *corpus.blog.posts)
+        # In the order of `passages`, of which each document has `_sizes` from its place in `_starts`.
+        self._documents = [document for document in documents if document.sections]
         self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
-        self.vocabulary = Vocabulary(corpus.locales, {d.locale for d in self._documents}, keywords)
+        self.vocabulary = Vocabulary(corpus.locales, {document.locale for document in self._documents}, keywords)
         self._visible = {locale: self._visible_in(locale) for locale in corpus.locales}
         self._vector_rows = [self._match_rows(locale, file) for locale, file in self.vectors.items()]
 
@@ -68,13 +72,17 @@ class Index:
         return self.site_vectors.embedder.min_similarity if self.site_vectors.embedder else USUAL_MIN_SIMILARITY
 
     def _visible_in(self, locale: str) -> NDArray[np.bool_]:
+        """For each passage, whether it is in the version of its text that a reader of `locale` gets."""
         shown = set(self.corpus.for_reader(self._documents, locale))
         return np.repeat(np.array([document in shown for document in self._documents], bool), self._sizes)
 
     def _match_rows(self, locale: str, file: VectorFile) -> _VectorRows:
-        rows = ((at, file.row(p)) for at, p in enumerate(self.passages) if p.document.locale == locale)
-        found = np.array([(at, row) for at, row in rows if row is not None], np.intp).reshape(-1, 2)
-        return _VectorRows(file.matrix, found[:, 1], found[:, 0])
+        in_file, in_index = [], []
+        for at, passage in enumerate(self.passages):
+            if passage.document.locale == locale and (row := file.row(passage)) is not None:
+                in_file.append(row)
+                in_index.append(at)
+        return _VectorRows(file.matrix, np.array(in_file, np.intp), np.array(in_index, np.intp))
 
     def rank(self, locale: str, terms: Sequence[Term], k: int, vector: Matrix | None = None) -> list[Hit]:
         """Up to `k` passages, best first: those of documents that hold a subject word, or that are near in meaning."""
@@ -89,15 +97,15 @@ class Index:
             scores = _fused(scores, similarity, best_coverage=float(coverage.max()))
             relevant |= similarity >= self.min_similarity
         scores = scores * relevant
-        candidates = np.flatnonzero(scores > scores.max() * _FLOOR)
+        candidates = np.flatnonzero(scores > scores.max() * _LEAST_SCORE_SHARE)
         if len(candidates) > k:
             candidates = np.sort(candidates[np.argpartition(-scores[candidates], k)[:k]])
         return [
             Hit(
-                self.passages[at],
-                float(scores[at]),
-                float(coverage[at]),
-                None if similarity is None or np.isnan(similarity[at]) else float(similarity[at]),
+                passage=self.passages[at],
+                score=float(scores[at]),
+                coverage=float(coverage[at]),
+                similarity=None if similarity is None or np.isnan(similarity[at]) else float(similarity[at]),
             )
             for at in candidates[np.argsort(-scores[candidates], kind="stable")]
         ]
@@ -107,7 +115,7 @@ class Index:
         if not self.passages:
             return []
         scores, coverage = self._keyword_scores([term for term in terms if term.subject], self._visible[locale])
-        best = np.maximum.reduceat(scores * (coverage > _ABOUT), self._starts)
+        best = np.maximum.reduceat(scores * (coverage > _LEAST_COVERAGE), self._starts)
         ranked = (self._documents[at] for at in np.argsort(-best, kind="stable")[: np.count_nonzero(best)])
         return [document for document in ranked if document.kind == "post" and document not in self.corpus.blog.pages]
 
@@ -116,7 +124,7 @@ class Index:
         scores = np.zeros(len(self.passages), np.float32)
         covered = np.zeros_like(scores)
         by_document = np.zeros(len(self._documents), np.float32)
-        asked = 0.0
+        subject_weight = 0.0
         for term in terms:
             strengths = self.keywords.strengths(term.spellings)
             held = strengths > 0
@@ -125,12 +133,13 @@ class Index:
             by_document += weight * np.maximum.reduceat(strengths, self._starts)
             if term.subject:
                 covered += np.float32(weight) * held
-                asked += weight
+                subject_weight += weight
         scores += _DOCUMENT_SHARE * (np.repeat(by_document, self._sizes) - scores)
         scores *= visible
-        return scores / np.float32(scores.max() or 1), covered * visible / np.float32(asked or 1)
+        return scores / np.float32(scores.max() or 1), covered * visible / np.float32(subject_weight or 1)
 
     def _similarity(self, vector: Matrix, visible: NDArray[np.bool_]) -> Scores:
+        """Each passage's cosine with `vector`; NaN for one that has no vector or is not visible."""
         similarity = np.full(len(self.passages), np.nan, np.float32)
         for rows in self._vector_rows:
             if rows.matrix.shape[1] == len(vector):

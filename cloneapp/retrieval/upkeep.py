@@ -19,7 +19,7 @@ _DOWNLOAD_STEPS = 4  # lines of progress
 
 
 class _Stopped(Exception):
-    pass
+    """Ends a build when the process is closing."""
 
 
 class VectorUpkeep:
@@ -30,7 +30,7 @@ class VectorUpkeep:
 
     def __init__(self, library: Library, stopped: threading.Event) -> None:
         self._library, self._stopped = library, stopped
-        self._role = FileLock(library.folder / ".upkeep.lock", timeout=0, thread_local=False)
+        self._lock = FileLock(library.folder / ".upkeep.lock", timeout=0, thread_local=False)
         self._next_try = 0.0
         self._last_trouble = ""
 
@@ -45,7 +45,7 @@ class VectorUpkeep:
 
     def close(self) -> None:
         """Leave the work to another process."""
-        self._role.release()
+        self._lock.release()
 
     def step(self) -> None:
         """Do whatever is due: download, load, embed."""
@@ -53,7 +53,7 @@ class VectorUpkeep:
         if not isinstance(embedder, LocalEmbedder):
             return
         is_ready = embedder.load()
-        if embedder.fault or time.monotonic() < self._next_try or not self._take_role():
+        if embedder.fault or time.monotonic() < self._next_try or not self._take_lock():
             return
         try:
             if not is_ready:
@@ -64,17 +64,18 @@ class VectorUpkeep:
         except (Timeout, _Stopped):
             pass  # `cloneapp index` is at work, or this process is ending
         except DownloadFailed as error:
-            self._put_off(f"Searching by keywords alone: {embedder.model} was not downloaded, since {error}.")
+            self._retry_later(f"Searching by keywords alone: {embedder.model} was not downloaded, since {error}.")
         except OSError as error:
-            self._put_off(f"The vectors are not kept up to date: {self._library.folder}: {error.strerror}.")
+            self._retry_later(f"The vectors are not kept up to date: {self._library.folder}: {error.strerror}.")
         except Exception:
             self._next_try = time.monotonic() + RETRY_SECONDS
             log.exception("The vectors could not be built.")
 
-    def _take_role(self) -> bool:
+    def _take_lock(self) -> bool:
+        """Whether this process is the one to do the work. It keeps the lock until it closes."""
         try:
-            if not self._role.is_locked:
-                self._role.acquire()
+            if not self._lock.is_locked:
+                self._lock.acquire()
         except Timeout:
             return False
         except OSError:
@@ -98,7 +99,8 @@ class VectorUpkeep:
             self._say_once(f"{self._library.settings.posts} holds no posts, so their vectors are left as they are.")
             return []
         left_alone = self._library.current.site_vectors.of_other_models
-        return [s.locale for s in self._library.health.states() if s.state != "fresh" and s.locale not in left_alone]
+        outdated = [state.locale for state in self._library.health.states() if state.state != "fresh"]
+        return [locale for locale in outdated if locale not in left_alone]
 
     def _build(self, embedder: LocalEmbedder) -> None:
         library = self._library
@@ -108,7 +110,8 @@ class VectorUpkeep:
         for locale in self._outdated_locales():
             passages = [passage for passage in library.index().passages if passage.document.locale == locale]
             started = time.monotonic()
-            if count := build_index(library.folder, locale, passages, embedder, None, self._check_running):
+            count = build_index(library.folder, locale, passages, embedder, meter=None, report=self._check_running)
+            if count:
                 log.info("Embedded %d passages for the %s index in %.0f s.", count, locale, time.monotonic() - started)
             library.refresh()
         self._last_trouble = ""
@@ -117,7 +120,7 @@ class VectorUpkeep:
         if self._stopped.is_set():
             raise _Stopped
 
-    def _put_off(self, trouble: str) -> None:
+    def _retry_later(self, trouble: str) -> None:
         self._next_try = time.monotonic() + RETRY_SECONDS
         self._say_once(f"{trouble} It is tried again every {RETRY_SECONDS / 60:.0f} minutes.")
 

@@ -21,6 +21,8 @@ _ROW_TYPE = "<f4"
 
 @dataclass(frozen=True)
 class EmbeddingModel:
+    """A model, and what runs it. An index need not record the latter."""
+
     name: str
     runtime: Runtime | None = None
 

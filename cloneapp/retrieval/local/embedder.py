@@ -15,6 +15,8 @@ _MIN_SIMILARITY = {model_files.DEFAULT_MODEL.rpartition("/")[2]: 0.6}
 
 
 class LocalEmbedder:
+    """Embeds on this machine, at no cost. Until its files are there, `meanings` is None."""
+
     runtime: Runtime = "local"
     is_free = True
     batch_size = 16  # about a second's work
@@ -50,9 +52,10 @@ class LocalEmbedder:
         self.load()
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        """One unit row for each text. Raises EmbeddingFailed while the model is not loaded."""
         meanings, encoder = self.meanings, self._encoder
         if not meanings or not encoder:
-            raise EmbeddingFailed(self.fault or f"the model {self.model} is not on this machine", 404)
+            raise EmbeddingFailed(self.fault or f"the model {self.model} is not on this machine", status=404)
         if input_type == "query":
             return meanings.vectors(texts)
         return offload(lambda: encoder.encode([encoder.passage_prefix + text for text in texts]))

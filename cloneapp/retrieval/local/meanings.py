@@ -37,8 +37,9 @@ class Meanings:
         keys = [self._key(text) for text in texts]
         with _recent_lock:
             known = {key: _recent[key] for key in keys if key in _recent}
-        if new := {key: self._encoder.query_prefix + t for key, t in zip(keys, texts, strict=True) if key not in known}:
-            known.update(zip(new, offload(lambda: self._encoder.encode(list(new.values()))), strict=True))
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+            queries = [self._encoder.query_prefix + text for text in new.values()]
+            known.update(zip(new, offload(lambda: self._encoder.encode(queries)), strict=True))
         with _recent_lock:
             for key, vector in known.items():
                 _recent[key] = vector

@@ -13,6 +13,7 @@ DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 # Vectors on disk name their model, so the name must go on meaning the same weights.
 _REVISIONS = {DEFAULT_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"}
 _UNKNOWN_NAME = "it is neither a folder nor a public model on the Hugging Face hub"
+_LEAST_REPORTED_BYTES = 20_000_000  # only the weights are larger; the other files take no time
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -40,7 +41,7 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
 
         def update(self, n: float = 1) -> None:
             self.n += int(n)
-            if self.total and self.total > 20_000_000:  # the weights; the other files take no time
+            if self.total and self.total > _LEAST_REPORTED_BYTES:
                 report(self.n, self.total)
 
     def fetch(file: str) -> Path | None:

@@ -19,6 +19,8 @@ def is_installed() -> bool:
 
 
 class OnnxEmbedder:
+    """Embeds through fastembed. Each process loads its own copy of the model."""
+
     runtime: Runtime = "fastembed"
     is_free = True
     batch_size = 32
@@ -32,15 +34,17 @@ class OnnxEmbedder:
         """The model, loaded once in each process. Raises EmbeddingFailed."""
         loaded = self._loaded.get()
         if isinstance(loaded, Exception):
-            raise EmbeddingFailed(f"the local model {self.model} cannot be loaded ({loaded})", 404)
+            raise EmbeddingFailed(f"the local model {self.model} cannot be loaded ({loaded})", status=404)
         return loaded
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+        """One unit row for each text. Raises EmbeddingFailed."""
         model = self.load()
         embed = model.query_embed if input_type == "query" else model.passage_embed
         return unit_rows(offload(lambda: list(embed(list(texts), batch_size=8))), len(texts))
 
     def _load(self) -> Any:
+        """The model, or else the error, which is kept so that each question does not try again."""
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
         from huggingface_hub import hf_hub_download
@@ -49,7 +53,11 @@ class OnnxEmbedder:
             if self.model.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
                 config = json.loads(Path(hf_hub_download(self.model, "config.json")).read_bytes())
                 TextEmbedding.add_custom_model(
-                    self.model, PoolingType.MEAN, True, ModelSource(hf=self.model), config["hidden_size"]
+                    self.model,
+                    pooling=PoolingType.MEAN,
+                    normalization=True,
+                    sources=ModelSource(hf=self.model),
+                    dim=config["hidden_size"],
                 )
             return TextEmbedding(self.model)
         except Exception as error:  # fastembed, the hub and onnxruntime each have their own

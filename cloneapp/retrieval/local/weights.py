@@ -21,6 +21,8 @@ _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}  # numpy has no bfloat16, s
 
 @dataclass(frozen=True)
 class Weights:
+    """A model's word table and its layers, by name."""
+
     words: NDArray[Any]  # as stored: nine tenths of the model, of which a text reads a few rows
     layers: Mapping[str, Matrix]
     mapping: mmap.mmap
@@ -42,9 +44,9 @@ def read_weights(source: Path, converted: Path) -> Weights:
     numbers = sum(tensor.size for tensor in layers.values())
     with suppress(OSError):
         if not converted.exists() or converted.stat().st_size != numbers * 4:
-            with replacing(converted) as draft:
+            with replacing(converted) as output:
                 for tensor in layers.values():
-                    draft.write(as_float32(tensor).data)
+                    output.write(as_float32(tensor).data)
         flat = np.asarray(np.memmap(converted, np.float32, "r"))
         parts = np.split(flat, np.cumsum([tensor.size for tensor in layers.values()])[:-1])
         shaped = {name: part.reshape(tensor.shape) for (name, tensor), part in zip(layers.items(), parts, strict=True)}
