@@ -5,15 +5,14 @@ import os
 import shutil
 import sys
 from contextlib import suppress
-from pathlib import PurePosixPath
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from cloneapp.corpus import dates, headers
 from cloneapp.corpus.blog import Blog, read_blog
-from cloneapp.corpus.links import find_images
+from cloneapp.corpus.links import find_images, image_sources
 from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.profile import read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
@@ -144,11 +143,14 @@ def test_a_date_is_read_or_refused(written):
 
 @fuzz
 @given(source=noise)
+@example(source="../../")
+@example(source="%2e%2e/%2e%2e/")
 def test_an_image_is_never_outside_the_folder(site, source):
     site.write("posts/a.png", "")
     site.write("a.png", "")
-    images = find_images(f"![]({source}a.png) ![](<{source}/a.png>)", PurePosixPath("en/a.md"), site.path / "posts")
-    assert {(site.path / "posts" / path).resolve() for _, path in images} <= {site.path / "posts/a.png"}
+    sources = image_sources(f"![](../a.png)\n\n![]({source}a.png) ![](<{source}/a.png>)")
+    images = find_images(sources, "en/a.md", site.path / "posts")
+    assert {(site.path / "posts" / path).resolve() for _, path in images} == {site.path / "posts/a.png"}
 
 
 small_files = st.one_of(

@@ -96,7 +96,7 @@ def test_a_question_is_embedded_once_and_never_written(site, make_clone, tiny_mo
     library.index().meanings.vectors(["Why Kafka?"])
     assert library.retrieve("en", "Why Kafka?", 8)[0].similarity is not None
     assert encoded.count("Why Kafka?") == 1
-    assert not (site.path / "data/cache").exists()
+    assert not list(site.path.glob("data/cache/meanings-*"))
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_the_default_model_finds_a_paraphrase_in_any_language(site, make_clone, 
 
 
 def test_a_copy_of_the_default_model_keeps_its_min_similarity(site, make_clone, local_model):
-    (site.path / "copy").symlink_to(model_files._find(local_model, ROOT))
+    (site.path / "copy").symlink_to(model_files.find(local_model, ROOT))
     index = make_clone(local_model="copy").library.index()
     assert index.meanings
     assert index.min_similarity == 0.6

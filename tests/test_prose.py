@@ -4,7 +4,7 @@ import pytest
 
 from cloneapp.corpus.digest import write_digest
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.prose import clean, estimate_tokens, own_sentences
+from cloneapp.corpus.prose import clean, own_sentences
 from cloneapp.corpus.sections import split_sections
 
 
@@ -95,4 +95,4 @@ def test_the_digest_keeps_to_its_budget(count, has):
     digest = write_digest([Document("post", "", "en", "", f"Post {n}", "", (), "", **about) for n in range(count)], 500)
     text = "\n".join([*digest.lines, digest.topics])
     assert has in text
-    assert estimate_tokens(text) <= 500
+    assert len(text) <= 500 * 4  # English has about four characters to a token

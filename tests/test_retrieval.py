@@ -123,9 +123,12 @@ def test_an_interrupted_build_resumes(blog, voyage, make_clone, monkeypatch):
     assert len(voyage.texts) == len(set(voyage.texts)) == 10
 
 
-def test_a_wrong_key_stops_at_once(blog, voyage, make_clone):
+def test_a_wrong_key_stops_at_once(blog, voyage, make_clone, monkeypatch):
+    waits = []
+    monkeypatch.setattr(build, "sleep", waits.append)
     with pytest.raises(EmbeddingFailed, match="401"):
         index(make_clone(voyage_api_key="wrong"))
+    assert waits == []
 
 
 def test_atlas_keys_go_to_their_own_host(site, make_clone):
@@ -166,11 +169,15 @@ def test_a_stale_index_never_brings_a_deleted_post_back(blog, voyage, make_clone
     assert clone.library.health.states()[0].state == "stale"
 
 
-@pytest.mark.parametrize("fault", [{"always": 429}, {"delay": 5}, {"dimensions": 8}])
-def test_a_failing_service_leaves_keywords(blog, voyage, make_clone, monkeypatch, caplog, fault):
+@pytest.mark.parametrize(
+    ("fault", "seconds", "reason"),
+    [({"always": 429}, 10, "answered 429"), ({"delay": 2}, 0.1, "over 100 ms"), ({"dimensions": 8}, 10, "dimension")],
+)
+def test_a_failing_service_leaves_keywords(blog, voyage, make_clone, monkeypatch, caplog, fault, seconds, reason):
+    monkeypatch.setattr(library, "EMBEDDING_SECONDS", seconds)
     clone = make_clone()
     index(clone)
     vars(voyage).update(fault)
-    monkeypatch.setattr(library, "EMBEDDING_SECONDS", 0.8)
     assert ask(clone, "Why Kafka?").outcome == ask(clone, "Kafka replay").outcome == "answer"
-    assert sum("keywords alone" in message for message in caplog.messages) == 1
+    (warning,) = [message for message in caplog.messages if "keywords alone" in message]
+    assert reason in warning
