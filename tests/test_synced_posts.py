@@ -1,6 +1,8 @@
 import pytest
 import yaml
 
+from cloneapp.answering.events import Question
+from cloneapp.answering.pipeline import preview
 from tests.support import ask, run
 
 TEXT = "I set limits on work in progress, and our Kanban board began to flow."
@@ -89,3 +91,12 @@ def test_a_page_reaches_claude(site, make_clone, claude):
     synced(site, "projects.md", "https://example.org/projects/", title="My Kanban projects", kind="page")
     ask(make_clone(triage_model=""), "Have you used Kanban?")
     assert "our Kanban board" in str(claude.requests)
+
+
+@pytest.mark.parametrize("filler", ["", "Some words go by. " * 40])
+def test_claude_gets_the_right_section_and_no_invented_anchor_when_headings_have_no_id(site, make_clone, filler):
+    body = f"An opening.\n\n## Notes\n\nOn tea.\n\n## Notes\n\n{filler}On Kanban.\n\n## Last {{#end}}\n\nThe end."
+    synced(site, "a.md", "https://example.org/a/", body)
+    prompt = preview(make_clone(section_chars=300, overlap_chars=0), Question("Have you used Kanban?", "en"))
+    assert prompt.offered[1].text == f"{filler}On Kanban."
+    assert {passage.url for passage in prompt.passages} == {"https://example.org/a/", "https://example.org/a/#end"}

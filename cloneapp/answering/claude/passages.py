@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cloneapp.answering.quotes import written
 from cloneapp.answering.triage.reading import Reading
-from cloneapp.corpus.documents import Document, Passage
+from cloneapp.corpus.documents import Document, Passage, Section, passages_of
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.corpus.sections import split_sections, windows
 from cloneapp.markup import open_fence
@@ -23,6 +23,7 @@ _NEAREST_ANSWERS = 4
 _LARGEST_SHARE = 0.5  # of the budget: for one section while others wait, and for the leading post
 _PICKED_SHARE = 0.7  # for the leading post when the router chose it
 _SMALLEST_SHARE = 0.05
+_COMPARED_CHARS = 100
 _OMISSION = "[…]"
 
 
@@ -46,7 +47,16 @@ def worth_reading(hits: Sequence[Hit]) -> list[Hit]:
 @lru_cache(maxsize=64)
 def whole_sections(document: Document) -> tuple[Passage, ...]:
     """The document's sections, without the windows that search cuts the long ones into."""
-    return tuple(Passage(document, section) for section in split_sections(document.body, sys.maxsize, 0))
+    places = {_place(section) for section in document.sections}
+    if len(places) == len(document.sections):  # none was cut
+        return tuple(passage for passage in passages_of(document) if passage.text)
+    sections = split_sections(document.body, sys.maxsize, 0)
+    # A synced page's heading has no anchor unless the page gave it an id.
+    return tuple(Passage(document, one if _place(one) in places else replace(one, anchor="")) for one in sections)
+
+
+def _place(section: Section) -> tuple[str, str]:
+    return section.heading, section.anchor
 
 
 def choose(reading: Reading, hits: Sequence[Hit], index: Index, already_sent: Collection[Passage]) -> list[Excerpt]:
@@ -86,8 +96,10 @@ def _relevant(reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passa
 
 def _section_of(window: Passage) -> Passage:
     """The whole section that a window was cut from."""
-    same_place = (p for p in whole_sections(window.document) if p.section.anchor == window.section.anchor)
-    return next(same_place, window)
+    same_place = [one for one in whole_sections(window.document) if _place(one.section) == _place(window.section)]
+    # Headings with no anchor may repeat. A window's end is always the section's own text.
+    holding = [one for one in same_place if window.text[-_COMPARED_CHARS:] in one.text]
+    return next(iter(holding or same_place), window)
 
 
 def _nearest_answers(reading: Reading, index: Index, already_sent: Collection[Passage]) -> list[Passage]:
