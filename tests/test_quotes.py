@@ -167,3 +167,12 @@ def test_a_persona_told_as_a_story(site, make_clone, question, quoted):
     )
     done = ask(make_clone(), question)
     assert quoted in done.text if quoted else done.outcome == "deflect"
+
+
+def test_how_gets_a_notes_main_part_unless_it_asks_for_an_aside(site, make_clone):
+    opening = "I keep the door open with a wedge. The wedge is cut from oak, and it has held for three winters now."
+    site.post("en/door.md", f"{opening}\n\n## Closing it again\n\nI kick the wedge away.", title="Propping a barn door")
+    clone = make_clone()
+    main = ask(clone, "How do you prop a barn door?").text
+    assert ("cut from oak" in main, "kick" in main) == (True, False)
+    assert "kick" in ask(clone, "How do you close the barn door?").text

@@ -95,6 +95,15 @@ def _post_on_the_subject(reading: Reading, hits: Sequence[Hit], index: Index) ->
     found = sure_excerpts(reading, hits, index)
     if reading.manner != "how":
         return found[:1]
+    if main_part := [one for one in found if _is_main_part(one, reading)]:
+        return main_part
     opening_last = sorted(found, key=lambda one: not one.passage.section.heading)  # it only sets out the problem
     chosen = opening_last[:_SECTIONS_FOR_HOW]
     return sorted(chosen, key=lambda one: one.passage.document.sections.index(one.passage.section))
+
+
+def _is_main_part(found: Excerpt, reading: Reading) -> bool:
+    """Whether it is from a note that answers its own title at once, and keeps headings for shorter asides."""
+    passage = found.passage
+    longest = max(passage.document.sections, key=lambda section: len(section.text))
+    return passage.section == longest and not longest.heading and found.in_titles == words_of(reading.subject)
