@@ -6,12 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cloneapp.corpus.profile import Profile
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.query import Term, held_words, words_of
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import RELATED_WORD, WORD, pairs
+from cloneapp.retrieval.vector_file import Matrix
 
 # Cosines of the local model. Unrelated questions start at about 0.6.
 _UNRELATED = 0.6
@@ -27,42 +31,49 @@ class Examples:
     """The example questions of every topic and intent, in every locale."""
 
     def __init__(self, by_name: Mapping[str, Sequence[str]]) -> None:
-        self._names = [name for name, texts in by_name.items() for _ in texts]
+        self._by_name = by_name
         self._texts = [text for texts in by_name.values() for text in texts]
-        self._pieces = [_pieces(text) for text in self._texts]
-        in_names = Counter(piece for name in by_name for piece in _pieces(" ".join(self.texts(name))))
+        self._starts = np.cumsum([0, *map(len, by_name.values())])[:-1]  # of each name's examples
+        in_names = Counter(piece for texts in by_name.values() for piece in _pieces(" ".join(texts)))
         self._rarest = math.log(1 + len(by_name))
         self._weights = {piece: math.log(1 + len(by_name) / count) for piece, count in in_names.items()}
-        self._lengths = [math.sqrt(self._weight(pieces)) for pieces in self._pieces]
+        self._lengths = np.array([self._length(_pieces(text)) for text in self._texts])
+        self._holders: dict[str, list[int]] = {}  # the examples that hold each piece
+        for number, text in enumerate(self._texts):
+            for piece in _pieces(text):
+                self._holders.setdefault(piece, []).append(number)
+        self._vectors: WeakKeyDictionary[Meanings, Matrix] = WeakKeyDictionary()
 
     def likeness(self, text: str, meanings: Meanings | None) -> dict[str, float]:
         """How like each name's nearest example the text is, from 0 to 1, likest first."""
-        asked = _pieces(text)
-        length = math.sqrt(self._weight(asked))
-        scores = self._best(
-            self._weight(asked & pieces) / (length * other or 1)
-            for pieces, other in zip(self._pieces, self._lengths, strict=True)
-        )
+        scores = self._best_by_name(self._cosines_of_words(text))
         if meanings:
-            cosines = meanings.fixed_vectors(self._texts) @ meanings.vectors([text])[0]
-            for name, cosine in self._best(cosines.tolist()).items():
+            if meanings not in self._vectors:
+                self._vectors[meanings] = meanings.fixed_vectors(self._texts)
+            for name, cosine in self._best_by_name(self._vectors[meanings] @ meanings.vectors([text])[0]).items():
                 by_meaning = max(0.0, (cosine - _UNRELATED) / (1 - _UNRELATED))
                 share = _MEANING_SHARE if by_meaning < scores[name] else 1.0  # few shared words count against nothing
                 scores[name] = share * by_meaning + (1 - share) * scores[name]
         return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
-    def texts(self, name: str) -> list[str]:
+    def texts(self, name: str) -> Sequence[str]:
         """The examples of one topic or intent."""
-        return [text for other, text in zip(self._names, self._texts, strict=True) if other == name]
+        return self._by_name.get(name, ())
 
-    def _weight(self, pieces: Iterable[str]) -> float:
-        return sum(self._weights.get(piece, self._rarest) ** 2 for piece in pieces)
+    def _cosines_of_words(self, text: str) -> NDArray[np.floating]:
+        asked = _pieces(text)
+        shared = np.zeros(len(self._texts))
+        for piece in asked & self._holders.keys():
+            shared[self._holders[piece]] += self._weights[piece] ** 2
+        shared /= self._length(asked) * self._lengths
+        return shared
 
-    def _best(self, scores: Iterable[float]) -> dict[str, float]:
-        best: dict[str, float] = {}
-        for name, score in zip(self._names, scores, strict=True):
-            best[name] = max(score, best.get(name, 0.0))
-        return best
+    def _length(self, pieces: Iterable[str]) -> float:
+        """The length of a text's vector of weights. It is 1 for a text with no words, which shares none."""
+        return math.hypot(*(self._weights.get(piece, self._rarest) for piece in pieces)) or 1
+
+    def _best_by_name(self, scores: NDArray[np.floating]) -> dict[str, float]:
+        return dict(zip(self._by_name, np.maximum.reduceat(scores, self._starts).tolist(), strict=True))
 
 
 def _pieces(text: str) -> frozenset[str]:
