@@ -35,20 +35,24 @@ worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # the h
 
 
 def when_ready(server: Any) -> None:
+    """Runs in the master, once the app is loaded and before the first fork."""
     _share_memory(server.app.callable)
 
 
 def on_reload(server: Any) -> None:
-    """A preloaded app is not loaded again by itself, and would keep its old settings."""
+    """Load the app again on SIGHUP. gunicorn would keep a preloaded one, with its old settings."""
     sys.modules.pop("wsgi", None)
     try:
         server.app.callable = server.app.load()
     except (Exception, SystemExit) as error:
         server.log.error("The old settings stay in force. %s", error)
+    gc.unfreeze()
+    gc.collect()  # the old app
     _share_memory(server.app.callable)
 
 
 def post_worker_init(worker: Any) -> None:
+    """Start a new worker's background work, without waiting for its first request."""
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
     clone = getattr(worker.wsgi, "extensions", {}).get("cloneapp")
     if clone and not clone.serving_index().meanings:
@@ -56,7 +60,7 @@ def post_worker_init(worker: Any) -> None:
 
 
 def _warm_up_with_model(app: Any) -> None:
-    """A model that arrives after the fork has example questions to embed, and no visitor should wait for that."""
+    """Embed the example questions as soon as the local model has been downloaded, so that no visitor waits."""
     from cloneapp.retrieval.local.embedder import LocalEmbedder
     from cloneapp.web import warm_up
 
@@ -69,14 +73,13 @@ def _warm_up_with_model(app: Any) -> None:
 
 
 def _share_memory(app: Any) -> None:
+    """Load what every worker will need, and keep it in pages that they can share."""
     from cloneapp.web import warm_up
 
     if clone := getattr(app, "extensions", {}).get("cloneapp"):
         with clone.library.queries.before_fork():
             warm_up(app)
     # The collector writes to each object that it visits, which would copy its page into every worker.
-    gc.unfreeze()
-    gc.collect()
     gc.freeze()
     gc.enable()
     release_free_memory()

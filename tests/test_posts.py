@@ -1,4 +1,5 @@
 import datetime
+import gc
 import json
 
 import pytest
@@ -211,3 +212,21 @@ def test_a_post_with_no_title_takes_its_first_words_and_its_language(site):
         "fr",
         "2020-01-02",
     )
+
+
+def test_reading_posts_leaves_nothing_for_the_cycle_collector(site):
+    """The server loads a site with the collector off, and never collects what that leaves."""
+    for number in range(50):
+        site.post(
+            f"{number}.md",
+            f"## Part\n\n- [A link](https://example.org)\n\n> <b>{TEXT}</b>\n\n```\ncode\n```",
+            title="A",
+        )
+    blog(site)  # loads the language identifier
+    gc.collect()
+    gc.disable()
+    try:
+        blog(site)
+        assert gc.collect() < 50
+    finally:
+        gc.enable()

@@ -111,18 +111,19 @@ def without_templates(text: str) -> str:
 
 def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
     """Joins lines from `scan_lines`. Links become their labels and images go: addresses are noise to search."""
-
-    def label(found: re.Match[str]) -> str:
-        return found["code"] or _LINK.sub(label, found["label"] or "")
-
-    def unlinked(line: str) -> str:
-        item = LIST_ITEM.match(line)
-        if item and (only := _LINK.fullmatch(line.rstrip(), item.end())) and only["label"] and "://" in only[0]:
-            return f"{item[0]}“{label(only)}”"  # another page's title, not a sentence of the owner's
-        return _LINK.sub(label, line)
-
-    lines = (line if in_code or "[" not in line else unlinked(line) for line, in_code in scanned)
+    lines = (line if in_code or "[" not in line else _unlinked(line) for line, in_code in scanned)
     return re.sub(r"\n\n\n++", "\n\n", "\n".join(lines)).strip("\n")
+
+
+def _unlinked(line: str) -> str:
+    item = LIST_ITEM.match(line)
+    if item and (only := _LINK.fullmatch(line.rstrip(), item.end())) and only["label"] and "://" in only[0]:
+        return f"{item[0]}“{_label(only)}”"  # another page's title, not a sentence of the owner's
+    return _LINK.sub(_label, line)
+
+
+def _label(link: re.Match[str]) -> str:
+    return link["code"] or _LINK.sub(_label, link["label"] or "")
 
 
 def plain(line: str) -> str:
