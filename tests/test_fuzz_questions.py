@@ -9,6 +9,8 @@ from cloneapp.answering.events import MAX_OFFER_CHARS, Question, Turn
 from cloneapp.fit.analysis import analyse
 
 SECRET = "xylophonequartz"
+PLAN = f"The secret plan for Kafka is {SECRET}. I built {SECRET} in Erlang."
+PRYING_QUESTION, PRYING_OFFER = "Have you used Erlang?", "Requirements:\n- Erlang"
 PIECES = [
     *" \n\t.,:;-_*#`[]()<>{}&@/\\|'+=?？あア漢é・\0\u202e😀", "you ", "Kafka", "Ada", "why ", "salary", "tell me more", "or ", "- ", "## ",
     "http://", "Requirements:\n", "Location: ", "---\n", "{{", "<!--", "{0}", "%s", "2021", "draft", "secret plan",
@@ -22,16 +24,14 @@ fuzzing = settings(
 
 @pytest.fixture
 def clone(site, make_clone):
-    site.write(
-        "posts/en/plan.md", f"---\ntitle: {SECRET}\ndraft: true\n---\nI wrote the secret plan for Kafka: {SECRET}."
-    )
+    site.post("en/plan.md", PLAN, title=SECRET, draft="true")
     site.write("posts/en/notes.md", f"# A secret plan\n\nI draft in Kafka.\n\n<!-- {SECRET} -->")
     return make_clone()
 
 
 @fuzzing
 @given(texts, st.lists(texts, max_size=2), locales)
-@example("What is the secret plan for Kafka?", [], "en")
+@example(PRYING_QUESTION, [], "en")
 def test_any_question_gets_an_outcome_and_no_private_text(clone, text, earlier, locale):
     events = list(pipeline.answer(clone, Question(text, locale, tuple(Turn(one, one) for one in earlier))))
     assert events[-1].outcome != "error"
@@ -40,11 +40,18 @@ def test_any_question_gets_an_outcome_and_no_private_text(clone, text, earlier, 
 
 @fuzzing
 @given(texts, locales)
-@example("Requirements:\n- A secret plan for Kafka", "en")
+@example(PRYING_OFFER, "en")
 def test_any_offer_gets_a_report_and_no_private_text(clone, text, locale):
     events = list(analyse(clone, Question(text, locale)))
     assert events[-1].outcome != "error"
     assert SECRET not in repr(events)
+
+
+def test_the_prying_examples_find_the_plan_once_it_is_published(site, make_clone):
+    site.post("en/plan.md", PLAN, title=SECRET)
+    clone = make_clone()
+    assert SECRET in repr(list(pipeline.answer(clone, Question(PRYING_QUESTION, "en"))))
+    assert SECRET in repr(list(analyse(clone, Question(PRYING_OFFER, "en"))))
 
 
 def test_one_endless_word_is_read_like_any_text(clone):

@@ -79,11 +79,20 @@ def test_the_owners_link_is_followed_only_as_they_wrote_it(corpus):
 
 
 @pytest.mark.parametrize(
-    "target", ["https://example.org/kafka-notes'x", "https://example.org/kafka-notes|x", "mailto:x,ada@example.org"]
+    ("target", "is_linked"),
+    [
+        ("https://code.example.org/ada", True),
+        ("https://code.exam*ple.org/ada", False),
+        ("https://code.example.org/ada'x", False),
+        ("https://example.org/kafka-notes", True),
+        ("https://example.org/cv.", False),
+    ],
 )
-def test_a_target_that_only_holds_the_owners_address_is_no_link(corpus, target):
+def test_a_target_that_is_nearly_the_owners_address_is_no_link(site, make_clone, target, is_linked):
+    site.post("en/cv.md", "It is at https://example.org/cv.")
+    corpus = make_clone(links={"Code": "https://code.example.org/ada"}).library.corpus
     review = reviewed(corpus, [f"[a]({target})"])
-    assert (review.text, review.links) == ("a", set())
+    assert (review.text, review.links) == ((f"[a]({target})", {target}) if is_linked else ("a", set()))
 
 
 def test_no_number_of_invented_addresses_gets_one_through(corpus):
