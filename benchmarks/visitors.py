@@ -29,7 +29,7 @@ async def fetch(port: int, question: str = "", *, whole: bool = True, locale: st
             writer.write(_request(question, locale))
             while (whole or not first_words) and (chunk := await reader.read(65_536)):
                 received += chunk
-                if not first_words and b"Yes, I" in received:
+                if not first_words and b"Yes," in received:
                     first_words = time.perf_counter()
             writer.close()
     except (OSError, TimeoutError):
