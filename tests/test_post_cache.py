@@ -187,6 +187,22 @@ def test_other_code_reads_every_post_again(site, files_read, monkeypatch, tmp_pa
     assert files_read == ["en/kafka.md", "en/kafka.md"]
 
 
+@pytest.mark.parametrize("name", ["_config.yml", "content/locales/it.toml"], ids=["generator", "locale"])
+def test_a_new_generator_or_locale_reads_every_post_again(site, files_read, name):
+    load(site)
+    site.write(name, "")
+    load(site)
+    assert files_read == ["en/kafka.md", "en/kafka.md"]
+
+
+def test_another_time_zone_reads_every_post_again(site, files_read, monkeypatch):
+    for hours in (1, 2):
+        zone = datetime.timezone(datetime.timedelta(hours=hours))
+        monkeypatch.setattr(cache_key, "now", lambda zone=zone: now().astimezone(zone))
+        load(site)
+    assert files_read == ["en/kafka.md", "en/kafka.md"]
+
+
 def test_the_key_covers_every_setting_that_the_reading_of_a_post_uses(site):
     shutil.copytree(ROOT / "tests/cases/posts", site.path / "posts/cases")
     site.write("data/synced/blog/one.md", "---\npublished_url: https://example.org/one\n---\nText.")
@@ -264,23 +280,23 @@ def test_a_read_only_cache_is_used_and_never_serves_a_withdrawn_post(site, files
     assert sum("Delete it." in message for message in caplog.messages) == 1
 
 
-PATHS = ("en/a.md", "fr/a.md", "en/trip/index.md", "en/trip/part.md", "notes/b.md", "notes/a.mdx", "_posts/c.md")
+PATHS = ("en/a.md", "fr/a.md", "en/trip/index.md", "en/trip/part.md", "it/b.md", "notes/a.mdx", "_posts/c.md")
 HEADERS = (
     {}, {"title": "Queue", "tags": "[kafka, trip]"}, {"date": "2020-01-02T03:04+09:00"}, {"date": "soon"},
     {"draft": "true"}, {"date": "2999-01-01"}, {"expiryDate": "2998-01-01"}, {"slug": "a", "author": "Bo"},
     {"translationKey": "trip"}, {"hidden": "true"}, {"publish": "true"},
 )  # fmt: skip
 LINES = (
-    "Kafka can replay a queue.", "## Trip", "来年は転職を考えています。", "Le fromage est très bon en été 🧀.", "![A](a.png)",
+    "Kafka can replay a queue.", "## Trip", "来年は転職を考えています。", "Le fromage est très bon en été 🧀.", "![A](/a.png)",
     f"<!-- {SECRET} -->", "```\nreplay()\n```", "A line\u2028separator.", "",
 )  # fmt: skip
 OTHER_FILES = {
-    "posts/en/a.png": "image",
+    "posts/a.png": "image",
     "posts/notes/_index.md": "---\ndraft: true\n---\n",
     "posts/en/trip/trip.json": '{"draft": true}',
     "hugo.toml": "",
     "_config.yml": "",
-    "content/locales/notes.toml": "",
+    "content/locales/it.toml": "",
     "data/synced/blog/one.md": "---\npublished_url: https://example.org/trip/one\n---\nKafka.",
     "data/synced/blog/two.md": "---\npublished_url: https://example.org/queue/two\nlang: fr\n"
     "translations: [https://example.org/trip/one]\n---\nFromage.",
@@ -291,10 +307,13 @@ SETTINGS = (
 )  # fmt: skip
 
 
+def write_post(site, path, rng):
+    site.post(path, "\n\n".join(rng.sample(LINES, rng.randint(1, len(LINES)))), **rng.choice(HEADERS))
+
+
 def change_one_file(site, rng):
-    if rng.random() < 0.6:
-        body = "\n\n".join(rng.choices(LINES, k=rng.randint(1, 6)))
-        site.post(rng.choice(PATHS), body, **rng.choice(HEADERS))
+    if rng.random() < 0.3:
+        write_post(site, rng.choice(PATHS), rng)
         return
     name = rng.choice([*OTHER_FILES, *(f"posts/{path}" for path in PATHS)])
     if (site.path / name).exists():
@@ -306,10 +325,12 @@ def change_one_file(site, rng):
 @pytest.mark.parametrize("seed", range(8))
 def test_after_any_changes_a_cached_load_equals_a_cold_one(site, files_read, seed):
     rng, settings, reads_spared = random.Random(seed), {}, 0
-    for _ in range(12):
+    for path in PATHS:
+        write_post(site, path, rng)
+    for _ in range(15):
         for _ in range(rng.randint(0, 6)):
             change_one_file(site, rng)
-        if rng.random() < 0.2:
+        if rng.random() < 0.3:
             settings = rng.choice(SETTINGS)
         files_read.clear()
         cached = described(load(site, **settings))
