@@ -11,6 +11,7 @@ import gevent
 import gevent.monkey
 
 T = TypeVar("T")
+_LONGEST_TURN_SECONDS = 0.1
 
 
 def spawn(work: Callable[[], object]) -> None:
@@ -25,13 +26,6 @@ def offload(work: Callable[[], T]) -> T:
     result: Future[T] = Future()  # the pool would print a traceback even for an error that the caller handles
     gevent.get_hub().threadpool.apply(_settle, (result, work))
     return result.result()
-
-
-def wait_until_idle(seconds: float) -> None:
-    """Lets all else that a gevent worker has ready run first, for at most `seconds`."""
-    if gevent.monkey.is_module_patched("threading"):
-        with suppress(TimeoutError), gevent.Timeout(seconds, TimeoutError):
-            gevent.idle()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
@@ -64,3 +58,25 @@ class PerProcess(Generic[T]):
                 if pid not in self._made:
                     self._made[pid] = self._make()
         return self._made[pid]
+
+
+class IdleQueue:
+    """Lets greenlets go on one at a time, each when the worker has nothing more urgent to do.
+
+    Network events come first, then the queue with the higher `priority` (-2 to 0). Without gevent, nobody waits.
+    """
+
+    def __init__(self, priority: int) -> None:
+        self._priority = priority
+        self._lock = threading.Lock()
+
+    def wait_for_turn(self) -> None:
+        """Returns after those who came before. The queue keeps moving even in a worker that is never idle."""
+        if gevent.monkey.is_module_patched("threading"):
+            with self._lock, suppress(TimeoutError), gevent.Timeout(_LONGEST_TURN_SECONDS, TimeoutError):
+                gevent.idle(self._priority)
+
+
+# Pages and refusals are cheap, and go first. Then a visitor who has seen nothing yet goes before one who is reading.
+STARTING_ANSWERS = IdleQueue(priority=0)
+FLOWING_ANSWERS = IdleQueue(priority=-1)

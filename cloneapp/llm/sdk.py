@@ -15,7 +15,7 @@ import httpx2
 from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent, Usage
 from pydantic import BaseModel
 
-from cloneapp.background import spawn
+from cloneapp.background import FLOWING_ANSWERS, spawn
 from cloneapp.llm.errors import fault_of
 from cloneapp.llm.requests import Request
 from cloneapp.llm.response import Counted, Ended, Piece
@@ -135,6 +135,7 @@ class Reader:
                         self._inbox.put(piece)
                     if (rest := self._resting_until - time.monotonic()) > 0:
                         time.sleep(rest)
+                        FLOWING_ANSWERS.wait_for_turn()
             self._inbox.put(Ended("the model's stream ended early", is_lost=True))
         except anthropic.APIStatusError as error:
             self._inbox.put(_status_error(error))

@@ -1,28 +1,19 @@
-"""The cap on open answers, and the queue in which new ones start."""
+"""The cap on open answers."""
 
 import threading
-from dataclasses import dataclass
 
 from flask import Flask, Response, current_app, g, request
 from werkzeug.exceptions import ServiceUnavailable
 
-from cloneapp.background import wait_until_idle
+from cloneapp.background import STARTING_ANSWERS
 
 _ANSWERING_ENDPOINTS = ("chat.ask", "api.chat", "fit.analyse")
 _RETRY_SECONDS = 5
-_LONGEST_PAUSE_SECONDS = 0.05  # between two starts, in a worker that is never idle
-
-
-@dataclass(frozen=True)
-class _Admission:
-    places: threading.Semaphore
-    queue: threading.Lock
 
 
 def init_app(app: Flask) -> None:
     """Makes every request for an answer take one of the worker's `max_streams` places."""
-    places = threading.Semaphore(app.extensions["cloneapp"].settings.max_streams)
-    app.extensions["cloneapp.admission"] = _Admission(places, threading.Lock())
+    app.extensions["cloneapp.places"] = threading.Semaphore(app.extensions["cloneapp"].settings.max_streams)
     app.before_request(_admit)
     app.teardown_request(_free_unused_place)
 
@@ -36,13 +27,11 @@ def _admit() -> None:
     """Refuses before anything is counted or computed, so that a crowd is turned away cheaply."""
     if request.endpoint not in _ANSWERING_ENDPOINTS:
         return
-    admission: _Admission = current_app.extensions["cloneapp.admission"]
-    if not admission.places.acquire(blocking=False):
+    places: threading.Semaphore = current_app.extensions["cloneapp.places"]
+    if not places.acquire(blocking=False):
         raise ServiceUnavailable(retry_after=_RETRY_SECONDS)
-    g.free_place = admission.places.release
-    # Starting an answer costs many times more than a page or a refusal, so those go first.
-    with admission.queue:
-        wait_until_idle(_LONGEST_PAUSE_SECONDS)
+    g.free_place = places.release
+    STARTING_ANSWERS.wait_for_turn()
 
 
 def _free_unused_place(_: BaseException | None) -> None:

@@ -44,6 +44,8 @@ def _sentences(text: str) -> tuple[str, ...]:
 
 def holds(text: str, subject: Sequence[Term], language: str) -> set[str]:
     """The subject's words that a text holds. A name must be there as a name."""
+    if not subject:
+        return set()
     text = re.sub(r"https?://\S+", "", text)
     absent = {term.word for term in subject if term.name and not _is_named(term, text)}
     return held_words(subject, _tokens(text, language)) - absent

@@ -17,6 +17,7 @@ from cloneapp.retrieval.vector_file import Matrix
 _MOST_RECENT = 2048
 _MOST_FIXED = 4096
 _KEY_BYTES = 16
+_QUICK_BYTES = 250  # of text, which the default model takes some 20 ms to read
 
 _recent: OrderedDict[bytes, Matrix] = OrderedDict()  # by a hash of model and text, so no question is held
 _recent_lock = threading.Lock()
@@ -39,7 +40,7 @@ class Meanings:
             known = {key: _recent[key] for key in keys if key in _recent}
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
             queries = [self._encoder.query_prefix + text for text in new.values()]
-            known.update(zip(new, offload(lambda: self._encoder.encode(queries)), strict=True))
+            known.update(zip(new, self._encode(queries), strict=True))
         with _recent_lock:
             for key, vector in known.items():
                 _recent[key] = vector
@@ -59,6 +60,12 @@ class Meanings:
                     offload(lambda: self._write(known))
                 self._fixed = known
         return self._stacked([self._fixed[key] for key in keys])
+
+    def _encode(self, texts: Sequence[str]) -> Matrix:
+        # In a busy worker, a thread would wait for the GIL after each of the model's few hundred steps.
+        if sum(len(text.encode(errors="replace")) for text in texts) <= _QUICK_BYTES:
+            return self._encoder.encode(texts)
+        return offload(lambda: self._encoder.encode(texts))
 
     def _key(self, text: str) -> bytes:
         named = f"{self._encoder.fingerprint} {text}".encode(errors="replace")
