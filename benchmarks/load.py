@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.services import DISAGREE, HURRY
+from benchmarks.services import DISAGREE, HURRY, REFUSED
 from benchmarks.sites import ROOT, make_site, percentile, sourced_questions
 from benchmarks.visitors import Seen, crowd, fetch
 from cloneapp.retrieval.catalogue import catalogue_of
@@ -85,6 +85,7 @@ async def _streams(server: Server, asked: Iterator[str], *, with_pages: bool) ->
     answers, pages = await crowd(server.port, _take(asked, _STREAMS), _ARRIVING_SECONDS, with_pages=with_pages)
     print(f"  {_STREAMS} streams over {_ARRIVING_SECONDS} s: {_kinds(answers)}")
     print(f"    CPU per answer: {(_cpu_ms(server) - before) / _STREAMS:.0f} ms; memory: {megabytes(server.process)} MB")
+    print(f"    A whole answer: {percentile([one.whole_ms for one in answers], 0.95):.0f} ms at p95")
     if pages:
         print(f"    The about page meanwhile: {_p95(pages):.0f} ms at p95")
     return answers
@@ -96,6 +97,8 @@ async def _measure_relay(server: Server, asked: Iterator[str]) -> float:
     print(f"  Alone: {statistics.median(one.first_ms for one in await _alone(server, _take(asked, 10))):.0f} ms")
     relayed = _p95(await _streams(server, asked, with_pages=False))
     print(f"    First words: {relayed:.0f} ms at p95")
+    refused, _ = await crowd(server.port, [REFUSED] * _AT_ONCE, 0, with_pages=False)
+    print(f"  {_AT_ONCE} at once, all refused: {_p95(refused):.0f} ms at p95")
     return relayed
 
 

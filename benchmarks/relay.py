@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import anthropic
 from flask import Flask, Response, request
 
+from benchmarks.services import REFUSED
+
 app = Flask(__name__)
 client = anthropic.Anthropic(max_retries=0)
 
@@ -12,6 +14,8 @@ client = anthropic.Anthropic(max_retries=0)
 @app.post("/<locale>/ask")
 def ask(locale: str) -> Response:
     question = request.form["question"]
+    if question == REFUSED:
+        return Response("Busy", status=503, headers={"Retry-After": "5"})
 
     def relay() -> Iterator[str]:
         with client.messages.stream(

@@ -26,6 +26,7 @@ _BLOCKS = (
 _DELTAS = re.findall(r"\s*[^\s]{1,5}", _BLOCKS * 5)[:TOKENS]
 DISAGREE = "?!?"  # in a question: the router names another route, which cancels the early start
 HURRY = "???"  # in a question: the whole answer comes at once
+REFUSED = "Is there room?"  # the question to which the relay answers 503
 _ROUTED = {"verdict": "ok", "route": "experience", "language": "", "query": "queues", "terms": [], "posts": []}
 _VECTOR = json.dumps([round(random.Random(n).gauss(0, 1), 6) for n in range(DIMENSIONS)])
 _EMBEDDING = b'{"data": [{"index": 0, "embedding": %s}]}' % _VECTOR.encode()

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
+Kind = Literal["answer", "quotes", "page", "503", "failed"]
+_FIRST_WORDS = b"Yes,"
 _PAGE_EVERY_SECONDS = 0.1
 _addresses = itertools.count()
 
 
 @dataclass(frozen=True)
 class Seen:
-    """What one visitor got, and how long its first words, or else the whole response, took."""
+    """What one visitor got, and how long it took. With no words from the model, `first_ms` is `whole_ms`."""
 
-    kind: Literal["answer", "quotes", "page", "503", "failed"]
+    kind: Kind
     first_ms: float
-    question: str = ""
+    whole_ms: float
+    question: str
 
 
 async def fetch(port: int, question: str = "", *, whole: bool = True, locale: str = "en") -> Seen:
@@ -29,22 +32,27 @@ async def fetch(port: int, question: str = "", *, whole: bool = True, locale: st
             writer.write(_request(question, locale))
             while (whole or not first_words) and (chunk := await reader.read(65_536)):
                 received += chunk
-                if not first_words and b"Yes," in received:
+                if not first_words and _FIRST_WORDS in received:
                     first_words = time.perf_counter()
             writer.close()
     except (OSError, TimeoutError):
-        return Seen("failed", 0, question)
-    ms = ((first_words or time.perf_counter()) - started) * 1000
-    status = received[9:12]
-    if status == b"503" and b"Retry-After" in received:
-        return Seen("503", ms, question)
+        received = b""
+    ended = time.perf_counter()
+    first_ms, whole_ms = ((first_words or ended) - started) * 1000, (ended - started) * 1000
+    return Seen(_kind_of(received, question), first_ms, whole_ms, question)
+
+
+def _kind_of(response: bytes, question: str) -> Kind:
+    status = response[9:12]
+    if status == b"503" and b"Retry-After" in response:
+        return "503"
     if status != b"200":
-        return Seen("failed", ms, question)
+        return "failed"
     if not question:
-        return Seen("page", ms)
-    if b"cut short" in received:
-        return Seen("failed", ms, question)
-    return Seen("answer" if first_words else "quotes", ms, question)
+        return "page"
+    if b"cut short" in response:
+        return "failed"
+    return "answer" if _FIRST_WORDS in response else "quotes"
 
 
 async def crowd(port: int, questions: list[str], seconds: float, *, with_pages: bool) -> tuple[list[Seen], list[Seen]]:
