@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import socket
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -25,16 +26,18 @@ class Seen:
 
 async def fetch(port: int, question: str = "", *, whole: bool = True, locale: str = "en") -> Seen:
     """Asks as the page does, each time as another visitor. With no question, gets the about page."""
+    loop = asyncio.get_running_loop()
     started, first_words, received = time.perf_counter(), None, b""
     try:
-        async with asyncio.timeout(120):
-            reader, writer = await asyncio.open_connection("127.0.0.1", port)
-            writer.write(_request(question, locale))
-            while (whole or not first_words) and (chunk := await reader.read(65_536)):
-                received += chunk
-                if not first_words and _FIRST_WORDS in received:
-                    first_words = time.perf_counter()
-            writer.close()
+        with socket.socket() as connection:
+            connection.connect(("127.0.0.1", port))  # on loopback, the kernel accepts at once
+            connection.sendall(_request(question, locale))
+            connection.setblocking(False)
+            async with asyncio.timeout(120):
+                while (whole or not first_words) and (chunk := await loop.sock_recv(connection, 65_536)):
+                    received += chunk
+                    if not first_words and _FIRST_WORDS in received:
+                        first_words = time.perf_counter()
     except (OSError, TimeoutError):
         received = b""
     ended = time.perf_counter()
