@@ -19,6 +19,8 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.load $(POSTS)
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.start
+	$(BIN)/python -m benchmarks.memory $(POSTS)
 
 docs: .venv/.dev
 	$(BIN)/python -m docs.write_settings

@@ -11,7 +11,6 @@ import gevent
 import gevent.monkey
 
 T = TypeVar("T")
-_LONGEST_TURN_SECONDS = 0.1
 
 
 def spawn(work: Callable[[], object]) -> None:
@@ -66,17 +65,18 @@ class IdleQueue:
     Network events come first, then the queue with the higher `priority` (-2 to 0). Without gevent, nobody waits.
     """
 
-    def __init__(self, priority: int) -> None:
+    def __init__(self, priority: int, patience_seconds: float) -> None:
         self._priority = priority
+        self._patience_seconds = patience_seconds
         self._lock = threading.Lock()
 
     def wait_for_turn(self) -> None:
-        """Returns after those who came before. The queue keeps moving even in a worker that is never idle."""
+        """Returns after those who came before. In a worker that is never idle, one goes every `patience_seconds`."""
         if gevent.monkey.is_module_patched("threading"):
-            with self._lock, suppress(TimeoutError), gevent.Timeout(_LONGEST_TURN_SECONDS, TimeoutError):
+            with self._lock, suppress(TimeoutError), gevent.Timeout(self._patience_seconds, TimeoutError):
                 gevent.idle(self._priority)
 
 
 # Pages and refusals are cheap, and go first. Then a visitor who has seen nothing yet goes before one who is reading.
-STARTING_ANSWERS = IdleQueue(priority=0)
-FLOWING_ANSWERS = IdleQueue(priority=-1)
+STARTING_ANSWERS = IdleQueue(priority=0, patience_seconds=0.5)
+FLOWING_ANSWERS = IdleQueue(priority=-1, patience_seconds=0.1)

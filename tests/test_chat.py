@@ -193,3 +193,15 @@ def test_a_full_worker_refuses_offers_too_but_takes_a_thumb(site, make_client):
         assert (refused.status_code, "Python developer wanted" in refused.text) == (503, True)
         thumb = {"question": FEEDBACK.sign(client.clone.settings, "an id"), "thumb": "up"}
         assert client.post("/en/feedback", data=thumb, headers=HTMX).status_code == 200
+
+
+def test_a_refusal_is_repeated_only_while_full_and_never_with_anothers_text(site, make_client):
+    client = make_client(max_streams=1)
+    with client.application.extensions["cloneapp.door"].places:
+        first, again = post(client, "Kafka?"), post(client, "Kafka?")
+        assert (again.status_code, again.text, again.headers) == (503, first.text, first.headers)
+        assert client.post("/fr/ask", data={"question": "Kafka ?"}, headers=HTMX).text != first.text
+        assert "Ann asks" in client.post("/en/ask", data={"question": "Ann asks"}).text
+        assert "Ann asks" not in client.post("/en/ask", data={"question": "Bob asks"}).text
+        assert "Ann asks" not in post(client, "Kafka?").text
+    assert post(client, "Kafka?").status_code == 200
