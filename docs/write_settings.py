@@ -21,8 +21,8 @@ server's log name it, with the one that you probably meant.
 Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither.
 """
 OUTRO = """
-`WEB_CONCURRENCY` sets the number of workers (2), and the `OTEL_*` variables turn on [traces](owner.md#traces).
-These are read from the environment alone, not from `.env`.
+The `OTEL_*` variables turn on [traces](owner.md#traces). `WEB_CONCURRENCY` sets the number of workers (2); it is read
+from the environment alone, not from `.env`.
 """
 
 
