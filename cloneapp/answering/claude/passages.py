@@ -135,19 +135,24 @@ def _neighbours(leading: Passage, chosen: Sequence[Passage], room: int) -> list[
 
 
 def _shares(sizes: Sequence[int], budget: int) -> list[int]:
-    """Tokens for each section: a few lines for all, then as many whole ones as fit, in order; then what is left."""
-    smallest = min(int(budget * _SMALLEST_SHARE), budget // (2 * len(sizes) or 1))
-    shares = [min(size, max(smallest, 1)) for size in sizes]
-    for at, size in enumerate(sizes):
-        available = shares[at] + budget - sum(shares)
-        if at == 0:
-            shares[at] = min(size, available, int(budget * _LARGEST_SHARE))
-        elif size <= available:
-            shares[at] = size
-        elif at == 1:
-            shares[at] += (available - shares[at]) // 2
-    for at, size in enumerate(sizes):
-        shares[at] = min(size, shares[at] + max(budget - sum(shares), 0))
+    """How many tokens each section may take. `sizes` are those of the whole sections, best first."""
+    few_lines = max(min(int(budget * _SMALLEST_SHARE), budget // (2 * len(sizes) or 1)), 1)
+    shares = [min(size, few_lines) for size in sizes]
+
+    # Sections go whole where they fit. The two best grow even if they do not, and leave room for the rest.
+    for rank, size in enumerate(sizes):
+        spare = budget - sum(shares)
+        if rank == 0:
+            shares[rank] = min(size, shares[rank] + spare, int(budget * _LARGEST_SHARE))
+        elif size <= shares[rank] + spare:
+            shares[rank] = size
+        elif rank == 1:
+            shares[rank] += spare // 2
+
+    # What is still spare goes to the sections that were cut, best first.
+    for rank, size in enumerate(sizes):
+        spare = max(budget - sum(shares), 0)
+        shares[rank] = min(size, shares[rank] + spare)
     return shares
 
 
