@@ -176,6 +176,19 @@ def test_a_citation_or_a_source_shows_its_passage_in_place(chat, claude):
     expect(chat.locator(FIELD)).to_have_value("Half a quest")
 
 
+def test_a_citation_is_in_one_piece_at_every_width(chat, claude):
+    claude.says("I picked Kafka because billing could replay a week of deliveries. [1]")
+    send(chat, "Kafka?")
+    answered(chat)
+    pieces = chat.locator(".citation").evaluate(
+        """citation => Array.from({length: 200}, (_, extra) => {
+            citation.parentElement.style.width = `${150 + extra}px`;
+            return citation.getClientRects().length;
+        })"""
+    )
+    assert set(pieces) == {1}
+
+
 def test_a_lead_keeps_its_conversation_by_way_of_other_pages(chat):
     send(chat, "Kafka?")
     answered(chat)
