@@ -100,3 +100,24 @@ def test_claude_gets_the_right_section_and_no_invented_anchor_when_headings_have
     prompt = preview(make_clone(section_chars=300, overlap_chars=0), Question("Have you used Kanban?", "en"))
     assert prompt.offered[1].text == f"{filler}On Kanban."
     assert {passage.url for passage in prompt.passages} == {"https://example.org/a/", "https://example.org/a/#end"}
+
+
+@pytest.mark.parametrize(
+    ("glob", "left_out"),
+    [
+        ("notes/été", {"page", "below"}),
+        ("notes/été/**", {"page", "below"}),
+        ("/notes/%C3%A9t%C3%A9/", {"page", "below"}),
+        ("https://example.org/notes/%C3%A9t%C3%A9/#top", {"page", "below"}),
+        ("http://www.Example.org/notes/**", {"page", "below", "beside"}),
+        ("https://example.org/?p=12", {"numbered"}),
+        ("*.html", set()),
+        ("https://other.example/notes/**", set()),
+    ],
+)
+def test_exclude_names_a_page_by_its_path_or_its_address(site, make_clone, glob, left_out):
+    paths = {"page": "notes/été/", "below": "notes/été/2/", "beside": "notes/étés/", "numbered": "?p=12", "x": "?p=1"}
+    for name, path in paths.items():
+        synced(site, f"{name}.md", f"https://example.org/{path}")
+    found = files(make_clone, exclude=[glob])
+    assert {name.removesuffix(".md") for name, file in found.items() if file.status == "skipped"} == left_out

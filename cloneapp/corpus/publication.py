@@ -4,8 +4,11 @@ Each `why_…` function returns the reason that the owner is shown, or an empty 
 """
 
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import PurePath
+from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import flags
 from cloneapp.corpus.headers import Header
@@ -23,6 +26,7 @@ _NOT_POSTS_AT_TOP = re.compile(r"readme|index|licen[sc]e|changelog|contributing|
 _NOT_POSTS_ANYWHERE = re.compile(r"(?:UN)?LICEN[SC]E(?:[-_][A-Z\d]+)*|COPYING|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT")
 _LIST_LAYOUTS = {"home", "archive", "archives", "tags", "categories", "list", "search", "redirect"}
 _KEYS_WITH_OTHER_USES = ("share", "status", "visibility", "state", "hide", "protected")
+_WHOLE_ADDRESS = re.compile(r"https?://(?:www\.)?(?P<host>[^/?#]+)(?P<path>[^?#]*)\??(?P<query>[^#]*).*", re.I)
 
 
 def is_bundle_index(path: PurePath) -> bool:
@@ -85,9 +89,18 @@ def is_filtered_out(path: PurePath, settings: Settings) -> bool:
 
 def why_filtered_out(path: PurePath, settings: Settings) -> str:
     """Why `include` or `exclude` leaves the path out."""
-    if settings.include and not any(_matches(path, glob) for glob in settings.include):
+    return _why_filtered_out(partial(_matches, path), settings)
+
+
+def why_address_filtered_out(address: str, settings: Settings) -> str:
+    """Why `include` or `exclude` leaves a published page out."""
+    return _why_filtered_out(partial(_matches_address, address), settings)
+
+
+def _why_filtered_out(matches: Callable[[str], bool], settings: Settings) -> str:
+    if settings.include and not any(map(matches, settings.include)):
         return "It matches nothing in include."
-    return next((f"It matches {glob!r} in exclude." for glob in settings.exclude if _matches(path, glob)), "")
+    return next((f"It matches {glob!r} in exclude." for glob in settings.exclude if matches(glob)), "")
 
 
 def why_no_post_by_path(path: PurePath) -> str:
@@ -132,3 +145,16 @@ def _matches(path: PurePath, glob: str) -> bool:
         candidates += path.parts
     spellings = (glob, glob.replace("**/", ""))
     return any(fnmatchcase(candidate, spelling) for candidate in candidates for spelling in spellings)
+
+
+def _matches_address(address: str, glob: str) -> bool:
+    """A glob names a page by its path or by its whole address, and `a/**` covers the page at `a/` too."""
+    page = urlsplit(address)
+    if whole := _WHOLE_ADDRESS.fullmatch(glob):
+        if whole["host"].lower() != page.netloc.lower().removeprefix("www."):
+            return False
+        if whole["query"] and whole["query"] != page.query:
+            return False
+        glob = whole["path"].strip("/") or "**"
+    place, glob = PurePath(unquote(page.path).strip("/")), unquote(glob)
+    return _matches(place, glob) or fnmatchcase(f"{place}/", glob.lstrip("/"))

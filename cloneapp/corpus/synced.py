@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import fields, flags, headers, prose, publication
@@ -42,7 +42,7 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
     if flag := flags.hiding_flag(header, ("draft",)):
         return PostFile(path, "draft", reason=f"Its header has {flag}.")
-    if reason := publication.why_filtered_out(PurePosixPath(unquote(urlsplit(url).path).strip("/")), settings):
+    if reason := publication.why_address_filtered_out(url, settings):
         return PostFile(path, "skipped", reason=reason)
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.

@@ -4,15 +4,14 @@ import time
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from http import HTTPStatus
-from pathlib import PurePosixPath
 
 import httpx
 from lxml.html import HtmlElement
 
-from cloneapp.corpus.publication import is_filtered_out
+from cloneapp.corpus.publication import why_address_filtered_out
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import page_key, path_of
+from cloneapp.sync.addresses import page_key
 from cloneapp.sync.fetching import FetchFailed, FolderFetcher, OtherHost, Reply
 from cloneapp.sync.folder import Visit
 from cloneapp.sync.listing import Listing, Method, is_page_address, linked_pages
@@ -100,7 +99,7 @@ class PageVisitor:
                 return LeftOut.LIST
             if kinds.is_legal_page(address, listing.scope.root):
                 return LeftOut.LEGAL
-        if is_filtered_out(PurePosixPath(path_of(address)), self._settings):
+        if why_address_filtered_out(address, self._settings):
             return LeftOut.EXCLUDED
         return None
 
