@@ -132,3 +132,11 @@ def test_a_radical_from_a_pdf_is_found_as_its_character(site, make_clone):
     site.post("ja/trip.md", "私は⻑崎の大学で造船を学びました。", title="⻑崎の造船")
     assert fold("⻑崎 ⻄ ⻘森 神⼾ ⿊") == "長崎 西 青森 神戸 黒"
     assert [source.url for source in ask(make_clone(), "長崎", "ja").sources] == ["/ja/posts/trip"]
+
+
+@pytest.mark.parametrize(
+    "above", ["- Remote", "1. Remote\n   - Fully", "> Remote", "| a |\n|---|\n| Remote |", "Remote"]
+)
+def test_a_heading_needs_no_blank_line_above_it(page_of, above):
+    page = page_of(f"{above}\n## Skills\n- Python")
+    assert re.search(r'</(ul|ol|blockquote|table|p)>\s*<h2 id="skills">Skills</h2>\s*<ul>', page)

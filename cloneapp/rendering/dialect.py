@@ -9,13 +9,13 @@ _INDENT = "    "
 
 
 def adapt(text: str) -> str:
-    """Close open fences, set lists, tables and code apart from prose, and nest lists by four spaces."""
+    """Close open fences, set lists, headings, tables and code apart from prose, and nest lists by four spaces."""
     text = close_fences(text.expandtabs(4))
     blocks = read_blocks(text)
     code = [block for block in blocks if block.kind is Kind.CODE]
     inside_code = {number for block in code for number in range(block.start + 1, block.end)}
     opening_code = {block.start for block in code}
-    opening_table = {block.start for block in blocks if block.kind is Kind.HEADER_ROW}
+    needing_blank_line = {block.start for block in blocks if block.kind in (Kind.HEADER_ROW, Kind.HEADING)}
     after_code = {block.end for block in code}
     writer = _Writer()
     for number, line in enumerate(text.split("\n")):
@@ -26,7 +26,7 @@ def adapt(text: str) -> str:
             writer.set_apart()
         if number in opening_code:
             writer.open_code(line)
-        elif number in opening_table:
+        elif number in needing_blank_line:
             writer.set_apart()
             writer.add(line)
         else:
