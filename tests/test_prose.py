@@ -96,3 +96,8 @@ def test_the_digest_keeps_to_its_budget(count, has):
     text = "\n".join([*digest.lines, digest.topics])
     assert has in text
     assert len(text) <= 500 * 4  # English has about four characters to a token
+
+
+@pytest.mark.parametrize("first", ["Tampering (Everitt et al. 2019) is rare.", "See Fig. 2 and Eq. 4 by Prof. Ito."])
+def test_a_reference_does_not_end_a_sentence(first):
+    assert own_sentences(f"{first} I agree.") == [first, "I agree."]

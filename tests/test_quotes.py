@@ -1,8 +1,10 @@
+import html
 import json
 
 import pytest
 
 from cloneapp.answering.events import Turn
+from cloneapp.rendering.safe_html import Rules, render
 from tests.support import PERSONA, ROOT, ask
 
 PERSONAS = ROOT / "tests" / "personas"
@@ -176,3 +178,24 @@ def test_how_gets_a_notes_main_part_unless_it_asks_for_an_aside(site, make_clone
     main = ask(clone, "How do you prop a barn door?").text
     assert ("cut from oak" in main, "kick" in main) == (True, False)
     assert "kick" in ask(clone, "How do you close the barn door?").text
+
+
+def test_the_words_around_a_quotation_and_code_are_no_answer(site, make_clone):
+    body = "## Citation\n\nCited as:\n\n> Ada, 2024.\n\nOr\n\n```\n@article{ada}\n```"
+    site.post("en/diffusion.md", body, title="Diffusion models")
+    assert ask(make_clone(), "How do diffusion models work?").outcome == "deflect"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (r"{x}\_{t} and {y}\_{t}", "{x}_{t} and {y}_{t}"),
+        (r"\_\_init\_\_ and snake_case", "__init__ and snake_case"),
+        (r"2\*3\*4 and 5 * 6", "2*3*4 and 5 * 6"),
+        (r"\\{0, 1\\}", r"\{0, 1\}"),
+    ],
+)
+def test_a_quotation_shows_its_marks_as_the_post_does(site, make_clone, written, shown):
+    site.post("en/diffusion.md", f"Diffusion models work on {written} at each step.", title="Diffusion models")
+    done = ask(make_clone(), "How do diffusion models work?")
+    assert f"work on {shown} at each step." in html.unescape(render(done.text, Rules()))

@@ -60,7 +60,10 @@ _DECORATION = re.compile(
     r"|(?<![A-Za-z0-9_$)\]])(?:\[\d{1,3}\])++|<(?=https?://)|(?<=\S)>(?=\s|$)(?<![A-Za-z>=-]>)"
 )
 _SENTENCE_END = re.compile(r"""(?<![.!?…])[.!?…]++["”»)]*+\s+(?=[^a-zà-ÿ])|[。！？．]+[」』）]*\s*""")
-_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|Mr|Mrs|Ms|Dr|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)\.\s+$")
+_ABBREVIATION = re.compile(
+    r"\b(?:e\.g|i\.e|etc|vs|cf|et al|[Ff]ig|[Ee]q|[Vv]ol|pp|Mr|Mrs|Ms|Dr|Prof|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)"
+    r"\.\s+$"
+)
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 

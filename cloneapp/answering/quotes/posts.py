@@ -7,11 +7,13 @@ from cloneapp.answering.triage.examples import synonyms
 from cloneapp.answering.triage.reading import Reading
 from cloneapp.answering.triage.wording import only_asking
 from cloneapp.corpus.documents import passages_of
+from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.languages.locales import common_words
 from cloneapp.retrieval.query import words_of
 from cloneapp.retrieval.search import Hit, Index
 
 _AS_NEAR = 0.02  # a cosine this far under the best is still nearest in meaning
+_SCRAP_TOKENS = 8
 _ENOUGH_WORDS = 2  # to tell a subject without its common words
 
 
@@ -27,12 +29,18 @@ def sure_excerpts(reading: Reading, hits: Sequence[Hit], index: Index) -> list[E
     # A post's best section can be all code, while its opening says what it is about.
     passages = dict.fromkeys([*(hit.passage for hit in in_document), passages_of(document)[0]])
     excerpts = [excerpt(passage, reading.subject) for passage in passages]
-    sure = [one for one in excerpts if one and _is_about(one, reading) and _holds_the_subject(one, reading, index)]
+    telling = [one for one in excerpts if one and not _is_a_scrap(one.text)]
+    sure = [one for one in telling if _is_about(one, reading) and _holds_the_subject(one, reading, index)]
     if _best_cosine(hits) <= 0:  # with no vectors, a text that names the subject beats one that only has the title
         sure.sort(key=lambda one: not holds(one.text, reading.subject, document.locale))
     if reading.manner == "why":
         sure.sort(key=lambda one: not index.corpus.profile.phrases.found("why", one.passage.section.heading))
     return sure
+
+
+def _is_a_scrap(text: str) -> bool:
+    """Whether it is a few words and no sentence, as when a section only introduces code or a quotation."""
+    return estimate_tokens(text) < _SCRAP_TOKENS and not text.endswith(tuple(".!。！"))
 
 
 def _best_cosine(hits: Sequence[Hit]) -> float:

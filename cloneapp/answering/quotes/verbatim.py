@@ -12,13 +12,17 @@ _DEFINITION = re.compile(r"^ {0,3}\[(?P<name>[^\[\]^\n]{1,200})\]: +<?(?P<addres
 _BRACKETS = re.compile(
     rf"(?P<kept>\\.|{INLINE_CODE})|\[(?P<label>[^\[\]\n]{{1,300}})\](?:\[(?P<name>[^\[\]\n]{{0,200}})\])?+(?!\()"
 )
-_CODE_OR_CITATION = re.compile(r"(?P<code>`[^`]*`)|(?=\[\d)")
+_INLINE_MARK = re.compile(
+    r"(?P<kept>`[^`]*`|https?://[^\s\[]+)"
+    r"|\[(?=\d)|\\(?=[^\w\s]|_)"  # a citation, or an escape
+    r"|(?<=\S)\*|\*(?=\S)|(?<![^\W_])_|_(?![^\W_])"  # emphasis
+)
 _BLOCK_MARK = re.compile(r"^(\d+(?=[.)] )|(?=[#>+*-]))")
 
 
 def literal(text: str) -> str:
-    """A line of text, escaped so that it is not read as a citation, a heading or a list."""
-    escaped = _CODE_OR_CITATION.sub(lambda found: found["code"] or "\\", text)
+    """A line of text, escaped so that it is not read as a citation, emphasis, a heading or a list."""
+    escaped = _INLINE_MARK.sub(lambda found: found["kept"] or f"\\{found[0]}", text)
     return _BLOCK_MARK.sub(r"\1\\", escaped)
 
 
