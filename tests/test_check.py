@@ -117,3 +117,16 @@ def test_the_sitemap_shows_which_guesses_are_wrong(site, monkeypatch):
 
 def test_a_sitemap_needs_post_url(site):
     assert "Set post_url" in run("check", "--sitemap", sitemap(site, "https://x.org/")).stderr
+
+
+def test_synced_posts_need_no_sitemap(site):
+    (site.path / "posts/en/kafka.md").unlink()
+    site.write("data/synced/x.org/a.md", f"---\npublished_url: https://x.org/a/\n---\n{TEXT}")
+    result = run("check", "--sitemap", sitemap(site, "https://x.org/a/"))
+    assert (result.exit_code, "no guess to compare" in result.stdout) == (0, True)
+
+
+def test_show_says_that_a_persona_is_not_filled_in(site):
+    site.write("content/persona/en.md", "## Facts\n\n- **Location**:\n")
+    result = run("check", "--show", "content/persona/en.md")
+    assert (result.exit_code, "not filled in" in result.stderr) == (1, True)

@@ -131,6 +131,15 @@ def test_a_wrong_key_stops_at_once(blog, voyage, make_clone, monkeypatch):
     assert waits == []
 
 
+def test_a_server_that_does_not_embed_is_not_waited_for(blog, voyage, make_clone, monkeypatch):
+    waits = []
+    monkeypatch.setattr(build, "sleep", waits.append)
+    voyage.statuses = [501]
+    with pytest.raises(EmbeddingFailed, match="501"):
+        index(make_clone())
+    assert waits == []
+
+
 def test_atlas_keys_go_to_their_own_host(site, make_clone):
     assert RemoteEmbedder(make_clone(voyage_api_key="al-1").settings, "voyage-4").url.startswith(
         "https://ai.mongodb.com/"

@@ -42,6 +42,9 @@ def check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
     """Name each post whose address the sitemap does not list. Returns whether it lists them all."""
     from cloneapp.sync.sitemaps import listed_addresses
 
+    if blog.posts and all(is_synced(post.path) for post in blog.posts):
+        say("\nEvery post was synced from its own address, so there is no guess to compare with the sitemap.")
+        return True
     unlisted = _unlisted_posts(blog, listed_addresses(sitemap))
     if not unlisted:
         say("\nThe sitemap lists every post's address.")

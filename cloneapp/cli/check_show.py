@@ -13,6 +13,8 @@ def usable_text(corpus: Corpus, given_path: str) -> str:
     texts, reasons = _texts_by_path(corpus), _reasons_by_path(corpus)
     for path in _possible_paths(given_path, corpus):
         if path in texts:
+            if not texts[path]:
+                raise SetupError(f"The clone uses nothing from {path}. It is not filled in.")
             return texts[path]
         if path in reasons:
             raise SetupError(f"The clone uses nothing from {path}. {reasons[path]}")

@@ -121,6 +121,8 @@ def _is_worth_waiting_for(error: EmbeddingFailed, failures: int) -> bool:
         return False
     if not error.status:  # the service did not answer
         return failures < _RETRIES_WITHOUT_ANSWER
+    if error.status == HTTPStatus.NOT_IMPLEMENTED:  # the address is not that of an embedding service
+        return False
     is_busy = error.status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
     return is_busy or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
