@@ -1,5 +1,9 @@
 import subprocess
 import sys
+import time
+
+from cloneapp.background import FLOWING_ANSWERS
+from tests.support import ask
 
 PRELUDE = """
 from gevent import monkey
@@ -41,3 +45,16 @@ while not answer.dead:
     wait_write(ours.fileno())
 """
     assert printed_under_gevent(script) == (["flowing"], "")
+
+
+def test_an_answer_whose_turns_come_late_catches_up_at_each(site, claude, make_clone, monkeypatch):
+    turns = []
+
+    def wait_for_turn():
+        turns.append("late")
+        time.sleep(0.05)
+
+    monkeypatch.setattr(FLOWING_ANSWERS, "wait_for_turn", wait_for_turn)
+    claude.says("I picked Kafka [1].", *[" Yes."] * 200, pause=0.005)
+    assert ask(make_clone(), "Kafka?").text.count("Yes.") == 200
+    assert len(turns) < 100  # not a turn for each delta

@@ -129,13 +129,11 @@ class Reader:
         try:
             with self._connection.sdk.messages.create(**request.body(), stream=True, timeout=timeout) as events:
                 for event in events:
+                    self._wait_out_rest()
                     if event.type == "message_stop":
                         self._finish()
                     if piece := _piece_of(event):
                         self._inbox.put(piece)
-                    if (rest := self._resting_until - time.monotonic()) > 0:
-                        time.sleep(rest)
-                        FLOWING_ANSWERS.wait_for_turn()
             self._inbox.put(Ended("the model's stream ended early", is_lost=True))
         except anthropic.APIStatusError as error:
             self._inbox.put(_status_error(error))
@@ -167,6 +165,12 @@ class Reader:
                 if not self._connection.has_sent:
                     unread.append(Ended("the call was cancelled", is_free=True))
         return unread
+
+    def _wait_out_rest(self) -> None:
+        if (rest := self._resting_until - time.monotonic()) > 0:
+            time.sleep(rest)
+            FLOWING_ANSWERS.wait_for_turn()
+            self._resting_until = 0.0  # a rest that began meanwhile would end this turn after a single delta
 
     def _finish(self) -> None:
         with self._lock:
