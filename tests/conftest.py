@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 from flask.testing import FlaskClient
@@ -13,6 +14,7 @@ from cloneapp.retrieval import library
 from cloneapp.retrieval.local import model_files, onnx
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
+from tests.published import Published
 from tests.services import Postgres
 from tests.support import KAFKA, PERSONA, ROOT, Site
 
@@ -71,6 +73,19 @@ def voyage(monkeypatch):
     monkeypatch.setenv("CLONE_EMBEDDINGS_URL", f"{fake.url}/v1")
     yield fake
     fake.close()
+
+
+@pytest.fixture
+def web(site):
+    (site.path / "posts/en/kafka.md").unlink()
+    with closing(Published()) as published:
+        yield published
+
+
+@pytest.fixture
+def other_web():
+    with closing(Published()) as published:
+        yield published
 
 
 @pytest.fixture(scope="session")

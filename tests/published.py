@@ -7,11 +7,19 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
+from hypothesis import strategies as st
+
 from cloneapp.corpus.blog import Blog, read_blog
 from cloneapp.corpus.dates import now
 from cloneapp.settings import load_settings
+from tests.support import run
 
 PROSE = "We moved the parcel tracker to a queue, because the nightly job had grown too slow for our couriers."
+MARKERS = [
+    *"`*_~[]()<>#|\\!&-+=.:{}$1a é語\n", "---", "```", "<!--", "-->", "{% if false %}", "{#", "{#id}", "%%", "&amp;",
+    "<p hidden>", "::: hidden", "draft: true", "[^1]", "](x)", "1. ", "{{< x >}}", "\u2028", "\x85",
+]  # fmt: skip
+TRICKY = st.lists(st.sampled_from(MARKERS), max_size=12).map("".join)
 
 
 def page(title, body=f"<p>{PROSE}</p>", head="", lang="en", date="2024-03-04"):
@@ -38,6 +46,16 @@ def held_posts(folder):
     blog = read_blog(load_settings(folder), ("en", "fr", "ja"), now(), Blog())
     assert not blog.problems
     return {post.url: post for post in blog.posts}
+
+
+def names(site):
+    return sorted(address.rstrip("/").rpartition("/")[2] for address in held_posts(site.path))
+
+
+def sync(*arguments, exit_code=0):
+    result = run("sync", *arguments)
+    assert result.exit_code == exit_code, result.output
+    return result.output
 
 
 class Published:

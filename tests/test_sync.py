@@ -1,82 +1,53 @@
-"""`cloneapp sync`: sources, second runs, deleting, hosts and limits."""
+"""`cloneapp sync`: first and later runs, deleting, hosts and limits."""
 
 import gzip
-import json
 import re
 import subprocess
 import sys
 import tomllib
-from contextlib import closing
 
 import pytest
 from filelock import FileLock
 
-from cloneapp import SetupError
-from cloneapp.clone import Clone
 from cloneapp.monitoring import alerts
-from cloneapp.settings import load_settings
 from cloneapp.sync import fetching, limits
-from cloneapp.sync.sitemaps import listed_addresses
-from tests.published import PROSE, Published, held_posts, page, sitemap, sitemap_index
-from tests.support import ROOT, ask, run
+from tests.published import held_posts, names, page, sitemap, sitemap_index, sync
+from tests.support import ROOT, run
 
 NOINDEX = '<meta name="robots" content="noindex, follow">'
 TWELVE = [f"p{number}" for number in range(12)]
-
-
-@pytest.fixture
-def web(site):
-    (site.path / "posts/en/kafka.md").unlink()
-    with closing(Published()) as published:
-        yield published
-
-
-@pytest.fixture
-def other():
-    with closing(Published()) as published:
-        yield published
-
-
-def names(site):
-    return sorted(address.rstrip("/").rpartition("/")[2] for address in held_posts(site.path))
-
-
-def sync(*arguments, exit_code=0):
-    result = run("sync", *arguments)
-    assert result.exit_code == exit_code, result.output
-    return result.output
 
 
 def files(site):
     return {path: path.read_bytes() for path in site.path.rglob("*") if path.is_file()}
 
 
-def test_a_source_is_remembered_once_and_the_owners_settings_stay(site, web, other):
+def test_a_source_is_remembered_once_and_the_owners_settings_stay(site, web, other_web):
     site.write("content/site.toml", '# Mine\nname = "Ada"\n[links]\nBlog = "https://example.org"\n')
     web.publish("a")
-    other.publish("b")
+    other_web.publish("b")
     assert "1 added" in sync(web.url)
     sync(f"{web.url}/", "--selector", ".post-content")
-    sync(other.url)
+    sync(other_web.url)
     written = (site.path / "content/site.toml").read_text()
     assert written.startswith('# Mine\nname = "Ada"\n')
     assert tomllib.loads(written)["sources"] == [
         {"source": web.url, "selector": ".post-content"},
-        {"source": other.url},
+        {"source": other_web.url},
     ]
     web.publish("a", "c")
-    other.publish("b", "d")
+    other_web.publish("b", "d")
     sync()
     assert names(site) == ["a", "b", "c", "d"]
 
 
-def test_one_failing_source_does_not_stop_the_next(site, web, other):
+def test_one_failing_source_does_not_stop_the_next(site, web, other_web):
     web.publish("a")
-    other.publish("b")
+    other_web.publish("b")
     sync(web.url)
-    sync(other.url)
+    sync(other_web.url)
     web.pages["/sitemap.xml"] = (500, {})
-    other.publish("b", "c")
+    other_web.publish("b", "c")
     assert "Nothing was removed" in sync(exit_code=1)
     assert names(site) == ["a", "b", "c"]
 
@@ -245,26 +216,26 @@ def test_include_and_exclude_match_the_path_before_anything_is_fetched(site, web
     assert not [path for path, _ in web.requests if "personal" in path or "shop" in path]
 
 
-def test_other_hosts_are_never_asked(site, web, other):
+def test_other_hosts_are_never_asked(site, web, other_web):
     web.publish("a")
-    web.pages["/a/"] = page("A", head=f'<link rel="stylesheet" href="{other.url}/a.css">')
-    web.pages["/moved/"] = (302, {"Location": f"{other.url}/x/"})
-    web.pages["/robots.txt"] = f"Sitemap: {other.url}/sitemap.xml"
-    web.pages["/sitemap.xml"] = sitemap("/a/", "/moved/", f"{other.url}/y/")
+    web.pages["/a/"] = page("A", head=f'<link rel="stylesheet" href="{other_web.url}/a.css">')
+    web.pages["/moved/"] = (302, {"Location": f"{other_web.url}/x/"})
+    web.pages["/robots.txt"] = f"Sitemap: {other_web.url}/sitemap.xml"
+    web.pages["/sitemap.xml"] = sitemap("/a/", "/moved/", f"{other_web.url}/y/")
     assert "Left out 2: on a host that you did not name" in sync(web.url)
-    web.pages["/"] = (301, {"Location": other.url})
+    web.pages["/"] = (301, {"Location": other_web.url})
     assert "give that address instead" in sync(exit_code=1)
-    assert other.requests == []
+    assert other_web.requests == []
     assert names(site) == ["a"]
 
 
-def test_a_preview_is_fetched_here_and_cited_where_it_is_published(site, web, other):
+def test_a_preview_is_fetched_here_and_cited_where_it_is_published(site, web, other_web):
     web.publish("a")
-    web.pages["/sitemap.xml"] = sitemap(f"{other.url}/blog/a/")
+    web.pages["/sitemap.xml"] = sitemap(f"{other_web.url}/blog/a/")
     assert "--url" in sync(web.url, exit_code=1)
-    sync(web.url, "--url", f"{other.url}/blog")
-    assert list(held_posts(site.path)) == [f"{other.url}/blog/a/"]
-    assert other.requests == []
+    sync(web.url, "--url", f"{other_web.url}/blog")
+    assert list(held_posts(site.path)) == [f"{other_web.url}/blog/a/"]
+    assert other_web.requests == []
 
 
 def test_retry_after_is_obeyed_up_to_a_limit(site, web, monkeypatch):
@@ -278,18 +249,6 @@ def test_retry_after_is_obeyed_up_to_a_limit(site, web, monkeypatch):
     web.requests.clear()
     assert "wait 3600 seconds" in sync(exit_code=1)
     assert web.requests.count(("/a/", 429)) == 1
-
-
-def test_sitemaps_as_real_sites_have_them(site, web):
-    web.publish("blog/a", "blog/b", "elsewhere/c")
-    del web.pages["/sitemap.xml"]
-    web.pages["/blog/"] = page("Home")
-    web.pages["/robots.txt"] = f"User-agent: *\nsitemap: {web.url}/maps/index.xml\n"
-    web.pages["/maps/index.xml"] = "\ufeff\n" + sitemap_index("posts.xml.gz", "index.xml")
-    listed = sitemap("/blog/a/", " /blog/a/index.html\n", "../blog/b/", "/elsewhere/c/", "/blog/cv.pdf")
-    web.pages["/maps/posts.xml.gz"] = gzip.compress(listed.encode())
-    sync(f"{web.url}/blog/")
-    assert names(site) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -334,143 +293,6 @@ def test_two_runs_do_not_overlap(site, web):
     site.write("data/synced/.lock", "")
     with FileLock(site.path / "data/synced/.lock"):
         assert "Another cloneapp sync" in sync(web.url, exit_code=1)
-
-
-def test_a_site_without_a_sitemap_is_read_by_its_links(site, web):
-    web.pages["/"] = page("Home", '<a href="/a/">A</a> <a href="/page/2/">Older</a> <a href="/?p=1">A</a>')
-    web.pages["/page/2/"] = page("Older", '<a href="/b/#top">B</a>')
-    web.pages["/?p=1"] = page("A", head='<link rel="canonical" href="/a/">')
-    web.pages.update({"/a/": page("A"), "/b/": page("B"), "/unlinked/": page("C")})
-    sync(web.url)
-    assert names(site) == ["a", "b"]
-    web.pages["/page/2/"] = page("Older", '<a href="/unlinked/">C</a>')
-    del web.pages["/a/"]
-    sync()
-    assert names(site) == ["b", "unlinked"]
-
-
-def test_a_folder_is_read_within_itself_and_an_address_is_never_a_path(site, web):
-    site.write("outside.html", page("Outside"))
-    site.write("public/日本語 記事/index.html", page("Wide"))
-    site.write("public/a.html", page("A"))
-    site.write("public/draft/index.html", page("Draft"))
-    (site.path / "public/link.html").symlink_to(site.path / "outside.html")
-    listed = ("/a", "/日本語 記事/", "/link.html", "/../outside.html", "/%2e%2e/outside.html", "/..%2foutside.html")
-    site.write("public/sitemap.xml", sitemap(*(f"http://localhost:1313{path}" for path in listed)))
-    sync(site.path / "public", "--url", "https://example.org/blog/")
-    posts = held_posts(site.path)
-    assert {post.title for post in posts.values()} == {"A", "Wide"}
-    assert "https://example.org/blog/a" in posts
-    assert "2 unchanged" in sync()
-
-
-def rss(url, *items):
-    entries = "".join(
-        f"<item><title>Entry {name}</title><link>{url}/{name}/?utm_source=rss</link><category>queues</category>"
-        f"<pubDate>Mon, 04 Mar 2024 23:30:00 -0800</pubDate><description>Only a summary…</description>{more}</item>"
-        for name, more in items
-    )
-    namespace = 'xmlns:content="http://purl.org/rss/1.0/modules/content/"'
-    return f'<rss version="2.0" {namespace}><channel><title>Blog</title><link>{url}</link>{entries}</channel></rss>'
-
-
-def test_summaries_are_followed_and_absence_from_a_feed_deletes_nothing(site, web):
-    web.pages.update({"/a/": page("A"), "/b/": page("B"), "/feed.xml": rss(web.url, ("a", ""), ("b", ""))})
-    sync(f"{web.url}/feed.xml")
-    post = held_posts(site.path)[f"{web.url}/a/"]
-    assert (post.title, str(post.date), post.tags, post.body) == ("Entry a", "2024-03-04", ("queues",), PROSE)
-    web.pages["/feed.xml"] = rss(web.url, ("b", ""))
-    assert "2 unchanged" in sync()
-    web.pages["/a/"] = (410, {})
-    sync()
-    assert names(site) == ["b"]
-
-
-TEXT = f'<p>{PROSE}</p><p hidden>SECRET</p><h2 id="why">Why</h2><p>It replays.</p>'
-
-
-@pytest.mark.parametrize(
-    "feed",
-    [
-        rss("https://example.org", ("a", f"<content:encoded><![CDATA[{TEXT}]]></content:encoded>")),
-        f"""<feed xmlns="http://www.w3.org/2005/Atom"><link href="https://example.org/"/><entry><title>Entry a</title>
-        <link href="/a/"/><updated>2024-03-04T23:30:00-08:00</updated><content type="html"><![CDATA[{TEXT}]]></content>
-        </entry></feed>""",
-        json.dumps({"items": [{"url": "https://example.org/a/", "title": "Entry a", "content_html": TEXT, "date_published": "2024-03-04T10:00:00Z"}]}),
-    ],
-    ids=["rss", "atom", "json"],
-)  # fmt: skip
-def test_a_feed_with_whole_texts_needs_no_page(site, web, monkeypatch, feed):
-    monkeypatch.setattr(fetching.WebFetcher, "_send", lambda *arguments: pytest.fail("no host was named"))
-    sync(site.write("feed", feed))
-    post = held_posts(site.path)["https://example.org/a/"]
-    assert (post.title, str(post.date)) == ("Entry a", "2024-03-04")
-    assert post.body == f"{PROSE}\n\n## Why {{#why}}\n\nIt replays."
-
-
-def test_a_page_overrules_the_feeds_copy_and_two_sources_hold_a_post_once(site, web):
-    whole = f"<content:encoded><![CDATA[{TEXT}]]></content:encoded>"
-    web.publish("a", "b")
-    web.pages["/b/"] = page("B", '<div id="hexo-blog-encrypt">0a1b2c</div>')
-    web.pages["/feed.xml"] = rss(web.url, ("a", whole), ("b", whole), ("unlisted", whole))
-    sync(f"{web.url}/feed.xml")
-    assert "already held" in sync(web.url)
-    assert names(site) == ["a"]
-    assert len(list(site.path.glob("data/synced/*/*.md"))) == 1
-
-
-def test_listed_addresses_reads_a_file_or_an_address(site, web):
-    web.pages.update({"/sitemap.xml": sitemap_index("/en/sitemap.xml"), "/en/sitemap.xml": sitemap("/a/", "/a/")})
-    assert listed_addresses(f"{web.url}/sitemap.xml") == {f"{web.url}/a/"}
-    site.write("public/en/sitemap.xml", sitemap("https://example.org/a/"))
-    index = site.write("public/sitemap.xml", sitemap_index("https://example.org/en/sitemap.xml"))
-    assert listed_addresses(str(index)) == {"https://example.org/a/"}
-    for bad in (f"{web.url}/", f"{web.url}/missing.xml", str(site.path / "missing.xml"), "http://"):
-        with pytest.raises(SetupError):
-            listed_addresses(bad)
-
-
-def test_init_from_a_site_gives_a_clone_that_cites_it(tmp_path, clones):
-    introduction = "Je suis développeuse à Lyon, et je construis des systèmes de paiement."
-    with closing(Published()) as web:
-        head = '<meta name="author" content="Ada Exemple"><meta name="description" content="Paiements &quot;fiables&quot;">'
-        web.pages["/"] = page("Accueil", head=head, lang="fr")
-        web.pages["/kafka/"] = page(
-            "Kafka", '<h2 id="sec:1">Rejouer</h2><p>Kafka rejoue les événements.</p>', lang="fr"
-        )
-        web.pages["/a-propos/"] = page("À propos", f"<p>{introduction}</p>", lang="fr")
-        web.publish("kafka", "a-propos")
-        assert run("init", tmp_path / "new", "--from", web.url).exit_code == 0
-        assert run("init", tmp_path / "named", "--from", web.url, "--name", "Ada").exit_code == 0
-        assert run("init", tmp_path / "none", "--from", f"{web.url}/missing/").exit_code == 1
-    settings = load_settings(tmp_path / "new")
-    assert (settings.name, settings.tagline, settings.default_locale) == ("Ada Exemple", 'Paiements "fiables"', "fr")
-    assert list(settings.links.values()) == [f"{web.url}/"]
-    assert [source.source for source in settings.sources] == [web.url]
-    assert introduction in (tmp_path / "new/content/persona/fr.md").read_text()
-    assert load_settings(tmp_path / "named").name == "Ada"
-    assert not (tmp_path / "none/content").exists()
-    clones.append(Clone(settings))
-    assert f"{web.url}/kafka/#sec%3A1" in repr(ask(clones[0], "Kafka rejoue les événements ?", "fr"))
-
-
-@pytest.mark.parametrize(
-    ("description", "headline", "tagline"),
-    [
-        ("Quietly brilliant", "Back-end engineer", "Back-end engineer"),
-        ("", "Back-end engineer", "Back-end engineer"),
-        ("Quietly brilliant", "", "Quietly brilliant"),
-        ("We moved the parcel tracker to a …", "", "Ada's blog"),
-    ],
-)
-def test_init_prints_the_tagline_that_the_page_shows(tmp_path, other, clones, description, headline, tagline):
-    other.pages["/"] = page("Welcome", head=f'<meta name="description" content="{description}">', date="")
-    other.publish("a")
-    cv = tmp_path / "resume.json"
-    cv.write_text(json.dumps({"basics": {"name": "Ada Example", "label": headline}}))
-    assert f"Tagline: {tagline}\n" in run("init", tmp_path / "new", "--from", other.url, "--cv", cv).output
-    clones.append(Clone(load_settings(tmp_path / "new")))
-    assert clones[0].library.corpus.tagline("en") == tagline
 
 
 def run_the_timers_commands(site):

@@ -1,10 +1,7 @@
 """What `cloneapp sync` makes of one page."""
 
-import gzip
 import html
-import json
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,20 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cloneapp import SetupError
 from cloneapp.corpus import prose
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.synced import read_synced
-from cloneapp.settings import Settings, Source
-from cloneapp.sync.addresses import absolute, page_key
-from cloneapp.sync.feeds import read_feed
-from cloneapp.sync.folder import SourceFolder, file_text
+from cloneapp.settings import Settings
+from cloneapp.sync.folder import file_text
 from cloneapp.sync.page import kinds
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
 from cloneapp.sync.page.styles import read_style_sheet
-from cloneapp.sync.page.tree import one_line, parse, parse_fragment, text_of
-from cloneapp.sync.sitemaps import listed_addresses
-from tests.published import PROSE, page
+from cloneapp.sync.page.tree import parse, parse_fragment, text_of
+from tests.published import MARKERS, PROSE, TRICKY, page
 
 HOME = "https://example.org/"
 ADDRESS = f"{HOME}blog/post/"
@@ -255,13 +248,6 @@ def test_an_about_or_projects_page_is_kept_as_a_page():
     assert not read(page("Post")).is_page
 
 
-MARKERS = [
-    *"`*_~[]()<>#|\\!&-+=.:{}$1a é語\n", "---", "```", "<!--", "-->", "{% if false %}", "{#", "{#id}", "%%", "&amp;",
-    "<p hidden>", "::: hidden", "draft: true", "[^1]", "](x)", "1. ", "{{< x >}}", "\u2028", "\x85",
-]  # fmt: skip
-TRICKY = st.lists(st.sampled_from(MARKERS), max_size=12).map("".join)
-
-
 @given(TRICKY, TRICKY, st.sampled_from(["<p>{}</p>", "<p>a <br>{}</p>", "<ul><li>{}</li></ul>", "<h2>{}</h2>"]))
 def test_page_text_stays_text(text, title, wrapper):
     body = f"<p>Before.</p>{wrapper.format(html.escape(text))}<p>After.</p>"
@@ -305,40 +291,6 @@ PIECES = st.one_of(
 def test_any_markup_gives_a_readable_post_or_a_reason(soup, is_wrapped):
     found = read(page("Title", soup) if is_wrapped else soup)
     assert isinstance(found, LeftOut) or (isinstance(found, Post) and as_the_clone_reads(found).url == ADDRESS)
-
-
-XML = [
-    "<urlset>", "</urlset>", "<url><loc>", "</loc></url>", "<rss><channel>", "<item>", "</item>", "<link>", "</link>",
-    "<title>", "</title>", "<pubDate>", "</pubDate>", "99999-01-01", "https://a.example/", "http://[", "&#0;", "&#xD800;",
-    "&#99999999999;", "&", '<?xml version="1.0" encoding="x"?>', '<?xml version="1.0" encoding="shift_jis"?>', "<![CDATA[",
-]  # fmt: skip
-JSON = st.recursive(st.none() | st.integers() | TRICKY, lambda inner: st.lists(inner, max_size=2))
-ITEMS = st.dictionaries(st.sampled_from(["id", "url", "title", "tags", "date_published", "content_text"]), JSON)
-DOCUMENTS = st.one_of(
-    st.lists(st.sampled_from(XML), max_size=14).map(lambda pieces: "".join(pieces).encode()),
-    ITEMS.map(lambda item: json.dumps({"items": [item]}).encode()),
-    st.binary(max_size=40).map(lambda data: gzip.compress(data, mtime=0)[:25]),
-)
-
-
-@given(DOCUMENTS)
-def test_any_feed_or_sitemap_is_read_or_refused(body):
-    with suppress(SetupError):
-        entries = read_feed(body, "feed", HOME).entries
-        assert all(entry.metadata.title == one_line(entry.metadata.title) for entry in entries)
-    with suppress(SetupError), tempfile.NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(body)
-        assert all(listed_addresses(file.name))
-
-
-@given(
-    st.lists(st.sampled_from(["/", "..", "%2e", "%2f", "%00", "\\", "?", "#", "@", ":", "[", "語" * 90]) | st.text())
-)
-def test_any_address_gives_a_file_inside_the_folder(pieces):
-    folder = SourceFolder(Settings.model_construct(site=Path("/site")), Source(source=HOME))
-    file = folder.post_file(page_key(absolute("".join(pieces), HOME)))
-    assert file.resolve().parent == folder.path
-    assert not file.name.startswith(".") and len(file.name.encode()) < 255
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,163 @@
+"""Each kind of source that `cloneapp sync` reads: sitemaps, links, folders and feeds."""
+
+import gzip
+import json
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cloneapp import SetupError
+from cloneapp.settings import Settings, Source
+from cloneapp.sync import fetching
+from cloneapp.sync.addresses import absolute, page_key
+from cloneapp.sync.feeds import read_feed
+from cloneapp.sync.folder import SourceFolder
+from cloneapp.sync.page.tree import one_line
+from cloneapp.sync.sitemaps import listed_addresses
+from tests.published import PROSE, TRICKY, held_posts, names, page, sitemap, sitemap_index, sync
+
+HOME = "https://example.org/"
+
+
+def test_sitemaps_as_real_sites_have_them(site, web):
+    web.publish("blog/a", "blog/b", "elsewhere/c")
+    del web.pages["/sitemap.xml"]
+    web.pages["/blog/"] = page("Home")
+    web.pages["/robots.txt"] = f"User-agent: *\nsitemap: {web.url}/maps/index.xml\n"
+    web.pages["/maps/index.xml"] = "\ufeff\n" + sitemap_index("posts.xml.gz", "index.xml")
+    listed = sitemap("/blog/a/", " /blog/a/index.html\n", "../blog/b/", "/elsewhere/c/", "/blog/cv.pdf")
+    web.pages["/maps/posts.xml.gz"] = gzip.compress(listed.encode())
+    sync(f"{web.url}/blog/")
+    assert names(site) == ["a", "b"]
+
+
+def test_a_site_without_a_sitemap_is_read_by_its_links(site, web):
+    web.pages["/"] = page("Home", '<a href="/a/">A</a> <a href="/page/2/">Older</a> <a href="/?p=1">A</a>')
+    web.pages["/page/2/"] = page("Older", '<a href="/b/#top">B</a>')
+    web.pages["/?p=1"] = page("A", head='<link rel="canonical" href="/a/">')
+    web.pages.update({"/a/": page("A"), "/b/": page("B"), "/unlinked/": page("C")})
+    sync(web.url)
+    assert names(site) == ["a", "b"]
+    web.pages["/page/2/"] = page("Older", '<a href="/unlinked/">C</a>')
+    del web.pages["/a/"]
+    sync()
+    assert names(site) == ["b", "unlinked"]
+
+
+def test_a_folder_is_read_within_itself_and_an_address_is_never_a_path(site, web):
+    site.write("outside.html", page("Outside"))
+    site.write("public/日本語 記事/index.html", page("Wide"))
+    site.write("public/a.html", page("A"))
+    site.write("public/draft/index.html", page("Draft"))
+    (site.path / "public/link.html").symlink_to(site.path / "outside.html")
+    listed = ("/a", "/日本語 記事/", "/link.html", "/../outside.html", "/%2e%2e/outside.html", "/..%2foutside.html")
+    site.write("public/sitemap.xml", sitemap(*(f"http://localhost:1313{path}" for path in listed)))
+    sync(site.path / "public", "--url", "https://example.org/blog/")
+    posts = held_posts(site.path)
+    assert {post.title for post in posts.values()} == {"A", "Wide"}
+    assert "https://example.org/blog/a" in posts
+    assert "2 unchanged" in sync()
+
+
+def rss(url, *items):
+    entries = "".join(
+        f"<item><title>Entry {name}</title><link>{url}/{name}/?utm_source=rss</link><category>queues</category>"
+        f"<pubDate>Mon, 04 Mar 2024 23:30:00 -0800</pubDate><description>Only a summary…</description>{more}</item>"
+        for name, more in items
+    )
+    namespace = 'xmlns:content="http://purl.org/rss/1.0/modules/content/"'
+    return f'<rss version="2.0" {namespace}><channel><title>Blog</title><link>{url}</link>{entries}</channel></rss>'
+
+
+def test_summaries_are_followed_and_absence_from_a_feed_deletes_nothing(site, web):
+    web.pages.update({"/a/": page("A"), "/b/": page("B"), "/feed.xml": rss(web.url, ("a", ""), ("b", ""))})
+    sync(f"{web.url}/feed.xml")
+    post = held_posts(site.path)[f"{web.url}/a/"]
+    assert (post.title, str(post.date), post.tags, post.body) == ("Entry a", "2024-03-04", ("queues",), PROSE)
+    web.pages["/feed.xml"] = rss(web.url, ("b", ""))
+    assert "2 unchanged" in sync()
+    web.pages["/a/"] = (410, {})
+    sync()
+    assert names(site) == ["b"]
+
+
+TEXT = f'<p>{PROSE}</p><p hidden>SECRET</p><h2 id="why">Why</h2><p>It replays.</p>'
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        rss("https://example.org", ("a", f"<content:encoded><![CDATA[{TEXT}]]></content:encoded>")),
+        f"""<feed xmlns="http://www.w3.org/2005/Atom"><link href="https://example.org/"/><entry><title>Entry a</title>
+        <link href="/a/"/><updated>2024-03-04T23:30:00-08:00</updated><content type="html"><![CDATA[{TEXT}]]></content>
+        </entry></feed>""",
+        json.dumps({"items": [{"url": "https://example.org/a/", "title": "Entry a", "content_html": TEXT, "date_published": "2024-03-04T10:00:00Z"}]}),
+    ],
+    ids=["rss", "atom", "json"],
+)  # fmt: skip
+def test_a_feed_with_whole_texts_needs_no_page(site, web, monkeypatch, feed):
+    monkeypatch.setattr(fetching.WebFetcher, "_send", lambda *arguments: pytest.fail("no host was named"))
+    sync(site.write("feed", feed))
+    post = held_posts(site.path)["https://example.org/a/"]
+    assert (post.title, str(post.date)) == ("Entry a", "2024-03-04")
+    assert post.body == f"{PROSE}\n\n## Why {{#why}}\n\nIt replays."
+
+
+def test_a_page_overrules_the_feeds_copy_and_two_sources_hold_a_post_once(site, web):
+    whole = f"<content:encoded><![CDATA[{TEXT}]]></content:encoded>"
+    web.publish("a", "b")
+    web.pages["/b/"] = page("B", '<div id="hexo-blog-encrypt">0a1b2c</div>')
+    web.pages["/feed.xml"] = rss(web.url, ("a", whole), ("b", whole), ("unlisted", whole))
+    sync(f"{web.url}/feed.xml")
+    assert "already held" in sync(web.url)
+    assert names(site) == ["a"]
+    assert len(list(site.path.glob("data/synced/*/*.md"))) == 1
+
+
+def test_listed_addresses_reads_a_file_or_an_address(site, web):
+    web.pages.update({"/sitemap.xml": sitemap_index("/en/sitemap.xml"), "/en/sitemap.xml": sitemap("/a/", "/a/")})
+    assert listed_addresses(f"{web.url}/sitemap.xml") == {f"{web.url}/a/"}
+    site.write("public/en/sitemap.xml", sitemap("https://example.org/a/"))
+    index = site.write("public/sitemap.xml", sitemap_index("https://example.org/en/sitemap.xml"))
+    assert listed_addresses(str(index)) == {"https://example.org/a/"}
+    for bad in (f"{web.url}/", f"{web.url}/missing.xml", str(site.path / "missing.xml"), "http://"):
+        with pytest.raises(SetupError):
+            listed_addresses(bad)
+
+
+XML = [
+    "<urlset>", "</urlset>", "<url><loc>", "</loc></url>", "<rss><channel>", "<item>", "</item>", "<link>", "</link>",
+    "<title>", "</title>", "<pubDate>", "</pubDate>", "99999-01-01", "https://a.example/", "http://[", "&#0;", "&#xD800;",
+    "&#99999999999;", "&", '<?xml version="1.0" encoding="x"?>', '<?xml version="1.0" encoding="shift_jis"?>', "<![CDATA[",
+]  # fmt: skip
+JSON = st.recursive(st.none() | st.integers() | TRICKY, lambda inner: st.lists(inner, max_size=2))
+ITEMS = st.dictionaries(st.sampled_from(["id", "url", "title", "tags", "date_published", "content_text"]), JSON)
+DOCUMENTS = st.one_of(
+    st.lists(st.sampled_from(XML), max_size=14).map(lambda pieces: "".join(pieces).encode()),
+    ITEMS.map(lambda item: json.dumps({"items": [item]}).encode()),
+    st.binary(max_size=40).map(lambda data: gzip.compress(data, mtime=0)[:25]),
+)
+
+
+@given(DOCUMENTS)
+def test_any_feed_or_sitemap_is_read_or_refused(body):
+    with suppress(SetupError):
+        entries = read_feed(body, "feed", HOME).entries
+        assert all(entry.metadata.title == one_line(entry.metadata.title) for entry in entries)
+    with suppress(SetupError), tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(body)
+        assert all(listed_addresses(file.name))
+
+
+@given(
+    st.lists(st.sampled_from(["/", "..", "%2e", "%2f", "%00", "\\", "?", "#", "@", ":", "[", "語" * 90]) | st.text())
+)
+def test_any_address_gives_a_file_inside_the_folder(pieces):
+    folder = SourceFolder(Settings.model_construct(site=Path("/site")), Source(source=HOME))
+    file = folder.post_file(page_key(absolute("".join(pieces), HOME)))
+    assert file.resolve().parent == folder.path
+    assert not file.name.startswith(".") and len(file.name.encode()) < 255
