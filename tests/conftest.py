@@ -16,7 +16,7 @@ from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
 from tests.published import Published
 from tests.services import Postgres
-from tests.support import KAFKA, PERSONA, ROOT, Site
+from tests.support import KAFKA, PERSONA, ROOT, Site, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -156,6 +156,31 @@ def make_client(tmp_path, clones):
 @pytest.fixture
 def client(site, make_client):
     return make_client()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright  # the `local` extra is tested without it
+
+    expect.set_options(timeout=20_000)
+    program = require(
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None), "Chromium"
+    )
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--test-third-party-cookie-phaseout"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        yield page
+        assert faults == []
 
 
 @pytest.fixture(scope="session")

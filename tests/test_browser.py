@@ -1,39 +1,14 @@
 import http.server
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cloneapp.settings import load_settings
 from cloneapp.web.login import login_path
+from tests.browsing import FIELD, answered, send
 from tests.fakes import Reply
 from tests.support import ROOT, eventually, require, serving
-
-FIELD = "#chat-form textarea"
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = require(
-        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None), "Chromium"
-    )
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--test-third-party-cookie-phaseout"]
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        yield page
-        assert faults == []
 
 
 @pytest.fixture
@@ -41,15 +16,6 @@ def chat(site, claude, page):
     with serving(site.path, CLONE_TRIAGE_MODEL="") as server:
         page.goto(f"{server.url}/en/about")
         yield page
-
-
-def send(page, question):
-    page.locator(FIELD).fill(question)
-    page.locator(FIELD).press("Enter")
-
-
-def answered(page, count=1):
-    expect(page.locator(".turn:not(.open) .quiet")).to_have_count(count)
 
 
 def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, claude):

@@ -8,11 +8,10 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import FIELD, answered, send
 from tests.support import KAFKA, PERSONA, ROOT, Site, require, serving
-from tests.test_browser import FIELD, answered, browser, page, send  # noqa: F401 (two are fixtures)
 from tests.test_open_post import TEETH
 
-# ruff: noqa: F811 (each test takes the `page` fixture)
 BUTTON = "clone-chat button"
 PAGE = """<!doctype html><html lang="en"><head><title>Blog</title><meta name="viewport" content="width=device-width">
 <script src="{clone}/embed.js" {options}></script></head><body><main><h1>Blog</h1></main>"""

@@ -3,10 +3,9 @@
 from playwright.sync_api import expect
 
 from cloneapp.corpus.dates import today
-from tests import test_browser
+from tests.browsing import send
 from tests.support import serving
 
-browser, page = test_browser.browser, test_browser.page
 OFFER = "Data engineer at Acme\nRequirements\n- Kafka\n- Cobol"
 TITLE = ".report:not(.open) .offer-title"
 
@@ -52,7 +51,7 @@ def test_an_offer_from_the_chat_replaces_the_kept_one(sample, page):
         check(page, OFFER)
         expect_the_report(page)
         page.goto(f"{server.url}/en/about")
-        test_browser.send(page, other)
+        send(page, other)
         page.get_by_role("button", name="Check this offer").click()
         page.wait_for_url("**/en/fit")
         page.click(".languages a[lang=ja]")

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from cloneapp.settings import load_settings
 from cloneapp.web.login import login_path
 from tests.support import serving
-from tests.test_browser import browser, page  # noqa: F401 (fixtures)
 
 
 def sign_in(tab, url, site):
@@ -17,7 +16,7 @@ def sign_in(tab, url, site):
 
 
 @pytest.fixture
-def owner(site, page):  # noqa: F811
+def owner(site, page):
     with serving(site.path) as server:
         for question in ("Any consulting fee?", "Is the consulting fee high?", "Êtes-vous à Zürich ?"):
             httpx.post(f"{server.url}/en/ask", data={"question": question})
@@ -36,7 +35,7 @@ def card(owner):
     return card
 
 
-def test_a_double_click_on_sign_in_over_a_slow_link(site, page):  # noqa: F811
+def test_a_double_click_on_sign_in_over_a_slow_link(site, page):
     with serving(site.path) as server:
         page.goto(server.url + login_path(load_settings(site.path)))
         posts = []
