@@ -149,6 +149,7 @@ class Settings(BaseSettings):
     triage_model: str = _setting("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
     triage_all: bool = _setting("Accepted, and has no effect.", False)
     strict_review: bool = _setting("Hold each answer until a second call has checked its claims.", False)
+    review_model: str = _setting("The checker. Unset: `triage_model`, or `model` when that is empty.", "")
     routes: Annotated[tuple[Route, ...], *Listed] = _setting(
         "The routes that are on. The others deflect.", ("experience", "meta", "opinion", "fit")
     )
@@ -210,6 +211,10 @@ class Settings(BaseSettings):
     @property
     def claude_key(self) -> str:
         return self.anthropic_api_key.get_secret_value().strip()
+
+    @property
+    def checker_model(self) -> str:
+        return self.review_model or self.triage_model or self.model
 
     @property
     def posts(self) -> Path:
