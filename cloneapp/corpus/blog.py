@@ -90,8 +90,8 @@ class Blog:
 
     @cached_property
     def pages(self) -> frozenset[Document]:
-        """Those of `posts` that are about or projects pages."""
-        return frozenset(file.post for file in self.files if file.post and file.is_page)
+        """Those of `posts` that are pages, projects or papers."""
+        return frozenset(post for post in self.posts if post.genre != "post")
 
     @property
     def problems(self) -> list[Problem]:
@@ -146,9 +146,10 @@ def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
     """The blog with these files, their posts and their fingerprint."""
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
-    parts: list[object] = [file.path for file in files if file.is_page]
+    parts: list[object] = []
     for post in posts:
         parts += (post.path, post.title, post.date, post.tags, post.excerpt, post.url, post.body)
+        parts += (post.genre, post.updated, post.categories)
     return replace(blog, files=files, posts=tuple(posts), fingerprint=fingerprint(parts))
 
 

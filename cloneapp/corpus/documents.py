@@ -7,12 +7,13 @@ from typing import Literal
 from urllib.parse import quote
 
 Kind = Literal["post", "persona", "opinion", "answer"]
+Genre = Literal["post", "page", "project", "paper"]
 Status = Literal["published", "draft", "skipped", "error"]
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Something in a file that the owner should mend."""
+    """Something in a file that the owner should fix."""
 
     path: str
     message: str
@@ -51,6 +52,8 @@ class Document:
     tags: tuple[str, ...] = ()
     review_by: datetime.date | None = None
     wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each answer's question, by anchor
+    genre: Genre = "post"  # of the kind "post", only the genre "post" is in lists of posts
+    updated: datetime.date | None = None  # a project's last change
 
     def is_version_of(self, other: "Document") -> bool:
         """Whether `other` is this text, or a translation of it."""

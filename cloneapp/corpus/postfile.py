@@ -24,7 +24,7 @@ class PostFile:
     hides_folder: bool = False
     opt_in_key: str = ""  # such as `dg-publish`, which shows that only marked notes are published
     is_claimed: bool = False  # it has `clone: true` or a `published_url`, so no generator's habit leaves it out
-    is_page: bool = False  # an about or projects page: searched and cited, but in no list of posts
+    is_taken_in: bool = False  # it has `clone: true`, so it is used whoever wrote it
     translations: tuple[str, ...] = ()  # the `translation_key` of each post that it names as a translation
 
     def left_out(self, status: Status, reason: str) -> "PostFile":

@@ -68,9 +68,18 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
         tags=fields.labels(header.words("tags")),
+        genre="page" if header.text("kind") == "page" else "post",
     )
     translations = tuple(_address_key(address) for address in header.words("translations"))
-    return PostFile(path, "published", post, problem, is_page=header.text("kind") == "page", translations=translations)
+    return PostFile(
+        path,
+        "published",
+        post,
+        problem,
+        authors=tuple(header.listed("authors")),
+        is_taken_in=flags.is_set(header, "clone"),
+        translations=translations,
+    )
 
 
 def _slug(url: str) -> str:
