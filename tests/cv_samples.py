@@ -1,7 +1,37 @@
-"""Invented CVs in the layouts that people use. The HTML ones in `cases/cvs` are printed to PDF by Chromium."""
+"""Invented CVs and exports, in the layouts that people use."""
+
+import zipfile
+from pathlib import Path
 
 import docx
 from docx.shared import Pt
+
+CVS = Path(__file__).parent / "cases/cvs"
+LINKEDIN = {
+    "Profile.csv": "\ufeffFirst Name,Last Name,Maiden Name,Address,Birth Date,Headline,Summary,Geo Location,Websites\r\n"
+    'Ada,Example,SECRET,SECRET,SECRET,Back-end engineer,I build payment systems for small shops.,"Leeds, UK",[BLOG:https://ada.example]\r\n',
+    "Positions.csv": 'Notes:\n"Some rows may be missing."\n\nCompany Name,Title,Description,Location,Started On,Finished On\n'
+    'Globex,Staff engineer,"I lead billing.\n• Moved it to PostgreSQL",Leeds,Jan 2020,\nInitech,Developer,,,Mar 2015,Dec 2019\n',
+    "Education.csv": "School Name,Start Date,End Date,Notes,Degree Name,Activities\nUniversity of Leeds,2011,2014,,BSc,\n",
+    "Skills.csv": "Name\nPython\nSQL\n",
+    "Languages.csv": "Name,Proficiency\nEnglish,Native\n",
+    "Certifications.csv": "Name,Url,Authority,Started On,Finished On,License Number\nCKA,,CNCF,May 2021,,SECRET\n",
+    "Projects.csv": "",
+    "messages.csv": "FROM,CONTENT\nSECRET,SECRET\n",
+    "PhoneNumbers.csv": "Number\nSECRET\n",
+}
+
+
+def draft_of(site):
+    (path,) = (site / "data/profile").glob("??.md")
+    return path
+
+
+def linkedin_zip(path, folder=""):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in LINKEDIN.items():
+            archive.writestr(folder + name, text)
+    return path
 
 
 def _add(parent, text, *, size=None, bold=False, style=None):

@@ -127,6 +127,7 @@ def pdf(*texts):
 def test_init_takes_a_cv(site, monkeypatch, name, text):
     run("init", site.path / "new", "--cv", site.write(name, text))
     monkeypatch.setenv("CLONE_SITE", str(site.path / "new"))
+    run("profile", "--approve", "--name", "Bo")
     assert "> Location: Oslo [1]" in run("ask", "Where are you based?").stdout
 
 

@@ -15,7 +15,8 @@ def bilingual(tmp_path):
     """An English CV on a French blog, and then one line in French."""
     site = Site(tmp_path)
     site.post("fr/base.md", FRENCH)
-    run("init", tmp_path, "--posts", tmp_path / "posts", "--cv", ROOT / "tests/cases/cvs/cv.docx")
+    run("init", tmp_path, "--posts", tmp_path / "posts", "--cv", ROOT / "tests/cases/cvs/resume.json")
+    run("profile", "--approve")
     persona = tmp_path / "content/persona/fr.md"
     persona.write_text(persona.read_text().replace("<!-- CDI, freelance -->", "CDI uniquement"))
     return site
@@ -59,4 +60,5 @@ def test_the_default_language_is_the_blogs_own(tmp_path, make_client, language, 
     said = run("init", tmp_path, "--posts", tmp_path / "posts", "--cv", ROOT / "tests/cases/cvs/cv.pdf").stdout
     assert load_settings(tmp_path).default_locale == language
     assert (f"content/locales/{language}.toml" in said) == (language != "fr")
+    run("profile", "--approve", "--name", "Ada Example")
     assert "Globex" in make_client().get(f"/{language}/about").text

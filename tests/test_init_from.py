@@ -44,11 +44,15 @@ def test_init_from_a_site_gives_a_clone_that_cites_it(tmp_path, clones):
         ("We moved the parcel tracker to a …", "", "Ada's blog"),
     ],
 )
-def test_init_prints_the_tagline_that_the_page_shows(tmp_path, other_web, clones, description, headline, tagline):
+def test_init_prints_the_tagline_that_the_page_shows(
+    tmp_path, other_web, clones, monkeypatch, description, headline, tagline
+):
     other_web.pages["/"] = page("Welcome", head=f'<meta name="description" content="{description}">', date="")
     other_web.publish("a")
     cv = tmp_path / "resume.json"
-    cv.write_text(json.dumps({"basics": {"name": "Ada Example", "label": headline}}))
+    cv.write_text(json.dumps({"basics": {"name": "Ada Example", "label": headline, "summary": "I build things."}}))
     assert f"Tagline: {tagline}\n" in run("init", tmp_path / "new", "--from", other_web.url, "--cv", cv).output
+    monkeypatch.setenv("CLONE_SITE", str(tmp_path / "new"))
+    run("profile", "--approve")
     clones.append(Clone(load_settings(tmp_path / "new")))
     assert clones[0].library.corpus.tagline("en") == tagline

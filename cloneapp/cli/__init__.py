@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli import ask, check, evaluate, fit, index, init, login, prompt, report, search, serve, sync
+from cloneapp.cli import ask, check, evaluate, fit, index, init, login, profile, prompt, report, search, serve, sync
 
 
 class _Commands(click.Group):
@@ -34,6 +34,7 @@ def main() -> None:
 
 
 main.add_command(init.init)
+main.add_command(profile.profile)
 main.add_command(sync.sync)
 main.add_command(serve.serve)
 main.add_command(check.check)

@@ -15,8 +15,8 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.init_from import adopt_owner, sync_new_site
-from cloneapp.cli.init_persona import persona_outline, plan_cv_persona, read_cv_and_language
 from cloneapp.cli.output import echo
+from cloneapp.cli.profile import save_and_describe
 from cloneapp.languages.plurals import counted
 from cloneapp.resources import packaged
 
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from cloneapp.sync.owner import Owner
 
 _MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
-_CV_HELP = "Your CV: PDF, Word (.docx), JSON Resume, Markdown or text."
+_CV_HELP = "Your CV: PDF, Word (.docx), JSON Resume, LinkedIn's export, Markdown or text."
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--name", default="", help="Your name.")
 @click.option("--posts", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Your blog's folder.")
-@click.option("--cv", "cv_file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help=_CV_HELP)
+@click.option("--cv", "cv_file", type=click.Path(exists=True, path_type=Path), help=_CV_HELP)
 @click.option("--from", "source", metavar="SOURCE", help="Your published site: its address, built folder or feed.")
 @click.option("--url", metavar="ADDRESS", help="Where the folder given to --from is published.")
 @click.option("--selector", metavar="CSS", help="The element that holds a post's text there, if it is not found.")
@@ -45,28 +45,29 @@ def init(
     selector: str | None,
 ) -> None:
     """Start a site in DIR. Files that exist are left as they are."""
+    from cloneapp.cv.drafting import draft_as_written, refuse_scans
+    from cloneapp.cv.sources import read_source
+    from cloneapp.settings import load_settings
+
     if not source and (url or selector):
         raise click.UsageError("--url and --selector go with --from.")
-    cv, cv_language = read_cv_and_language(cv_file) if cv_file else (None, "")
+    cvs = [read_source(cv_file)] if cv_file else []
+    refuse_scans(cvs)
     owner = sync_new_site(folder, source, url=url, selector=selector) if source else None
 
     languages: list[str] = []
     if owner:
-        name = name or (cv.name if cv else "") or owner.name
+        name = name or owner.name
         languages += owner.languages
     if posts:
         languages += _blog_languages(posts)
-    if cv_language:
-        languages.append(cv_language)
+    draft = draft_as_written(cvs, next(iter(languages), "en")) if cvs else None
+    if draft:
+        languages.append(draft.language)
     languages = list(dict.fromkeys(languages)) or ["en"]
 
     files = {"content/site.toml": _site_toml(name=name, default_locale=languages[0], posts=posts)}
-    files |= _personas(languages, introduced_by=None if cv else owner)
-    notes = []
-    if cv:
-        planned = plan_cv_persona(cv, cv_language or languages[0], folder)
-        files[planned.path] = planned.text
-        notes += planned.notes
+    files |= _personas(languages, introduced_by=owner)
     for path in ("wsgi.py", "gunicorn.conf.py", ".gitignore", ".env"):
         files[path] = _outline_file(f"{path.lstrip('.')}.txt")
 
@@ -75,12 +76,12 @@ def init(
         if not posts:
             (folder / "posts").mkdir(exist_ok=True)
         if owner:
-            adopt_owner(folder, owner, cv_headline=cv.tagline if cv else "")
+            adopt_owner(folder, owner, cv_headline=draft.tagline if draft else "")
     except OSError as error:
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
-    notes += _translation_notes(folder, languages)
-    notes += _next_steps(folder, has_cv=cv is not None)
-    for note in notes:
+    if draft:
+        save_and_describe(load_settings(folder), draft)
+    for note in (*_translation_notes(folder, languages), *_next_steps(folder, has_draft=draft is not None)):
         echo(note)
 
 
@@ -115,6 +116,8 @@ def _site_toml(*, name: str, default_locale: str, posts: Path | None) -> str:
 
 def _personas(languages: list[str], *, introduced_by: Owner | None) -> dict[str, str]:
     """A persona to fill in for each language, by its path."""
+    from cloneapp.cv.drafts import persona_outline
+
     personas = {}
     for language in languages:
         text = persona_outline(language)
@@ -155,9 +158,10 @@ def _translation_notes(folder: Path, languages: list[str]) -> list[str]:
     return notes
 
 
-def _next_steps(folder: Path, *, has_cv: bool) -> list[str]:
-    task = "read" if has_cv else "fill in"
+def _next_steps(folder: Path, *, has_draft: bool) -> list[str]:
+    task = "read and correct the draft" if has_draft else "fill in the persona"
+    approve = "cloneapp profile --approve && " if has_draft else ""
     return [
-        f"\nNext: {task} the persona, then run: cd {shlex.quote(str(folder))} && cloneapp serve",
+        f"\nNext: {task}, then run: cd {shlex.quote(str(folder))} && {approve}cloneapp serve",
         f"For Claude's answers, your ANTHROPIC_API_KEY goes in {folder / '.env'}. Try it with: cloneapp check --live",
     ]

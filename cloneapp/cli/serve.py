@@ -68,6 +68,7 @@ def _announcement(clone: Clone, bind: str) -> str:
     """The site's address, what writes and searches, and a curl command to try."""
     from cloneapp.answering.status import current_status
     from cloneapp.answering.suggestions import examples
+    from cloneapp.cv.drafts import waiting_notice
 
     corpus = clone.library.corpus
     index = clone.library.current
@@ -82,6 +83,7 @@ def _announcement(clone: Clone, bind: str) -> str:
         f"Writer: {'Claude' if status.is_on else 'quotes'}",
         status.sentence,
         *status.warnings,
+        *filter(None, [waiting_notice(clone.settings)]),
         f"Search: {_describe_search(index)}",
         f"curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'",
     ]

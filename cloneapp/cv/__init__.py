@@ -1,1 +1,1 @@
-"""Turns a CV into a persona, for `cloneapp init`. The server never imports it."""
+"""Drafts a persona from a CV, a LinkedIn export or the owner's pages, for the owner to approve."""

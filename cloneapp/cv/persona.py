@@ -1,144 +1,201 @@
-"""Writes a CV as a persona's Markdown, in which the CV's text is only ever text."""
+"""Writes a resume as the lines of a persona's Markdown."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
-from cloneapp.cv.dates import YEAR
-from cloneapp.cv.details import built_in_phrases
-from cloneapp.cv.model import CV, Entry, Item, Section
-from cloneapp.cv.private import LINK
-from cloneapp.languages.folding import fold
-from cloneapp.languages.headings import HeadingKind, kind_of, name_of
-from cloneapp.languages.identify import clear_language
+from cloneapp.cv.resume import PRESENT, Credit, Education, Job, Project, Resume, Skill, Topic
+from cloneapp.cv.text import escape, split_bullet
 from cloneapp.languages.locales import built_in, read_locale
+from cloneapp.resources import packaged
+from cloneapp.settings import read_toml
 
-_SECTION_ORDER = "facts experience projects stack education certifications languages other seeking contact".split()
-# The usual topics that get a line to fill in, by their section.
-_TOPICS_TO_FILL_IN: dict[HeadingKind, tuple[HeadingKind, ...]] = {
-    "facts": ("location", "visa"),
-    "seeking": ("availability", "remote", "contract", "pay"),
-}
-_COLONS = {"fr": " : ", "ja": "：", "zh": "："}
-# A persona is read twice: for comments, templates and entities, then as Markdown. These pass through both.
-_ESCAPES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"&(?=#?\w+;)", "&amp;amp;"),
-        (r"[\\*\[\]~|}]|(?<![^\W_])_|_(?![^\W_])|^[#+-]|#$", r"\\\g<0>"),
-        (r"[{`]", lambda found: f"&amp;#{ord(found[0])};"),
-        (r"<", "&lt;"),
-        (r"^>", "&gt;"),
-        (r"^(\d+)([.)])(?= |$)", r"\1\\\2"),
-        (r"\$(?=\$|.*\S\$)", "&amp;#36;"),
-        (r"(?<=%)%|(?<=data):(?=\S)|^[:!?=@]|^(?=import |export ).", lambda found: f"&#{ord(found[0])};"),
-    )
-]
+_WISHES: tuple[Topic, ...] = ("seeking", "availability", "remote", "contract", "pay")
 
 
-def language_of(cv: CV) -> str:
-    """The language of the CV's headings and longest lines, since the rest is mostly names. Empty when unclear."""
-    entries = [entry for section in cv.sections for entry in section.entries]
-    items = [*cv.summary, *cv.facts, *(item for entry in entries for item in entry.items)]
-    texts = [cv.tagline, *(item.text for item in items), *(entry.title for entry in entries)]
-    headings = [section.heading for section in cv.sections]
-    return clear_language(". ".join([*headings, *sorted(texts, key=len, reverse=True)]))
+@dataclass(frozen=True)
+class Line:
+    """A heading, a paragraph or a list item."""
+
+    markdown: str
+    claim: str = ""  # what it says of the owner, as plain text that stands alone; empty for our own words
 
 
-def write_persona(cv: CV, language: str, preface: str = "") -> str:
-    """The persona's file. `preface` is Markdown for its top. Usual topics that the CV skips get a line to fill in."""
-    header = {"name": cv.name, "tagline": cv.tagline}
-    fields = [f"{key}: {json.dumps(text, ensure_ascii=False)}" for key, text in header.items() if _suits_header(text)]
-    blocks = ["\n".join(["---", *fields, "---"]) if fields else "", preface, *_item_blocks(cv.summary, language)]
-    sections = _all_sections(cv, language)
-    for section in sections:
-        blocks.append(f"## {escape(section.heading or name_of(section.kind, language))}")
-        body = list(_entry_blocks(section.entries, language))
-        to_fill_in = "\n".join(_lines_to_fill_in(section.kind, sections, language))
-        if to_fill_in and body and body[-1].startswith("- "):
-            to_fill_in = f"{body.pop()}\n{to_fill_in}"
-        blocks += [*body, to_fill_in]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+@dataclass(frozen=True)
+class _Entry:
+    """A job, a degree, a project or the like."""
+
+    title: str
+    prose: str = ""
+    items: Sequence[str] = ()
 
 
-def escape(text: str) -> str:
-    """Markdown that shows exactly this line of text."""
-    for pattern, replacement in _ESCAPES:
-        text = pattern.sub(replacement, text)
-    return text
+def write_resume(resume: Resume, language: str) -> list[Line]:
+    """Return the persona's body. A usual topic that the resume skips gets an empty line to fill in."""
+    return list(_Writer(language).write(resume))
 
 
-def _suits_header(text: str) -> bool:
-    """Whether the text can stand in the header, whose values have no escapes and lose what looks like a comment."""
-    return bool(text) and not re.search(r"[<{\[]|%%", text)
+def write_open_topics(language: str) -> list[Line]:
+    """Return a section of empty lines for the topics that recruiters ask about and that CVs seldom cover."""
+    writer = _Writer(language)
+    return list(writer.section("wishes", (line for topic in ("visa", *_WISHES) for line in writer.fact(topic, []))))
 
 
-def _all_sections(cv: CV, language: str) -> list[Section]:
-    """The CV's sections in the order that suits an about page, with its details as labelled lines."""
-
-    def labelled(kind: HeadingKind, texts: Sequence[str]) -> list[Item]:
-        return [Item(text, label=name_of(kind, language)) for text in dict.fromkeys(texts) if text]
-
-    links = [f"https://{link}" if LINK.fullmatch(link) and "://" not in link else link for link in cv.links]
-    facts = [*labelled("who", [cv.tagline]), *labelled("location", [cv.location]), *cv.facts]
-    sections = [Section("facts", [Entry(items=facts)]), *cv.sections]
-    if not any(section.kind == "seeking" for section in sections):
-        sections.append(Section("seeking", []))
-    sections.append(Section("contact", [Entry(items=labelled("email", cv.emails) + labelled("website", links))]))
-    return sorted(sections, key=_place_on_page)
+def resume_as_text(resume: Resume) -> str:
+    """Return all that the resume says, as lines of plain text."""
+    claims = (line.claim for line in write_resume(resume, "en"))
+    return "\n".join(filter(None, (resume.basics.name, *claims)))
 
 
-def _place_on_page(section: Section) -> int:
-    return _SECTION_ORDER.index(section.kind if section.kind in _SECTION_ORDER else "other")
+def resume_words(resume: Resume) -> str:
+    """Return the resume's own words, the longest texts first, to tell its language by."""
+
+    def texts(value: Any) -> list[str]:
+        if isinstance(value, str):
+            return [value]
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
+
+    return ". ".join(sorted(texts(resume.model_dump(exclude_defaults=True)), key=len, reverse=True))
 
 
-def _entry_blocks(entries: Sequence[Entry], language: str) -> Iterator[str]:
-    """Titles are headings, or a list when none has anything under it."""
-    if not any(entry.title and entry.items for entry in entries):
-        items = [item for entry in entries for item in ([Item(entry.title)] if entry.title else entry.items)]
-        yield from _item_blocks(items, language)
-        return
-    # An undated heading with nothing under it, such as an employer's name, would be dropped, so it joins the next.
-    carried_title = ""
-    for entry in entries:
-        title = ", ".join(filter(None, (carried_title, entry.title)))
-        if not entry.items and not YEAR.search(title):
-            carried_title = title
-            continue
-        carried_title = ""
-        if title:
-            yield f"### {escape(title)}"
-        yield from _item_blocks(entry.items, language)
-    yield escape(carried_title)
+def join_lines(lines: Iterable[str]) -> str:
+    """Join Markdown lines, with a blank line between any two but list items."""
+    markdown = previous = ""
+    for line in filter(None, lines):
+        markdown += ("\n" if line.startswith("- ") and previous.startswith("- ") else "\n\n") + line
+        previous = line
+    return markdown.strip()
 
 
-def _item_blocks(items: Sequence[Item], language: str) -> list[str]:
-    blocks: list[str] = []
-    for item in items:
-        text = _label(item.label, language) + escape(item.text)
-        if item.is_paragraph:
-            blocks.append(text)
-        elif blocks and blocks[-1].startswith("- "):
-            blocks[-1] += f"\n- {text}"
-        else:
-            blocks.append(f"- {text}")
-    return blocks
+@cache
+def _labels() -> dict[str, dict[str, str]]:
+    return read_toml(packaged("cv") / "labels.toml")
 
 
-def _label(label: str, language: str) -> str:
-    label = label.strip()
-    if not label:
-        return ""
-    colon = _COLONS.get(language, ": ")
-    return f"**{escape(label)}**{colon}"
+def _commas(*parts: str) -> str:
+    return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _lines_to_fill_in(kind: HeadingKind, sections: Sequence[Section], language: str) -> Iterator[str]:
-    """An empty labelled line for each of this section's usual topics that the CV labels nowhere."""
-    labels = [item.label for section in sections for entry in section.entries for item in entry.items if item.label]
-    labels += [section.heading for section in sections if section.heading]
-    questions = read_locale(language if language in built_in() else "en").topics
-    for topic in _TOPICS_TO_FILL_IN.get(kind, ()):
-        label_pattern = built_in_phrases().topics[topic].label
-        if not any(kind_of(label) == topic or label_pattern.search(fold(label)) for label in labels):
-            yield f"- {_label(name_of(topic, language), language)}<!-- {questions[topic].question} -->"
+def _with_note(text: str, note: str) -> str:
+    return f"{text} ({note})" if text and note else text or note
+
+
+class _Writer:
+    """Writes with one language's headings and labels."""
+
+    def __init__(self, language: str) -> None:
+        self._labels = _labels().get(language, _labels()["en"])
+        self._topics = read_locale(language if language in built_in() else "en").topics
+
+    def write(self, resume: Resume) -> Iterator[Line]:
+        basics, place = resume.basics, resume.basics.location
+        spoken = _commas(*(_with_note(spoken.language, spoken.fluency) for spoken in resume.languages))
+
+        def stated(topic: Topic) -> Iterator[Line]:
+            return self.fact(topic, [fact.text for fact in resume.facts if fact.topic == topic])
+
+        yield from self._prose(basics.summary, context="")
+        facts = [
+            *self.fact("who", [basics.label]),
+            *self.fact("location", [_commas(place.city, place.region, place.country_code)]),
+            *stated("visa"),
+            *self.fact("languages", [spoken]),
+        ]
+        yield from self.section("facts", facts)
+        yield from self._entries("work", map(self._job, resume.work))
+        yield from self._entries("projects", map(self._project, resume.projects))
+        yield from self.section("skills", self._skills(resume.skills, "skills"))
+        yield from self._entries("education", map(self._education, resume.education))
+        yield from self._entries("certificates", map(self._credit, resume.certificates))
+        yield from self._entries("publications", map(self._credit, resume.publications))
+        yield from self._entries("awards", map(self._credit, resume.awards))
+        yield from self._entries("volunteer", map(self._job, resume.volunteer))
+        for other in resume.sections:
+            heading = other.heading or self._labels["other"]
+            if items := list(self._items(other.items, context=heading)):
+                yield from (Line(f"## {escape(heading)}"), *items)
+        yield from self.section("interests", self._skills(resume.interests, "interests"))
+        yield from self.section("wishes", (line for topic in _WISHES for line in stated(topic)))
+        links = [basics.url, *(link.url for link in basics.profiles)]
+        links = [f"https://{link}" if re.fullmatch(r"[\w-]+(\.[\w-]+)+(/\S*)?", link) else link for link in links]
+        yield from self.section("contact", [*self.fact("email", [basics.email]), *self.fact("website", links)])
+
+    def section(self, key: str, lines: Iterable[Line]) -> Iterator[Line]:
+        if lines := list(lines):
+            yield from (Line(f"## {self._labels[key]}"), *lines)
+
+    def fact(self, key: str, texts: Sequence[str]) -> Iterator[Line]:
+        """Yield a labelled line for each text. With none, a usual topic's line holds its question as a comment."""
+        label = self._labels[key]
+        yield from (self._labelled(label, text) for text in dict.fromkeys(texts) if text)
+        if not any(texts) and key in (*_WISHES, "visa", "location") and key in self._topics:
+            yield Line(f"- **{label}**{self._labels['colon']}<!-- {self._topics[key].question} -->")
+
+    def _labelled(self, label: str, text: str) -> Line:
+        return Line(f"- **{escape(label)}**{self._labels['colon']}{escape(text)}", f"{label}: {text}")
+
+    def _skills(self, skills: Sequence[Skill], key: str) -> Iterator[Line]:
+        """Yield a line for each group, and one for all the skills that stand alone."""
+        alone = []
+        for skill in skills:
+            name, keywords = _with_note(skill.name, skill.level), _commas(*skill.keywords)
+            if name and keywords:
+                yield self._labelled(name, keywords)
+            else:
+                alone.append(name or keywords)
+        yield from self._items([_commas(*alone)], context=self._labels[key])
+
+    def _entries(self, key: str, entries: Iterable[_Entry]) -> Iterator[Line]:
+        """Yield a section with a heading for each entry, or a list if none has details."""
+        bodies = [
+            (entry.title, [*self._prose(entry.prose, entry.title), *self._items(entry.items, entry.title)])
+            for entry in entries
+        ]
+        has_headings = key == "work" or any(body for _, body in bodies)
+        listed: list[Line] = []
+        headed: list[Line] = []
+        for title, body in bodies:
+            # A persona drops a heading that has neither a year nor anything under it.
+            if has_headings and title and (body or re.search(r"\d{4}", title)):
+                headed += [Line(f"### {escape(title)}", f"{self._labels[key]}: {title}"), *body]
+            else:
+                listed += [*self._items([title], context=self._labels[key]), *body]
+        return self.section(key, [*listed, *headed])
+
+    def _prose(self, text: str, context: str) -> Iterator[Line]:
+        for is_item, words in map(split_bullet, text.splitlines()):
+            if words:
+                yield Line(f"- {escape(words)}" if is_item else escape(words), _in_context(words, context))
+
+    def _items(self, texts: Iterable[str], context: str) -> Iterator[Line]:
+        for _, words in map(split_bullet, texts):
+            if words:
+                yield Line(f"- {escape(words)}", _in_context(words, context))
+
+    def _period(self, dated: Job | Education | Project) -> str:
+        end = self._labels["present"] if dated.end_date.lower() == PRESENT else dated.end_date
+        return " – ".join(dict.fromkeys(filter(None, (dated.start_date, end))))
+
+    def _job(self, job: Job) -> _Entry:
+        title = _with_note(_commas(job.position, job.name, job.location), self._period(job))
+        return _Entry(title, job.summary, job.highlights)
+
+    def _education(self, studies: Education) -> _Entry:
+        title = _commas(studies.study_type, studies.area, studies.institution, studies.score)
+        return _Entry(_with_note(title, self._period(studies)), studies.summary, [_commas(*studies.courses)])
+
+    def _project(self, project: Project) -> _Entry:
+        title = _with_note(_commas(project.name, project.entity), self._period(project))
+        return _Entry(title, project.description, [*project.highlights, _commas(*project.keywords), project.url])
+
+    def _credit(self, credit: Credit) -> _Entry:
+        title = _with_note(_commas(credit.name, credit.issuer), credit.date)
+        if credit.summary:
+            return _Entry(title, credit.summary, [credit.url])
+        return _Entry(f"{title} {credit.url}".strip())
+
+
+def _in_context(text: str, context: str) -> str:
+    return f"{context}: {text}" if context else text
