@@ -14,12 +14,12 @@ _URL_FIELD = (
 Route = Literal["experience", "meta", "opinion", "fit"]
 
 
-def shaped(pattern: str, mend: str) -> AfterValidator:
-    """A check that a value is empty or matches `pattern`. `mend` tells the owner how to write it."""
+def shaped(pattern: str, fix: str) -> AfterValidator:
+    """A check that a value is empty or matches `pattern`. `fix` tells the owner how to write it."""
 
     def check(value: str) -> str:
         if value and not re.fullmatch(pattern, value):
-            raise ValueError(mend)
+            raise ValueError(fix)
         return value
 
     return AfterValidator(check)

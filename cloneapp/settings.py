@@ -4,6 +4,7 @@ import difflib
 import hmac
 import logging
 import os
+import re
 import secrets
 import tomllib
 from functools import cache, cached_property
@@ -112,6 +113,9 @@ class Settings(BaseSettings):
         "Globs of paths or synced addresses: only these are read.", ()
     )
     exclude: Annotated[tuple[str, ...], *Listed] = _setting("Globs of paths or synced addresses to leave out.", ())
+    authors: Annotated[tuple[str, ...], *Listed] = _setting(
+        "Other names on posts that the clone may use as yours, such as a pen name.", ()
+    )
     ignored_flags: Annotated[tuple[str, ...], *Listed] = _setting(
         "Header keys, such as `share`, that do not mark a draft on your site.", ()
     )
@@ -248,14 +252,14 @@ def _stored_secret(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Reads one of the owner's TOML files. Raises SetupError with the mend."""
+    """Reads one of the owner's TOML files. Raises SetupError with the fix."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        mend = 'Write each line as key = "text", with straight quotes and plain spaces (not no-break or full-width).'
-        raise SetupError(f"{path}: {error}. {mend}") from None
+        fix = 'Write each line as key = "text", with straight quotes and plain spaces (not no-break or full-width).'
+        raise SetupError(f"{path}: {error}. {fix}") from None
 
 
 def _check_keys(keys: set[str], where: str) -> None:
@@ -265,8 +269,19 @@ def _check_keys(keys: set[str], where: str) -> None:
             raise SetupError(f"{where}: {key} does not belong here. Set {variable} in .env instead.")
         if key not in fields or key == "site":
             close = difflib.get_close_matches(key.lower().removeprefix("clone_"), set(fields) - {"site"}, 1)
-            mend = f"Did you mean {close[0]}?" if close else "Remove it."
-            raise SetupError(f"{where}: there is no setting called {key}. {mend}")
+            fix = f"Did you mean {close[0]}?" if close else "Remove it."
+            raise SetupError(f"{where}: there is no setting called {key}. {fix}")
+
+
+def _check_tables(tables: dict[str, Any], path: Path, parent: str = "") -> None:
+    """Refuse a setting that stands below a table's heading, since TOML makes it a key of that table."""
+    for name, table in tables.items():
+        if isinstance(table, dict):
+            for key, value in table.items():
+                may_be_a_label = "_" not in key and re.match("https?://|mailto:|/", str(value))  # `cv = "/cv.pdf"`
+                if key in Settings.model_fields and key != "site" and not may_be_a_label:
+                    raise SetupError(f"{path}: move {key} up, above [{parent}{name}]. Below it, it is no setting.")
+            _check_tables(table, path, f"{name}.")
 
 
 def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
@@ -277,6 +292,7 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     path = folder / "content" / "site.toml"
     written = read_toml(path) if path.exists() else {}
     _check_keys(set(written), str(path))
+    _check_tables(written, path)
     _check_keys(set(overrides) - set(Settings.model_fields), "create_app")
     _warn_about_variables(folder, written)
     if default_proxies := os.environ.get(variables.DEFAULT_PROXIES):
@@ -325,4 +341,4 @@ def _explain(location: tuple[int | str, ...], message: str) -> str:
     key = str(location[0])
     where = f"{key} in the environment" if key.isupper() else f"content/site.toml or CLONE_{key.upper()}"
     name = ".".join(str(part) for part in location if part != "")
-    return f"Bad setting {name}: {message.removeprefix('Value error, ')}. Mend it in {where}."
+    return f"Bad setting {name}: {message.removeprefix('Value error, ')}. Fix it in {where}."

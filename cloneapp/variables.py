@@ -2,10 +2,13 @@
 
 import difflib
 import os
+import re
 from collections.abc import Collection, Iterator
+from io import StringIO
 from pathlib import Path
 
 from dotenv import dotenv_values
+from dotenv.parser import Binding, parse_stream
 
 from cloneapp import SetupError
 
@@ -20,12 +23,36 @@ def read_dotenv(site: Path) -> dict[str, str]:
     """The variables in a site's `.env`, which need not exist. Raises SetupError."""
     path = site / ".env"
     try:
-        written = dotenv_values(path, encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, IsADirectoryError):  # a virtual environment may be called .env
+        return {}
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:
         raise SetupError(f"{path} cannot be read ({error.strerror}). Check its owner and permissions.") from None
-    return {name: value for name, value in written.items() if value is not None}
+    for binding in parse_stream(StringIO(text)):
+        if _is_unreadable(binding):
+            raise SetupError(_describe_line(path, binding))
+    return {name: value for name, value in dotenv_values(stream=StringIO(text)).items() if value is not None}
+
+
+def _is_unreadable(binding: Binding) -> bool:
+    """Return whether a line would be passed over, so that a default applies in place of what the owner wrote."""
+    if binding.key is None:
+        return binding.error
+    if not re.fullmatch(r"[\w.-]+", binding.key, re.ASCII):
+        return True
+    # Docker passes a bare name on from its own environment. Ours would be a line that was never finished.
+    return binding.value is None and not re.fullmatch(r"(?!CLONE|ANTHROPIC_|VOYAGE_)[A-Z_][A-Z\d_]*", binding.key)
+
+
+def _describe_line(path: Path, binding: Binding) -> str:
+    """Name the line and its variable, but never its value, which may be a secret."""
+    written = binding.original.string
+    line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
+    name = re.match(r"\W*(?:\w+ +)?([A-Z]+(?:_[A-Z\d]+)+)\b", written)
+    form = f"{name[1] if name else 'NAME'}=value"
+    return f"{path}: line {line} cannot be read. Write it as {form}, with a plain = and any quotes closed."
 
 
 def describe_unknown(site: Path, known: Collection[str]) -> Iterator[str]:
@@ -55,5 +82,5 @@ def _describe(name: str, known: Collection[str]) -> str:
         closest = difflib.get_close_matches(stem, with_all_its_words, n=1, cutoff=0)
     else:
         closest = difflib.get_close_matches(stem, by_stem, n=1)
-    mend = f"Did you mean {by_stem[closest[0]]}?" if closest else "Remove it."
-    return f"there is no setting called {name}, so it is ignored. {mend}"
+    fix = f"Did you mean {by_stem[closest[0]]}?" if closest else "Remove it."
+    return f"there is no setting called {name}, so it is ignored. {fix}"

@@ -15,8 +15,9 @@ Write settings as flat keys in `content/site.toml`. `CLONE_<KEY>` in the site's 
 the environment wins over both. In the environment, a list is comma-separated and a table is JSON.
 `CLONE_SITE` names the site folder when it is not the current one.
 
-An unknown key in `site.toml` stops the start. An unknown `CLONE_` variable is ignored, and every command and the
-server's log name it, with the one that you probably meant.
+An unknown key in `site.toml`, a setting below a table such as `[links]`, or a line of `.env` that cannot be read stops the
+start. An unknown `CLONE_` variable is ignored, and every command and the server's log name it, with the one that you
+probably meant.
 
 Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither.
 """

@@ -129,3 +129,36 @@ def test_nginx_logs_no_address_or_login_link_while_the_app_is_down(site, tmp_pat
     with running([nginx, "-p", tmp_path, "-e", "stderr", "-c", site.write("nginx.conf", config)], port):
         assert httpx.get(f"http://127.0.0.1:{port}/owner/login/PRIVATE").status_code == 502
     assert (tmp_path / "error.log").read_text() + (tmp_path / "access.log").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["CLONE_MONTHLY_BUDGET_USD＝2", "CLONE_RETENTION_DAYS: 0", "CLONE_RETENTION_DAYS:0", "CLONE_RETENTION_DAYS 0",
+     "set CLONE_RETENTION_DAYS=0", "CLONE_BOT_CHECK", 'ANTHROPIC_API_KEY="PRIVATE', "sk-ant-PRIVATE",
+     "CLONE_NOTIFY_URLS＝json://host?key=PRIVATE", "\u200bCLONE_RETENTION_DAYS=0", "ＣＬＯＮＥ_RETENTION_DAYS=0"],
+)  # fmt: skip
+def test_a_line_that_cannot_be_read_is_refused_by_its_number(site, line):
+    site.write(".env", f"# Keys\r\nCLONE_TOP_K=3\r\n\r\n{line}\r\nCLONE_NAME=Ada\r\n")
+    with pytest.raises(SetupError, match=r"\.env: line 4 cannot be read") as refusal:
+        load_settings()
+    assert "PRIVATE" not in str(refusal.value)
+
+
+def test_the_usual_forms_of_a_line_are_read(site):
+    site.write(".env", "export CLONE_TOP_K = 3 # few\nPASSED_ON\nCLONE_NAME='Ada\nExample'\n  \nCLONE_PHOTO=\n")
+    assert load_settings().top_k == 3
+
+
+@pytest.mark.parametrize("table", ["links", "post_url", "prices.my-model"])
+@pytest.mark.parametrize(
+    "line", ['booking_url = "https://cal.example.org/ada"', "monthly_budget_usd = 2", 'exclude = ["diary"]', 'cv = "cv.pdf"']
+)  # fmt: skip
+def test_a_setting_below_a_table_is_to_be_moved_up(site, table, line):
+    site.write("content/site.toml", f"[{table}]\n{line}\n")
+    with pytest.raises(SetupError, match=re.escape(f"move {line.split()[0]} up, above [{table}]")):
+        load_settings()
+
+
+def test_a_link_may_be_called_cv(site):
+    site.write("content/site.toml", '[links]\ncv = "/static/cv.pdf"\n')
+    assert load_settings().links == {"cv": "/static/cv.pdf"}
