@@ -1,6 +1,8 @@
 """Transactions on SQLite or PostgreSQL, and bringing the schema up to date."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -9,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cloneapp import SetupError
-from cloneapp.background import PerProcess
+from cloneapp.background import PerProcess, offload
 from cloneapp.settings import Settings
 from cloneapp.store import sqlite
 from cloneapp.store.outages import Outages
@@ -17,6 +19,7 @@ from cloneapp.store.outages import StoreUnavailable as StoreUnavailable
 from cloneapp.store.tables import VERSION
 
 _STATEMENT_SECONDS = 5
+_REWRITE_RETRY_SECONDS = 10
 _UPGRADE_LOCK_ID = 7  # any number, as long as every release uses the same
 LONG_SECONDS = 30  # for work on whole tables, which no visitor waits for
 
@@ -31,6 +34,8 @@ class Store:
         self._folder = settings.data
         self._url = _url(settings)
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            sqlite.check_version()
         self._engine = PerProcess(self._make_engine)
         # SQLite makes waiting writers sleep and try again; threads of one process can simply queue.
         self._writing = threading.Lock() if self.is_sqlite else nullcontext()
@@ -39,10 +44,10 @@ class Store:
         self._upgrade_seconds: float = LONG_SECONDS
         self._inode: int | None = None
         self._may_be_read_only = False
-        self._log_holds_deleted_text = False
+        self._erase_again_at = 0.0 if self.is_sqlite else math.inf  # an earlier process may have left it half done
 
     def open(self) -> None:
-        """Upgrade now, so that a newer store stops the start. An unreachable one is tried again later."""
+        """Upgrade now, so that a newer or emptied store stops the start. An unreachable one is tried again later."""
         try:
             self._upgrade()
         except (SQLAlchemyError, OSError) as error:
@@ -79,29 +84,32 @@ class Store:
         with self._writing, self.read(seconds=seconds) as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                sqlite.begin_writing(connection, rewrite_seconds=LONG_SECONDS)
             yield connection
             connection.commit()
             self._may_be_read_only = False
 
     @contextmanager
     def erase(self) -> Iterator[Connection]:
-        """A transaction that deletes visitors' text, and then clears SQLite's files of it."""
+        """A transaction that deletes text. If it changed any row, SQLite's files are then cleared of that text."""
         with self.write(durable=True, seconds=LONG_SECONDS) as connection:
+            changes_before = sqlite.count_changes(connection) if self.is_sqlite else 0
             yield connection
-        if not self.is_sqlite:
-            return
-        self._log_holds_deleted_text = True
-        with suppress(StoreUnavailable):  # the rows are gone, and the log is tried again
-            with self._writing, self.read() as connection:
-                sqlite.rewrite_if_small(connection)
+            if not self.is_sqlite or sqlite.count_changes(connection) == changes_before:
+                return
+            sqlite.note_rewrite_due(connection)
+        self._erase_again_at = 0.0
+        with suppress(StoreUnavailable):  # the rows are gone, and the rest is tried again
             self.finish_erasing()
 
     def finish_erasing(self) -> None:
-        """Empty SQLite's log if it still holds deleted text, as it does while a backup is reading it."""
-        if self._log_holds_deleted_text:
-            with self._writing, self.read() as connection:
-                self._log_holds_deleted_text = not sqlite.empty_log(connection)
+        """Clear SQLite's files of deleted text, which a backup, a full disk or a crash may have put off."""
+        if time.monotonic() < self._erase_again_at:
+            return
+        with self._writing, self.read() as connection:
+            self._erase_again_at = time.monotonic() + _REWRITE_RETRY_SECONDS
+            offload(lambda: sqlite.rewrite_if_due(connection))
+            self._erase_again_at = math.inf if offload(lambda: sqlite.empty_log(connection)) else 0.0
 
     def _make_engine(self) -> Engine:
         if self.is_sqlite:
@@ -124,15 +132,19 @@ class Store:
         if not self.is_sqlite:
             return
         path = Path(str(self._url.database))
-        inode = path.stat().st_ino if path.exists() else None
+        status = path.stat() if path.exists() else None
+        inode = status.st_ino if status else None
         if self._inode is None:
             self._inode = inode
         if inode != self._inode:
             raise OSError(f"{path.name} was removed or replaced while in use; restart the server")
+        if status:
+            sqlite.check_size(path, status.st_size)
 
     def _upgrade(self) -> None:
         if self.is_sqlite:
             self._folder.mkdir(parents=True, exist_ok=True)
+            sqlite.create_or_check(Path(str(self._url.database)))
             with self._engine.get().connect() as connection, sqlite.waiting(connection, self._upgrade_seconds):
                 _upgrade_schema(connection, lock="BEGIN IMMEDIATE")
                 sqlite.turn_on_log(connection)

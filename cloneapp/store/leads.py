@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, func, select, text
 
 from cloneapp.store import counters, outbox
 from cloneapp.store.database import Store, StoreUnavailable
+from cloneapp.store.questions import delete_conversation
 from cloneapp.store.tables import alerts, leads, questions
 
 _REFUSED = "lead_refused"  # a counter
@@ -48,7 +49,11 @@ def deleted_conversations(store: Store) -> set[str]:
 
 
 def remove(store: Store, lead_id: str) -> None:
-    """Erase a lead, and any alert that still holds its text."""
+    """Erase a lead, the conversation before it, and any alert that still holds its text."""
+    with store.read() as connection:
+        conversation = connection.scalar(select(leads.c.conversation).where(leads.c.id == lead_id))
+    if conversation:
+        delete_conversation(store, conversation)
     with store.erase() as connection:
         connection.execute(delete(leads).where(leads.c.id == lead_id))
         connection.execute(delete(alerts).where(alerts.c.event == f"lead:{lead_id}"))
