@@ -13,14 +13,26 @@ TAGS = frozenset(
     "math mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup msup "
     "mtable mtd mtext mtr munder munderover".split()
 )
-ATTRIBUTES = ["display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "linethickness", "width"]
+ATTRIBUTES = "accent columnalign display displaystyle fence form linethickness mathvariant stretchy width".split()
 
+# The converter puts these environments on one line, so each is read as the nearest one that it gives rows.
+_STAND_INS = {
+    **dict.fromkeys(("align", "aligned", "alignat", "alignedat", "eqnarray", "flalign"), "align*"),
+    **dict.fromkeys(("gather", "gathered", "multline", "equation"), "matrix"),
+    "dcases": "cases",
+}
+_NAMES = "|".join(_STAND_INS)
+_ENVIRONMENT = rf"\\begin\{{(?P<name>(?:{_NAMES})\*?)\}}[^$]{{1,3000}}?\\end\{{(?P=name)\}}"  # it needs no dollars
+_ENVIRONMENT_EDGE = re.compile(
+    rf"\\(?P<edge>begin|end)\{{(?P<name>{_NAMES})\*?\}}(?:(?<=at\}})\{{\d\}}|(?<=at\*\}})\{{\d\}})?"
+)
 # Pandoc's rule, so that "$5 and $10" and "$HOME/$USER" stay text.
 _FORMULA = (
     r"(?<![\\$])\$\$(?P<block>[^$]{1,3000}+)\$\$"
+    rf"|(?<!\\)(?P<environment>{_ENVIRONMENT})"
     r"|(?<![\\$A-Za-z0-9])\$(?![\s({])(?P<inline>[^$\n]{1,300}+)(?<![\s\\])\$(?![A-Za-z0-9$({])"
 )
-_OVER_SEVERAL_LINES = re.compile(r"^ *+\$\$[^$]{1,3000}+\$\$ *+$", re.M)
+_OVER_SEVERAL_LINES = re.compile(rf"^ *+(?:\$\$[^$]{{1,3000}}+\$\$|{_ENVIRONMENT}) *+$", re.M)
 _DEFINES_A_MACRO = re.compile(r"\\(?:def|(?:re)?new|Declare)")  # a few nested ones expand without end
 
 
@@ -38,10 +50,10 @@ class Formulas(InlineProcessor):
         super().__init__(_FORMULA)
 
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element | None, int | None, int | None]:  # type: ignore[override]
-        latex = (m["block"] or m["inline"]).strip()
+        latex = (m["block"] or m["environment"] or m["inline"]).strip()
         if STX in latex:  # it holds inline code, so it is no formula
             return None, None, None
-        element = _mathml(latex, "block" if m["block"] else "inline")
+        element = _mathml(latex, "inline" if m["inline"] else "block")
         if element is None:
             element = Element("code")
             element.text = AtomicString(html.escape(m[0], quote=False))
@@ -51,10 +63,15 @@ class Formulas(InlineProcessor):
 def _mathml(latex: str, display: str) -> Element | None:
     if _DEFINES_A_MACRO.search(latex):
         return None
+    latex = _ENVIRONMENT_EDGE.sub(lambda found: f"\\{found['edge']}{{{_STAND_INS[found['name']]}}}", latex)
+    if "\\\\" in latex and "\\begin" not in latex and "\\substack" not in latex:
+        latex = f"\\begin{{matrix}}{latex}\\end{{matrix}}"
     try:
         formula = convert_to_element(html.unescape(latex), display=display)
     except Exception:  # the converter's errors share no base class
         return None
     for element in formula.iter():
+        if element.text == "&" or element.get("linebreak"):  # columns or rows that the converter did not set apart
+            return None
         element.text = AtomicString(element.text or "")
     return formula
