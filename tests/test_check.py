@@ -130,3 +130,25 @@ def test_show_says_that_a_persona_is_not_filled_in(site):
     site.write("content/persona/en.md", "## Facts\n\n- **Location**:\n")
     result = run("check", "--show", "content/persona/en.md")
     assert (result.exit_code, "not filled in" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "said"), [("tagline: Engineer: payments", "in quotes"), ("draft: true", "is a draft")]
+)
+def test_a_persona_that_is_not_in_use_gets_one_true_message(site, header, said):
+    site.write("content/persona/en.md", f"---\nname: Ada\n{header}\n---\n{TEXT}")
+    (error,) = [line for line in run("check").stdout.splitlines() if line.startswith("error:")]
+    assert said in error
+    assert "Write this file" not in error
+
+
+@pytest.mark.parametrize("setting", ["include", "exclude"])
+@pytest.mark.parametrize(
+    ("glob", "is_named"),
+    [("posts/journal", True), ("Journal/**", True), ("jornal", True), ("journal", False), ("*.rst", False), ("_drafts", False)],
+)  # fmt: skip
+def test_a_glob_that_matches_nothing_is_named(site, monkeypatch, setting, glob, is_named):
+    for name in ("journal/a.md", "b.rst", "_drafts/c.md"):
+        site.post(name, TEXT)
+    monkeypatch.setenv(f"CLONE_{setting.upper()}", glob)
+    assert (f"{glob!r} in {setting} matches nothing" in run("check").stdout) is is_named

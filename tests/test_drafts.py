@@ -1,8 +1,11 @@
 """Which files are published: flags, damaged headers, and the habits of generators."""
 
+import shutil
+
 import pytest
 
 from cloneapp.retrieval import stillness
+from tests.support import run
 from tests.test_posts import TEXT, blog, read
 
 HEADER = "title: Leaving\ndraft: true"
@@ -164,6 +167,40 @@ def test_where_notes_opt_in_only_those_are_used(site, key):
 def test_withdrawing_a_gardens_last_note_does_not_publish_the_vault(site):
     site.post("garden.md", TEXT, **{"dg-publish": "false"})
     assert blog(site).posts == ()
+
+
+@pytest.mark.parametrize("key", ["publish", "dg-publish"])
+@pytest.mark.parametrize("how", ["key removed", "key set to false", "note deleted"])
+def test_removing_the_last_mark_publishes_nothing(site, make_clone, key, how):
+    note = site.post("garden.md", TEXT, **{key: "true"})
+    running = make_clone().library
+    site.post("garden.md", TEXT, **({key: "false"} if how == "key set to false" else {}))
+    if how == "note deleted":
+        note.unlink()
+    running.refresh()
+    assert running.corpus.blog.posts == ()
+    shutil.rmtree(site.path / "data/cache")
+    assert make_clone().library.corpus.blog.posts == ()
+    assert f"Give it {key}: true, or set publish_unmarked = true" in run("check").stdout
+    assert make_clone(publish_unmarked=True).library.corpus.blog.posts
+
+
+def test_another_blog_does_not_inherit_a_vaults_opting_in(site, make_clone):
+    site.post("garden.md", TEXT, publish="true")
+    make_clone()
+    site.write("blog/a.md", TEXT)
+    assert make_clone(posts_dir="blog").library.corpus.blog.posts
+
+
+@pytest.mark.parametrize(
+    ("files", "is_published"),
+    [(["posts/.obsidian/app.json"], False), (["posts/.obsidian/app.json", "package.json"], True), ([".obsidian/app.json"], True)],
+    ids=["a whole vault", "a site's source", "one folder of a vault"],
+)  # fmt: skip
+def test_a_whole_vault_opts_in_even_on_a_new_server(site, files, is_published):
+    for name in files:
+        site.write(name, "{}")
+    assert bool(blog(site).posts) is is_published
 
 
 def test_share_opts_in_only_in_a_vault(site):

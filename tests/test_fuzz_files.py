@@ -15,6 +15,7 @@ from cloneapp.corpus.blog import Blog, read_blog
 from cloneapp.corpus.links import find_images, image_sources
 from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.profile import read_profile, scan_profile
+from cloneapp.corpus.site_config import SiteConfig
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.settings import load_settings
 
@@ -101,7 +102,9 @@ def test_a_header_is_read_or_named(text):
 def test_a_post_is_read_or_given_a_reason(site, text, pattern, name):
     site.write(f"posts/{name}", text)
     found = load_settings(site.path, post_url=pattern)
-    file = read_post(name, BlogFolder(found.posts, "", found, LOCALES))  # `read_blog` would catch an exception
+    file = read_post(
+        name, BlogFolder(found.posts, SiteConfig(), found, LOCALES)
+    )  # `read_blog` would catch an exception
     assert file.post or file.reason or file.problem or name.endswith(".yml")
     if file.post:
         assert_printable(file.post)
@@ -220,7 +223,7 @@ def test_work_grows_with_a_files_length(site, frame, piece):
         return instructions(lambda: read_post("a.mdx", folder))
 
     found = load_settings(site.path)
-    folder = BlogFolder(found.posts, "", found, LOCALES)
+    folder = BlogFolder(found.posts, SiteConfig(), found, LOCALES)
     work(1)  # loads the language identifier
     assert work(800) < 6 * work(200)
 

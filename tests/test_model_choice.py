@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from cloneapp.retrieval.local import onnx
-from tests.support import ask, run
+from tests.support import KAFKA, ask, run
 
 
 def built_with(site):
@@ -138,7 +138,9 @@ def test_index_refuses_while_the_posts_are_away(site, tiny_model, leaves_a_folde
     shutil.rmtree(site.path / ("posts/en" if leaves_a_folder else "posts"))
     result = run("index")
     assert (result.exit_code, "holds no posts" in result.stderr) == (1, True)
-    assert index_bytes(site) == before
+    assert index_bytes(site)[1] == before[1]
+    site.write("posts/en/kafka.md", KAFKA)
+    assert "0 newly embedded" in run("index").stdout
 
 
 def test_a_site_with_no_posts_or_only_drafts_is_indexed(site, tiny_model):

@@ -214,7 +214,7 @@ def test_the_key_covers_every_setting_that_the_reading_of_a_post_uses(site):
             return getattr(settings, name)
 
     blog.read_blog(Spy(), ["en"], now(), blog.Blog())
-    applied_at_each_start = {"publish_unmarked"}
+    applied_at_each_start = {"publish_unmarked", "name", "authors", "posts_dir"}
     assert (used & set(Settings.model_fields)) - applied_at_each_start == set(cache_key.READING_SETTINGS) - {"posts"}
 
 

@@ -140,3 +140,48 @@ def test_a_radical_from_a_pdf_is_found_as_its_character(site, make_clone):
 def test_a_heading_needs_no_blank_line_above_it(page_of, above):
     page = page_of(f"{above}\n## Skills\n- Python")
     assert re.search(r'</(ul|ol|blockquote|table|p)>\s*<h2 id="skills">Skills</h2>\s*<ul>', page)
+
+
+@pytest.mark.parametrize("name", ["aligned", "align*", "align", "eqnarray*", "split", "dcases"])
+@pytest.mark.parametrize("dollars", ["$$\n", "$$"])
+def test_aligned_formulas_have_rows(page_of, name, dollars):
+    page = page_of(f"{dollars}\\begin{{{name}}}\na &= b \\\\\n- c &= d\n\\end{{{name}}}{dollars[::-1]}")
+    assert page.count("<mtr>") == 2
+    assert "&amp;" not in re.search("<math.*</math>", page, re.S)[0]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [r"$$a \\ b$$", r"$$\begin{gathered}a \\ b\end{gathered}$$", r"$$\begin{alignedat}{2}a &= 1 \\ b &= 2\end{alignedat}$$",
+     "\\begin{align}\na &= 1 \\\\\nb &= 2\n\\end{align}"],
+)  # fmt: skip
+def test_other_formulas_of_two_lines_have_rows(page_of, formula):
+    assert page_of(formula).count("<mtr>") == 2
+
+
+def test_a_formula_whose_rows_cannot_be_drawn_is_code(page_of):
+    assert r"<code>$$\begin{CD} a &amp; b" in page_of(r"$$\begin{CD} a & b \\ c & d \end{CD}$$")
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ('<Snippet source="./files/compose.yaml" language="yaml" />', "Snippet"),
+        ('<StepsCard\n  title="Steps"\n  steps={[\n    { content: "Run `a > b`" },\n  ]}\n/>', "StepsCard"),
+        ('<Terminal source="./out.txt"></Terminal>', "Terminal"),
+        ("<CodeBlock>{Source}</CodeBlock>", "CodeBlock"),
+        ('See <Snippet source="a.sh"/> for it.', "Snippet"),
+        ("{{< gist ada 0a1b >}}", "gist"),
+    ],
+)
+def test_a_component_that_cannot_be_shown_leaves_a_mark(page_of, written, name):
+    body = f"Do this:\n\n{written}\n\nThen rest."
+    assert f"[{name} …]" in page_of(body, "en/post.mdx")
+    linked = page_of(body, "en/post.mdx", post_url="https://example.org/{slug}/")
+    assert re.search(rf'<a href="https://example.org/post/"[^>]*>\[{name} …\]</a>', linked)
+
+
+def test_a_mark_is_not_quoted_and_a_decoration_leaves_none(site, make_clone):
+    site.post("a.mdx", '<Snippet source="a.sh" />\n\n<Spacer size="2" />\n\nI use <Logo of="go" /> Go.', title="A")
+    post = make_clone(post_url="https://example.org/{slug}").library.corpus.blog.by_slug["en", "a"].post
+    assert (post.excerpt, post.body.count("…")) == ("I use Go.", 1)

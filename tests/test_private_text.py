@@ -22,6 +22,11 @@ CLOSED = [
     ('{% secret(password="pw") %}', "{% end %}"),
     ("{% comment %}", "{% endcomment %}"),
     ("{{ if false }}", "{{ end }}"),
+    ("{% capture notes %}", "{% endcapture %}"),
+    ("{%- capture notes -%}", "{%- endcapture -%}"),
+    ("{% set notes %}", "{% endset %}"),
+    ("{% set notes | indent(width=2) %}{% set n = 1 %}", "{% endset %}"),
+    ("{% macro notes(a=1) %}", "{% endmacro %}"),
     ("{#note", "#}"),
     ("{{/*", "*/}}"),
     ("{/*", "*/}"),
@@ -138,3 +143,12 @@ def test_a_title_loses_only_what_is_private(title, shown):
 )
 def test_the_private_parts_of_exported_blogs(private):
     assert clean(f"A [hidden] cost, and [b]more[/b].\n\n{private}").strip() == "A [hidden] cost, and [b]more[/b]."
+
+
+@pytest.mark.parametrize(
+    "tag",
+    ['{% set secret = "SECRET" %}', '{% set a = {b: {c: {d: "SECRET"}}} %}', '{% assign a = "SECRET" %}',
+     '{{ define "a" }}SECRET{{ end }}', "{% raw %}{% capture a %}{% endraw %}"],
+)  # fmt: skip
+def test_a_definition_hides_only_itself(tag):
+    assert clean(f"Before.\n\n{tag}\n\nAfter.") == "Before.\n\nAfter."

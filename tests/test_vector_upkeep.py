@@ -124,7 +124,7 @@ def test_serving_keeps_the_vectors_of_posts_that_are_away(site, tiny_model, star
     shutil.rmtree(site.path / "posts")
     start()
     eventually(lambda: "holds no posts" in caplog.text)
-    assert "Replay" in described(site)
+    assert '"count": 5' in described(site)
 
 
 def step(make_client):
@@ -154,4 +154,4 @@ def test_synced_posts_do_not_hide_that_a_blogs_folder_is_away(site, tiny_model, 
     run("index")
     shutil.rmtree(site.path / "mounted/en")  # a mount point stays, empty
     assert "holds no posts" in run("index").stderr
-    assert "Replay" in described(site)
+    assert '"count": 6' in described(site)

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_json, echo_table
-from cloneapp.corpus.blog import Blog, describe_unread
+from cloneapp.corpus.blog import Blog, describe_unmatched_globs, describe_unread
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.snapshot import Corpus
@@ -20,7 +20,7 @@ _SYNCED_FOLDER_DEPTH = 3  # data/synced/SOURCE
 
 
 def check_files(corpus: Corpus, *, as_json: bool) -> None:
-    """Print the counts, a few links, what is left out and what to mend.
+    """Print the counts, a few links, what is left out and what to fix.
 
     With `as_json`, standard output gets a line for each file, and all the rest goes to standard error.
     """
@@ -49,7 +49,7 @@ def check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
     if not unlisted:
         say("\nThe sitemap lists every post's address.")
         return True
-    say(f"\nerror: Not in the sitemap ({len(unlisted)}). Mend post_url, exclude what is unpublished, or use sync.")
+    say(f"\nerror: Not in the sitemap ({len(unlisted)}). Fix post_url, exclude what is unpublished, or use sync.")
     for post in unlisted:
         say(f"  {post.path} -> {post.url}")
     return False
@@ -116,14 +116,11 @@ def _example_links(corpus: Corpus) -> Iterator[str]:
 
 
 def _blog_warnings(corpus: Corpus) -> Iterator[str]:
-    """Files in formats that are not read, other people's posts, and posts that are held twice."""
+    """Files in formats that are not read, globs that match nothing, and posts that are held twice."""
     if unread := describe_unread(corpus.settings):
         yield f"\n{unread}"
-    authors = Counter(" & ".join(file.authors) for file in corpus.blog.files if file.authors)
-    if len(authors) > 1:
-        named = ", ".join(f"{name} ({count})" for name, count in authors.most_common(5))
-        yield f"\nwarning: The posts have several authors: {named}. All are quoted as yours."
-        yield "Give other people's posts clone: false, or exclude them."
+    for unmatched in describe_unmatched_globs(corpus.settings):
+        yield f"\nwarning: {unmatched}"
     if twice := held_twice(corpus.blog.posts):
         yield f"\nwarning: posts_dir and data/synced hold the same posts ({len(twice)}), such as {twice[0][0].path}."
         yield "Each is searched twice. Point posts_dir at an empty folder, or remove the source."
@@ -132,7 +129,7 @@ def _blog_warnings(corpus: Corpus) -> Iterator[str]:
 def _persona_line(corpus: Corpus) -> str:
     personas = corpus.profile.personas
     states = [code if persona.document.sections else f"{code} (not filled in)" for code, persona in personas.items()]
-    return f"\nPersona: {', '.join(states) or 'none'}."
+    return f"\nPersona: {', '.join(states) or 'none in use'}."
 
 
 def _left_out(corpus: Corpus) -> Iterator[str]:

@@ -39,7 +39,7 @@ def index(locales: tuple[str, ...]) -> None:
             library.refresh(warn=False)  # the wait may have been long
             if are_posts_away(library.current):
                 raise SetupError(
-                    f"{clone.settings.posts} holds no posts, so the index is left as it is. "
+                    f"{clone.settings.posts} holds no posts, so their vectors are left as they are. "
                     f"Put them back or check posts_dir. If they are gone for good, delete {library.folder}."
                 )
             for locale in chosen or _all_locales(library):
@@ -121,7 +121,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
     from rich import progress
     from rich.console import Console
 
-    from cloneapp.retrieval.build import Progress, build_index
+    from cloneapp.retrieval.build import Progress, build_locale
     from cloneapp.retrieval.embedders import EmbeddingFailed
 
     passages = [passage for passage in clone.library.current.passages if passage.document.locale == locale]
@@ -134,7 +134,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
                 bar.console.print(step.note)
 
         try:
-            count = build_index(clone.library.folder, locale, passages, embedder, clone.spending().meter, report)
+            count = build_locale(clone.library.current, locale, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
             raise SetupError(f"Stopped: {error}. Check {_what_to_check(error)}, then run it again to go on.") from None
     echo(f"{locale}: {counted(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from cloneapp.corpus import synced
@@ -14,11 +15,13 @@ from cloneapp.corpus.dates import ALWAYS, NEVER
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.folders import DATA_SUFFIXES, apply_folder_rules, is_folder_data
 from cloneapp.corpus.formats import MARKDOWN, OTHER_FORMATS, count_other_formats
-from cloneapp.corpus.generators import Generator, generator_of
+from cloneapp.corpus.guests import leave_out_guests
 from cloneapp.corpus.links import page_url
+from cloneapp.corpus.opt_in import OptIn, find_opt_in
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.posts import BlogFolder, read_post
-from cloneapp.corpus.publication import is_bundle_index, is_section_index
+from cloneapp.corpus.publication import describe_unmatched, is_bundle_index, is_section_index
+from cloneapp.corpus.site_config import read_site_config
 from cloneapp.settings import Settings
 
 Stamp = tuple[int, int, int, int]  # modified, changed, size, inode
@@ -75,7 +78,10 @@ class Blog:
     locales: frozenset[str] = frozenset()
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
     read: Mapping[str, PostFile] = field(default_factory=dict)  # each file as judged by itself
-    generator: Generator = ""
+    config_key: str = ""  # a fingerprint of the generator's configuration, under which `read` was judged
+    config_problem: Problem | None = None
+    own_names: frozenset[str] = frozenset()
+    opt_in: OptIn | None = None
     is_behind: bool = False  # `files` lacks the additions and edits that are in `read`
 
     @cached_property
@@ -95,25 +101,31 @@ class Blog:
 
     @property
     def problems(self) -> list[Problem]:
-        return [file.problem for file in self.files if file.problem]
+        return list(filter(None, (self.config_problem, *(file.problem for file in self.files))))
 
 
-def read_blog(settings: Settings, locales: Collection[str], now: datetime.datetime, before: Blog) -> Blog:
-    """The blog as it is on disk, or `before` itself when nothing has changed."""
+def read_blog(
+    settings: Settings, locales: Collection[str], now: datetime.datetime, before: Blog, names: Collection[str] = ()
+) -> Blog:
+    """The blog as it is on disk, or `before` itself when nothing has changed. `names` are the personas'."""
     root = settings.posts
     stamps = _scan_blog(root, synced.synced_folder(settings))
-    same_locales = frozenset(locales) == before.locales
-    if same_locales and stamps == before.stamps and now < before.valid_until and not before.is_behind:
+    folder = BlogFolder(root, read_site_config(root), settings, locales)
+    config_key = fingerprint([folder.config])
+    own_names = frozenset(filter(None, (settings.name, *settings.authors, *names)))
+    can_reuse = frozenset(locales) == before.locales and config_key == before.config_key
+    is_same = can_reuse and stamps == before.stamps and own_names == before.own_names
+    if is_same and now < before.valid_until and not before.is_behind:
         return before
-    folder = BlogFolder(root, generator_of(root), settings, locales)
-    can_reuse = same_locales and folder.generator == before.generator
     read = {}
     for path in sorted(stamps):
         is_unchanged = can_reuse and before.stamps.get(path) == stamps[path]
         read[path] = before.read[path] if is_unchanged else _read(path, folder)
     own = [_as_of(now, file) for file in read.values() if not synced.is_synced(file.path)]
     fetched = [file for file in read.values() if synced.is_synced(file.path)]
-    judged = [*apply_folder_rules(own, settings, folder.generator), *synced.join_translations(fetched)]
+    opt_in = find_opt_in(own, folder.config, settings, before.opt_in)
+    judged = leave_out_guests(apply_folder_rules(own, folder.config.generator, opt_in), own_names)
+    judged += synced.join_translations(_without_synced_guests(fetched, own_names))
     files = _with_addresses([file for file in judged if file.path.lower().endswith(MARKDOWN)])
     due = (time for file in read.values() for time in (file.start, file.expiry) if time > now)
     blog = Blog(
@@ -121,9 +133,18 @@ def read_blog(settings: Settings, locales: Collection[str], now: datetime.dateti
         locales=frozenset(locales),
         stamps=stamps,
         read=read,
-        generator=folder.generator,
+        config_key=config_key,
+        config_problem=folder.config.problem,
+        own_names=own_names,
+        opt_in=opt_in,
     )
     return _with_files(blog, files)
+
+
+def _without_synced_guests(files: list[PostFile], own_names: Collection[str]) -> list[PostFile]:
+    """Leave out the guests of each source, which is a blog with a usual author of its own. `files` are by path."""
+    by_source = groupby(files, key=lambda file: file.path.removeprefix(synced.PREFIX).partition("/")[0])
+    return [file for _, source_files in by_source for file in leave_out_guests(list(source_files), own_names)]
 
 
 def describe_unread(settings: Settings) -> str:
@@ -133,6 +154,13 @@ def describe_unread(settings: Settings) -> str:
         return ""
     listed = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common())
     return f"Not read: {listed}. For such posts, run cloneapp sync with your site's address or built folder."
+
+
+def describe_unmatched_globs(settings: Settings) -> list[str]:
+    """Return a sentence for each glob of `include` and `exclude` that matches no file. Sync checks a source's."""
+    if settings.sources or not (settings.include or settings.exclude):
+        return []
+    return list(describe_unmatched(settings, scan(settings.posts, ("",))))
 
 
 def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:

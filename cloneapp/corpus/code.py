@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cloneapp.corpus import comments
 from cloneapp.corpus.privacy import attributes_mark, name_mark
+from cloneapp.corpus.tags import omission_mark
 from cloneapp.corpus.wrappers import private_spans, without_private_wrappers
 from cloneapp.markup import INLINE_CODE, Block, Kind, closing_line, fences, read_blocks
 
@@ -155,7 +156,12 @@ class _Scan:
             opening = "" if private_spans(f"{found['tag']}</code>") else self._hold(f"`{_untagged(found['words'])}`")
         elif found["sample"] and (closing := self._closings.find(_sample_end(opening), end)):
             code = _sample_code(opening, self._text[end : closing.start()])
-            opening = "" if private_spans(opening + closing[0]) else f"\n\n{self._hold(_fenced(code))}\n\n"
+            if private_spans(opening + closing[0]):
+                opening = ""
+            elif opening.startswith("<Terminal") and not code.strip():
+                opening = omission_mark("Terminal")
+            else:
+                opening = f"\n\n{self._hold(_fenced(code))}\n\n"
             end = closing.end()
         self._out.append(opening)
         return end

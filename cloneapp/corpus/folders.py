@@ -8,8 +8,10 @@ from cloneapp.corpus import flags, headers
 from cloneapp.corpus.formats import NOTEBOOKS
 from cloneapp.corpus.generators import Generator
 from cloneapp.corpus.headers import MAX_HEADER_CHARS, Header, Unreadable, flatten
+from cloneapp.corpus.opt_in import OptIn
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.publication import is_bundle_index, is_kept_back
+from cloneapp.corpus.site_config import SiteConfig
 from cloneapp.settings import Settings
 
 DATA_SUFFIXES = (".json", ".yml", ".yaml", ".11tydata.js", ".11tydata.cjs", ".11tydata.mjs")
@@ -71,20 +73,13 @@ def may_hide_folder(file: Path) -> bool:
     return any(word.encode() in start for word in (*flags.HIDING_FLAGS, "publish", "status", "cascade", "clone"))
 
 
-def opt_in_key(header: Header, generator: Generator) -> str:
-    """The key, if any, by which this note shows that only marked notes of its vault are published."""
-    if header.texts("dgpublish"):
-        return "dg-publish"
-    if flags.is_set(header, "publish"):
-        return "publish"
-    # Outside a vault, `share: true` turns on a theme's share buttons.
-    return "share" if generator == "obsidian" and flags.is_set(header, "share") else ""
-
-
-def why_never_built(file: Path, header: Header, generator: Generator) -> str:
+def why_never_built(root: Path, path: str, header: Header, config: SiteConfig, settings: Settings) -> str:
     """Why the generator publishes nothing for this file; empty when it does, or cannot be told."""
     if flags.is_set(header, "clone"):
         return ""
+    if reason := config.why_unpublished(path, config.inherited(path, header).without(settings.ignored_flags)):
+        return f"{reason} {_TO_LET_IN}"
+    file, generator = root / path, config.generator
     if generator == "jekyll" and "_posts" in file.parts and not _JEKYLL_NAME.match(file.name):
         return f"Jekyll ignores a post whose name does not start with a date. {_TO_LET_IN}"
     is_qiita = generator == "qiita" or any(key in header.values for key in _QIITA_KEYS)
@@ -94,16 +89,13 @@ def why_never_built(file: Path, header: Header, generator: Generator) -> str:
     return ""
 
 
-def apply_folder_rules(files: list[PostFile], settings: Settings, generator: Generator) -> list[PostFile]:
+def apply_folder_rules(files: list[PostFile], generator: Generator, opt_in: OptIn | None) -> list[PostFile]:
     """The files, with each post that another file keeps unpublished turned into a draft or a skipped file."""
     indexes = list(filter(_is_bundle, files))
     bundles = {_folder_of(file): file.path for file in indexes if _folder_of(file).name != "content"}
     draft_bundles = {_folder_of(file): file.path for file in indexes if file.status == "draft" or file.hides_folder}
     sections = {_folder_of(file): file.path for file in files if file.hides_folder and not _is_bundle(file)}
     paths = {file.path for file in files}
-    marked = None
-    if not settings.publish_unmarked:
-        marked = next((file for file in files if file.opt_in_key), None)
 
     def judged(file: PostFile) -> PostFile:
         place = PurePosixPath(file.path)
@@ -117,12 +109,8 @@ def apply_folder_rules(files: list[PostFile], settings: Settings, generator: Gen
             return file.left_out("skipped", "The Markdown that was rendered from it is read instead.")
         if file.is_claimed:
             return file
-        if marked and not file.opt_in_key:
-            reason = (
-                f"Only notes that opt in are used, since {marked.path} has {marked.opt_in_key}. Give it "
-                f"{marked.opt_in_key}: true, or set publish_unmarked = true in site.toml to use every note."
-            )
-            return file.left_out("draft", reason)
+        if opt_in and not file.opt_in_key:
+            return file.left_out("draft", opt_in.reason)
         if generator == "hugo" and (bundle := _nearest(place.parent if is_bundle_index(place) else place, bundles)):
             return file.left_out("skipped", f"Hugo takes it as a part of {bundle}, with no page. {_TO_LET_IN}")
         return file

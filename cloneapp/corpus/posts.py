@@ -12,11 +12,13 @@ from cloneapp.corpus.addresses import PERMALINK_KEYS, MissingField, Naming, gues
 from cloneapp.corpus.dates import ALWAYS, NEVER, date_in_path, starting_time
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.formats import NOTEBOOKS, without_hidden_chunks
-from cloneapp.corpus.generators import Generator
+from cloneapp.corpus.guests import read_authors
 from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.links import find_images, image_sources
+from cloneapp.corpus.opt_in import opt_in_key
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import take_title
+from cloneapp.corpus.site_config import SiteConfig
 from cloneapp.languages.identify import KNOWN_CODES, LANGUAGES, language_code
 from cloneapp.settings import Settings
 
@@ -33,7 +35,7 @@ class BlogFolder:
     """`posts_dir` for one reading of it."""
 
     root: Path
-    generator: Generator
+    config: SiteConfig
     settings: Settings
     locales: Collection[str]
 
@@ -62,7 +64,7 @@ def read_post(path: str, folder: BlogFolder) -> PostFile:
         if hides:
             message += " Until then its folder is left out too, since it may be marked as a draft."
         return PostFile(path, "error", problem=Problem(path, message, error.line, fatal=True), hides_folder=hides)
-    return replace(found, opt_in_key=folders.opt_in_key(header.without(settings.ignored_flags), folder.generator))
+    return replace(found, opt_in_key=opt_in_key(header.without(settings.ignored_flags), folder.config.generator))
 
 
 def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder) -> PostFile:
@@ -79,7 +81,7 @@ def _judged(place: PurePosixPath, header: Header, body: str, folder: BlogFolder)
     if reason := publication.why_no_post_by_header(header):
         return PostFile(path, "skipped", reason=reason)
     is_live = bool(published_url(header))
-    if not is_live and (reason := folders.why_never_built(folder.root / path, header, folder.generator)):
+    if not is_live and (reason := folders.why_never_built(folder.root, path, header, folder.config, settings)):
         return PostFile(path, "draft", reason=reason)
     if place.suffix.lower() in NOTEBOOKS:
         body = without_hidden_chunks(header, body)
@@ -110,9 +112,11 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
     slug = header.text("slug").strip("/") or stem
     naming = Naming(neutral_path=neutral_path, slug=slug, title=title, date=date, locale=locale, header=header)
     try:
-        url = published_url(header) or guess_url(naming, settings, folder.generator)
+        url = published_url(header) or guess_url(naming, settings, folder.config.generator)
     except MissingField as missing:
         url, problem = "", problem or Problem(path, str(missing))
+    if url:
+        body = prose.link_omissions(body, url)
     post = Document(
         kind="post",
         path=path,
@@ -136,10 +140,11 @@ def _published(place: PurePosixPath, header: Header, title: str, body: str, fold
         problem=problem or bad_expiry,
         image_sources=sources,
         images=find_images(sources, path, folder.root),
-        authors=_one_or_more(header, "author") or _one_or_more(header, "authors"),
+        authors=read_authors(header) or read_authors(folder.config.inherited(path, header)),
         start=max([*dates, *_earliest_readings(header, _DATE_KEYS)], default=ALWAYS),
         expiry=min(expiries, default=NEVER),
         is_claimed=flags.is_set(header, "clone") or bool(published_url(header)),
+        is_taken_in=flags.is_set(header, "clone"),
     )
 
 

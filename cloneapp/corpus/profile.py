@@ -48,6 +48,11 @@ class Profile:
         return (*(persona.document for persona in self.personas.values()), *self.notes)
 
     @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The owner's name in each persona."""
+        return tuple(persona.name for persona in self.personas.values())
+
+    @cached_property
     def phrases(self) -> Phrases:
         return Phrases(self.locales.values())
 
@@ -55,8 +60,7 @@ class Profile:
     def fingerprint(self) -> str:
         """Changes whenever anything that was read does."""
         texts = [(document.path, document.title, document.body, document.wordings) for document in self.documents]
-        names = [persona.name for persona in self.personas.values()]
-        return fingerprint([*texts, self.style, self.goals, self.locales, names])
+        return fingerprint([*texts, self.style, self.goals, self.locales, self.names])
 
 
 def scan_profile(settings: Settings) -> dict[str, Stamp]:
@@ -90,8 +94,7 @@ def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.
     for code in sorted({*personas, *(note.locale for note in reader.notes)} - set(reader.locales)):
         reader.locales[code] = read_locale(code)
     if not personas:
-        mend = "There is no persona. Write this file, or run cloneapp init."
-        reader.problems.append(Problem(f"content/persona/{settings.default_locale}.md", mend, fatal=True))
+        reader.explain_missing_persona()
     return Profile(
         locales=reader.locales,
         personas=personas,
@@ -138,13 +141,23 @@ class _Reader:
         else:
             self._read_document(path)
 
+    def explain_missing_persona(self) -> None:
+        """Add the problem that no persona is in use, unless the error in one already says why."""
+        folder = "content/persona/"
+        if any(problem.fatal and problem.path.startswith(folder) for problem in self.problems):
+            return
+        path, message = f"{folder}{self.settings.default_locale}.md", "Write this file, or run cloneapp init."
+        if draft := next((path for path in self.left_out if path.startswith(folder)), None):
+            path, message = draft, f"This one is a draft. {self.left_out[draft]}"
+        self.problems.append(Problem(path, f"There is no persona. {message}", fatal=True))
+
     def _read_locale(self, path: str) -> None:
         code = _locale_of(path, self.settings)
         locales = {**self.locales, code: read_locale(code, self.settings.site / path)}
         try:
             Phrases(locales.values()).compile_all()
         except re.error as error:
-            raise Unreadable(f"A pattern clashes with another locale's ({error}). Mend or remove it.") from None
+            raise Unreadable(f"A pattern clashes with another locale's ({error}). Fix or remove it.") from None
         self.locales = locales
 
     def _read_document(self, path: str) -> None:

@@ -5,12 +5,13 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, repeat
+from urllib.parse import quote
 
 from cloneapp.corpus.code import hold_code, restore_code
 from cloneapp.corpus.shortcodes import SHORTCODE, convert_shortcodes, link_by_name
-from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, convert_tags, mark_quotes
+from cloneapp.corpus.tags import OMISSION, QUOTE_END, QUOTE_START, convert_tags, mark_quotes
 from cloneapp.corpus.wrappers import without_private_wrappers
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, each_block
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, each_block, scan_lines
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
@@ -64,6 +65,7 @@ _ABBREVIATION = re.compile(
     r"\b(?:e\.g|i\.e|etc|vs|cf|et al|[Ff]ig|[Ee]q|[Vv]ol|pp|Mr|Mrs|Ms|Dr|Prof|St|Inc|approx|env|[A-Z]|[BM]\.?Sc|Ph\.D)"
     r"\.\s+$"
 )
+_ONLY_AN_OMISSION = re.compile(rf"{OMISSION.pattern}|\[{OMISSION.pattern}\]\(\S*\)")
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
@@ -86,6 +88,18 @@ def clean(body: str, *, mdx: bool = False, links_by_name: bool = False) -> str:
             text = pattern.sub(replacement, text)
     text = re.sub(r"&(?!lt;|gt;)#?\w{2,8};", lambda entity: html.unescape(entity[0]).strip("\0\1\2"), text)
     return restore_code(re.sub(r"\n\n\n++", "\n\n", mark_quotes(text)), held).strip("\n")
+
+
+def link_omissions(body: str, url: str) -> str:
+    """Make each mark of an omitted component a link to the original page, which shows it."""
+    if " …]" not in body:
+        return body
+    target = quote(url, safe="%/:?#[]@!$&'*+,;=")
+    lines = (
+        line if in_code else OMISSION.sub(lambda mark: f"[{mark[0]}]({target})", line)
+        for line, in_code in scan_lines(body)
+    )
+    return "\n".join(lines)
 
 
 def without_private(line: str) -> str:
@@ -149,7 +163,7 @@ def _own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
             columns = cells(written[0])
         elif block.kind is Kind.ROW:
             yield Kind.ROW, _row(cells(written[0]), columns)
-        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM):
+        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM) and not _ONLY_AN_OMISSION.fullmatch(written[0]):
             yield from _paragraph(written)
 
 

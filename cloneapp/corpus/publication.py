@@ -4,7 +4,7 @@ Each `why_…` function returns the reason that the owner is shown, or an empty 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePath
@@ -60,12 +60,12 @@ def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
     if flag := flags.header_flag(header.without(settings.ignored_flags)):
         key = flag.removeprefix("a value for ").partition(":")[0]
         if key in _KEYS_WITH_OTHER_USES:
-            mend = f'If {key} does not hide posts on your site, set ignored_flags = ["{key}"] in site.toml.'
-            return f"Its header has {flag}. {mend}"
+            fix = f'If {key} does not hide posts on your site, set ignored_flags = ["{key}"] in site.toml.'
+            return f"Its header has {flag}. {fix}"
         return f"Its header has {flag}."
     if not is_kept_back(header) and (flag := flags.stray_flag(header, body, settings.ignored_flags)):
-        mend = "If it is published, start it with a header between lines of ---, then a sentence."
-        return f"It has {flag} outside its header's own keys. {mend}"
+        fix = "If it is published, start it with a header between lines of ---, then a sentence."
+        return f"It has {flag} outside its header's own keys. {fix}"
     return ""
 
 
@@ -95,6 +95,16 @@ def why_filtered_out(path: PurePath, settings: Settings) -> str:
 def why_address_filtered_out(address: str, settings: Settings) -> str:
     """Why `include` or `exclude` leaves a published page out."""
     return _why_filtered_out(partial(_matches_address, address), settings)
+
+
+def describe_unmatched(settings: Settings, paths: Collection[str], addresses: Collection[str] = ()) -> Iterator[str]:
+    """Yield a sentence for each glob of `include` and `exclude` that matches none of the paths and addresses."""
+    for setting, globs in (("include", settings.include), ("exclude", settings.exclude)):
+        for glob in globs:
+            is_matched = any(_matches(PurePath(path), glob) for path in paths)
+            if not is_matched and not any(_matches_address(address, glob) for address in addresses):
+                fix = "Write a path from inside posts_dir, or a synced address, in the same case."
+                yield f"{glob!r} in {setting} matches nothing. {fix}"
 
 
 def _why_filtered_out(matches: Callable[[str], bool], settings: Settings) -> str:

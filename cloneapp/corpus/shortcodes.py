@@ -4,11 +4,11 @@ import re
 from urllib.parse import quote
 
 from cloneapp.corpus.references import BY_NAME
-from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, attribute, image_markdown, is_quoting
+from cloneapp.corpus.tags import QUOTE_END, QUOTE_START, attribute, image_markdown, is_quoting, omission_mark
 
 SHORTCODE = re.compile(
     r"""\{\{[<%]-?\s*+(?P<slash>/?)\s*+(?P<hugo>[\w./-]*+)(?:[^{}]|\{[^{}]{0,200}+\}){0,3000}?[>%]\}\}
-      | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,3000}?%\}
+      | \{%-?\s*+(?P<end>end)?(?P<liquid>\w*+)(?:(?!\{%|%\})(?s:.))*+%\}
       | \{\{-?\s*+(?P<call>\w++)\((?P<arguments>(?:"[^"]{0,9000}+"|'[^']{0,9000}+'|[^"'(){}]++){0,40}+)\)\s*+-?\}\}
       | \{\{[^{}]{0,1000}+\}\} | \{:[^{}\n]{1,200}+\} | <%[^%]{0,1000}+%>""",
     re.X,
@@ -20,6 +20,7 @@ _REFERENCE = re.compile(  # Hugo's and Jekyll's, as the target of a link
     re.X,
 )
 _WIKILINK = re.compile(r"\[\[(?<!!\[\[)(?P<name>[^\[\]|\n]{1,300}+)(?:\|(?P<label>[^\[\]|\n]{1,300}+))?\]\](?!\()")
+_INCLUDES_A_FILE = re.compile(r"gist|readfile|snippet|include[-_](?:code|relative|file)")
 _IMAGE_NAMES = ("figure", "image", "img")
 
 
@@ -47,6 +48,8 @@ def convert_shortcodes(text: str) -> str:
             return QUOTE_END if was_quote else ""
         if name in _IMAGE_NAMES:
             return _figure(found[0])
+        if _INCLUDES_A_FILE.fullmatch(name) and not (found["slash"] or found["end"] or name in closed_names):
+            return omission_mark(name)
         if not is_quoting(name):
             return ""
         if found["call"]:

@@ -31,13 +31,17 @@ _MARKDOWN: dict[str, tuple[str, str]] = {
     "q": ("“", "”"),
 }
 BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
-_TAG = re.compile(
-    rf"""<(?P<closing>/?)(?P<name>[A-Za-z][\w.-]*+)
-         (?P<attributes>(?:\s(?:[^<>"'{{}}]++|"[^"]{{0,5000}}+"|'[^']{{0,5000}}+'|{BRACES}){{0,200}}+)?/?)>
-       | </?>""",
+_ATTRIBUTES = rf"""(?:\s(?:[^<>"'{{}}]++|"[^"]{{0,5000}}+"|'[^']{{0,5000}}+'|{BRACES}){{0,200}}+)?"""
+_TAG = re.compile(rf"<(?P<closing>/?)(?P<name>[A-Za-z][\w.-]*+)(?P<attributes>{_ATTRIBUTES}/?)>|</?>")
+_MAY_BE_LAZY = re.compile(r"^[-*+\d.) \t]*+>.*+\n[ \t]*+[^>\s]", re.M)
+_EMPTY_COMPONENT = re.compile(  # it wraps no text, so all that it shows comes from its attributes or a file
+    rf"""<(?P<name>[A-Z][a-z][\w.]{{0,60}}+)(?P<attributes>{_ATTRIBUTES})
+         (?:(?:/|(?<=/))>|>\s*+(?:\{{[\w.]++\}}\s*+)?</(?P=name)>)""",
     re.X,
 )
-_MAY_BE_LAZY = re.compile(r"^[-*+\d.) \t]*+>.*+\n[ \t]*+[^>\s]", re.M)
+_DECORATION = re.compile(r"Space|Divider|Separator|Break|Icon|Toc|TableOf|Button|Share|Comments|Subscribe|Newsletter")
+_NAMES_CONTENT = re.compile(r"\s(?:source|src|file|code|text|content|value) ?=")
+OMISSION = re.compile(r"\[[\w.-]{1,62}+ …\]")
 _QUOTING = re.compile(r"quot|tweet|testimonial|toot", re.I)
 
 
@@ -59,6 +63,22 @@ def image_markdown(source: str, description: str, caption: str = "") -> str:
     caption = " ".join(caption.replace('"', "'").split())
     title = f' "{caption}"' if caption else ""
     return f"![{description}]({source.replace(' ', '%20')}{title})"
+
+
+def omission_mark(name: str) -> str:
+    """Return the paragraph that stands for a component whose content only the built site has."""
+    return f"\n\n[{name} …]\n\n"
+
+
+def _mark_empty_component(found: re.Match[str]) -> str:
+    """Leave a mark for a component that stands alone or names its content, unless it is an image or a decoration."""
+    name, text = found["name"], found.string
+    if name in ("Img", "Image", "Br", "Hr") or _DECORATION.search(name):
+        return found[0]
+    before, after = text[max(0, found.start() - 80) : found.start()], text[found.end() : found.end() + 80]
+    if not before.rpartition("\n")[2].strip() and not after.partition("\n")[0].strip():
+        return omission_mark(name)
+    return omission_mark(name).strip() if _NAMES_CONTENT.search(found["attributes"]) else found[0]
 
 
 def convert_tags(text: str) -> str:
@@ -83,7 +103,7 @@ def convert_tags(text: str) -> str:
             depth[name] += 1
         return start
 
-    converted = _TAG.sub(convert, text)
+    converted = _TAG.sub(convert, _EMPTY_COMPONENT.sub(_mark_empty_component, text))
     return converted if converted == text else _unindent(converted)
 
 

@@ -23,7 +23,7 @@ _TEMPLATE_TAG = re.compile(
 )
 _OTHER_TEMPLATE_TAG = re.compile(  # Handlebars and Svelte; then Go and ERB, which close everything with `end`
     r"""\{\{?~?(?:(?P<closing>/)|\#)(?P<name>if|unless|(?<=\{\{.)\w++)\b(?P<arguments>[^{}]*+)\}\}?
-      | (?:\{\{|<%)-?\s*+(?P<keyword>if|unless|range|with|end)\b(?P<condition>[^{}%]*+)(?:\}\}|%>)""",
+      | (?:\{\{|<%)-?\s*+(?P<keyword>if|unless|range|with|define|end)\b(?P<condition>[^{}%]*+)(?:\}\}|%>)""",
     re.X,
 )
 _DIV = re.compile(
@@ -38,6 +38,7 @@ _DEAD_EXPRESSION = re.compile(r"\{\s*+(?:false|null|0)\s*+&&")
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]", re.M)
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _WRAP_NOTHING = frozenset("area base br col embed hr img input link meta param source track wbr".split())
+_DEFINING_TAGS = ("capture", "set", "setasync", "set_global", "macro")  # they keep their text, and print nothing
 _NAMED_BY_SUBJECT = re.compile(r"h[1-6]|a|abbr")  # `<h2 id="private">` only names what follows
 _LONGEST_SPAN = 2000  # characters searched for the `[` of `[text]{.private}`, before its whole paragraph goes
 
@@ -129,14 +130,21 @@ def _shortcodes(text: str) -> Iterator[_Tag]:
 def _template_tags(text: str) -> Iterator[_Tag]:
     """The `{% name %}` of Liquid, Nunjucks and Zola."""
     always_true: list[bool] = []  # for each open `if`
+    is_raw = False
     for found in _TEMPLATE_TAG.finditer(text):
         name, arguments = found["name"], found["arguments"]
         if name == "if" and found["closing"]:
             del always_true[-1:]
         elif name == "if":
             always_true.append(arguments.strip(" -~()").lower() == "true")
+        elif name in ("raw", "verbatim"):
+            is_raw = not found["closing"]
         if found["closing"]:
             yield _Tag(*found.span(), name.lower(), closes=True)
+        elif name.lower() in _DEFINING_TAGS:
+            is_one_tag = name.lower().startswith("set") and "=" in arguments.partition("|")[0]  # `{% set a = 1 %}`
+            if not is_one_tag and not is_raw:
+                yield _Tag(*found.span(), name.lower(), closes=False, mark=Mark.PRIVATE)
         elif name in ("else", "elsif", "elif", "elseif") and always_true:
             if always_true[-1] or condition_mark("if", arguments):
                 yield _Tag(*found.span(), "if", closes=False, mark=Mark.PRIVATE, is_branch=True)
@@ -155,6 +163,8 @@ def _other_template_tags(text: str) -> Iterator[_Tag]:
 def _mark(name: str, arguments: str) -> Mark:
     if name in ("if", "unless"):
         return condition_mark(name, arguments)
+    if name == "define":
+        return Mark.IF_CLOSED
     return max(name_mark(name), attributes_mark(arguments))
 
 

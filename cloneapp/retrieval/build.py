@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from itertools import chain
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -14,6 +15,9 @@ from cloneapp.background import offload
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable, Meter
+from cloneapp.retrieval.pruning import may_posts_return, prune_index
+from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.site_vectors import vectors_folder
 from cloneapp.retrieval.vector_file import BadIndex, Matrix, paths, read_vectors, write_vectors
 
 _BATCH_TOKENS = 50_000  # by estimate; the tightest Voyage model takes 120,000
@@ -38,6 +42,16 @@ def build_lock(folder: Path) -> BaseFileLock:
     return FileLock(folder / ".build.lock", timeout=0)
 
 
+def build_locale(
+    index: Index, locale: str, embedder: Embedder, meter: Meter | None, report: Callable[[Progress], None]
+) -> int:
+    """Build one locale of a site, as `build_index` does. Hold the build lock."""
+    folder = vectors_folder(index.corpus.settings)
+    passages = [passage for passage in index.passages if passage.document.locale == locale]
+    offload(lambda: prune_index(index))
+    return build_index(folder, locale, passages, embedder, meter, report, keep_withdrawn=may_posts_return(index.corpus))
+
+
 def build_index(
     folder: Path,
     locale: str,
@@ -45,9 +59,16 @@ def build_index(
     embedder: Embedder,
     meter: Meter | None,
     report: Callable[[Progress], None],
+    *,
+    keep_withdrawn: bool = False,
 ) -> int:
-    """Bring a locale's index up to date, and return how many passages that embedded. Work done is always saved."""
-    vectors = offload(lambda: _reusable(folder, locale, passages, embedder))
+    """Bring a locale's index up to date, and return how many passages that embedded. Work done is always saved.
+
+    With `keep_withdrawn`, the vectors whose text `prune_index` has removed stay, for when it returns.
+    """
+    vectors, withdrawn = offload(lambda: _reusable(folder, locale, passages, embedder))
+    if not keep_withdrawn:
+        withdrawn.clear()
     pending = [index for index in range(len(passages)) if index not in vectors]
     total, saved_at = len(pending), monotonic()
 
@@ -55,20 +76,23 @@ def build_index(
         report(Progress(total - len(pending), total, note))
 
     def save() -> None:
-        if done := sorted(vectors):
-            matrix = np.stack([vectors[index] for index in done])
-            write_vectors(folder, locale, embedder.model, [passages[index] for index in done], matrix, embedder.runtime)
+        if vectors or withdrawn:
+            done = sorted(vectors)
+            matrix = np.stack([*(vectors[index] for index in done), *withdrawn.values()])
+            embedded = [passages[index] for index in done]
+            write_vectors(folder, locale, embedder.model, embedded, matrix, embedder.runtime, list(withdrawn))
 
     batches = _Batches(embedder, meter, on_wait=report_progress)
     try:
         while pending:
             report_progress()
             matrix = batches.embed_first([passages[index] for index in pending[: embedder.batch_size]])
-            if vectors and len(next(iter(vectors.values()))) != matrix.shape[1]:
+            if len(next(chain(vectors.values(), withdrawn.values(), matrix))) != matrix.shape[1]:
                 # The same name now stands for another model, so no earlier vector is of use.
                 pending += list(vectors)
                 total += len(vectors)
                 vectors.clear()
+                withdrawn.clear()
             vectors.update(zip(pending, matrix, strict=False))
             pending = pending[len(matrix) :]
             if monotonic() - saved_at > _SAVE_EVERY_SECONDS:
@@ -76,7 +100,7 @@ def build_index(
                 saved_at = monotonic()
     finally:
         offload(save)
-    if not passages:
+    if not passages and not withdrawn:
         for path in paths(folder, locale):
             path.unlink(missing_ok=True)
     report_progress()
@@ -127,14 +151,18 @@ def _is_worth_waiting_for(error: EmbeddingFailed, failures: int) -> bool:
     return is_busy or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
-def _reusable(folder: Path, locale: str, passages: Sequence[Passage], embedder: Embedder) -> dict[int, Matrix]:
-    """The vectors on disk that this model made from the same texts, by the passage's place in `passages`."""
+def _reusable(
+    folder: Path, locale: str, passages: Sequence[Passage], embedder: Embedder
+) -> tuple[dict[int, Matrix], dict[str, Matrix]]:
+    """Return the vectors on disk that this model made: those of `passages` by place, and withdrawn ones by hash."""
     with suppress(BadIndex):
         old = read_vectors(folder, locale)
         if old.model.name == embedder.model and old.model.runtime in (None, embedder.runtime):
-            rows = enumerate(map(old.exact_row, passages))
-            return {index: old.matrix[row] for index, row in rows if row is not None}
-    return {}
+            rows = {index: row for index, row in enumerate(map(old.exact_row, passages)) if row is not None}
+            not_withdrawn = {*rows.values(), *old.edited}
+            withdrawn = {name: old.matrix[row] for name, row in old.by_hash.items() if row not in not_withdrawn}
+            return {index: old.matrix[row] for index, row in rows.items()}, withdrawn
+    return {}, {}
 
 
 def _first_texts(passages: Sequence[Passage], most_tokens: int) -> list[str]:

@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from cloneapp.corpus.blog import Stamp
-from cloneapp.corpus.generators import Generator
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.retrieval.files import replacing
 from cloneapp.retrieval.term_table import TermTable
@@ -26,7 +25,7 @@ class Contents:
 
     key: str
     locales: list[str]
-    generator: Generator
+    config_key: str
     stamps: dict[str, Stamp]  # by path
     translation_keys: list[str]  # as when the terms were counted; another post can change one
 

@@ -61,7 +61,7 @@ def _state(index: Index, locale: str) -> IndexState:
         fault = index.site_vectors.faults.get(locale)
         return IndexState(locale, "unusable", fault) if fault else IndexState(locale, "missing")
     rows = [file.exact_row(passage) for passage in index.passages if passage.document.locale == locale]
-    gone = len(set(file.by_text.values()) - set(rows))
+    gone = len({*file.by_text.values(), *file.by_hash.values()} - file.kept - set(rows))
     if None in rows or gone:
         return IndexState(locale, "stale", f"{counted(rows.count(None), 'passage')} to embed, {gone} to drop")
     return IndexState(locale, "fresh")

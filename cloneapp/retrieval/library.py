@@ -1,19 +1,25 @@
 """Holds the current index of a site's writing, and replaces it when files change."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from filelock import Timeout
+
 from cloneapp.background import offload
 from cloneapp.corpus.blog import Blog, read_blog
 from cloneapp.corpus.dates import now, today
+from cloneapp.corpus.opt_in import record_opt_in
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.allocator import release_free_memory
+from cloneapp.retrieval.build import build_lock
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
 from cloneapp.retrieval.post_cache import PostCache
+from cloneapp.retrieval.pruning import needs_pruning, prune_index
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.query_vectors import QueryVectors
 from cloneapp.retrieval.search import Hit, Index
@@ -21,6 +27,7 @@ from cloneapp.retrieval.site_vectors import SiteVectors, read_site_vectors, vect
 from cloneapp.retrieval.stillness import read_when_still
 from cloneapp.settings import Settings
 
+log = logging.getLogger(__name__)
 EMBEDDING_SECONDS = 0.8
 
 
@@ -42,7 +49,8 @@ class Library:
         profile = read_profile(settings, scan_profile(settings), today())
         self._cache = PostCache(settings)
         cached_blog, cached_terms = self._cache.load()
-        blog = read_blog(settings, profile.locales, now(), cached_blog)
+        blog = read_blog(settings, profile.locales, now(), cached_blog, profile.names)
+        record_opt_in(blog.opt_in, settings)
         postings = Postings(blog.posts, cached_terms)
         self._cache.update(blog, postings.table)
         self._large_parts = _LargeParts(blog, postings, read_site_vectors(settings, SiteVectors()))
@@ -50,6 +58,8 @@ class Library:
         self.queries = QueryVectors(lambda: self.current, EMBEDDING_SECONDS)
         self.health = Health(lambda: self.current)
         self._refreshing = threading.Lock()
+        self._pruned: Index | None = None
+        self.prune()
 
     @property
     def corpus(self) -> Corpus:
@@ -72,19 +82,36 @@ class Library:
     def refresh(self, *, warn: bool = True) -> None:
         """Take in changes to the posts and the index files, off the event loop."""
         with self._refreshing:
-            profile = self.current.corpus.profile
-            blog = read_when_still(self.settings, profile.locales, self._large_parts.blog)
+            profile = self.index().corpus.profile
+            blog = read_when_still(self.settings, profile, self._large_parts.blog)
             parts = offload(lambda: self._read_changes(self._large_parts, blog))
             has_changed = parts is not self._large_parts
             if has_changed:
+                record_opt_in(blog.opt_in, self.settings)
                 # Should the profile change meanwhile, the next `index()` sees its stamps differ.
                 self.current = offload(lambda: self._make_index(profile, parts))
                 self._large_parts = parts
                 if warn:
                     self.health.warn()
             offload(lambda: self._cache.update(parts.blog, parts.postings.table))
+            self.prune()
             if has_changed:
                 offload(release_free_memory)
+
+    def prune(self) -> None:
+        """Remove withdrawn text from the index files. While a build holds them, that is left to a later call."""
+        index = self.current
+        if index is self._pruned:
+            return
+        try:
+            if offload(lambda: needs_pruning(index)):
+                with build_lock(self.folder):
+                    offload(lambda: prune_index(index))
+        except Timeout:
+            return
+        except OSError as error:
+            log.warning("%s may hold withdrawn text, and cannot be written (%s).", self.folder, error.strerror)
+        self._pruned = index
 
     def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
         """The `k` best passages for a query, best first."""

@@ -43,7 +43,7 @@ class PostCache:
             locales=frozenset(stored.contents.locales),
             stamps={path: stored.contents.stamps[path] for path in read},
             read=read,
-            generator=stored.contents.generator,
+            config_key=stored.contents.config_key,
         )
         return blog, stored.terms
 
@@ -80,7 +80,7 @@ class PostCache:
         return Contents(
             key=cache_key(self._settings),
             locales=sorted(blog.locales),
-            generator=blog.generator,
+            config_key=blog.config_key,
             stamps={post.path: blog.stamps[post.path] for post in blog.posts},
             translation_keys=[post.translation_key for post in blog.posts],
         )

@@ -1,25 +1,25 @@
 """Reads the blog once its folder is still: a checkout may write posts before the file that hides them."""
 
-from collections.abc import Collection
 from time import sleep
 
 from cloneapp.background import offload
 from cloneapp.corpus.blog import Blog, read_blog, with_withdrawals_only
 from cloneapp.corpus.dates import now
+from cloneapp.corpus.profile import Profile
 from cloneapp.settings import Settings
 
 STILL_SECONDS = 0.7
 _MOST_WAITS = 4
 
 
-def read_when_still(settings: Settings, locales: Collection[str], before: Blog) -> Blog:
+def read_when_still(settings: Settings, profile: Profile, before: Blog) -> Blog:
     """The blog as two readings agree on it, or `before` itself when nothing has changed.
 
     A folder that keeps changing gives up only what was unpublished, and the rest at a later call.
     """
 
     def read_again(blog: Blog) -> Blog:
-        return offload(lambda: read_blog(settings, locales, now(), blog))
+        return offload(lambda: read_blog(settings, profile.locales, now(), blog, profile.names))
 
     latest = read_again(before)
     if latest.stamps == before.stamps and not before.is_behind:

@@ -6,7 +6,7 @@ import time
 
 from filelock import FileLock, Timeout
 
-from cloneapp.retrieval.build import Progress, build_index, build_lock
+from cloneapp.retrieval.build import Progress, build_locale, build_lock
 from cloneapp.retrieval.index_health import are_posts_away
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.local.embedder import LocalEmbedder
@@ -108,9 +108,8 @@ class VectorUpkeep:
         if library.embedder is not embedder:
             return
         for locale in self._outdated_locales():
-            passages = [passage for passage in library.index().passages if passage.document.locale == locale]
             started = time.monotonic()
-            count = build_index(library.folder, locale, passages, embedder, meter=None, report=self._check_running)
+            count = build_locale(library.index(), locale, embedder, meter=None, report=self._check_running)
             if count:
                 log.info("Embedded %d passages for the %s index in %.0f s.", count, locale, time.monotonic() - started)
             library.refresh()
