@@ -50,3 +50,10 @@ def test_an_answer_that_is_withdrawn_takes_its_wordings_with_it(around):
 
 def test_a_line_in_code_is_no_wording():
     assert read_wordings("## One?\n\n```\n{# also asked: Rate? #}\n```") == {}
+
+
+def test_a_corrected_answer_leaves_the_page(site, client):
+    answers = "## Your fee?\n\nOld.\n\n## C++?\n\nDaily.\n\n## C#?\n\nRarely.\n\n## your fee ?\n\nNew."
+    site.write("content/answers/en.md", answers)
+    page = client.get("/en/answers").text
+    assert [text in page for text in ("Old.", "Daily.", "Rarely.", "New.")] == [False, True, True, True]

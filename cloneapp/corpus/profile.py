@@ -10,6 +10,7 @@ from pathlib import Path
 from cloneapp import SetupError
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.blog import Stamp, fingerprint, scan, stamp
+from cloneapp.corpus.corrections import Wordings, apply_corrections
 from cloneapp.corpus.documents import Document, Kind, Problem
 from cloneapp.corpus.formats import MARKDOWN
 from cloneapp.corpus.goals import Goal, read_goals
@@ -226,8 +227,10 @@ def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> s
 
 def _document(path: str, kind: Kind, locale: str, header: Header, body: str, settings: Settings) -> Document:
     stem = Path(path).stem
-    wordings = read_wordings(body) if kind == "answer" else {}
+    wordings: Wordings = read_wordings(body) if kind == "answer" else {}
     title, body = take_title(prose.clean(body), header.text("title"))
+    if kind == "answer":
+        body, wordings = apply_corrections(body, wordings)
     if kind == "persona":
         body = filled_only(body)
     if kind == "opinion":
