@@ -15,11 +15,12 @@ Write settings as flat keys in `content/site.toml`. `CLONE_<KEY>` in the site's 
 the environment wins over both. In the environment, a list is comma-separated and a table is JSON.
 `CLONE_SITE` names the site folder when it is not the current one.
 
-An unknown key in `site.toml`, a setting below a table such as `[links]`, or a line of `.env` that cannot be read stops the
-start. An unknown `CLONE_` variable is ignored, and every command and the server's log name it, with the one that you
-probably meant.
+An unknown key in `site.toml`, a setting below a table such as `[links]`, or a line of `.env` that cannot be read stops
+the start. An unknown `CLONE_` variable is ignored, and every command and the server's log name it, with the one that
+you probably meant.
 
-Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither.
+Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither, and nor do `include`,
+`exclude`, `authors` and `[[sources]]` in `site.toml`.
 """
 OUTRO = """
 The `OTEL_*` variables turn on [traces](owner.md#traces). `WEB_CONCURRENCY` sets the number of workers (2); it is read

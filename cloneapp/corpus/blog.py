@@ -78,7 +78,7 @@ class Blog:
     locales: frozenset[str] = frozenset()
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
     read: Mapping[str, PostFile] = field(default_factory=dict)  # each file as judged by itself
-    config_key: str = ""  # a fingerprint of the generator's configuration, under which `read` was judged
+    config_key: str = ""  # a fingerprint of the generator's rules and our filters, under which `read` was judged
     config_problem: Problem | None = None
     own_names: frozenset[str] = frozenset()
     opt_in: OptIn | None = None
@@ -111,7 +111,7 @@ def read_blog(
     root = settings.posts
     stamps = _scan_blog(root, synced.synced_folder(settings))
     folder = BlogFolder(root, read_site_config(root), settings, locales)
-    config_key = fingerprint([folder.config])
+    config_key = fingerprint([folder.config, settings.include, settings.exclude])
     own_names = frozenset(filter(None, (settings.name, *settings.authors, *names)))
     can_reuse = frozenset(locales) == before.locales and config_key == before.config_key
     is_same = can_reuse and stamps == before.stamps and own_names == before.own_names

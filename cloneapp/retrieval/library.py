@@ -18,6 +18,7 @@ from cloneapp.retrieval.build import build_lock
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
+from cloneapp.retrieval.live_filters import LiveFilters
 from cloneapp.retrieval.post_cache import PostCache
 from cloneapp.retrieval.pruning import needs_pruning, prune_index
 from cloneapp.retrieval.query import Term
@@ -47,6 +48,7 @@ class Library:
         self.settings = settings
         self.folder = vectors_folder(settings)
         profile = read_profile(settings, scan_profile(settings), today())
+        self._filters = LiveFilters(settings)
         self._cache = PostCache(settings)
         cached_blog, cached_terms = self._cache.load()
         blog = read_blog(settings, profile.locales, now(), cached_blog, profile.names)
@@ -80,8 +82,10 @@ class Library:
         return self.current
 
     def refresh(self, *, warn: bool = True) -> None:
-        """Take in changes to the posts and the index files, off the event loop."""
+        """Take in changes to the writing, its filters and the index files, off the event loop."""
         with self._refreshing:
+            if (settings := self._filters.apply(self.settings)) is not self.settings:
+                self.settings, self._cache = settings, PostCache(settings)
             profile = self.index().corpus.profile
             blog = read_when_still(self.settings, profile, self._large_parts.blog)
             parts = offload(lambda: self._read_changes(self._large_parts, blog))
