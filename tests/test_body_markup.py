@@ -59,3 +59,7 @@ def test_our_page_also_answers_to_an_anchor_without_its_last_hyphen(site, make_c
 )
 def test_a_quotation_is_the_text_alone(written, sentences):
     assert own_sentences(only_section(written).text) == sentences
+
+
+def test_terminal_colours_and_control_characters_are_removed():
+    assert clean("It said \x1b[1;32mpassed\x1b[0m\x07.") == "It said passed."

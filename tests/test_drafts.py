@@ -290,3 +290,8 @@ def test_a_folder_that_never_rests_can_still_unpublish(site, make_clone, monkeyp
     monkeypatch.setattr(stillness, "sleep", lambda _: None)
     library.refresh()
     assert "0.md" in {post.path for post in library.corpus.blog.posts}
+
+
+@pytest.mark.parametrize(("folder", "glob"), [("e\u0301te\u0301", "été"), ("été", "e\u0301te\u0301/**")])
+def test_exclude_matches_an_accent_however_it_is_encoded(site, folder, glob):
+    assert read(site, f"{folder}/a.md", TEXT, exclude=[glob]).status == "skipped"

@@ -35,6 +35,7 @@ _SAMPLE_END = r"\{\{[<%] */(?:highlight|code) *[>%]\}\}|\{%-? *end(?:highlight|c
 _TEMPLATE_LITERAL = re.compile(r"\s*+\{`(.*)`\}\s*+", re.S)  # how MDX spares a component's text
 _INDENTED = re.compile(r"\n[ \t]*+\n(?: {4}| {0,3}\t)")
 _UNSHOWN_CELL = re.compile(r"^#\| *(?:include|echo): *false", re.M | re.I)  # in Quarto
+_CONTROLS = re.compile(r"\x1b\[[\d;]{0,40}+m|[\x00-\x08\x0e-\x1f\x7f]")  # with the colours of a pasted terminal
 _HELD = re.compile("\0([0-9]+)\0")
 _MOST_READINGS = 8
 
@@ -47,7 +48,7 @@ class _Sample(NamedTuple):
 
 def hold_code(text: str, *, indented_code: bool) -> tuple[str, list[str]]:
     """The text with no comments and a placeholder for each code sample, and the samples."""
-    text = re.sub("[\0-\x04]", "", text)  # these mark held code and quotations from here on
+    text = _CONTROLS.sub("", text)  # the first few mark held code and quotations from here on
     return _Scan(re.sub(r"\r\n?", "\n", text), indented_code).run()
 
 

@@ -169,7 +169,7 @@ class _Json(BaseHandler):
         try:
             _, end = json.JSONDecoder().raw_decode(text[:MAX_HEADER_CHARS])
         except (ValueError, RecursionError) as error:
-            raise Unreadable(f"The header is not valid JSON ({error}). Mend it.") from None
+            raise Unreadable(f"The header is not valid JSON ({error}). Fix it.") from None
         return text[:end], text[end:]
 
     def load(self, fm: str) -> dict[str, Any]:
@@ -257,7 +257,7 @@ def read_text(path: Path) -> str:
             raise Unreadable("The file is over 2 MB. Split it, or move its inline images to files.")
         text = path.read_text(encoding="utf-8-sig")
         if "\0" in text:
-            raise UnicodeError
+            raise Unreadable("The file has NUL characters, as one that is not UTF-8 has. Save it as plain UTF-8.")
     except UnicodeError:
         raise Unreadable("The file is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePath
+from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import flags
@@ -149,6 +150,7 @@ def why_widget(header: Header) -> str:
 
 def _matches(path: PurePath, glob: str) -> bool:
     """A glob matches a file, or any folder above it; `**/` may stand for no folder at all."""
+    path, glob = PurePath(normalize("NFC", str(path))), normalize("NFC", glob)  # macOS decomposes accents in names
     glob = glob.replace("\\", "/").removeprefix("./").strip("/")
     candidates = [str(path), *map(str, path.parents[:-1])]
     if "/" not in glob:

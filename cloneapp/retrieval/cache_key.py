@@ -10,7 +10,8 @@ from cloneapp.corpus.dates import now
 from cloneapp.settings import Settings
 
 READING_LIBRARIES = (
-    "markdown-it-py", "numpy", "py3langid", "pydantic", "pystemmer", "python-frontmatter", "pyyaml", "text-unidecode",
+    "dateparser", "markdown-it-py", "numpy", "py3langid", "pydantic", "pystemmer", "python-frontmatter", "pyyaml",
+    "text-unidecode",
 )  # fmt: skip
 READING_SETTINGS = (
     "posts", "include", "exclude", "ignored_flags", "default_locale", "post_url", "blog_url", "section_chars",

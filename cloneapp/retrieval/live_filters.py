@@ -18,7 +18,10 @@ class LiveFilters:
     def __init__(self, settings: Settings) -> None:
         self._file = settings.content / "site.toml"
         self._stamp = stamp(self._file)
-        self._written = load_settings(settings.site)
+        try:
+            self._written = load_settings(settings.site)
+        except SetupError:  # the file is usable only together with what `create_app` was given
+            self._written = Settings.model_construct()
         # A value that was given to `create_app` wins over the file.
         self._followed = [name for name in _FILTERS if getattr(settings, name) == getattr(self._written, name)]
 
