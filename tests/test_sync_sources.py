@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cloneapp import SetupError
+from cloneapp.corpus.urls import absolute, page_key
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import fetching
-from cloneapp.sync.addresses import absolute, page_key
 from cloneapp.sync.feeds import read_feed
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import one_line

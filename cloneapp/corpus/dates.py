@@ -10,7 +10,13 @@ _MONTHS = (
     "jul|juil", "aug|ao[uû]", "sep", "oct", "nov", "dec|déc",
 )  # fmt: skip
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|年 ?)(\d{1,2})(?:[-/.]|月 ?)(\d{1,2})(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
+_YEAR_LAST = re.compile(r"(?<![\d:])(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
+_YEAR = re.compile(r"(?<![\d+-])[12]\d{3}(?!\d)|(?<=[^\W\d]-)[12]\d{3}(?!\d)")
+_LONGEST_DATE = 100
+# In the order in which they are tried. Trying all of dateparser's 200 takes seconds.
+_LANGUAGES = (
+    "en fr es de pt it nl ja zh ko ru pl cs sk uk tr sv da nb fi hu ro bg el ca eu et lt lv sl hr sr id ms vi he hi ar"
+).split()
 _IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_](\d\d)[-/_](\d\d)(?!\d)")
 _TIME = re.compile(r"[T ](?P<clock>\d?\d:\d\d)(?::[\d.]+)? ?(?P<zone>Z|[+-]\d\d:?\d\d)?")
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:[a-zéû]*(?:ary|ber|bre|ier)|ch|il|let|ust|[elsty])?\b"
@@ -22,32 +28,45 @@ ALWAYS = datetime.datetime.min.replace(tzinfo=datetime.UTC)
 NEVER = datetime.datetime.max.replace(tzinfo=datetime.UTC)
 
 
+class AmbiguousDate(ValueError):
+    """A date such as `03/04/2021`, which is one day in Boston and another in London."""
+
+
 def parse_date(written: str) -> datetime.date:
-    """The day as written, whatever the time zone. A ValueError says what is wrong."""
+    """Return the day as written, whatever the time zone. Raise a ValueError that says what is wrong."""
     text = unicodedata.normalize("NFKC", written).lower()
     if found := _YEAR_FIRST.match(text):
         year, month, day = (int(part) for part in found.groups() if part)
-    elif found := _YEAR_LAST.match(text):
+    elif found := _YEAR_LAST.search(text):
         first, second, year = map(int, found.groups())
         if first != second and max(first, second) <= 12:
-            raise ValueError("could be day first or month first")
+            raise AmbiguousDate("could be day first or month first")
         month, day = sorted((first, second))
     else:
-        year, month, day = _spelled(text)
+        return _parse_spelled(text)
     try:
         return datetime.date(year, month, day)
     except ValueError:
         raise ValueError("is not a day of the calendar") from None
 
 
-def _spelled(text: str) -> tuple[int, int, int]:
-    """The year, month and day of a date whose month is a word. Raises ValueError."""
-    months = [number for number, names in enumerate(_MONTHS, 1) if re.search(rf"\b(?!mardi)(?:{names})", text)]
-    year = re.search(r"(?<![\d+-])\d{4}\b|(?<=[a-z]-)\d{4}\b", text)
-    day = re.search(r"(?<![\d:])(\d{1,2})(?:st|nd|rd|th|er)?\b(?!:)", text)
-    if len(months) != 1 or not year or not day:
+def _parse_spelled(text: str) -> datetime.date:
+    """Return a date whose month is a word, in any of `_LANGUAGES`. Raise ValueError."""
+    if len(text) > _LONGEST_DATE or not _YEAR.search(text):
         raise ValueError("is not a full date")
-    return int(year[0]), months[0], int(day[1])
+    import dateparser  # late: it takes 0.3 s, and most sites write every date in figures
+
+    readings = set()
+    for order in ("DMY", "MDY"):
+        settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
+        with suppress(ValueError, OverflowError):
+            if found := dateparser.parse(text, languages=_LANGUAGES, settings=settings):
+                readings.add(found.date())
+    if len(readings) > 1:
+        raise AmbiguousDate("could be day first or month first")
+    if not readings:
+        raise ValueError("is not a full date")
+    return readings.pop()
 
 
 def starting_time(day: datetime.date, written: str = "") -> datetime.datetime:

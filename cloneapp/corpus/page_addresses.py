@@ -1,8 +1,6 @@
 """Finds the post at a browser's address. The address is compared with those of the posts, and never fetched."""
 
 import re
-import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -10,9 +8,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.corpus.urls import page_key
 
 _LONGEST_ADDRESS = 4000
-_ENDING = re.compile(r"(?:/index\.(?:html?|php)|\.html?)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,6 @@ def post_at(address: str, corpus: Corpus, locale: str) -> Document | None:
     return found[0][1] if found else None
 
 
-def without_ending(path: str) -> str:
-    """The path without a final slash, `index.html` or `.html`."""
-    return _ENDING.sub("", path.rstrip("/"))
-
-
 @lru_cache(maxsize=1)
 def _by_place(blog: Blog) -> dict[str, list[tuple[_Address, Document]]]:
     places: dict[str, list[tuple[_Address, Document]]] = {}
@@ -53,11 +46,8 @@ def _read(address: str) -> _Address | None:
         parts = urlsplit(address.strip())
     except ValueError:
         return None
-    host = unquote(parts.hostname or "").removeprefix("www.").rstrip(".")
-    with suppress(UnicodeError):
-        host = host.encode("idna").decode()
-    path = without_ending(re.sub("//+", "/", unquote(parts.path)))
+    place = page_key(parts._replace(path=re.sub("//+", "/", parts.path), query="").geturl())
     details = set(parse_qsl(parts.query))
     if parts.fragment:
         details.add(("#", unquote(parts.fragment).partition("?")[0].rstrip("/")))
-    return _Address(host + unicodedata.normalize("NFC", path).lower(), frozenset(details))
+    return _Address(place.lower(), frozenset(details))

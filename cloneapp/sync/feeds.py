@@ -15,7 +15,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from pydantic import BaseModel, ValidationError
 
 from cloneapp import SetupError
-from cloneapp.sync.addresses import absolute
+from cloneapp.corpus.urls import absolute
 from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
 from cloneapp.sync.page.metadata import MAX_TITLE_CHARS, Metadata, language_of, tidy_tags
 from cloneapp.sync.page.tree import body_of, one_line, parse_fragment, text_of

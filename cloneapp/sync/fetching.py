@@ -14,8 +14,8 @@ from urllib.parse import unquote
 import httpx
 
 from cloneapp import SetupError
+from cloneapp.corpus.urls import Scope, absolute, host_of
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import Scope, absolute, host_of
 
 _USER_AGENT = "cloneapp-sync (run by the site's owner)"
 _PERMANENT_REDIRECTS = (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.PERMANENT_REDIRECT)

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from cloneapp.corpus import headers
 from cloneapp.corpus.synced import WRITTEN_BY, synced_folder
+from cloneapp.corpus.urls import absolute, page_key, safe_name
 from cloneapp.settings import Settings, Source
-from cloneapp.sync.addresses import absolute, page_key, safe_name
 from cloneapp.sync.page.reading import LeftOut, Post
 
 _STATE = ".state.json"

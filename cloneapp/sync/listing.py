@@ -11,9 +11,9 @@ import httpx
 from lxml.html import HtmlElement
 
 from cloneapp import SetupError
+from cloneapp.corpus.urls import Scope, absolute, host_of, is_same_site, is_web_address, page_key, segments_of
 from cloneapp.settings import Source
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import Scope, absolute, host_of, is_same_site, is_web_address, page_key, segments_of
 from cloneapp.sync.feeds import Entry, Feed, is_feed, read_feed
 from cloneapp.sync.fetching import Fetcher, FetchFailed, FolderFetcher, OtherHost, PreviewFetcher, WebFetcher, read_file
 from cloneapp.sync.page.reading import LeftOut

@@ -9,9 +9,9 @@ import tomlkit
 from lxml.html import HtmlElement
 
 from cloneapp.corpus import headers, prose
+from cloneapp.corpus.urls import host_of
 from cloneapp.markup import Kind, read_blocks
 from cloneapp.settings import Settings, Source, read_toml
-from cloneapp.sync.addresses import host_of
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.listing import Listing
 from cloneapp.sync.page import kinds

@@ -9,9 +9,9 @@ import httpx
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.publication import why_address_filtered_out
+from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import page_key
 from cloneapp.sync.fetching import FetchFailed, FolderFetcher, OtherHost, Reply
 from cloneapp.sync.folder import Visit
 from cloneapp.sync.listing import Listing, Method, is_page_address, linked_pages

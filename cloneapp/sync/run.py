@@ -7,9 +7,9 @@ from importlib.metadata import version
 
 from cloneapp import SetupError
 from cloneapp.corpus.headers import MAX_FILE_BYTES
+from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import page_key
 from cloneapp.sync.fetching import FetchFailed, too_large
 from cloneapp.sync.folder import SourceFolder, State, Visit, file_text
 from cloneapp.sync.listing import Listing, Method

@@ -16,8 +16,8 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException, ElementTree
 
 from cloneapp import SetupError
+from cloneapp.corpus.urls import Scope, absolute, host_of, is_web_address
 from cloneapp.sync import limits
-from cloneapp.sync.addresses import Scope, absolute, host_of, is_web_address
 from cloneapp.sync.fetching import Fetcher, FetchFailed, OtherHost, WebFetcher, open_client, read_file, too_large
 
 _USUAL_NAMES = (

@@ -6,8 +6,8 @@ import tomlkit
 from cssselect import SelectorError
 
 from cloneapp import SetupError
+from cloneapp.corpus.urls import is_web_address
 from cloneapp.settings import Settings, Source
-from cloneapp.sync.addresses import is_web_address
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import compile_selector
 

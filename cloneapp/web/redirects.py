@@ -6,7 +6,7 @@ from flask import current_app, redirect, request, url_for
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
-from cloneapp.corpus.page_addresses import without_ending
+from cloneapp.corpus.urls import without_ending
 from cloneapp.web.context import corpus, locale
 
 

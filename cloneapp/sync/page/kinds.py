@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.addresses import segments_of
+from cloneapp.corpus.urls import segments_of
 from cloneapp.sync.page.tree import body_of, classes_of
 
 _TAXONOMY = "tags?|categor(?:y|ies)|authors?"

@@ -4,7 +4,7 @@ from collections import Counter
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.addresses import absolute, is_same_site, page_key
+from cloneapp.corpus.urls import absolute, is_same_site, page_key
 from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.kinds import is_home
 from cloneapp.sync.page.tree import HEADINGS, drop, is_last_in, text_of

@@ -10,7 +10,7 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.addresses import absolute, is_same_site, segments_of
+from cloneapp.corpus.urls import absolute, is_same_site, segments_of
 from cloneapp.sync.page.guesses import guess_date, guess_metadata
 from cloneapp.sync.page.titles import find_title
 from cloneapp.sync.page.tree import body_of, classes_of, link_targets, meta_contents, one_line, select, text_of

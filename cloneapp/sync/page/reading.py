@@ -8,8 +8,8 @@ from enum import Enum
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.fields import opening_of
+from cloneapp.corpus.urls import page_key
 from cloneapp.languages.identify import LANGUAGES, identify
-from cloneapp.sync.addresses import page_key
 from cloneapp.sync.page import kinds, main_text
 from cloneapp.sync.page.anchors import mark_anchors
 from cloneapp.sync.page.hidden import UnseenParts, remove_non_text, remove_unseen, runs_into

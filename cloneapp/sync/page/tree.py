@@ -10,7 +10,7 @@ from lxml import etree, html
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
-from cloneapp.sync.addresses import absolute
+from cloneapp.corpus.urls import absolute
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _HEAD_ELEMENTS = ("title", "meta", "link", "base", "script", "style", "noscript", "template")

@@ -3,13 +3,13 @@
 import hashlib
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote, urljoin, urlsplit
 
 import httpx
 
-from cloneapp.sync.limits import MAX_ADDRESS_CHARS
-
+MAX_ADDRESS_CHARS = 2000
 _PAGE_ENDING = re.compile(r"(?:/index)?\.html?$|/index\.php$", re.I)
 _HOST = re.compile(r"[\w.-]+(?::\d{1,5})?")
 _TRACKING = re.compile(r"utm_\w+=|source=rss|ref=(?:rss|feed)", re.I)
@@ -49,13 +49,21 @@ def path_of(address: str) -> str:
 
 def segments_of(address: str) -> list[str]:
     """The parts of the path in lower case, without `index.html` or `.html`."""
-    path = _PAGE_ENDING.sub("", "/" + path_of(address))
+    path = without_ending("/" + path_of(address))
     return [segment for segment in path.lower().split("/") if segment]
 
 
+def without_ending(path: str) -> str:
+    """Return the path without a final slash, `index.html` or `.html`."""
+    return _PAGE_ENDING.sub("", path.rstrip("/"))
+
+
 def page_key(address: str) -> str:
-    """A key that all spellings of one page share, such as `http://www.a.org/b/index.html` and `https://a.org/b`."""
-    path = _PAGE_ENDING.sub("", "/" + path_of(address)).rstrip("/")
+    """Return the key that all spellings of one page share: `http://www.a.org/b/index.html` is `https://a.org/b`.
+
+    This is the only test of "the same address". The names of stored synced files are made from it.
+    """
+    path = without_ending("/" + path_of(address)).rstrip("/")
     key = f"{_site_of(address)}{path}?{urlsplit(address).query}".removesuffix("?")
     return unicodedata.normalize("NFC", key)
 
@@ -66,7 +74,10 @@ def is_same_site(address: str, other: str) -> bool:
 
 
 def _site_of(address: str) -> str:
-    return host_of(address).removeprefix("www.")
+    host = unquote(host_of(address)).lower().removeprefix("www.").rstrip(".")
+    with suppress(UnicodeError):
+        host = host.encode("idna").decode()
+    return host.removesuffix(":443" if urlsplit(address).scheme == "https" else ":80")
 
 
 def safe_name(text: str) -> str:
