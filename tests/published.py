@@ -41,6 +41,16 @@ def sitemap_index(*addresses):
     return f'<sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</sitemapindex>'
 
 
+def rss(url, *items):
+    entries = "".join(
+        f"<item><title>Entry {name}</title><link>{url}/{name}/?utm_source=rss</link><category>queues</category>"
+        f"<pubDate>Mon, 04 Mar 2024 23:30:00 -0800</pubDate><description>Only a summary…</description>{more}</item>"
+        for name, more in items
+    )
+    namespace = 'xmlns:content="http://purl.org/rss/1.0/modules/content/"'
+    return f'<rss version="2.0" {namespace}><channel><title>Blog</title><link>{url}</link>{entries}</channel></rss>'
+
+
 def held_posts(folder):
     """The posts of the site in `folder` as the clone reads them, by their address."""
     blog = read_blog(load_settings(folder), ("en", "fr", "ja"), now(), Blog())
@@ -63,6 +73,7 @@ class Published:
 
     def __init__(self):
         self.pages = {"/": page("Welcome", date="")}
+        self.missing = (404, {})
         self.requests = []  # each path, with the status that it got
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.site = self
@@ -89,7 +100,7 @@ class Published:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
-        answer = site.pages.get(unquote(self.path), (404, {}))
+        answer = site.pages.get(unquote(self.path), site.missing)
         if isinstance(answer, list):
             answer = answer.pop(0) if len(answer) > 1 else answer[0]
         status, headers, body = (*answer, b"")[:3] if isinstance(answer, tuple) else (200, {}, answer)

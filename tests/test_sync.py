@@ -1,4 +1,4 @@
-"""`cloneapp sync`: first and later runs, deleting, hosts and limits."""
+"""`cloneapp sync`: first and later runs, hosts and limits."""
 
 import gzip
 import re
@@ -9,12 +9,10 @@ import tomllib
 import pytest
 from filelock import FileLock
 
-from cloneapp.monitoring import alerts
 from cloneapp.sync import fetching, limits
 from tests.published import held_posts, names, page, sitemap, sitemap_index, sync
 from tests.support import ROOT, run
 
-NOINDEX = '<meta name="robots" content="noindex, follow">'
 TWELVE = [f"p{number}" for number in range(12)]
 
 
@@ -80,42 +78,6 @@ def test_a_second_run_asks_only_whether_pages_have_changed(site, web):
     assert {("/a/", 304), ("/b/", 200)} <= set(web.requests)
 
 
-def test_an_unchanged_lastmod_is_believed_for_a_day(site, web, monkeypatch):
-    web.publish("a", "b", modified="2024-03-04")
-    sync(web.url)
-    web.pages["/a/"] = page("Edited")
-    web.requests.clear()
-    assert "2 unchanged" in sync()
-    assert not {"/a/", "/b/"} & {path for path, _ in web.requests}
-    assert "1 changed" in sync("--refresh")
-    web.pages["/b/"] = page("Edited too")
-    monkeypatch.setattr(limits, "RECHECK_SECONDS", 0)
-    assert "1 changed" in sync()
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        (404, {}),
-        (410, {}),
-        page("B", head=NOINDEX),
-        (200, {"X-Robots-Tag": "noindex"}, page("B")),
-        page("B", '<form class="post-password-form"><input type="password"></form>'),
-        (301, {"Location": "/a/"}),
-        '<meta http-equiv="refresh" content="0; url=/a/">',
-    ],
-)
-def test_what_was_unpublished_is_removed_and_can_come_back(site, web, answer):
-    web.publish("a", "b")
-    sync(web.url)
-    web.pages["/b/"] = answer
-    assert "1 removed" in sync()
-    assert names(site) == ["a"]
-    web.pages["/b/"] = page("B")
-    sync()
-    assert names(site) == ["a", "b"]
-
-
 def test_a_listed_address_is_followed_to_where_it_has_moved(site, web):
     web.publish("a", "old", modified="2024-03-04")
     web.pages.update({"/old/": (301, {"Location": "/new/"}), "/new/": page("New")})
@@ -135,56 +97,6 @@ def test_the_sitemap_decides_what_is_published(site, web):
     assert names(site) == ["a"]
 
 
-@pytest.mark.parametrize(
-    ("path", "answer"),
-    [
-        ("/", (503, {})),
-        ("/robots.txt", (500, {})),
-        ("/sitemap.xml", (500, {})),
-        ("/sitemap.xml", (404, {})),
-        ("/sitemap.xml", ""),
-        ("/sitemap.xml", "<html>Back soon</html>"),
-        ("/sitemap.xml", sitemap()),
-        ("/sitemap.xml", sitemap("/a/", "/b/")[:-45]),
-        ("/sitemap.xml", sitemap_index("/missing.xml")),
-        ("/sitemap.xml", sitemap("/missing/")),
-        ("/b/", (500, {})),
-        ("/b/", (403, {})),
-        ("/b/", ""),
-        ("/b/", (302, {"Location": "/"})),
-    ],
-)
-def test_a_failed_or_empty_fetch_deletes_nothing_and_says_so(site, web, path, answer):
-    web.publish("a", "b")
-    sync(web.url)
-    web.pages[path] = answer
-    assert "Nothing was removed" in sync(exit_code=1)
-    assert names(site) == ["a", "b"]
-
-
-def test_removing_many_needs_force_and_alerts_once(site, web, monkeypatch):
-    sent = []
-    monkeypatch.setenv("CLONE_NOTIFY_URLS", f"json://{web.url.removeprefix('http://')}")
-    monkeypatch.setattr(alerts, "_send", lambda url, title, body: sent.append(body) or True)
-    web.publish(*TWELVE)
-    sync(web.url)
-    web.publish(*TWELVE[:6], "new")
-    assert "--force" in sync(exit_code=1)
-    sync(exit_code=1)
-    assert len(names(site)) == 13
-    assert len(sent) == 1 and "6 posts" in sent[0]
-    assert "6 removed" in sync("--force")
-
-
-@pytest.mark.parametrize(("held", "kept"), [(6, 1), (24, 18)])
-def test_five_posts_or_a_quarter_go_without_force(site, web, held, kept):
-    web.publish(*range(held))
-    sync(web.url)
-    web.publish(*range(kept))
-    sync()
-    assert len(names(site)) == kept
-
-
 def test_files_that_it_did_not_write_are_never_touched(site, web):
     web.publish("a", "b", "c")
     sync(web.url)
@@ -198,7 +110,7 @@ def test_files_that_it_did_not_write_are_never_touched(site, web):
     assert {path: path.read_text() for path in mine} == mine
 
 
-def test_lost_state_and_deleted_files_mend_themselves(site, web):
+def test_lost_state_and_deleted_files_are_restored(site, web):
     web.publish("a", "b", "c", modified="2024-03-04")
     sync(web.url)
     min(site.path.glob("data/synced/*/*.md")).unlink()

@@ -1,6 +1,7 @@
 """What `cloneapp sync` makes of one page."""
 
 import html
+import json
 import tempfile
 from pathlib import Path
 
@@ -18,7 +19,8 @@ from cloneapp.sync.page import kinds
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
 from cloneapp.sync.page.styles import read_style_sheet
 from cloneapp.sync.page.tree import parse, parse_fragment, text_of
-from tests.published import MARKERS, PROSE, TRICKY, page
+from tests.published import MARKERS, PROSE, TRICKY, held_posts, names, page, sitemap, sync
+from tests.support import ROOT
 
 HOME = "https://example.org/"
 ADDRESS = f"{HOME}blog/post/"
@@ -244,8 +246,8 @@ def test_other_lists_are_known_by_their_shape(entry, count):
 def test_an_about_or_projects_page_is_kept_as_a_page():
     links = '<ul><li><a href="/projects/a/">A parcel tracker</a></li></ul>'
     for post in (read(page("About"), f"{HOME}about/"), read(page("Projects", links, date=""), f"{HOME}projects/")):
-        assert post.is_page and post.metadata.date is None
-    assert not read(page("Post")).is_page
+        assert post.genre == "page" and post.metadata.date is None
+    assert read(page("Post")).genre == "post"
 
 
 @given(TRICKY, TRICKY, st.sampled_from(["<p>{}</p>", "<p>a <br>{}</p>", "<ul><li>{}</li></ul>", "<h2>{}</h2>"]))
@@ -310,3 +312,231 @@ def test_neither_the_description_nor_the_text_keeps_a_trace_of_the_comments(desc
 )
 def test_one_plain_sentence_overrules_the_themes_language(text, language):
     assert read(page("Title", f"<p>{text}</p>", lang="en")).metadata.language == language
+
+
+def sync_case(site, web, name):
+    web.serve_folder(ROOT / "tests/cases/sites" / name)
+    sync(web.url)
+    return {url.removeprefix(web.url): post for url, post in held_posts(site.path).items()}
+
+
+def test_the_case_of_link_cards(site, web):
+    body = sync_case(site, web, "link-cards")["/links/"].body
+    assert "> I spent nine years at Fabrikam" in body
+    assert "> [Somebody else on storage engines, part 1](https://other.example/1)" in body
+    assert "Fabrikam" not in " ".join(prose.own_sentences(body))
+    assert prose.own_sentences(body)[-1] == "A good read, though long."
+
+
+def test_the_case_of_a_streamed_page(site, web):
+    body = sync_case(site, web, "streamed")["/queue/"].body
+    assert body.startswith("Last spring")
+    assert "Loading" not in body
+
+
+def test_the_case_of_a_bio_on_the_home_page(site, web):
+    home = sync_case(site, web, "home-is-bio")["/"]
+    assert (home.genre, home.title) == ("page", "Ada Example")
+    assert home.body.startswith("I am a research engineer")
+    assert home.body.endswith("University of Leeds, 2017.")
+
+
+def test_the_case_of_dates(site, web):
+    dates = {path: str(post.date) for path, post in sync_case(site, web, "dates").items()}
+    assert dates == {"/posts/2020/05/shown/": "2020-05-31", "/embed/": "2024-09-29"}
+
+
+def test_the_case_of_markup(site, web):
+    posts = sync_case(site, web, "markup")
+    assert "We served 4×10^6 requests, and 1/3 of them" in posts["/math/"].body
+    assert "Write to me at ada@example.org about it." in posts["/cf/"].body
+    assert "npm install widget@2.1.0" in posts["/cf/"].body
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        '<a href="https://bob.example/"><div>Storage</div><div>{}</div></a>',
+        '<p><a href="https://bob.example/"><span>Storage engines, part one, by Bob</span><span>{}</span></a></p>',
+        '<figure class="kg-card kg-bookmark-card"><a href="https://bob.example/"><div>{}</div></a></figure>',
+        '<div class="link-preview"><h3><a href="https://bob.example/">Storage</a></h3><p>{}</p></div>',
+        '<div class="card"><h3><a href="https://bob.example/">Storage</a></h3><p>{}</p></div>',
+        '<aside class="onebox"><a href="https://bob.example/">Storage</a><p>{}</p></aside>',
+        '<div class="react-tweet-theme"><article><p>{}</p><a href="https://social.example/1">4:52</a></article></div>',
+    ],
+)
+def test_a_card_for_another_site_is_a_quotation(card):
+    text = markdown(f"<p>Before.</p>{card.format('I spent nine years at Fabrikam.')}<p>After.</p>")
+    assert "nine years" in text
+    assert prose.own_sentences(text) == ["Before.", "After."]
+
+
+def test_a_card_on_the_projects_page_is_the_owners():
+    card = '<a href="https://code.example/ada/x"><h3>Tracker</h3><p>I built a parcel tracker.</p></a>'
+    assert "I built a parcel tracker." in prose.own_sentences(read(page("Projects", card), f"{HOME}projects/").markdown)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<div style="visibility:hidden"><main><h1>Go</h1>{LONG}</main></div>',
+        f'<h1>Go</h1><article style="opacity: 0; transition: opacity 1s">{LONG}</article>',
+        f'<main class="invisible"><h1>Go</h1>{LONG}</main>',
+        f"<main><h1>Go</h1>{LONG}</main>".replace("<p>", '<p style="opacity:0;transform:translateY(20px)">'),
+        '<main><!--$?--><template id="B:0"></template>Loading<!--$--><p>Loading</p><!--/$--><!--/$--></main>'
+        '<div hidden id="S:0"><h1>Go</h1><template id="P:1"></template></div>'
+        f'<div hidden id="S:1">{LONG}</div><script>$RS("S:1","P:1");$RC("B:0","S:0")</script>',
+    ],
+)
+def test_an_article_that_a_script_shows_arrives_without_its_hidden_parts(body):
+    hidden = '<p style="visibility:hidden">SECRET</p><div hidden id="S:9">SECRET</div>'
+    body = body.replace(f"{PROSE}</p>", f"{PROSE}</p>{hidden}", 1)
+    assert read(f'<title>Go</title><body>{body}<script src="/app.js"></script>').markdown == "\n\n".join([PROSE] * 3)
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "date"),
+    [
+        ("", "<p>martes, 5 de enero de 2021</p>", "2021-01-05"),
+        ("", "<div><span>Ada</span><span>Jan 5, 2021</span><span>4 min read</span></div>", "2021-01-05"),
+        ("<div>5. Januar 2021</div>", "", "2021-01-05"),
+        ("", "<div>2021年1月5日</div>", "2021-01-05"),
+        ("", "<div>05.01.2021</div>", "2021-01-05"),
+        ("", '<p class="date">03/04/2021</p>', "None"),
+        ("", '<time datetime="2021-04-03">03/04/2021</time>', "2021-04-03"),
+        ("", "<p>We left the old office on May 20, 2020.</p>", "None"),
+        ("", '<blockquote><time datetime="2019-09-24">Sep 24, 2019</time></blockquote>', "None"),
+    ],
+)
+def test_the_date_is_the_one_beside_the_title(above, below, date):
+    assert str(read(f"<title>Go</title><body>{above}<h1>Go</h1>{below}{LONG}").metadata.date) == date
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math>", "(a+1)/2"),
+        ("<math><mn>2</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "2 1/2"),
+        ("<math><msqrt><mn>2</mn></msqrt><mo>≈</mo><msub><mi>x</mi><mn>1</mn></msub></math>", "√(2)≈x_1"),
+        ("<math><msup><mn>2</mn><mn>3</mn></msup><mn>5</mn></math>", "2^3 5"),
+        ('<math alttext="10^{6}"><mn>10</mn></math>', "`10^{6}`"),
+        ("2<sup>n</sup>, 2<sup>n+1</sup>, 101<sub>2</sub>", "2^n, 2^(n+1), 101_2"),
+        ("the 1<sup>st</sup> H<sub>2</sub>O", "the 1st H2O"),
+        ("2<sup>1</sup>⁄<sub>3</sub>", "2 1⁄3"),
+        ('<a href="/cdn-cgi/l/email-protection#4223022a"><span data-cfemail="4223022a">[email protected]</span></a>', "[a@h](mailto:a@h)"),
+        ('<span class="comment">a remark</span> and <span class="meta">another</span>', "a remark and another"),
+    ],
+)  # fmt: skip
+def test_inline_markup_keeps_its_meaning(markup, text):
+    assert markdown(f"<p>So {markup} here.</p>") == f"So {text} here."
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("ISO-2022-JP", "iso2022_jp", "長崎に行きました。"),
+        ("EUC-JP", "euc_jp", "長崎に行きました。"),
+        ("Shift_JIS", "cp932", "①長崎に行きました。"),
+        ("iso-8859-1", "cp1252", "Un “été” à Lyon."),
+        ("utf-16", "utf-16", "Un été à Lyon."),
+    ],
+)
+@pytest.mark.parametrize("is_in_header", [True, False])
+def test_a_page_is_decoded_as_a_browser_would(site, web, declared, encoding, text, is_in_header):
+    markup = page("Title", f"<p>{text}</p>").replace("utf-8", "" if is_in_header else declared).encode(encoding)
+    web.pages["/a/"] = (200, {"Content-Type": f"text/html; charset={declared}"} if is_in_header else {}, markup)
+    web.publish("a")
+    sync(web.url)
+    assert held_posts(site.path)[f"{web.url}/a/"].body == text
+
+
+def json_ld(**item):
+    return f'<script type="application/ld+json">{json.dumps(item)}</script>'
+
+
+@pytest.mark.parametrize(
+    ("head", "byline", "authors"),
+    [
+        ('<meta name="author" content="Ada Example">', "", ("Ada Example",)),
+        ('<meta name="author" content="Ada Example">', '<p class="byline">Guest post by Bo Guest</p>', ("Bo Guest",)),
+        ("", '<a rel="author" href="/bo">Bo Guest</a> <a rel="author" href="/cy">Cy</a>', ("Bo Guest", "Cy")),
+        ('<meta name="author" content="Bo Guest, Cy Other and Di">', "", ("Bo Guest", "Cy Other", "Di")),
+        (json_ld(**{"@graph": [{"@type": "Article", "author": {"@id": "#bo"}}, {"@id": "#bo", "name": "Bo"}]}), "", ("Bo",)),
+        (json_ld(**{"@type": "BlogPosting", "author": [{"name": "Bo"}, "Cy"]}), "", ("Bo", "Cy")),
+        ('<meta property="article:author" content="https://social.example/ada">', "", ()),
+        ("", '<div class="comments"><span class="author">A reader</span></div>', ()),
+    ],
+)  # fmt: skip
+def test_a_pages_authors_are_recorded(head, byline, authors):
+    assert read(page("Title", head=head).replace("</h1>", f"</h1>{byline}")).metadata.authors == authors
+
+
+@pytest.mark.parametrize(
+    ("path", "genre"),
+    [
+        *((path, "page") for path in ("intro/about-me/", "fr/moi/qui-suis-je.html", "about/career/", "hello/")),
+        *((path, "post") for path in ("posts/cv/", "posts/profile/", "posts/about-queues/")),
+    ],
+)
+def test_an_about_page_is_known_by_its_address_or_its_link(site, web, path, genre):
+    web.pages["/"] = page("Home", '<a href="/hello/">About me</a>')
+    web.pages.update({f"/{path}": page("Hello"), "/sitemap.xml": sitemap(f"/{path}")})
+    sync(web.url)
+    assert [post.genre for post in held_posts(site.path).values()] == [genre]
+
+
+def test_an_about_page_arrives_whole():
+    boxes = f'<header><h1>About</h1><p>First, {PROSE}</p></header><div class="prose">{LONG * 3}</div><div><h2>Work</h2><ul><li>Northwind</li></ul></div>'
+    text = read(f"<title>About</title><body><header>MENU</header><main>{boxes}</main>", f"{HOME}about/").markdown
+    assert text.startswith("First, ")
+    assert text.endswith("## Work\n\n- Northwind")
+
+
+BIO = "<p>I am a research engineer at Northwind Labs, where I study scheduling. Before that I spent four years at <a href='/contoso/'>Contoso Books</a>, working on search.</p>"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '<article><h3><a href="/p{0}/">SECRET {0}</a></h3><div class="post-content"><h2>SECRET</h2><p>{1}</p></div></article>',
+        '<h3><a href="/p{0}/">SECRET {0}</a></h3><p>{1}</p>',
+        '<ul><li>2024-01-01 <a href="/p{0}/">The SECRET post</a>: {1}</li></ul>',
+        '<div><div><a href="/p{0}/">The SECRET post</a></div><div>{1}</div></div>',
+        '<a href="/p{0}/"><h3>SECRET</h3><p>{1}</p></a>',
+        '<article><h3>SECRET {0}</h3><p>{1}</p><a href="/p{0}/"></a></article>',
+        '<div><h3>SECRET {0}</h3><p>{1}</p><a href="/p{0}/">More</a></div>',
+    ],
+)
+def test_a_home_page_gives_its_bio_and_none_of_its_previews(entry, count):
+    entries = "".join(entry.format(number, f"SECRET {PROSE} {PROSE}") for number in range(count))
+    posts = f"<h2>Latest</h2>{entries}"
+    assert read(f"<title>Ada</title><main><h1>Ada</h1><p>Welcome!</p>{posts}</main>", HOME) is LeftOut.LIST
+    text = read(
+        f"<title>Ada</title><main><h1>Ada</h1>{BIO}{posts}<h2>Teaching</h2><p>Databases.</p></main>", HOME
+    ).markdown
+    assert text.startswith("I am a research engineer")
+    assert text.endswith("## Teaching\n\nDatabases.")
+    assert "SECRET" not in text
+
+
+def test_a_short_post_has_the_language_of_a_site_whose_theme_is_wrong(site, web):
+    web.pages["/"] = page("Início", "<p>Escrevo aqui sobre programação, viagens e os livros que tenho lido.</p>" * 2)
+    web.pages["/a/"] = page("Olá", "<p>Bom dia!</p>")
+    web.publish("a")
+    sync(web.url)
+    assert held_posts(site.path)[f"{web.url}/a/"].locale == "pt"
+
+
+def test_the_owner_can_take_a_guests_post_in_for_good(site, web):
+    site.write("content/site.toml", 'name = "Ada Example"\n')
+    for name, author in {"a": "Ada Example", "b": "Ada Example", "guest": "Bo Guest"}.items():
+        web.pages[f"/{name}/"] = page(name, head=f'<meta name="author" content="{author}">')
+    web.publish("a", "b", "guest")
+    sync(web.url)
+    assert names(site) == ["a", "b"]
+    file = next(site.path.glob("data/synced/*/guest-*.md"))
+    file.write_text(file.read_text().replace("title:", "clone: true\ntitle:"))
+    web.pages["/guest/"] = web.pages["/guest/"].replace("parcel", "letter")
+    assert "1 changed" in sync()
+    assert names(site) == ["a", "b", "guest"]

@@ -18,7 +18,7 @@ from cloneapp.sync.feeds import read_feed
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import one_line
 from cloneapp.sync.sitemaps import listed_addresses
-from tests.published import PROSE, TRICKY, held_posts, names, page, sitemap, sitemap_index, sync
+from tests.published import PROSE, TRICKY, held_posts, names, page, rss, sitemap, sitemap_index, sync
 
 HOME = "https://example.org/"
 
@@ -61,16 +61,6 @@ def test_a_folder_is_read_within_itself_and_an_address_is_never_a_path(site, web
     assert {post.title for post in posts.values()} == {"A", "Wide"}
     assert "https://example.org/blog/a" in posts
     assert "2 unchanged" in sync()
-
-
-def rss(url, *items):
-    entries = "".join(
-        f"<item><title>Entry {name}</title><link>{url}/{name}/?utm_source=rss</link><category>queues</category>"
-        f"<pubDate>Mon, 04 Mar 2024 23:30:00 -0800</pubDate><description>Only a summary…</description>{more}</item>"
-        for name, more in items
-    )
-    namespace = 'xmlns:content="http://purl.org/rss/1.0/modules/content/"'
-    return f'<rss version="2.0" {namespace}><channel><title>Blog</title><link>{url}</link>{entries}</channel></rss>'
 
 
 def test_summaries_are_followed_and_absence_from_a_feed_deletes_nothing(site, web):
@@ -157,7 +147,101 @@ def test_any_feed_or_sitemap_is_read_or_refused(body):
     st.lists(st.sampled_from(["/", "..", "%2e", "%2f", "%00", "\\", "?", "#", "@", ":", "[", "語" * 90]) | st.text())
 )
 def test_any_address_gives_a_file_inside_the_folder(pieces):
-    folder = SourceFolder(Settings.model_construct(site=Path("/site")), Source(source=HOME))
+    folder = SourceFolder.of(Settings.model_construct(site=Path("/site")), Source(source=HOME))
     file = folder.post_file(page_key(absolute("".join(pieces), HOME)))
     assert file.resolve().parent == folder.path
     assert not file.name.startswith(".") and len(file.name.encode()) < 255
+
+
+@pytest.mark.parametrize("rule", ["/private/", "/*vate/", "/private/b/$"])
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_without_a_sitemap_robots_txt_is_obeyed(site, web, rule, is_folder):
+    site.write("public/index.html", page("Home", '<a href="/a/">A</a> <a href="/private/b/">B</a>'))
+    site.write("public/a/index.html", page("A"))
+    site.write("public/private/b/index.html", page("B"))
+    source = [site.path / "public", "--url", web.url] if is_folder else [web.url]
+    web.serve_folder(site.path / "public")
+    sync(*source)
+    assert names(site) == ["a", "b"]
+    site.write(
+        "public/robots.txt", f"\ufeffUser-agent: GPTBot\nDisallow: /\n\nUser-agent: *\nAllow: /\nDisallow: {rule}"
+    )
+    web.serve_folder(site.path / "public")
+    web.requests.clear()
+    assert "disallowed by robots.txt" in sync()
+    assert names(site) == ["a"]
+    assert "/private/b/" not in dict(web.requests)
+
+
+@pytest.mark.parametrize("status", [400, 405, 406, 418])
+def test_a_robots_txt_that_is_refused_is_absent(site, web, status):
+    web.publish("a")
+    web.pages["/robots.txt"] = (status, {})
+    sync(web.url)
+    assert names(site) == ["a"]
+
+
+@pytest.mark.parametrize("header", ["GPTBot: noindex", "CCBot: noindex, nofollow", "max-image-preview: none", "noai"])
+def test_a_robots_header_for_someone_else_does_not_count(site, web, header):
+    web.pages["/a/"] = (200, {"X-Robots-Tag": header}, page("A"))
+    web.publish("a")
+    sync(web.url)
+    assert names(site) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"/robots.txt": "Sitemap: /feed.xml\nSitemap: /pages.xml"},
+        {"/robots.txt": "Sitemap: /feed.xml", "/sitemap.xml": sitemap("/b/")},
+        {"/sitemap.xml": sitemap_index("/feed.xml", "/pages.xml")},
+        {"/robots.txt": "Sitemap: /feed.xml"},
+        {"/sitemap.xml": sitemap_index("/feed.xml")},
+    ],
+)
+def test_a_feed_can_be_named_as_a_sitemap(site, web, lists):
+    web.pages.update({"/": page("Home", '<a href="/b/">B</a>'), "/a/": page("A"), "/b/": page("B"), **lists})
+    web.pages.update({"/feed.xml": rss(web.url, ("a", "")), "/pages.xml": sitemap("/b/")})
+    sync(web.url)
+    assert names(site) == ["a", "b"]
+
+
+def paged_feed(kind, name, next_page):
+    if kind == "json":
+        return json.dumps({"next_url": next_page, "items": [{"url": f"/{name}/", "title": name}]})
+    link = f'<link xmlns="http://www.w3.org/2005/Atom" rel="next" href="{next_page}"/>'
+    if kind == "rss":
+        return rss("", (name, "")).replace("<item>", f"{link}<item>")
+    return f'<feed xmlns="http://www.w3.org/2005/Atom">{link}<entry><title>{name}</title><link href="/{name}/"/></entry></feed>'
+
+
+@pytest.mark.parametrize("kind", ["atom", "rss", "json"])
+def test_a_feeds_further_pages_are_read(site, web, kind):
+    for name, path, following in (("a", "/feed", "?page=2"), ("b", "/feed?page=2", "/old"), ("c", "/old", "/feed")):
+        web.pages.update({f"/{name}/": page(name), path: paged_feed(kind, name, following)})
+    sync(f"{web.url}/feed")
+    assert names(site) == ["a", "b", "c"]
+    web.pages["/old"] = (500, {})
+    assert "The feed's next page" in sync(exit_code=1)
+    assert names(site) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_a_description_may_be_the_whole_text(site, web, is_file):
+    feed = rss(web.url, ("a", ""), ("b", "")).replace("Only a summary…", f"<![CDATA[{TEXT}]]>", 1)
+    web.pages["/feed"] = feed
+    sync(site.write("feed", feed) if is_file else f"{web.url}/feed")
+    assert [post.body for post in held_posts(site.path).values()] == [f"{PROSE}\n\n## Why {{#why}}\n\nIt replays."]
+
+
+def test_a_feeds_copy_does_not_stand_in_for_the_one_page_that_is_gone(site, web):
+    whole = f"<content:encoded><![CDATA[{TEXT}]]></content:encoded>"
+    web.pages.update({"/a/": page("A"), "/feed": rss(web.url, ("gone", whole), ("a", whole))})
+    sync(f"{web.url}/feed")
+    assert names(site) == ["a"]
+
+
+def test_an_ascii_folder_is_read_in_silence(site, web, caplog):
+    site.write("public/a/index.html", f"<title>A</title><p>{PROSE}</p>")
+    site.write("public/sitemap.xml", sitemap(f"{HOME}a/"))
+    assert "decoded" not in sync(site.path / "public", "--url", HOME) + caplog.text

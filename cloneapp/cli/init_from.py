@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
-from cloneapp.cli.sync import synced_source
+from cloneapp.cli.sync import explain_write_error, synced_source
 
 if TYPE_CHECKING:
     from cloneapp.sync.owner import Owner
@@ -26,13 +26,15 @@ def sync_new_site(folder: Path, given_source: str, *, url: str | None, selector:
         settings = load_settings(folder)
         source = source_from_arguments(settings, given_source, url=url, selector=selector)
         with synced_source(settings, source, Options(refresh=True)) as (listing, report):
-            if not report.post_count:
+            if report.error:
+                raise SetupError(report.error)
+            if report.found_nothing:
                 raise SetupError(
                     f"{given_source} gave no post, so no site was made. Check the address, or use --selector."
                 )
             return find_owner(settings, source, listing, report)
     except OSError as error:
-        raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
+        raise SetupError(explain_write_error(error, folder)) from None
 
 
 def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -20,12 +22,16 @@ if TYPE_CHECKING:
 _EXAMPLES = 3  # addresses shown for each reason, outside a dry run
 
 
+class _AlreadyRunning(SetupError):
+    """Another run holds the lock, and will report on the sources itself."""
+
+
 @click.command()
 @click.argument("source", required=False)
 @click.option("--url", metavar="ADDRESS", help="Where the folder, preview or feed is published.")
 @click.option("--selector", metavar="CSS", help="The element that holds a post's text, if it is not found.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, changed and removed, and write nothing.")
-@click.option("--force", is_flag=True, help="Remove what was unpublished, even over a quarter of a source.")
+@click.option("--force", is_flag=True, help="Delete withdrawn posts for good, and accept that a sitemap has gone.")
 @click.option("--refresh", is_flag=True, help="Read every page again, changed or not.")
 def sync(source: str | None, url: str | None, selector: str | None, dry_run: bool, force: bool, refresh: bool) -> None:
     """Read the posts of a published site.
@@ -46,11 +52,10 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
         sources = [source_from_arguments(settings, source, url=url, selector=selector)]
     if not sources:
         echo("There is no source to sync. Name one, like: cloneapp sync https://example.org")
-        return
     options = Options(dry_run=dry_run, force=force, refresh=refresh)
     succeeded = [_sync_or_explain(settings, each, options) for each in sources]
     if not source:
-        _warn_of_orphaned_folders(settings)
+        _handle_dropped_sources(settings, options)
     if not all(succeeded):
         raise SystemExit(1)
 
@@ -62,13 +67,16 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
     from rich.progress import MofNCompleteColumn, Progress
 
     from cloneapp.sync.fetching import open_client
+    from cloneapp.sync.folder import SourceFolder
     from cloneapp.sync.listing import open_source
     from cloneapp.sync.run import SourceSync
     from cloneapp.sync.sources import check_selector
 
     check_selector(source.selector)
     with _holding_sync_lock(settings, options), open_client() as client:
-        listing = open_source(source, settings.site, client)
+        folder = SourceFolder.of(settings, source)
+        last_state = folder.read_state() if folder.has_posts() else None
+        listing = open_source(source, settings.site, client, last_state, force=options.force)
         echo(f"Reading {source.source} by {listing.method.value}.")
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -76,61 +84,62 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
             task = bar.add_task("Pages", total=None)
             run = SourceSync(settings, source, listing, options)
             report = run.run(lambda done, total: bar.update(task, completed=done, total=total))
-        _print_report(report, dry_run=options.dry_run)
+        _print_report(report, options)
         yield listing, report
 
 
+def explain_write_error(error: OSError, folder: Path) -> str:
+    """Say which file cannot be written and what to do. An error in the middle of a write names no file."""
+    fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its permissions and its disk"
+    return f"{error.filename or folder} cannot be written ({error.strerror}). {fix}, and run it again."
+
+
 def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bool:
-    """Sync one source, printing any error instead of raising it. Returns whether all went well."""
+    """Sync one source, printing any error instead of raising it. Return whether all went well."""
+    from cloneapp.corpus.synced import synced_folder
+    from cloneapp.sync.report import Report
     from cloneapp.sync.sources import remember
 
     try:
         with synced_source(settings, source, options) as (_, report):
             if not (report.found_nothing or options.dry_run):
                 remember(settings, source)
+    except _AlreadyRunning as error:
+        echo(f"Error: {error}", err=True)
+        return False
     except SetupError as error:
-        echo(f"Error: {error} Nothing was removed for {source.source}.", err=True)
-        return False
+        report = Report(error=str(error))
     except OSError as error:
-        echo(f"Error: {error.filename} cannot be written ({error.strerror}). Check its permissions.", err=True)
-        return False
-    if report.withheld:
-        count = len(report.withheld)
-        echo(f"Error: {count} posts seem unpublished, which is over a quarter, so none was removed.", err=True)
-        echo("See which with --dry-run. If the site is as you want it, run: cloneapp sync --force", err=True)
-        if not options.dry_run:
-            _alert_about_withheld_removal(settings, source, count)
-    return not (report.withheld or report.failures or report.found_nothing)
+        report = Report(error=explain_write_error(error, synced_folder(settings)), is_urgent=True)
+    if report.error:
+        unchanged = "" if report.removed or report.is_urgent else f" Nothing was removed for {source.source}."
+        echo(f"Error: {report.error}{unchanged}", err=True)
+    if not options.dry_run:
+        _tell_owner(settings, source, report)
+    return not (report.error or report.failures or report.found_nothing)
 
 
-def _print_report(report: Report, *, dry_run: bool) -> None:
-    if dry_run:
-        _print_planned_changes(report)
-    else:
-        for address in report.removed:
-            echo(f"removed {address}")
-    _print_left_out(report, in_full=dry_run)
+def _print_report(report: Report, options: Options) -> None:
+    if options.dry_run:
+        for verb, addresses in {"add": report.added, "change": report.changed}.items():
+            for address in addresses:
+                echo(f"would {verb} {address}")
+    for address, reason in report.removed.items():
+        echo(f"{'would remove' if options.dry_run else 'removed'} {address} ({reason.value})")
+    for address in report.deleted:
+        echo(f"{'would delete' if options.dry_run else 'deleted'} {address}")
+    if report.removed and not options.force:
+        echo("A removed post is kept aside, and returns with its page. To delete those for good, add --force.")
+    _print_left_out(report, in_full=options.dry_run)
     for failure in report.failures:
         echo(f"Failed: {failure}", err=True)
     if report.failures:
         echo("Nothing was removed for a page that failed.", err=True)
-    if report.found_nothing:
+    if report.found_nothing and not report.error:
         echo("No post was found.", err=True)
-    prefix = "Dry run, nothing written: " if dry_run else ""
+    prefix = "Dry run, nothing written: " if options.dry_run else ""
     counts = f"{len(report.added)} added, {len(report.changed)} changed, {len(report.removed)} removed"
     echo(f"{prefix}{counts}, {report.unchanged} unchanged.")
-
-
-def _print_planned_changes(report: Report) -> None:
-    plans = {
-        "add": report.added,
-        "change": report.changed,
-        "remove": report.removed,
-        "remove, with --force,": report.withheld,
-    }
-    for verb, addresses in plans.items():
-        for address in addresses:
-            echo(f"would {verb} {address}")
 
 
 def _print_left_out(report: Report, *, in_full: bool) -> None:
@@ -147,24 +156,53 @@ def _print_left_out(report: Report, *, in_full: bool) -> None:
         echo('Say which element holds a post\'s text, like --selector "div.post".')
 
 
-def _warn_of_orphaned_folders(settings: Settings) -> None:
-    from cloneapp.corpus.synced import synced_folder
+def _handle_dropped_sources(settings: Settings, options: Options) -> None:
+    """Name the folders whose source has left site.toml. With --force, delete the posts that sync wrote there."""
+    from cloneapp.corpus.synced import source_folders, synced_folder
     from cloneapp.sync.folder import SourceFolder
 
-    known = {SourceFolder(settings, source).path for source in settings.sources}
-    with_posts = {file.parent for file in synced_folder(settings).glob("*/*.md")}
-    for folder in sorted(with_posts - known):
-        echo(f"{folder} belongs to no source in site.toml, but is still read. Delete it to drop its posts.", err=True)
+    known = source_folders(settings)
+    for path in sorted(synced_folder(settings).glob("[!.]*/")):
+        folder = SourceFolder(path)
+        if path.name in known or not (posts := folder.read_posts()):
+            continue
+        if not options.force or options.dry_run:
+            echo(f"{path} belongs to no source in site.toml, so it is out of use. To delete it, add --force.")
+            continue
+        with _holding_sync_lock(settings, options):
+            folder.delete_all(posts.values())
+        echo(f"deleted {path}, which belongs to no source")
 
 
-def _alert_about_withheld_removal(settings: Settings, source: Source, count: int) -> None:
+def _tell_owner(settings: Settings, source: Source, report: Report) -> None:
+    """Put the source's error on the overview, or take it off. Send an alert for it, or for many removals."""
+    from cloneapp.sync import limits
+    from cloneapp.sync.folder import SourceFolder
+
+    folder = SourceFolder.of(settings, source)
+    news = ""
+    if len(report.removed) > limits.FEW_REMOVALS:
+        news = f"{len(report.removed)} posts from {source.source} seem withdrawn, and are out of use until they return."
+    with suppress(OSError):  # which the run has met too, and reported
+        if not report.error:
+            folder.clear_failure()
+        elif folder.path.exists():
+            failure = folder.record_failure(f"Syncing {source.source}: {report.error}", is_urgent=report.is_urgent)
+            news = failure.message if failure.is_urgent else news
+    if news and settings.notify_urls.get_secret_value():
+        _send_alert(settings, folder.path.name, news)
+
+
+def _send_alert(settings: Settings, source_name: str, body: str) -> None:
+    """Send an alert, at most one a day for each source."""
+    from cloneapp.corpus.dates import today
     from cloneapp.monitoring.alerts import Alerts
     from cloneapp.store.database import Store, StoreUnavailable
 
     store = Store(settings)
     try:
         alerts = Alerts(settings, store)
-        alerts.removal_withheld(source.source, count)
+        alerts.queue(f"sync:{source_name[-10:]}:{today()}", "sync needs your attention", body)
         alerts.send_due()
     except StoreUnavailable:
         echo("The alert could not be sent, since the store is unavailable.", err=True)
@@ -187,4 +225,4 @@ def _holding_sync_lock(settings: Settings, options: Options) -> Iterator[None]:
         with FileLock(synced_folder(settings) / ".lock", timeout=0):
             yield
     except Timeout:
-        raise SetupError("Another cloneapp sync is running. Wait for it to finish.") from None
+        raise _AlreadyRunning("Another cloneapp sync is running. Wait for it to finish.") from None

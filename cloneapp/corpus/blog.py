@@ -109,7 +109,7 @@ def read_blog(
 ) -> Blog:
     """The blog as it is on disk, or `before` itself when nothing has changed. `names` are the personas'."""
     root = settings.posts
-    stamps = _scan_blog(root, synced.synced_folder(settings))
+    stamps = _scan_blog(root, settings)
     folder = BlogFolder(root, read_site_config(root), settings, locales)
     config_key = fingerprint([folder.config, settings.include, settings.exclude])
     own_names = frozenset(filter(None, (settings.name, *settings.authors, *names)))
@@ -181,16 +181,13 @@ def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
     return replace(blog, files=files, posts=tuple(posts), fingerprint=fingerprint(parts))
 
 
-def _scan_blog(root: Path, synced_folder: Path) -> dict[str, Stamp]:
+def _scan_blog(root: Path, settings: Settings) -> dict[str, Stamp]:
     stamps = {}
     for path, file_stamp in scan(root, MARKDOWN + DATA_SUFFIXES).items():
         is_read = path.lower().endswith(MARKDOWN) or is_folder_data(f"{root.name}/{path}")
         if is_read and not synced.is_synced(path):  # `posts_dir` may be the site's own folder
             stamps[path] = file_stamp
-    for path, file_stamp in scan(synced_folder, (".md",)).items():
-        if "/." not in f"/{path}":
-            stamps[synced.PREFIX + path] = file_stamp
-    return stamps
+    return stamps | synced.select_files(scan(synced.synced_folder(settings), (".md",)), settings)
 
 
 def _read(path: str, folder: BlogFolder) -> PostFile:

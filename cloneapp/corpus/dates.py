@@ -56,7 +56,7 @@ def _parse_spelled(text: str) -> datetime.date:
         raise ValueError("is not a full date")
     import dateparser  # late: it takes 0.3 s, and most sites write every date in figures
 
-    readings = set()
+    readings: set[datetime.date] = set()
     for order in ("DMY", "MDY"):
         settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
         with suppress(ValueError, OverflowError):

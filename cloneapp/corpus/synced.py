@@ -1,34 +1,141 @@
 """Reads the files that `cloneapp sync` wrote. Each was found on a published site, so no draft is guessed."""
 
+from __future__ import annotations
+
+import json
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-from pathlib import Path
+import time
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
+
+from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.addresses import published_url
 from cloneapp.corpus.documents import Document, Problem, Section
-from cloneapp.corpus.headers import Unreadable
+from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import split_sections, take_title
+from cloneapp.corpus.urls import absolute, page_key, safe_name
 from cloneapp.languages.identify import KNOWN_CODES, language_code
-from cloneapp.settings import Settings
+from cloneapp.settings import Settings, Source
+
+if TYPE_CHECKING:
+    from cloneapp.corpus.blog import Stamp
 
 PREFIX = "data/synced/"  # what a synced file's path starts with, beside the paths under `posts_dir`
 WRITTEN_BY = "cloneapp sync"  # the header's `written_by`, in the files that sync may replace or remove
+# In a source's folder:
+WITHDRAWN = "withdrawn"  # the folder of posts that are kept aside
+STATE_FILE = ".state.json"
+FAILURE_FILE = ".failure.json"
+_SOURCE_FOLDER = re.compile(r"(?:.*-)?[0-9a-f]{10}")  # as `folder_name` makes them
 _EXCERPT_CHARS = 240
 _PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?)$", re.I)
 
 
+@dataclass(frozen=True)
+class Failure:
+    """Why the last run could not bring a source up to date."""
+
+    message: str
+    urgent_from: float  # when it starts to count against the site's health, in seconds since the epoch
+
+    @property
+    def is_urgent(self) -> bool:
+        return time.time() >= self.urgent_from
+
+
+FAILURE = TypeAdapter(Failure)
+
+
 def synced_folder(settings: Settings) -> Path:
-    """The folder that holds a folder for each source."""
+    """Return the folder that holds a folder for each source."""
     return settings.data / "synced"
 
 
 def is_synced(path: str) -> bool:
-    """Whether a post's path is that of a file under `data/synced`."""
+    """Return whether a post's path is that of a file under `data/synced`."""
     return path.startswith(PREFIX)
+
+
+def folder_name(source: Source) -> str:
+    """Return the name of the source's folder, which is the same for all spellings of its address."""
+    address = absolute(source.source)
+    return safe_name(page_key(address) if address else source.source)
+
+
+def source_folders(settings: Settings) -> frozenset[str]:
+    """Return the names of the sources' folders."""
+    return _folder_names(settings.sources)
+
+
+@lru_cache(maxsize=1)
+def _folder_names(sources: tuple[Source, ...]) -> frozenset[str]:
+    return frozenset(map(folder_name, sources))
+
+
+def select_files(stamps: Mapping[str, Stamp], settings: Settings) -> dict[str, Stamp]:
+    """Return the stamps of the posts among the files under `data/synced`, by the posts' paths.
+
+    A file whose source is not in site.toml gets no inode, so it is read again when its source goes or returns.
+    """
+    known = source_folders(settings)
+    return {
+        PREFIX + path: stamp if path.partition("/")[0] in known else (*stamp[:3], 0)
+        for path, stamp in stamps.items()
+        if "/." not in f"/{path}"
+    }
+
+
+def read_failure(folder: Path) -> Failure | None:
+    """Return the failure that the last run recorded in a source's folder, if any."""
+    with suppress(OSError, ValidationError):
+        return FAILURE.validate_json((folder / FAILURE_FILE).read_bytes())
+    return None
+
+
+def list_failures(settings: Settings) -> list[Failure]:
+    """Return the failure of each source whose last run had one."""
+    failures = (read_failure(synced_folder(settings) / name) for name in sorted(source_folders(settings)))
+    return [failure for failure in failures if failure]
+
+
+def listed_addresses(settings: Settings) -> list[str]:
+    """Return every address that the sources listed at their last run, whether or not it gave a post."""
+    addresses = []
+    for name in sorted(source_folders(settings)):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            state = json.loads((synced_folder(settings) / name / STATE_FILE).read_bytes())
+            addresses += [str(visit["address"]) for visit in state["visits"].values()]
+    return addresses
+
+
+def why_held_back(header: Header) -> str:
+    """Return the flag with which the owner keeps a synced file out of use, such as `draft: true`, or empty."""
+    if publication.is_kept_back(header):
+        return "clone: false"
+    if header.text("writtenby") != WRITTEN_BY:
+        return flags.hiding_flag(header, ("draft",))
+    return flags.header_flag(header.without(["tags"]))  # the tags are the published page's
+
+
+def _judge_by_place(path: str, header: Header, settings: Settings) -> str:
+    """Return why a file is out of use because of the folder that it is in, or empty."""
+    place = PurePosixPath(path.removeprefix(PREFIX))
+    if header.text("writtenby") != WRITTEN_BY:
+        return ""
+    if _SOURCE_FOLDER.fullmatch(place.parts[0]) and place.parts[0] not in source_folders(settings):
+        return "Its source is not among the [[sources]] of site.toml. To use it again, run cloneapp sync SOURCE."
+    if place.parent.name == WITHDRAWN:
+        cause = header.text("withdrawn") or "its page is gone"
+        return f"It was withdrawn from its source ({cause}). It returns by itself with its page."
+    return ""
 
 
 def read_synced(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
@@ -40,7 +147,9 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
             raise Unreadable("The header has no published_url. Run cloneapp sync again, or move it to your posts.")
     except Unreadable as error:
         return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
-    if flag := flags.hiding_flag(header, ("draft",)):
+    if reason := _judge_by_place(path, header, settings):
+        return PostFile(path, "draft", reason=reason)
+    if flag := why_held_back(header):
         return PostFile(path, "draft", reason=f"Its header has {flag}.")
     if reason := publication.why_address_filtered_out(url, settings):
         return PostFile(path, "skipped", reason=reason)
@@ -63,14 +172,14 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         title=prose.shorten(title or _slug(url), fields.TITLE_CHARS),
         body=body,
         sections=sections or (Section("", "", ""),),
-        translation_key=_address_key(url),
+        translation_key=_translation_key(url),
         url=url,
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
         tags=fields.labels(header.words("tags")),
         genre="page" if header.text("kind") == "page" else "post",
     )
-    translations = tuple(_address_key(address) for address in header.words("translations"))
+    translations = tuple(_translation_key(address) for address in header.words("translations"))
     return PostFile(
         path,
         "published",
@@ -89,10 +198,10 @@ def _slug(url: str) -> str:
     return fields.safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
 
 
-def _address_key(url: str) -> str:
-    """One name for the spellings of an address. The path comes first, since its folder stands for a topic."""
-    host, _, rest = url.partition("#")[0].partition("://")[2].partition("/")
-    return f"{unquote(rest).strip('/')}@{host.lower()}"
+def _translation_key(url: str) -> str:
+    """Return the `page_key` with its path first, since a key's folder stands for a topic."""
+    host, _, path = page_key(url).partition("/")
+    return f"{path}@{host}"
 
 
 def join_translations(files: list[PostFile]) -> list[PostFile]:
@@ -118,11 +227,11 @@ def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
     """Each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
     posts = list(posts)
     synced = [post for post in posts if is_synced(post.path)]
-    by_address = {_address_key(post.url): post for post in synced}
+    by_address = {page_key(post.url): post for post in synced}
     by_title = {(post.locale, post.title.casefold()): post for post in synced}
     pairs = []
     for post in posts:
-        copy = by_address.get(_address_key(post.url)) or by_title.get((post.locale, post.title.casefold()))
+        copy = by_address.get(page_key(post.url)) or by_title.get((post.locale, post.title.casefold()))
         if copy and not is_synced(post.path):
             pairs.append((post, copy))
     return pairs

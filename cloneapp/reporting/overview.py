@@ -9,6 +9,7 @@ from cloneapp.answering.events import Outcome
 from cloneapp.answering.status import Status, current_status
 from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
+from cloneapp.corpus.synced import list_failures
 from cloneapp.store import activity, spend
 from cloneapp.store.retention import DAY
 from cloneapp.store.spend import MICROS
@@ -91,9 +92,10 @@ def _percentile(values: Sequence[float], percent: int) -> float | None:
 
 
 def _content_troubles(clone: Clone) -> list[str]:
-    """What is wrong with the search, the files that cannot be read, and those that are due for review."""
+    """List what is wrong with the sources and the search, and the files that are unreadable or due for review."""
     corpus = clone.library.index().corpus
-    troubles = [str(trouble) for trouble in clone.library.health.troubles()]
+    troubles = [failure.message for failure in list_failures(corpus.settings)]
+    troubles += [str(trouble) for trouble in clone.library.health.troubles()]
     unreadable = [str(problem) for problem in corpus.problems if problem.fatal]
     troubles += unreadable[:_MOST_FILES_NAMED]
     if len(unreadable) > _MOST_FILES_NAMED:

@@ -17,8 +17,8 @@ from pydantic import BaseModel, ValidationError
 from cloneapp import SetupError
 from cloneapp.corpus.urls import absolute
 from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
-from cloneapp.sync.page.metadata import MAX_TITLE_CHARS, Metadata, language_of, tidy_tags
-from cloneapp.sync.page.tree import body_of, one_line, parse_fragment, text_of
+from cloneapp.sync.page.metadata import MAX_TITLE_CHARS, Metadata, language_of, tidy_names, tidy_tags
+from cloneapp.sync.page.tree import body_of, is_last_in, one_line, parse_fragment, text_of
 
 _XML_FEED = re.compile(rb"<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]")
 
@@ -40,6 +40,8 @@ class Feed:
     home: str
     metadata: Metadata
     entries: tuple[Entry, ...]
+    next_page: str = ""  # the address of older entries
+    error: str = ""  # why some of those are missing
 
 
 class _JsonAuthor(BaseModel):
@@ -56,11 +58,14 @@ class _JsonItem(BaseModel):
     date_modified: str | None = None
     language: str | None = None
     tags: list[str] | None = None
+    author: _JsonAuthor | None = None
+    authors: list[_JsonAuthor] | None = None
 
 
 class _JsonFeed(BaseModel):
     title: str | None = None
     home_page_url: str | None = None
+    next_url: str | None = None
     description: str | None = None
     language: str | None = None
     author: _JsonAuthor | None = None
@@ -100,9 +105,15 @@ def _read_xml(body: bytes, name: str, base: str) -> Feed:
         title=_plain_title(feed.get("title_detail")),
         description=_plain_title(feed.get("subtitle_detail")),
         language=language_of(feed.get("language") or ""),
-        author=one_line(feed.get("author_detail", {}).get("name")),
+        authors=tidy_names([feed.get("author_detail", {}).get("name")]),
     )
-    return Feed(home, metadata, tuple(_xml_entry(item, metadata, base or home) for item in parsed.entries))
+    older = (link.get("href") for link in feed.get("links", ()) if link.get("rel") in ("next", "prev-archive"))
+    entries = tuple(_xml_entry(item, metadata, base or home) for item in parsed.entries)
+    return Feed(home, metadata, entries, _resolve(next(older, None), base or home))
+
+
+def _resolve(written: str | None, base: str) -> str:
+    return absolute(written, base) if written else ""
 
 
 def _refuse_entities(body: bytes) -> None:
@@ -120,9 +131,11 @@ def _xml_entry(item: Any, feed: Metadata, base: str) -> Entry:
         date=_parse_day(times.get("published") or times.get("updated") or "") or _parse_day(in_utc),
         language=feed.language,
         tags=tidy_tags([tag.get("term") or "" for tag in item.get("tags", ())]),
-        author=one_line(item.get("author_detail", {}).get("name")) or feed.author,
+        authors=tidy_names(author.get("name") for author in item.get("authors", ())),
     )
     content: dict[str, str] = next(iter(item.get("content", ())), {})
+    if not content and not _is_cut_short(item.get("summary", ""), item.get("link", "")):
+        content = item.get("summary_detail", {})  # RSS has no other element of its own for the whole text
     text = content.get("value", "")
     return Entry(
         address=absolute(item["link"], base) if item.get("link") else "",
@@ -130,6 +143,16 @@ def _xml_entry(item: Any, feed: Metadata, base: str) -> Entry:
         content=_as_html(text) if content.get("type") == "text/plain" else text,
         modified=times.get("updated", ""),
     )
+
+
+def _is_cut_short(summary: str, link: str) -> bool:
+    """Return whether a description is only the start of its post: it trails off, or ends with a link to the rest."""
+    body = body_of(parse_fragment(summary))
+    text = text_of(body)
+    ends_with_link = any(
+        one.get("href", "").partition("#")[0] == link and is_last_in(body, one) for one in body.iter("a")
+    )
+    return ends_with_link or text.rstrip("])").endswith(("…", "..."))
 
 
 def _read_json(body: bytes, name: str, base: str) -> Feed:
@@ -140,14 +163,18 @@ def _read_json(body: bytes, name: str, base: str) -> Feed:
         where = ".".join(map(str, first["loc"]))
         raise SetupError(f"{name} is not a JSON Feed ({where or 'the file'}: {first['msg']}).") from None
     home = absolute(feed.home_page_url, base) if feed.home_page_url else ""
-    author = next(iter(feed.authors or ()), feed.author or _JsonAuthor())
     metadata = Metadata(
         title=one_line(feed.title),
         description=one_line(feed.description),
         language=language_of(feed.language or ""),
-        author=one_line(author.name),
+        authors=_json_authors(feed),
     )
-    return Feed(home, metadata, tuple(_json_entry(item, metadata, base or home) for item in feed.items))
+    entries = tuple(_json_entry(item, metadata, base or home) for item in feed.items)
+    return Feed(home, metadata, entries, _resolve(feed.next_url, base or home))
+
+
+def _json_authors(part: _JsonFeed | _JsonItem) -> tuple[str, ...]:
+    return tidy_names(author.name for author in part.authors or [part.author or _JsonAuthor()])
 
 
 def _json_entry(item: _JsonItem, feed: Metadata, base: str) -> Entry:
@@ -156,7 +183,7 @@ def _json_entry(item: _JsonItem, feed: Metadata, base: str) -> Entry:
         date=_parse_day(item.date_published or ""),
         language=language_of(item.language or "") or feed.language,
         tags=tidy_tags(item.tags or []),
-        author=feed.author,
+        authors=_json_authors(item),
     )
     return Entry(
         address=absolute(item.url, base) if item.url else absolute(str(item.id)),

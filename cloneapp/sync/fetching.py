@@ -14,10 +14,12 @@ from urllib.parse import unquote
 import httpx
 
 from cloneapp import SetupError
-from cloneapp.corpus.urls import Scope, absolute, host_of
+from cloneapp.corpus.urls import Scope, absolute, host_of, page_key
 from cloneapp.sync import limits
 
-_USER_AGENT = "cloneapp-sync (run by the site's owner)"
+AGENT = "cloneapp-sync"
+_USER_AGENT = f"{AGENT} (run by the site's owner)"
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
 _PERMANENT_REDIRECTS = (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.PERMANENT_REDIRECT)
 _CONDITIONAL_HEADERS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -34,9 +36,23 @@ class FetchFailed(Exception):
         """Whether the site says that there is no such page."""
         return self.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the site works, and will not give this address: it is gone, private, paid for or empty."""
+        is_client_error = httpx.codes.is_client_error(self.status or 0) and self.status not in _TRY_LATER
+        return is_client_error or self.status == HTTPStatus.NO_CONTENT
+
 
 class OtherHost(FetchFailed):
     """The address is on, or redirects to, a host that the owner did not name."""
+
+    def __init__(self, message: str, target: str = "") -> None:
+        super().__init__(message)
+        self.target = target  # where it redirects to
+
+
+class ServerBusy(SetupError):
+    """The server has asked to be left alone, so the run makes no further request."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +66,7 @@ class Reply:
     has_temporary_redirect: bool = False  # one of the redirects was temporary
     media_type: str = ""
     charset: str = ""
-    robots: str = ""  # the X-Robots-Tag header
+    robots: tuple[str, ...] = ()  # the X-Robots-Tag headers
 
 
 class Fetcher(Protocol):
@@ -125,15 +141,17 @@ class WebFetcher:
             raise FetchFailed(f"could not be fetched ({error or type(error).__name__})") from None
 
     def _follow_redirects(self, address: str, max_bytes: int, cache_headers: dict[str, str]) -> Reply:
-        has_temporary_redirect = False
+        has_temporary_redirect, key = False, page_key(address)
         for _ in range(limits.MAX_REDIRECTS + 1):
-            with closing(self._send(address, cache_headers)) as response:
+            conditions = cache_headers if page_key(address) == key else {}  # they say nothing of another page
+            with closing(self._send(address, conditions)) as response:
                 if not response.has_redirect_location:
-                    reply = _read_response(address, response, max_bytes, cache_headers)
+                    reply = _read_response(address, response, max_bytes, conditions)
                     return replace(reply, has_temporary_redirect=has_temporary_redirect)
             address = absolute(response.headers["location"], address)
             if host_of(address) not in self._hosts:
-                raise OtherHost(f"redirects to {address or 'an unusable address'}, on a host that you did not name")
+                message = f"redirects to {address or 'an unusable address'}, on a host that you did not name"
+                raise OtherHost(message, target=address)
             if response.status_code not in _PERMANENT_REDIRECTS:
                 has_temporary_redirect = True
         raise FetchFailed(f"redirects more than {limits.MAX_REDIRECTS} times")
@@ -150,8 +168,8 @@ class WebFetcher:
             response.close()
             pause = _seconds_to_wait(response.headers.get("retry-after", ""))
             if pause > limits.MAX_RETRY_AFTER_SECONDS:
-                raise SetupError(f"{host_of(address)} asks us to wait {pause:.0f} seconds. Run it again after that.")
-        raise SetupError(f"{host_of(address)} is still busy after {limits.MAX_TRIES} tries. Run it again later.")
+                raise ServerBusy(f"{host_of(address)} asks us to wait {pause:.0f} seconds. Run it again after that.")
+        raise ServerBusy(f"{host_of(address)} is still busy after {limits.MAX_TRIES} tries. Run it again later.")
 
 
 class PreviewFetcher:
@@ -183,8 +201,9 @@ def _asks_to_wait(response: httpx.Response) -> bool:
 
 
 def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_headers: dict[str, str]) -> Reply:
+    robots = tuple(response.headers.get_list("x-robots-tag"))
     if response.status_code == HTTPStatus.NOT_MODIFIED and sent_headers:
-        return Reply(address, is_unchanged=True, cache_headers=sent_headers)
+        return Reply(address, is_unchanged=True, cache_headers=sent_headers, robots=robots)
     if response.status_code != HTTPStatus.OK:
         raise FetchFailed(f"answered {response.status_code}", status=response.status_code)
     deadline = time.monotonic() + limits.REQUEST_SECONDS
@@ -201,7 +220,7 @@ def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_
         cache_headers=_cache_headers(response),
         media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
         charset=response.charset_encoding or "",
-        robots=response.headers.get("x-robots-tag", ""),
+        robots=robots,
     )
 
 
@@ -212,6 +231,8 @@ def _cache_headers(response: httpx.Response) -> dict[str, str]:
         value = response.headers.get(response_header)
         if value and value.isascii():
             headers[request_header] = value
+    if response.headers.get("last-modified") == response.headers.get("date"):
+        headers.pop("If-Modified-Since", None)  # a further change in the same second would go unseen
     return headers
 
 

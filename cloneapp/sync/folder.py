@@ -1,6 +1,8 @@
-"""One source's folder under `data/synced`: the posts that were written, and what the last run learned."""
+"""One source's folder under `data/synced`: its posts, those that are kept aside, and what the last run learned."""
 
 import os
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,96 +10,184 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from cloneapp.corpus import headers
-from cloneapp.corpus.synced import WRITTEN_BY, synced_folder
+from cloneapp.corpus import flags, headers, synced
 from cloneapp.corpus.urls import absolute, page_key, safe_name
 from cloneapp.settings import Settings, Source
+from cloneapp.sync import limits
 from cloneapp.sync.page.reading import LeftOut, Post
-
-_STATE = ".state.json"
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """What an address gave when it was last read."""
+    """What an address gave when it was last read. It holds none of the page's words."""
 
     address: str
-    checked: float = 0  # when, in seconds since the epoch
     modified: str = ""  # as its sitemap or feed said
     conditions: dict[str, str] = field(default_factory=dict)  # the reply's `cache_headers`
     left_out: LeftOut | None = None
     had_page: bool = False  # False for a text that only a feed held
+    had_text: bool = False  # the page itself has given the post, so a feed's copy may not stand in for it
+
+    def without_result(self) -> "Visit":
+        """Return a visit that has the page read again."""
+        return Visit(self.address, had_page=self.had_page, had_text=self.had_text)
 
 
 class State(BaseModel):
-    """What the last run learned. Losing it only costs time, since the files say which posts are held."""
+    """What the last run learned. The files, not this, say which posts are held."""
 
     recipe: str = ""  # the version and settings with which the pages were read
     has_sitemap: bool = False
+    is_feed: bool = False
     visits: dict[str, Visit] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class SavedPost:
+    """A file that sync wrote."""
+
+    file: Path
+    address: str
+    title: str
+    date: str
+    is_page: bool
+    is_withdrawn: bool
+    is_held_back: bool  # the owner has marked it, as with `draft: true`
+    is_taken_in: bool  # the owner has given it `clone: true`
 
 
 class SourceFolder:
     """Reads and writes one source's files."""
 
-    def __init__(self, settings: Settings, source: Source) -> None:
-        address = absolute(source.source)
-        name = page_key(address) if address else source.source
-        self.path = synced_folder(settings) / safe_name(name)
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
-    def post_addresses(self) -> dict[str, str]:
-        """The address of each post that sync wrote here, by its key."""
-        addresses = filter(None, map(self._written_address, sorted(self.path.glob("*.md"))))
-        return {page_key(address): address for address in addresses}
+    @classmethod
+    def of(cls, settings: Settings, source: Source) -> "SourceFolder":
+        """Return the folder of a source."""
+        return cls(synced.synced_folder(settings) / synced.folder_name(source))
+
+    def has_posts(self) -> bool:
+        """Return whether it holds a post, in use or kept aside."""
+        return any(map(self._read_post, self.path.rglob("*.md")))
+
+    def read_posts(self) -> dict[str, SavedPost]:
+        """Return each post that sync wrote here, in use or kept aside, by its `page_key`."""
+        files = [*sorted(self.path.glob(f"{synced.WITHDRAWN}/*.md")), *sorted(self.path.glob("*.md"))]
+        return {page_key(post.address): post for post in map(self._read_post, files) if post}
 
     def post_file(self, key: str) -> Path:
-        """Where the post with this `page_key` is written."""
+        """Return where the post with this `page_key` is written."""
         _, _, path = key.partition("/")
         return self.path / f"{safe_name(path or key)}.md"
 
     def write_post(self, key: str, text: str) -> None:
-        """Write or replace a post's file."""
-        self._write_atomically(self.post_file(key), text)
+        """Write or replace a post's file, and delete the copy that was kept aside."""
+        file = self.post_file(key)
+        self._write_atomically(file, text)
+        (self.path / synced.WITHDRAWN / file.name).unlink(missing_ok=True)
+
+    def set_aside(self, post: SavedPost, reason: LeftOut) -> None:
+        """Take a post out of use, and keep its file. A move needs no space, so this works on a full disk."""
+        aside = self.path / synced.WITHDRAWN / post.file.name
+        aside.parent.mkdir(exist_ok=True)
+        post.file.replace(aside)
+        with suppress(OSError, headers.Unreadable):  # the note is only for `check` to show
+            text = headers.read_text(aside).replace("\nwritten_by:", f"\nwithdrawn: {reason.value}\nwritten_by:", 1)
+            self._write_atomically(aside, text)
+
+    def delete_post(self, post: SavedPost) -> None:
+        """Delete a post for good, whether it is in use or kept aside."""
+        for folder in (self.path, self.path / synced.WITHDRAWN):
+            file = folder / post.file.name
+            if self._read_post(file):
+                file.unlink()
+
+    def delete_all(self, posts: Iterable[SavedPost]) -> None:
+        """Delete these posts and the state, and the folder unless it holds files that sync did not write."""
+        for post in posts:
+            self.delete_post(post)
+        self.remove_partial_files()
+        self.clear_failure()
+        (self.path / synced.STATE_FILE).unlink(missing_ok=True)
+        for folder in (self.path / synced.WITHDRAWN, self.path):
+            with suppress(OSError):
+                folder.rmdir()
+
+    def remove_partial_files(self) -> None:
+        """Delete what a run that was killed left half written."""
+        for file in self.path.glob(".partial-*"):
+            file.unlink()
 
     def read_state(self) -> State:
-        """The last run's state, or an empty one if it is missing or damaged."""
+        """Return the last run's state, or an empty one if it is missing or damaged."""
         with suppress(FileNotFoundError, ValidationError):
-            return State.model_validate_json((self.path / _STATE).read_bytes())
+            return State.model_validate_json((self.path / synced.STATE_FILE).read_bytes())
         return State()
 
     def write_state(self, state: State) -> None:
         """Save the state for the next run."""
-        self._write_atomically(self.path / _STATE, state.model_dump_json())
+        self._write_atomically(self.path / synced.STATE_FILE, state.model_dump_json())
 
-    def _written_address(self, file: Path) -> str:
-        """The address of the post that sync wrote in this file. Empty for any other file, even a copy of one."""
-        with suppress(headers.Unreadable):
+    def record_failure(self, message: str, *, is_urgent: bool) -> synced.Failure:
+        """Save a failure for the overview and `/healthz`. One that is not urgent becomes so if it lasts."""
+        urgent_from = time.time() + (0 if is_urgent else limits.PATIENCE_SECONDS)
+        if earlier := synced.read_failure(self.path):
+            urgent_from = min(urgent_from, earlier.urgent_from)
+        failure = synced.Failure(message, urgent_from)
+        self._write_atomically(self.path / synced.FAILURE_FILE, synced.FAILURE.dump_json(failure).decode())
+        return failure
+
+    def clear_failure(self) -> None:
+        """Forget the last failure."""
+        (self.path / synced.FAILURE_FILE).unlink(missing_ok=True)
+
+    def _read_post(self, file: Path) -> SavedPost | None:
+        """Return the post that sync wrote in this file. None for any other file, even a copy of one."""
+        try:
             header, _ = headers.parse(headers.read_text(file))
-            address = absolute(header.text("publishedurl"))
-            is_ours = header.text("writtenby") == WRITTEN_BY and file == self.post_file(page_key(address))
-            return address if is_ours and not file.is_symlink() else ""
-        return ""
+        except headers.Unreadable:
+            return None
+        address = absolute(header.text("publishedurl"))
+        has_own_name = bool(address) and file.name == self.post_file(page_key(address)).name
+        if header.text("writtenby") != synced.WRITTEN_BY or not has_own_name or file.is_symlink():
+            return None
+        return SavedPost(
+            file=file,
+            address=address,
+            title=header.text("title"),
+            date=header.text("date"),
+            is_page=header.text("kind") == "page",
+            is_withdrawn=file.parent != self.path,
+            is_held_back=bool(synced.why_held_back(header)),
+            is_taken_in=flags.is_set(header, "clone"),
+        )
 
     def _write_atomically(self, file: Path, text: str) -> None:
         """Replace the file in one step, so that a running server never reads half of it."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / synced.WITHDRAWN).mkdir(parents=True, exist_ok=True)
         partial = self.path / f".partial-{os.getpid()}"
-        partial.write_bytes(text.encode())
-        partial.replace(file)
+        try:
+            partial.write_bytes(text.encode())
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
-def file_text(post: Post) -> str:
-    """The post as Markdown under a YAML header."""
+def file_text(post: Post, *, is_taken_in: bool = False) -> str:
+    """Return the post as Markdown under a YAML header."""
     header = {
         "published_url": post.address,
         "title": post.metadata.title,
         "date": post.metadata.date,
         "lang": post.metadata.language,
-        "kind": "page" if post.is_page else "",
+        "kind": "" if post.genre == "post" else post.genre,
+        "authors": list(post.metadata.authors),
         "description": post.metadata.description,
         "tags": list(post.metadata.tags),
         "translations": list(post.metadata.translations),
-        "written_by": WRITTEN_BY,
+        "written_by": synced.WRITTEN_BY,
+        "clone": is_taken_in,
     }
     filled = {key: value for key, value in header.items() if value}
     header_text = yaml.safe_dump(filled, allow_unicode=True, sort_keys=False, width=10_000)

@@ -5,6 +5,7 @@ MAX_PAGE_BYTES = 10_000_000
 MAX_LIST_BYTES = 20_000_000  # a sitemap or a feed, once unpacked
 MAX_SITEMAP_DEPTH = 3
 MAX_SITEMAPS = 500
+MAX_FEED_PAGES = 500
 MAX_REDIRECTS = 5
 
 REQUEST_SECONDS = 60
@@ -13,7 +14,5 @@ MAX_RETRY_AFTER_SECONDS = 120
 DEFAULT_RETRY_SECONDS = 5
 MAX_TRIES = 3
 MAX_FAILURES_IN_A_ROW = 10
-RECHECK_SECONDS = 24 * 3600  # many generators leave `lastmod` alone when a post is edited
-
-FEW_REMOVALS = 5
-MAX_REMOVED_SHARE = 0.25
+PATIENCE_SECONDS = 24 * 3600  # how long a source may be out of reach before the site counts as degraded
+FEW_REMOVALS = 5  # more in one run send an alert

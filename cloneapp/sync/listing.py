@@ -15,9 +15,20 @@ from cloneapp.corpus.urls import Scope, absolute, host_of, is_same_site, is_web_
 from cloneapp.settings import Source
 from cloneapp.sync import limits
 from cloneapp.sync.feeds import Entry, Feed, is_feed, read_feed
-from cloneapp.sync.fetching import Fetcher, FetchFailed, FolderFetcher, OtherHost, PreviewFetcher, WebFetcher, read_file
+from cloneapp.sync.fetching import (
+    Fetcher,
+    FetchFailed,
+    FolderFetcher,
+    OtherHost,
+    PreviewFetcher,
+    ServerBusy,
+    WebFetcher,
+    read_file,
+)
+from cloneapp.sync.folder import State
 from cloneapp.sync.page.reading import LeftOut
 from cloneapp.sync.page.tree import base_of, link_targets, parse
+from cloneapp.sync.robots import Robots
 from cloneapp.sync.sitemaps import BadSitemap, ListedPage, SitemapReader, check_address_count, is_sitemap
 
 _NOT_PAGES = re.compile(
@@ -35,6 +46,7 @@ class Method(Enum):
     FEED = "its feed"
     FILES = "its files, since it has no sitemap"
     LINKS = "its links, since it has no sitemap"
+    SAVED = "the posts that it gave before, since it cannot be listed"
 
 
 @dataclass
@@ -49,6 +61,9 @@ class Listing:
     in_sitemap: set[str] | None = None  # None for a site with no sitemap
     feed: Feed | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
+    is_feed: bool = False
+    robots: list[Robots] = field(default_factory=list)  # the rules to obey, for a site with no sitemap
+    error: str = ""  # why the source cannot be listed in full. Posts are then withdrawn, but none is written.
 
     def add(self, listed: ListedPage) -> bool:
         """Add an address, unless it is known. Returns whether it was new."""
@@ -75,8 +90,43 @@ class Listing:
         self.left_out[page_key(address)] = (address, reason)
 
 
-def open_source(source: Source, site: Path, client: httpx.Client) -> Listing:
-    """List what the source has published. Raises SetupError if it cannot be listed in full."""
+def open_source(source: Source, site: Path, client: httpx.Client, last: State | None, *, force: bool) -> Listing:
+    """List what the source has published. Raise SetupError if it cannot be listed in full.
+
+    `last` is the state of a source that holds posts. If such a site cannot be listed, the listing is empty but for
+    its `error`, so that the run still asks whether those posts have been withdrawn.
+    """
+    try:
+        listing = _list_source(source, site, client)
+        if last and last.has_sitemap and listing.method in (Method.FILES, Method.LINKS) and not force:
+            raise SetupError("The site's sitemap is missing. Put it back, or use --force to go on without one.")
+        if last and last.is_feed and not listing.is_feed:
+            raise SetupError("It is no longer a feed.")
+    except SetupError as error:
+        if not last or isinstance(error, ServerBusy):
+            raise
+        return _list_saved(source, site, client, last, error)
+    return listing
+
+
+def _list_saved(source: Source, site: Path, client: httpx.Client, last: State, error: SetupError) -> Listing:
+    """Return a listing with no pages of its own. Raise the error again for a folder that is being built."""
+    address, url, folder = absolute(source.source), absolute(source.url), site / Path(source.source).expanduser()
+    fetcher: Fetcher
+    if address and last.is_feed:
+        scope = Scope(urljoin(url or address, "/"))
+        fetcher = WebFetcher(client, {host_of(address), host_of(url)} - {""})
+    elif address:
+        scope, fetcher = _connect(address, url, client)
+    elif url and (folder / "index.html").is_file():
+        scope = Scope.around(url)
+        fetcher = FolderFetcher(folder, scope)
+    else:
+        raise error
+    return Listing(Method.SAVED, scope, fetcher, is_feed=last.is_feed, error=str(error))
+
+
+def _list_source(source: Source, site: Path, client: httpx.Client) -> Listing:
     url = _usable_address(source.url) if source.url else ""
     try:
         if is_web_address(source.source):
@@ -110,21 +160,50 @@ def _open_address(address: str, url: str, client: httpx.Client) -> Listing:
     web = WebFetcher(client, {host_of(address), host_of(url)} - {""})
     reply = web.get(address, max_bytes=limits.MAX_LIST_BYTES)
     if is_feed(reply.body):
-        return _from_feed(read_feed(reply.body, address, reply.address), web, named_address=url or address, url=url)
-    scope = Scope.around(address)
-    fetcher: Fetcher = web
-    if url and not Scope.around(url).is_home(scope.root):
-        fetcher = PreviewFetcher(WebFetcher(client, {host_of(address)}), served=scope, published=Scope.around(url))
-        address = Scope.around(url).root + scope.relative(address)
-        scope = Scope.around(url)
+        feed = _read_whole_feed(read_feed(reply.body, address, reply.address), web)
+        return _from_feed(feed, web, named_address=url or address, url=url)
+    scope, fetcher = _connect(address, url, client)
+    address = scope.root + Scope.around(address).relative(address) if url else address
     reader = SitemapReader(fetcher, scope)
     is_sitemap_address = "html" not in reply.media_type and is_sitemap(reply.body)
     listed = reader.read(address) if is_sitemap_address else reader.find()
     if listed is not None:
         return _from_sitemap(listed, scope, fetcher)
-    listing = Listing(Method.LINKS, scope, fetcher)
+    listing = Listing(Method.LINKS, scope, fetcher, robots=reader.read_robots())
     listing.add(ListedPage(scope.address_within(reply.address) or address))
+    for entry in reader.in_feeds:
+        if own_address := scope.address_within(entry.address):
+            listing.add(ListedPage(own_address))
     return listing
+
+
+def _connect(address: str, url: str, client: httpx.Client) -> tuple[Scope, Fetcher]:
+    """Return where a site is published, and how to fetch its pages: from `address`, which may be a preview."""
+    served = Scope.around(address)
+    if not url or Scope.around(url).is_home(served.root):
+        return served, WebFetcher(client, {host_of(address), host_of(url)} - {""})
+    published = Scope.around(url)
+    return published, PreviewFetcher(WebFetcher(client, {host_of(address)}), served=served, published=published)
+
+
+def _read_whole_feed(feed: Feed, fetcher: Fetcher) -> Feed:
+    """Add the entries of the feed's further pages. If one cannot be read, say so in `error`."""
+    entries, seen, next_page = list(feed.entries), set[str](), feed.next_page
+    while next_page and next_page not in seen:
+        seen.add(next_page)
+        check_address_count(len(entries))
+        if len(seen) >= limits.MAX_FEED_PAGES:
+            raise SetupError(f"The feed has over {limits.MAX_FEED_PAGES} pages, which is the limit.")
+        try:
+            reply = fetcher.get(next_page, max_bytes=limits.MAX_LIST_BYTES)
+            if not is_feed(reply.body):
+                raise FetchFailed("is not a feed")
+        except FetchFailed as error:
+            return replace(feed, entries=tuple(entries), error=f"The feed's next page, {next_page}, {error}.")
+        older = read_feed(reply.body, next_page, reply.address)
+        entries += older.entries
+        next_page = older.next_page if older.entries else ""
+    return replace(feed, entries=tuple(entries))
 
 
 def _open_path(path: Path, url: str, client: httpx.Client) -> Listing:
@@ -133,16 +212,17 @@ def _open_path(path: Path, url: str, client: httpx.Client) -> Listing:
         if not is_feed(body):
             raise SetupError(f"{path} is not an RSS, Atom or JSON feed. For a built site, give its folder.")
         web = WebFetcher(client, {host_of(url)} - {""})
-        return _from_feed(read_feed(body, str(path), url), web, named_address=url, url=url)
+        return _from_feed(_read_whole_feed(read_feed(body, str(path), url), web), web, named_address=url, url=url)
     if not path.is_dir():
         raise SetupError(f"{path} does not exist. Give a built site's folder, or an address starting with https://.")
     if not url:
         raise SetupError(f"Say where {path} is published, like --url https://example.org.")
     scope = Scope.around(url)
     fetcher = FolderFetcher(path, scope)
-    listed = SitemapReader(fetcher, scope).find()
+    reader = SitemapReader(fetcher, scope)
+    listed = reader.find()
     if listed is None:
-        return _from_files(path, scope, fetcher)
+        return replace(_from_files(path, scope, fetcher), robots=reader.read_robots())
     if listed and not any(scope.address_within(entry.address) for entry in listed):
         listed = _moved_under(listed, scope)
     return _from_sitemap(listed, scope, fetcher)
@@ -189,7 +269,7 @@ def _from_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) ->
     site_address = named_address if is_on_named_host else (feed.home or addresses[0])
     host_root = Scope(urljoin(site_address, "/"))
     home = host_root.address_within(url) or host_root.address_within(feed.home) or host_root.root
-    listing = Listing(Method.FEED, Scope.around(home), fetcher, feed=feed)
+    listing = Listing(Method.FEED, Scope.around(home), fetcher, feed=feed, is_feed=True)
     for entry in feed.entries:
         if address := host_root.address_within(entry.address):
             listing.add(ListedPage(address, entry.modified))

@@ -55,14 +55,14 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
     remove_unseen(root)
     page = read_metadata(root, address=home, base=home)
     feed = listing.feed.metadata if listing.feed else Metadata()
-    about_pages = _about_pages(SourceFolder(settings, source), home)
+    about_pages = _about_pages(SourceFolder.of(settings, source), home)
     about_titles = [header.text("title") for header, _ in about_pages]
     possible_names = [  # the surest first
         *_structured_names(root),
         *meta_contents(root, "author"),
-        feed.author,
+        *feed.authors[:1],
         _main_author(report.authors),
-        page.author,
+        *page.authors[:1],
         *filter(_is_full_name, about_titles),
         *meta_contents(root, "og:site_name"),
         feed.title,
@@ -129,7 +129,11 @@ def _main_author(authors: Counter[str]) -> str:
 
 def _about_pages(folder: SourceFolder, home: str) -> list[tuple[headers.Header, str]]:
     """The header and Markdown of each synced about page."""
-    files = (folder.post_file(key) for key, address in folder.post_addresses().items() if kinds.is_about(address, home))
+    files = (
+        post.file
+        for post in folder.read_posts().values()
+        if kinds.is_about(post.address, home) and not (post.is_withdrawn or post.is_held_back)
+    )
     return [headers.parse(headers.read_text(file)) for file in files]
 
 

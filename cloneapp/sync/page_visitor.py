@@ -1,27 +1,28 @@
-"""Visits one address of a source, and fetches it only if it may have changed."""
+"""Visits one address of a source, and downloads it only if it has changed."""
 
-import time
+import secrets
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from http import HTTPStatus
 
-import httpx
 from lxml.html import HtmlElement
 
+from cloneapp import SetupError
 from cloneapp.corpus.publication import why_address_filtered_out
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.fetching import FetchFailed, FolderFetcher, OtherHost, Reply
+from cloneapp.sync.fetching import FetchFailed, OtherHost, Reply
 from cloneapp.sync.folder import Visit
 from cloneapp.sync.listing import Listing, Method, is_page_address, linked_pages
 from cloneapp.sync.page import kinds
-from cloneapp.sync.page.metadata import canonical_address, description_of, is_noindex, refresh_target
+from cloneapp.sync.page.metadata import canonical_address, header_says_noindex, refresh_target, says_noindex
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
 from cloneapp.sync.page.styles import StyleSheet, read_style_sheet
-from cloneapp.sync.page.titles import site_names
 from cloneapp.sync.page.tree import base_of, parse
 from cloneapp.sync.sitemaps import ListedPage
+from cloneapp.sync.walls import Look, look_at, look_of_redirect
 
 _HTML_TYPES = ("", "text/html", "application/xhtml+xml")
 
@@ -31,71 +32,69 @@ class Unchanged:
     """The address gives the same post as at the last visit."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     """What a visit found."""
 
+    address: str
     result: Post | LeftOut | Unchanged
-    visit: Visit | None = None  # None if the address needed no reading
+    visit: Visit | None = None  # None if the address needed no request
     leads_to: tuple[str, ...] = ()  # further addresses to visit
+    look: Look | None = None  # None if it cannot be a wall
+    feed_copy: Post | LeftOut | Unchanged | None = None  # the result, if none of the feed's pages can be fetched
 
 
 class PageVisitor:
     """Fetches and reads the pages of one source's listing."""
 
-    def __init__(self, settings: Settings, listing: Listing, selector: str) -> None:
+    def __init__(self, settings: Settings, listing: Listing, selector: str, in_use: Collection[str]) -> None:
         self._settings, self._listing = settings, listing
         self._selector = selector
+        self._in_use = in_use  # the keys of the source's posts
 
     @cached_property
     def _reader(self) -> PageReader:
         """The reader, made only when a page needs reading, since it costs a request for the home page."""
-        home = self._listing.home_page()
-        return PageReader(
-            home=self._listing.scope.root,
-            selector=self._selector,
-            linked_sheet=lru_cache(maxsize=32)(self._linked_sheet),
-            site_names=site_names(home),
-            site_description=description_of(home),
-        )
+        linked_sheet = lru_cache(maxsize=32)(self._fetch_sheet)
+        return PageReader.for_site(self._listing.scope.root, self._listing.home_page(), self._selector, linked_sheet)
 
-    def visit(self, listed: ListedPage, last_visit: Visit | None) -> Finding:
-        """Find what the address gives now. `last_visit` may spare a request or a download. Raises FetchFailed."""
-        reason = self._reason_by_address(listed.address)
-        if reason and self._listing.method is not Method.LINKS:  # a crawl still needs the page's links
-            return Finding(reason)
-        if last_visit and self._is_fresh(listed, last_visit):
-            return Finding(reason or last_visit.left_out or Unchanged(), last_visit)
-
-        had_page = last_visit is not None and last_visit.had_page
-        visit = Visit(listed.address, checked=time.time(), modified=listed.modified, had_page=had_page)
+    def visit(self, listed: ListedPage, last_visit: Visit, saved_title: str) -> Finding:
+        """Find what the address gives now. `last_visit` may spare a download. Raise FetchFailed."""
+        address = listed.address
+        reason = self._judge_address(address)
+        if reason and (self._listing.method is not Method.LINKS or reason is LeftOut.DISALLOWED):
+            return Finding(address, reason)  # for any other reason, a crawl still needs the page's links
+        visit = replace(last_visit.without_result(), address=address, modified=listed.modified)
+        conditions = last_visit.conditions if last_visit.modified == listed.modified else {}
         try:
-            reply = self._fetch(listed, last_visit)
+            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES, cache_headers=conditions)
         except FetchFailed as error:
-            result = reason or self._result_without_page(listed, visit, error)
-            return Finding(result, replace(visit, left_out=_reason_in(result)))
-        if last_visit and reply.is_unchanged:
-            return Finding(reason or last_visit.left_out or Unchanged(), replace(last_visit, checked=visit.checked))
-        result, leads_to = self._read(listed, reply, reason)
-        visit = replace(visit, conditions=reply.cache_headers, left_out=_reason_in(result), had_page=True)
-        return Finding(result, visit, leads_to)
+            return Finding(address, reason, visit) if reason else self._judge_failure(visit, error, saved_title)
+        if not reply.is_unchanged:
+            return self._read(listed, reply, replace(visit, conditions=reply.cache_headers), reason, saved_title)
+        if header_says_noindex(reply.robots):
+            return Finding(address, LeftOut.NOINDEX, visit)
+        return Finding(address, reason or last_visit.left_out or Unchanged(), last_visit)
 
-    def _fetch(self, listed: ListedPage, last_visit: Visit | None) -> Reply:
-        """Fetch the page, on condition that it has changed unless its sitemap or feed already says so."""
-        cache_headers = None
-        if last_visit and last_visit.modified == listed.modified:
-            cache_headers = last_visit.conditions
-        return self._listing.fetcher.get(listed.address, max_bytes=limits.MAX_PAGE_BYTES, cache_headers=cache_headers)
+    def fetch_catch_all(self) -> Look | None:
+        """Return the look of the page that the site serves, with a 200, at an address that cannot exist."""
+        with suppress(FetchFailed, SetupError):
+            address = f"{self._listing.scope.root}no-such-page-{secrets.token_hex(4)}/"
+            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+            return look_at(parse(reply.body, reply.charset))
+        return None
 
-    def _reason_by_address(self, address: str) -> LeftOut | None:
-        """Why the address alone shows that it gives no post, if it does."""
+    def _judge_address(self, address: str) -> LeftOut | None:
+        """Return why the address alone shows that it gives no post, if it does."""
         listing = self._listing
         if listing.in_sitemap is not None and page_key(address) not in listing.in_sitemap:
             return LeftOut.UNLISTED
-        if listing.method is not Method.FEED:
+        if not all(robots.allows(address) for robots in listing.robots):
+            return LeftOut.DISALLOWED
+        if not listing.is_feed:
             if not is_page_address(address):
                 return LeftOut.NOT_HTML
-            if kinds.is_list_address(address, listing.scope.root):
+            if kinds.is_list_address(address, listing.scope.root) and not listing.scope.is_home(address):
                 return LeftOut.LIST
             if kinds.is_legal_page(address, listing.scope.root):
                 return LeftOut.LEGAL
@@ -103,70 +102,85 @@ class PageVisitor:
             return LeftOut.EXCLUDED
         return None
 
-    def _is_fresh(self, listed: ListedPage, last_visit: Visit) -> bool:
-        """Whether the page need not even be asked about. A folder is always asked, since that costs nothing."""
-        if isinstance(self._listing.fetcher, FolderFetcher) or last_visit.left_out is LeftOut.GONE:
-            return False
-        is_recent = 0 <= time.time() - last_visit.checked < limits.RECHECK_SECONDS
-        return is_recent and bool(listed.modified) and listed.modified == last_visit.modified
+    def _judge_failure(self, visit: Visit, error: FetchFailed, saved_title: str) -> Finding:
+        """Return what it means that the page cannot be had. Raise the error again if it may be an outage."""
+        if not (error.is_refusal or isinstance(error, OtherHost)):
+            raise error
+        address, copy = visit.address, self._read_feed_copy(visit.address)
+        if not isinstance(error, OtherHost):
+            reason = LeftOut.GONE if error.is_gone else LeftOut.REFUSED
+            return Finding(address, reason, visit, feed_copy=None if visit.had_page else copy)
+        if copy and not visit.had_page:
+            return Finding(address, copy, visit)
+        look = look_of_redirect(error.target, saved_title) if error.target and saved_title else None
+        return Finding(address, LeftOut.OTHER_HOST, visit, look=look)
 
-    def _result_without_page(self, listed: ListedPage, visit: Visit, error: FetchFailed) -> Post | LeftOut:
-        """The feed's own copy of a page that was never in reach, or why there is no post. Raises other errors again."""
-        entry = self._listing.entries.get(page_key(listed.address))
-        is_out_of_reach = isinstance(error, OtherHost) or error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-        if entry and entry.content and is_out_of_reach and not visit.had_page:
-            return self._reader.read_entry(entry.content, listed.address, entry.metadata)
-        if error.is_gone:
-            return LeftOut.GONE
-        if isinstance(error, OtherHost):
-            return LeftOut.OTHER_HOST
-        raise error
+    def _read_feed_copy(self, address: str) -> Post | LeftOut | Unchanged | None:
+        """Return the post in the feed's own text. One that has only rolled off the feed is unchanged."""
+        entry = self._listing.entries.get(page_key(address))
+        if entry:
+            if not entry.content:
+                return None
+            authors = entry.metadata.authors or (self._listing.feed.metadata.authors if self._listing.feed else ())
+            return self._reader.read_entry(entry.content, address, replace(entry.metadata, authors=authors))
+        return Unchanged() if self._listing.is_feed and page_key(address) in self._in_use else None
 
-    def _read(self, listed: ListedPage, reply: Reply, reason: LeftOut | None) -> tuple[Post | LeftOut, tuple[str, ...]]:
-        """The page's post or why it has none, and the further addresses that it leads to."""
+    def _read(self, listed: ListedPage, reply: Reply, visit: Visit, reason: LeftOut | None, title: str) -> Finding:
+        """Return the page's post or why it has none. `title` is that of the post saved from this address."""
+        address, scope = listed.address, self._listing.scope
+        had_text, visit = visit.had_text, replace(visit, had_page=True)
         if reply.media_type not in _HTML_TYPES:
-            return LeftOut.NOT_HTML, ()
+            return Finding(address, LeftOut.NOT_HTML, visit)
         root = parse(reply.body, reply.charset)
-        is_crawl = self._listing.method is Method.LINKS
-        links = tuple(linked_pages(root, reply.address, self._listing.scope)) if is_crawl else ()
-        if target := self._moved_to(listed, reply, root):
-            own_target = self._listing.scope.address_within(target)
-            leads_to = (own_target,) if own_target else ()
+        if target := self._find_move(listed, reply, root):
             moved = LeftOut.MOVED_TEMPORARILY if reply.has_temporary_redirect else LeftOut.MOVED
-            return moved, leads_to
+            is_for_good = moved is LeftOut.MOVED and (
+                kinds.is_home(target, scope.root) or page_key(target) in self._in_use
+            )
+            look = look_at(root, title) if title and not is_for_good else None
+            # A page that a post is sent to for the moment, such as a login page, is not published by that.
+            is_followed = moved is LeftOut.MOVED or not title
+            own_target = scope.address_within(target) if is_followed else ""
+            return Finding(address, moved, visit, (own_target,) if own_target else (), look)
+        links = tuple(linked_pages(root, reply.address, scope)) if self._listing.method is Method.LINKS else ()
         if reason:
-            return reason, links
-        if is_noindex(root, reply.robots):
-            return LeftOut.NOINDEX, links
+            return Finding(address, reason, visit, links)
+        look = look_at(root, title)
+        if header_says_noindex(reply.robots):  # which can be lifted while the page's validators stay the same
+            return Finding(address, LeftOut.NOINDEX, visit.without_result(), links, look)
+        if says_noindex(root):
+            return Finding(address, LeftOut.NOINDEX, visit, links, look)
+        result = self._read_post(listed, reply, root)
+        if result is LeftOut.NO_TEXT and not had_text and (copy := self._read_feed_copy(address)):
+            return Finding(address, copy, visit.without_result(), links)
+        return Finding(address, result, replace(visit, had_text=had_text or isinstance(result, Post)), links, look)
+
+    def _read_post(self, listed: ListedPage, reply: Reply, root: HtmlElement) -> Post | LeftOut | Unchanged:
         entry = self._listing.entries.get(page_key(listed.address))
         result = self._reader.read(root, reply.address, entry.metadata if entry else None)
-        if result is LeftOut.NO_TEXT and entry and entry.content:
-            return self._reader.read_entry(entry.content, reply.address, entry.metadata), links
+        if result is LeftOut.LIST and not entry and self._listing.is_feed:
+            return Unchanged() if page_key(listed.address) in self._in_use else result
         if isinstance(result, Post) and not result.metadata.translations:
             translations = self._reader.translations_among(listed.translations, listed.address)
             result = replace(result, metadata=replace(result.metadata, translations=translations))
-        return result, links
+        return result
 
-    def _moved_to(self, listed: ListedPage, reply: Reply, root: HtmlElement) -> str:
-        """The address that this one only stands for, or empty."""
+    def _find_move(self, listed: ListedPage, reply: Reply, root: HtmlElement) -> str:
+        """Return the address that this one only stands for, or empty."""
         base = base_of(root, reply.address)
         others = [reply.address, refresh_target(root, base)]
-        if self._listing.in_sitemap is None and self._listing.method is not Method.FEED:
+        if self._listing.method in (Method.LINKS, Method.FILES):
             canonical = self._listing.scope.address_within(canonical_address(root, base))
             if canonical and not kinds.is_home(canonical, self._listing.scope.root):  # some themes always say home
                 others.append(canonical)
         return next((other for other in others if other and page_key(other) != page_key(listed.address)), "")
 
-    def _linked_sheet(self, address: str) -> StyleSheet:
-        """A style sheet that the site itself serves. A failure fails the page, which might show too much without it."""
+    def _fetch_sheet(self, address: str) -> StyleSheet:
+        """Return a style sheet that the site serves. A failure fails the page, which might show too much without it."""
         try:
             reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
         except FetchFailed as error:
-            if isinstance(error, OtherHost) or httpx.codes.is_client_error(error.status or 0):
+            if isinstance(error, OtherHost) or error.is_refusal:
                 return StyleSheet()
             raise FetchFailed(f"has a style sheet, {address}, that {error}") from None
         return read_style_sheet(reply.body.decode(errors="replace"))
-
-
-def _reason_in(result: Post | LeftOut) -> LeftOut | None:
-    return result if isinstance(result, LeftOut) else None

@@ -12,11 +12,13 @@ class Report:
 
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
+    removed: dict[str, LeftOut] = field(default_factory=dict)  # taken out of use by this run, and why
+    deleted: list[str] = field(default_factory=list)  # for good, by --force
     unchanged: int = 0
     left_out: defaultdict[LeftOut, list[str]] = field(default_factory=lambda: defaultdict(list))
     failures: list[str] = field(default_factory=list)  # a sentence for each page that could not be read
-    withheld: list[str] = field(default_factory=list)  # too many to remove without --force
+    error: str = ""  # what is wrong with the source as a whole
+    is_urgent: bool = False  # the error is no passing outage
     languages: Counter[str] = field(default_factory=Counter)  # of the posts that were read
     authors: Counter[str] = field(default_factory=Counter)
 
@@ -27,5 +29,6 @@ class Report:
 
     @property
     def found_nothing(self) -> bool:
-        """Whether the source gave no post, lost none, and has none that another source holds."""
-        return not (self.post_count or self.removed or self.withheld or LeftOut.OTHER_SOURCE in self.left_out)
+        """Whether the source gave no post, lost none, and has none that is only kept from it."""
+        is_kept_from_it = self.left_out.keys() & {LeftOut.OTHER_SOURCE, LeftOut.HELD_BACK}
+        return not (self.post_count or self.removed or is_kept_from_it)

@@ -1,8 +1,9 @@
-"""Brings one source's folder up to date: adds and changes as it goes, and removes only at the end."""
+"""Brings one source's folder up to date: visits every page, and only then writes, so that a wall replaces nothing."""
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 
 from cloneapp import SetupError
@@ -11,16 +12,17 @@ from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
 from cloneapp.sync.fetching import FetchFailed, too_large
-from cloneapp.sync.folder import SourceFolder, State, Visit, file_text
+from cloneapp.sync.folder import SavedPost, SourceFolder, State, Visit, file_text
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page.reading import LeftOut, Post
 from cloneapp.sync.page_visitor import Finding, PageVisitor, Unchanged
 from cloneapp.sync.report import Report
 from cloneapp.sync.sitemaps import ListedPage
+from cloneapp.sync.walls import MANY_ADDRESSES, find_walled
 
-# These may come from a broken build, so a saved post is not removed for them.
-_INCONCLUSIVE = (LeftOut.NO_TEXT, LeftOut.NOT_HTML, LeftOut.OTHER_HOST, LeftOut.MOVED_TEMPORARILY)
-_ALWAYS_READ = (*_INCONCLUSIVE, LeftOut.MOVED)  # where a redirect leads is not remembered
+_READER_REVISION = 2  # raise it when the same page would give another file
+# A page's own validators say nothing of these: they depend on another page, or on a feed's copy.
+_ALWAYS_READ = (LeftOut.NO_TEXT, LeftOut.MOVED, LeftOut.MOVED_TEMPORARILY, LeftOut.WALL)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Options:
     """The flags of `cloneapp sync`."""
 
     dry_run: bool = False
-    force: bool = False  # remove however much was unpublished
+    force: bool = False  # delete what is withdrawn, and go on without a sitemap that has gone
     refresh: bool = False  # read every page, changed or not
 
 
@@ -36,59 +38,52 @@ class SourceSync:
     """One run over one source. Posts and pages go by their `page_key`."""
 
     def __init__(self, settings: Settings, source: Source, listing: Listing, options: Options) -> None:
-        self._source, self._listing, self._options = source, listing, options
-        self._folder = SourceFolder(settings, source)
-        self._visitor = PageVisitor(settings, listing, source.selector)
-        self._saved_posts = self._folder.post_addresses()
-        self._keys_of_other_sources = _keys_of_other_sources(settings, self._folder)
+        self._listing, self._options = listing, options
+        self._folder = SourceFolder.of(settings, source)
+        self._saved = self._folder.read_posts()
+        self._saved_elsewhere = _read_other_sources(settings, self._folder)
         self._last_state = self._folder.read_state()
-        self._recipe = repr((version("cloneapp"), source.url, source.selector, settings.include, settings.exclude))
-        self._visits: dict[str, Visit] = {}
-        self._unpublished: dict[str, LeftOut] = {}
-        self._has_found_a_page = False
-        self._report = Report()
+        self._in_use = {key for key, post in self._saved.items() if not post.is_withdrawn}
+        self._home = page_key(listing.scope.root)
+        self._visitor = PageVisitor(settings, listing, source.selector, self._in_use)
+        filters = (settings.include, settings.exclude)
+        self._recipe = repr((version("cloneapp"), _READER_REVISION, source.url, source.selector, *filters))
+        self._findings: dict[str, Finding] = {}
+        self._visits: dict[str, Visit] = {}  # of the findings that have been applied
+        self._report = Report(error=listing.error)
+        if listing.feed and listing.feed.error:
+            self._report.failures.append(listing.feed.error)
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
-        """Sync the source, calling `progress` with the pages done and the pages known.
-
-        Raises SetupError when the source fails as a whole. Nothing is removed then.
-        """
-        self._check_listing()
-        for address, reason in self._listing.left_out.values():
-            self._leave_out(address, reason)
+        """Sync the source, calling `progress` with the pages done and the pages known. Raise OSError."""
+        for key, (address, reason) in self._listing.left_out.items():
+            self._findings[key] = Finding(address, reason)
         self._add_known_addresses()
         try:
             self._visit_all(progress)
-        finally:
-            self._save_state()
-        self._check_some_page_was_found()
-        self._remove_unpublished()
+        except SetupError as error:
+            self._report.error = self._report.error or str(error)
+        finally:  # after Ctrl-C too, so that the next run goes on from here
+            self._apply_findings()
         return self._report
-
-    def _check_listing(self) -> None:
-        if not self._listing.pages:
-            raise SetupError("The source lists no page.")
-        has_lost_sitemap = self._last_state.has_sitemap and self._listing.method in (Method.FILES, Method.LINKS)
-        if has_lost_sitemap and not self._options.force:
-            raise SetupError("The site's sitemap is missing. Put it back, or use --force to go on without one.")
 
     def _add_known_addresses(self) -> None:
         """Deal with saved posts that the source no longer names.
 
-        Those that a sitemap leaves out are unpublished. Other lists may be partial, so the post's page is asked for.
+        Those that a complete list leaves out are withdrawn. For any other list, the post's page is asked for.
         """
         listing = self._listing
         if listing.method is Method.LINKS:
             for visit in self._last_state.visits.values():
                 if listing.scope.address_within(visit.address):
                     listing.add(ListedPage(visit.address))
-        for key, address in self._saved_posts.items():
+        for key, post in self._saved.items():
             if key in listing.pages or key in listing.left_out:
                 continue
             if listing.method is Method.SITEMAP:
-                self._unpublished[key] = LeftOut.UNLISTED
+                self._findings[key] = Finding(post.address, LeftOut.UNLISTED)
             else:
-                listing.add(ListedPage(address))
+                listing.add(ListedPage(post.address))
 
     def _visit_all(self, progress: Callable[[int, int], None]) -> None:
         waiting = deque(self._listing.pages.values())
@@ -96,129 +91,217 @@ class SourceSync:
         while waiting:
             listed = waiting.popleft()
             try:
-                for target in self._visit(listed):
-                    if self._listing.add_target(target):
-                        waiting.append(ListedPage(target))
-                failures_in_a_row = 0
+                finding = self._findings[page_key(listed.address)] = self._visit(listed)
             except FetchFailed as error:
                 self._report.failures.append(f"{listed.address} {error}.")
                 failures_in_a_row += 1
-            if failures_in_a_row >= limits.MAX_FAILURES_IN_A_ROW:
-                raise SetupError(f"Stopped after {failures_in_a_row} failures in a row. {self._report.failures[-1]}")
+                if failures_in_a_row >= limits.MAX_FAILURES_IN_A_ROW:
+                    last = self._report.failures[-1]
+                    raise SetupError(f"Stopped after {failures_in_a_row} failures in a row. {last}") from None
+            else:
+                failures_in_a_row = 0
+                waiting += [ListedPage(target) for target in finding.leads_to if self._listing.add_target(target)]
+                self._findings[page_key(listed.address)] = replace(finding, leads_to=())
             progress(len(self._listing.pages) - len(waiting), len(self._listing.pages))
 
-    def _visit(self, listed: ListedPage) -> tuple[str, ...]:
-        """Deal with one address, and return those that it leads to."""
+    def _visit(self, listed: ListedPage) -> Finding:
+        """Find what one address gives now. Raise FetchFailed."""
         key = page_key(listed.address)
-        self._unpublished.pop(key, None)  # the sitemap may list it under an address that redirects here
-        if key in self._keys_of_other_sources and key not in self._saved_posts:
-            self._has_found_a_page = True
-            self._leave_out(listed.address, LeftOut.OTHER_SOURCE)
-            return ()
-        finding = self._find(listed, key)
-        if isinstance(finding.result, Unchanged):
-            self._report.unchanged += 1
-        elif isinstance(finding.result, Post):
-            self._save_post(key, finding.result)
-        else:
-            self._leave_out(listed.address, finding.result)
-        if finding.visit:
-            self._visits[key] = finding.visit
-            if finding.result not in (LeftOut.GONE, *_INCONCLUSIVE):
-                self._has_found_a_page = True
-        return finding.leads_to
-
-    def _find(self, listed: ListedPage, key: str) -> Finding:
-        last_visit = self._last_state.visits.get(key)
-        if last_visit and self._must_read_again(key, last_visit):
-            last_visit = Visit(last_visit.address, had_page=last_visit.had_page)
+        saved, elsewhere = self._saved.get(key), self._saved_elsewhere.get(key)
+        if any(post and post.is_held_back for post in (saved, elsewhere)):
+            return Finding(listed.address, LeftOut.HELD_BACK)
+        if elsewhere and not elsewhere.is_withdrawn and (not saved or saved.is_withdrawn):
+            return Finding(listed.address, LeftOut.OTHER_SOURCE)
+        last_visit = self._last_state.visits.get(key) or Visit(listed.address)
+        if elsewhere and elsewhere.is_withdrawn:  # a stale feed may not bring it back
+            last_visit = replace(last_visit, had_page=True, had_text=True)
+        if self._must_read_again(key, last_visit):
+            last_visit = last_visit.without_result()
         try:
-            return self._visitor.visit(listed, last_visit)
+            return self._visitor.visit(listed, last_visit, saved.title if saved else "")
         except (FetchFailed, SetupError):
             raise
         except Exception as error:  # one page that a library cannot read never stops the rest
             raise FetchFailed(f"cannot be read ({error!r})") from None
 
     def _must_read_again(self, key: str, last_visit: Visit) -> bool:
-        """Whether the last visit's result cannot be used, even if the page has not changed."""
+        """Return whether the last visit's result cannot be used, even if the page has not changed."""
         if self._options.refresh or self._last_state.recipe != self._recipe:
             return True
-        if last_visit.left_out:
-            return last_visit.left_out in _ALWAYS_READ
-        return key not in self._saved_posts  # its file was deleted
+        is_in_use = key in self._in_use
+        return (is_in_use or last_visit.left_out in _ALWAYS_READ) if last_visit.left_out else not is_in_use
+
+    def _apply_findings(self) -> None:
+        """Withdraw first, since that must happen even if nothing can be written."""
+        self._use_feed_copies()
+        self._hold_back_moved_posts()
+        is_site_walled = self._mark_wall()
+        if self._has_lost_all_posts():
+            self._report_loss()
+        for key, finding in self._findings.items():
+            if isinstance(finding.result, LeftOut) and not (is_site_walled and finding.result is LeftOut.WALL):
+                self._leave_out(key, finding.address, finding.result)
+                self._keep_visit(key, finding)
+        if is_site_walled or self._listing.error:
+            return
+        for key, finding in self._findings.items():
+            if isinstance(finding.result, Unchanged):
+                self._report.unchanged += 1
+                self._keep_visit(key, finding)
+            elif isinstance(finding.result, Post):
+                try:
+                    self._save_post(key, finding.result)
+                    self._keep_visit(key, finding)
+                except FetchFailed as error:
+                    self._report.failures.append(f"{finding.address} {error}.")
+        if self._report.failures and not (self._report.post_count or self._report.error):
+            self._report.error = f"None of its pages could be read. {self._report.failures[0]}"
+        self._save_state()
+
+    def _keep_visit(self, key: str, finding: Finding) -> None:
+        if finding.visit:
+            left_out = finding.result if isinstance(finding.result, LeftOut) else None
+            self._visits[key] = replace(finding.visit, left_out=left_out)
+
+    def _use_feed_copies(self) -> None:
+        """Use the feed's copy of pages that are missing or refused, if all are. Otherwise those are withdrawn."""
+        if not any(finding.visit and finding.visit.had_page for finding in self._findings.values()):
+            for key, finding in self._findings.items():
+                if finding.feed_copy:
+                    self._findings[key] = replace(finding, result=finding.feed_copy)
+
+    def _hold_back_moved_posts(self) -> None:
+        """Leave out a post that the owner has held back, when it appears at a new address."""
+        held_back = {(post.title, post.date) for post in self._saved.values() if post.is_held_back}
+        for key, finding in self._findings.items():
+            post = finding.result
+            if not isinstance(post, Post) or key in self._saved:
+                continue
+            if (post.metadata.title, str(post.metadata.date or "")) in held_back:
+                self._findings[key] = Finding(finding.address, LeftOut.HELD_BACK)
+
+    def _mark_wall(self) -> bool:
+        """Mark the pages that are a wall, and return whether it hides the whole site."""
+        looks = {key: finding.look for key, finding in self._findings.items() if finding.look}
+        walled = find_walled(looks, self._visitor.fetch_catch_all)
+        has_posts = any(self._gives_post(key) for key in self._findings.keys() - walled)
+        is_site_walled = not has_posts and bool(walled) and (not self._saved or not walled.isdisjoint(self._in_use))
+        if not is_site_walled:
+            walled.discard(self._home)  # some hosts serve the home page in place of any that is missing
+        for key in walled:
+            self._findings[key] = replace(self._findings[key], result=LeftOut.WALL)
+        covered = walled if is_site_walled else walled & self._saved.keys()
+        if is_site_walled or (len(covered) >= MANY_ADDRESSES and not self._options.force):
+            example = self._findings[min(covered - {self._home}, default=self._home)].address
+            outcome = (
+                "The posts from before stay in use. To drop them, delete the source from site.toml."
+                if is_site_walled
+                else "Their posts are out of use until they return. If they are gone, run cloneapp sync --force."
+            )
+            self._report.error = (
+                f"The same page, such as a maintenance, login or parked page, is served at {example} and "
+                f"{len(covered) - 1} more. Nothing was overwritten. {outcome}"
+            )
+            self._report.is_urgent = True
+        return is_site_walled
+
+    def _gives_post(self, key: str) -> bool:
+        """Return whether the address gives a post. A page such as the home page counts only if no post is saved."""
+        result = self._findings[key].result
+        if isinstance(result, LeftOut):
+            return False
+        is_page = (
+            self._saved[key].is_page if key in self._saved else isinstance(result, Post) and result.genre == "page"
+        )
+        return not is_page or self._holds_only_pages
+
+    @cached_property
+    def _holds_only_pages(self) -> bool:
+        return all(post.is_page for post in self._saved.values())
+
+    def _has_lost_all_posts(self) -> bool:
+        """Return whether the source has had posts and has none, other than by the owner's own settings."""
+        by_owner = (LeftOut.EXCLUDED, LeftOut.HELD_BACK, LeftOut.OTHER_SOURCE, LeftOut.WALL)
+        results = {key: finding.result for key, finding in self._findings.items() if key != self._home}
+        saved_results = [results.get(key) for key in self._saved if key != self._home]
+        is_all_withdrawn = all(isinstance(result, LeftOut) and result not in by_owner for result in saved_results)
+        has_new_posts = not all(isinstance(result, LeftOut) for result in results.values())
+        return bool(saved_results) and is_all_withdrawn and not has_new_posts
+
+    def _report_loss(self) -> None:
+        """Say that every post has gone, and distrust a new home page: a parked domain may have nothing else."""
+        home = self._findings.get(self._home)
+        if home and isinstance(home.result, Post) and not self._is_saved_as(self._home, home.result):
+            self._findings[self._home] = replace(home, result=LeftOut.WALL)
+        if not self._options.force:
+            loss = "All its posts are out of use until they return. If they are gone, run cloneapp sync --force."
+            self._report.error = f"{self._report.error} {loss}".lstrip()
+            self._report.is_urgent = True
+
+    def _leave_out(self, key: str, address: str, reason: LeftOut) -> None:
+        """Report an address that gives no post, and take its saved post out of use."""
+        saved = self._saved.get(key)
+        if saved is None or saved.is_held_back:
+            self._report.left_out[reason].append(address)
+            return
+        if saved.is_withdrawn:
+            self._report.left_out[reason].append(address)
+        else:
+            self._report.removed[saved.address] = reason
+        if self._options.force:
+            self._report.deleted.append(saved.address)
+            if not self._options.dry_run:
+                self._folder.delete_post(saved)
+        elif not (saved.is_withdrawn or self._options.dry_run):
+            self._folder.set_aside(saved, reason)
+
+    def _is_saved_as(self, key: str, post: Post) -> bool:
+        """Return whether a file in use holds this very post."""
+        if key not in self._in_use:
+            return False
+        saved = self._saved[key]
+        return saved.file.read_bytes() == file_text(post, is_taken_in=saved.is_taken_in).encode()
 
     def _save_post(self, key: str, post: Post) -> None:
-        text, file = file_text(post), self._folder.post_file(key)
+        saved, file = self._saved.get(key), self._folder.post_file(key)
+        text = file_text(post, is_taken_in=bool(saved and saved.is_taken_in))
+        is_in_use = key in self._in_use
         if len(text.encode()) > MAX_FILE_BYTES:
             raise too_large(MAX_FILE_BYTES)
-        if key not in self._saved_posts and (file.exists() or file.is_symlink()):
+        if not is_in_use and (file.exists() or file.is_symlink()):
             raise FetchFailed(f"would replace {file}, which sync did not write")
         self._report.languages[post.metadata.language] += 1
-        self._report.authors[post.metadata.author] += 1
-        if key in self._saved_posts and file.read_bytes() == text.encode():
+        self._report.authors.update(post.metadata.authors[:1] or [""])
+        if self._is_saved_as(key, post):
             self._report.unchanged += 1
             return
-        if key in self._saved_posts:
-            self._report.changed.append(post.address)
-        else:
-            self._report.added.append(post.address)
+        (self._report.changed if is_in_use else self._report.added).append(post.address)
         if not self._options.dry_run:
             self._folder.write_post(key, text)
 
-    def _leave_out(self, address: str, reason: LeftOut) -> None:
-        """Report an address that gives no post. If it has a saved one, decide whether that is to be removed."""
-        key = page_key(address)
-        if key not in self._saved_posts:
-            self._report.left_out[reason].append(address)
-        elif reason is LeftOut.OTHER_HOST and self._listing.method is Method.FEED:
-            self._report.unchanged += 1  # it rolled off the feed, and its page may not be asked for
-        elif reason in _INCONCLUSIVE:
-            self._report.failures.append(f"{address}: {reason.value}.")
-        else:
-            self._unpublished[key] = reason
-
-    def _check_some_page_was_found(self) -> None:
-        """Raise SetupError if every page seems gone, which is likelier an outage than a wish."""
-        only_excluded = self._unpublished and set(self._unpublished.values()) == {LeftOut.EXCLUDED}
-        if self._saved_posts and not (self._has_found_a_page or self._report.post_count or only_excluded):
-            raise SetupError(" ".join(["None of the source's pages could be read.", *self._report.failures[:1]]))
-
-    def _remove_unpublished(self) -> None:
-        excluded = [key for key, reason in self._unpublished.items() if reason is LeftOut.EXCLUDED]
-        count = len(self._unpublished) - len(excluded)
-        is_too_many = count > limits.FEW_REMOVALS and count > len(self._saved_posts) * limits.MAX_REMOVED_SHARE
-        for key, reason in self._unpublished.items():
-            if is_too_many and not self._options.force and reason is not LeftOut.EXCLUDED:
-                self._report.withheld.append(self._saved_posts[key])
-                continue
-            self._report.removed.append(self._saved_posts[key])
-            if not self._options.dry_run:
-                self._folder.post_file(key).unlink(missing_ok=True)
-
     def _save_state(self) -> None:
-        """Save what was learned, so that the next run goes on from here after a failure or Ctrl-C too."""
         if self._options.dry_run or not self._folder.path.exists():
             return
+        self._folder.remove_partial_files()
         visits = {key: self._visit_to_save(key, listed) for key, listed in self._listing.pages.items()}
-        has_sitemap = self._listing.method is Method.SITEMAP
-        self._folder.write_state(State(recipe=self._recipe, has_sitemap=has_sitemap, visits=visits))
+        method = self._listing.method
+        self._folder.write_state(
+            State(
+                recipe=self._recipe, has_sitemap=method is Method.SITEMAP, is_feed=method is Method.FEED, visits=visits
+            )
+        )
 
     def _visit_to_save(self, key: str, listed: ListedPage) -> Visit:
-        """This run's visit, or else the last run's if it still holds, or else one that has the page read again."""
+        """Return this run's visit, or else the last run's if it still holds, or else one that has the page read."""
         if key in self._visits:
             return self._visits[key]
-        last_visit = self._last_state.visits.get(key)
-        if last_visit is None:
-            return Visit(listed.address)
-        if self._last_state.recipe == self._recipe:
-            return last_visit
-        return Visit(listed.address, had_page=last_visit.had_page)
+        last_visit = self._last_state.visits.get(key) or Visit(listed.address)
+        still_holds = key not in self._findings and self._last_state.recipe == self._recipe
+        return last_visit if still_holds else last_visit.without_result()
 
 
-def _keys_of_other_sources(settings: Settings, own_folder: SourceFolder) -> set[str]:
-    keys: set[str] = set()
-    for source in settings.sources:
-        folder = SourceFolder(settings, source)
-        if folder.path != own_folder.path:
-            keys.update(folder.post_addresses())
-    return keys
+def _read_other_sources(settings: Settings, own_folder: SourceFolder) -> dict[str, SavedPost]:
+    """Return the posts of the other sources by key. Of two with one key, the one that is in use wins."""
+    folders = [SourceFolder.of(settings, source) for source in settings.sources]
+    posts = [item for folder in folders if folder.path != own_folder.path for item in folder.read_posts().items()]
+    return dict(sorted(posts, key=lambda item: not item[1].is_withdrawn))

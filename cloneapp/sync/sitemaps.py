@@ -7,10 +7,8 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
-from urllib.robotparser import RobotFileParser
 from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -18,7 +16,9 @@ from defusedxml import DefusedXmlException, ElementTree
 from cloneapp import SetupError
 from cloneapp.corpus.urls import Scope, absolute, host_of, is_web_address
 from cloneapp.sync import limits
+from cloneapp.sync.feeds import is_feed, read_feed
 from cloneapp.sync.fetching import Fetcher, FetchFailed, OtherHost, WebFetcher, open_client, read_file, too_large
+from cloneapp.sync.robots import Robots
 
 _USUAL_NAMES = (
     "sitemap.xml",
@@ -30,8 +30,6 @@ _USUAL_NAMES = (
 )
 _ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
 _GZIP_START = b"\x1f\x8b"
-# Object stores answer 403 for a file that they lack.
-_ABSENT = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
 class BadSitemap(SetupError):
@@ -91,23 +89,43 @@ class SitemapReader:
         self._fetcher, self._scope = fetcher, scope
         self._seen: set[str] = set()
         self._address_count = 0
+        self._robots: dict[str, Robots] = {}
+        self.in_feeds: list[ListedPage] = []  # what feeds list that stand where a sitemap should
 
     def find(self) -> list[ListedPage] | None:
-        """What the site's sitemaps list, or None if it has none. Raises SetupError if one cannot be read."""
-        host_root = urljoin(self._scope.root, "/")
-        for root in dict.fromkeys((self._scope.root, host_root)):
-            named = {address: self._fetch_if_present(address) for address in self._named_in_robots(root)}
-            sitemaps = {address: body for address, body in named.items() if is_sitemap(body) or _is_text_sitemap(body)}
-            if sitemaps:
-                pages = []
-                for address, body in sitemaps.items():
+        """Return what the site's sitemaps list, or None if it has none. Raise SetupError if one cannot be read.
+
+        Feeds alone are no sitemap, since they hold only the latest posts.
+        """
+        for root in self._roots():
+            pages: list[ListedPage] = []
+            has_sitemap = False
+            named = self._named_in_robots(root)
+            for address in dict.fromkeys([*named, *(root + name for name in _USUAL_NAMES)]):
+                if has_sitemap and address not in named:
+                    break
+                body = self._fetch_if_present(address)
+                if _is_xml_feed(body):
                     pages += self._read_body(address, body, depth=1)
+                elif is_sitemap(body) or (address in named and _is_text_sitemap(body)):
+                    pages += self._read_body(address, body, depth=1)
+                    has_sitemap = True
+            has_only_feeds = bool(pages) and len(pages) == len(self.in_feeds)
+            if has_sitemap and not has_only_feeds:
                 return pages
-            for name in _USUAL_NAMES:
-                body = self._fetch_if_present(root + name)
-                if is_sitemap(body):
-                    return self._read_body(root + name, body, depth=1)
         return None
+
+    def read_robots(self) -> list[Robots]:
+        """Return the robots.txt of the host, and that of a site in a folder of it. Raise SetupError."""
+        return [self._fetch_robots(root) for root in self._roots()]
+
+    def _roots(self) -> list[str]:
+        return list(dict.fromkeys((self._scope.root, urljoin(self._scope.root, "/"))))
+
+    def _fetch_robots(self, root: str) -> Robots:
+        if root not in self._robots:
+            self._robots[root] = Robots(self._fetch_if_present(root + "robots.txt"))
+        return self._robots[root]
 
     def read(self, address: str, depth: int = 1) -> list[ListedPage]:
         """What the sitemap at `address` lists. Raises SetupError."""
@@ -124,6 +142,11 @@ class SitemapReader:
         self._seen.add(address)
         if len(self._seen) > limits.MAX_SITEMAPS:
             raise BadSitemap(f"The site has over {limits.MAX_SITEMAPS} sitemaps, which is the limit.")
+        if _is_xml_feed(body):
+            entries = read_feed(body, address, address).entries
+            listed = [ListedPage(entry.address, entry.modified) for entry in entries if entry.address]
+            self.in_feeds += listed
+            return listed
         found = []
         try:
             for kind, written in _entries(body):
@@ -140,10 +163,7 @@ class SitemapReader:
         return found
 
     def _named_in_robots(self, root: str) -> list[str]:
-        robots = RobotFileParser()
-        lines = self._fetch_if_present(root + "robots.txt").decode("utf-8-sig", errors="replace").splitlines()
-        robots.parse(line for line in lines if line.lstrip().lower().startswith("sitemap"))
-        named = filter(None, (absolute(written, root) for written in robots.site_maps() or ()))
+        named = filter(None, (absolute(written, root) for written in self._fetch_robots(root).sitemaps))
         return list(dict.fromkeys(map(self._on_our_host, named)))[: limits.MAX_SITEMAPS]
 
     def _on_our_host(self, address: str) -> str:
@@ -156,7 +176,7 @@ class SitemapReader:
         try:
             return self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
         except FetchFailed as error:
-            if error.status in _ABSENT or isinstance(error, OtherHost):
+            if error.is_refusal or isinstance(error, OtherHost):  # servers answer 403 or 406 for a missing file too
                 return b""
             raise BadSitemap(f"{address} {error}.") from None
 
@@ -173,6 +193,11 @@ def check_address_count(count: int) -> None:
 def _check_depth(name: str, depth: int) -> None:
     if depth > limits.MAX_SITEMAP_DEPTH:
         raise BadSitemap(f"The sitemap {name} is nested past the limit of {limits.MAX_SITEMAP_DEPTH} levels.")
+
+
+def _is_xml_feed(body: bytes) -> bool:
+    """Return whether it is an RSS or Atom feed, which the sitemap protocol accepts as a sitemap."""
+    return is_feed(body) and not body.lstrip().startswith(b"{") and not _ROOT_ELEMENT.search(body, 0, 1000)
 
 
 def _is_text_sitemap(body: bytes) -> bool:

@@ -1,14 +1,15 @@
 """The `[[sources]]` of site.toml: naming one from the command line, and remembering it."""
 
+import shutil
 from pathlib import Path
 
 import tomlkit
 from cssselect import SelectorError
 
 from cloneapp import SetupError
+from cloneapp.corpus.synced import folder_name
 from cloneapp.corpus.urls import is_web_address
 from cloneapp.settings import Settings, Source
-from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import compile_selector
 
 
@@ -21,15 +22,11 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
         written = str(path.relative_to(settings.site) if path.is_relative_to(settings.site) else path)
     source = Source(source=written)
     for known in settings.sources:
-        if _is_same_source(settings, known, source):
+        if folder_name(known) == folder_name(source):
             source = known
             break
     given = {key: value for key, value in {"url": url, "selector": selector}.items() if value is not None}
     return source.model_copy(update=given)
-
-
-def _is_same_source(settings: Settings, source: Source, other: Source) -> bool:
-    return SourceFolder(settings, source).path == SourceFolder(settings, other).path
 
 
 def check_selector(selector: str) -> None:
@@ -53,9 +50,22 @@ def remember(settings: Settings, source: Source) -> None:
     tables = document.setdefault("sources", tomlkit.aot())
     values = source.model_dump(exclude_defaults=True)
     for index, table in enumerate(tables):
-        if _is_same_source(settings, source, Source(source=table["source"])):
+        if folder_name(source) == folder_name(Source(source=table["source"])):
             tables[index] = values
             break
     else:
         tables.append(values)
-    path.write_text(tomlkit.dumps(document), encoding="utf-8")
+    save_settings(path, tomlkit.dumps(document))
+
+
+def save_settings(path: Path, text: str) -> None:
+    """Replace site.toml in one step, so that a full disk cannot cut it short."""
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from flask import Blueprint, Response, current_app, jsonify
 
 from cloneapp.answering.status import BUDGET_REASONS, current_status
+from cloneapp.corpus.synced import list_failures
 from cloneapp.store import counters, leads, outbox
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import clone, corpus
@@ -23,6 +24,7 @@ def healthz() -> Response:
         "leads": not has_store or leads.is_healthy(site.store),
         "alerts": not has_store or _holds(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
         "content": not any(problem.fatal for problem in corpus().problems),
+        "sync": not any(failure.is_urgent for failure in list_failures(corpus().settings)),
         "index": not any(state.state != "missing" for state in site.library.health.troubles()),
         "model": not (site.model and site.model.faults.last_call_failed(site.settings.model)),
         "router": not status.router,

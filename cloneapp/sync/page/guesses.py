@@ -1,14 +1,12 @@
 """Asks trafilatura what a page does not state plainly. Its own Markdown loses ids and quotations, so is not used."""
 
 import copy
-import datetime
-import html
 import logging
 import warnings
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.page.tree import parse_fragment
+from cloneapp.sync.page.tree import drop, select
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "SOCKS support")  # for its downloader, which is never called
@@ -20,16 +18,11 @@ for _name in ("trafilatura", "htmldate"):
 
 
 def guess_metadata(root: HtmlElement, address: str) -> Document:
-    """The title, author and date. A date is taken from markup or the address, never from a sentence."""
+    """Return the title and the date. A date is taken from markup, never from a sentence, a quotation or a comment."""
+    root = copy.deepcopy(root)
+    drop(select(root, "blockquote, #comments, .comments, .comment, .webmentions, .related, .related-posts"))
     dates = {"extensive_search": False, "original_date": True}
     return trafilatura.extract_metadata(root, default_url=address, date_config=dates)
-
-
-def guess_date(line: str) -> datetime.date | None:
-    """The date in a few words, in any usual form."""
-    root = parse_fragment(f"<p class=date>{html.escape(line)}</p>")
-    found = trafilatura.extract_metadata(root, date_config={"extensive_search": False}).date
-    return datetime.date.fromisoformat(found) if found else None
 
 
 def guess_main_text(root: HtmlElement) -> str:

@@ -1,12 +1,14 @@
 """Removes what a page holds but does not show: hidden elements, and the parts behind a password."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, text_of
+from cloneapp.sync.page.formulas import write_formulas
+from cloneapp.sync.page.tree import HEADINGS, body_of, classes_of, drop, is_inside, letters_of, text_of
 
 _NEVER_TEXT = (
     "script", "style", "template", "noscript", "svg", "iframe", "object", "canvas", "audio", "video", "dialog",
@@ -25,6 +27,7 @@ _UNSEEN_STYLE = re.compile(
     r"(?<![\w-])(?:display:none|visibility:(?:hidden|collapse)|(?:opacity|font-size):0(?![.\d])"
     r"|(?:left|top|text-indent):-\d{4})|content-visibility:hidden"
 )
+_NOT_YET_SHOWN = re.compile(r"visibility:hidden|opacity:0(?![.\d])")
 _OVERLAP_CHARS = 16
 
 
@@ -39,20 +42,21 @@ class UnseenParts:
         """Whether a summary may repeat some of it. Generators cut summaries from the source, hidden parts and all."""
         if self.has_lock:
             return True
-        summary = _letters(summary)
-        texts = filter(None, map(_letters, self.texts))
+        summary = letters_of(summary)
+        texts = filter(None, map(letters_of, self.texts))
         return any(text[:_OVERLAP_CHARS] in summary or summary[:_OVERLAP_CHARS] in text for text in texts)
 
 
 def runs_into(summary: str, texts: Iterable[str]) -> bool:
     """Whether a summary holds the opening of one of the texts, as when it was cut from a post and its comments."""
-    summary = _letters(summary)
-    openings = (_letters(text)[:_OVERLAP_CHARS] for text in texts)
+    summary = letters_of(summary)
+    openings = (letters_of(text)[:_OVERLAP_CHARS] for text in texts)
     return any(len(opening) == _OVERLAP_CHARS and opening in summary for opening in openings)
 
 
 def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement] = ()) -> UnseenParts:
     """Take the hidden and locked elements out of the body."""
+    _reveal_what_scripts_show(root)
     elements = list(body_of(root).iterdescendants())
     locked = [element for element in elements if _is_locked(element)]
     locked += root.xpath("//form[.//input[@type='password']][not(.//h1)]")
@@ -66,19 +70,41 @@ def remove_unseen(root: HtmlElement, hidden_by_style: Iterable[HtmlElement] = ()
 
 
 def remove_non_text(root: HtmlElement) -> None:
-    """Take out scripts, controls and embedded media. A formula is kept as its TeX source."""
-    for formula in root.xpath("//math[.//annotation] | //script[starts-with(@type, 'math/tex')]"):
-        source = text_of(next(formula.iter("annotation"), formula))
-        formula.clear(keep_tail=True)
-        formula.tag, formula.text = "code", source
+    """Take out scripts, controls and embedded media. A formula is kept as text."""
+    write_formulas(root)
     drop(body_of(root).iter(*_NEVER_TEXT))
+
+
+def _reveal_what_scripts_show(root: HtmlElement) -> None:
+    """Undo the styles with which a theme holds its text back until a script has loaded fonts or slid it in."""
+    if root.find(".//script") is None:
+        return
+    body = body_of(root)
+    paragraphs = [one for one in body.iter("p") if not is_inside(one, "nav", "header", "footer", "aside", "noscript")]
+    chars_within: Counter[HtmlElement] = Counter()
+    for paragraph in paragraphs:
+        chars_within.update(dict.fromkeys(paragraph.iterancestors(), len(text_of(paragraph))))
+    for element in body.xpath(".//*[@style or contains(@class, 'invisible')]"):
+        declarations = _declarations(element)
+        kept = [declaration for declaration in declarations if not _NOT_YET_SHOWN.match(declaration)]
+        slides_in = "opacity:0" in declarations and any(one.startswith("transform:") for one in declarations)
+        holds_most = chars_within[element] > chars_within[body] / 2
+        is_the_article = holds_most and (
+            chars_within[element] == chars_within[body] or next(element.iter("main", "article", "h1"), None) is not None
+        )
+        if slides_in or is_the_article:
+            element.set("style", ";".join(kept))
+            element.classes.discard("invisible")
+
+
+def _declarations(element: HtmlElement) -> list[str]:
+    return re.sub(r"\s+|/\*[^*]*\*/", "", element.get("style", "")).lower().split(";")
 
 
 def _is_hidden(element: HtmlElement) -> bool:
     if "hidden" in element.attrib or element.get("aria-hidden", "").lower() == "true":
         return True
-    style = re.sub(r"\s+|/\*[^*]*\*/", "", element.get("style", "")).lower()
-    if any(_UNSEEN_STYLE.match(declaration) for declaration in style.split(";")):
+    if any(map(_UNSEEN_STYLE.match, _declarations(element))):
         return True
     classes = classes_of(element)
     return any(map(_HIDDEN_CLASS.fullmatch, classes)) and not any(map(_SHOWN_WHEN_WIDE.match, classes))
@@ -92,7 +118,3 @@ def _is_locked(element: HtmlElement) -> bool:
     if element.tag in ("div", "form") and not is_named_by_heading:
         names.append(element.get("id", "").lower())  # other ids are anchors, such as `#encryption`
     return any(map(_LOCKED_NAME.search, names))
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).lower()

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.urls import segments_of
+from cloneapp.languages.identify import LANGUAGES
 from cloneapp.sync.page.tree import body_of, classes_of
 
 _TAXONOMY = "tags?|categor(?:y|ies)|authors?"
@@ -19,10 +20,16 @@ _LIST_PATH = re.compile(
 )
 _LIST_PARAMETERS = {"cat", "tag", "author", "paged", "m", "s", "feed", "replytocom", "attachment_id", "share"}
 _LIST_BODY_CLASSES = {"archive", "search-results", "error404", "attachment", "tag-template", "author-template"}
-ABOUT = re.compile(
-    r"about(?:[-_]?me)?|bio|profile?|whoami|cv|curriculum-vitae|r[eé]sum[eé]|[aà]-?propos|[uü]e?ber-mich|sobre-m[ií]m?|自己紹介|关于"
+_ABOUT_AT_ANY_DEPTH = re.compile(
+    r"about(?:[-_]?(?:me|myself)|-the-author)?|who-?am-?i|curriculum-vitae|[aà]-?propos(?:-de-moi)?|qui-suis-je"
+    r"|[uü]e?ber-mich|sobre-m[ií]m?|chi-sono|over-mij|自己紹介|プロフィール|关于我?"
 )
-_WORK = re.compile(r"proje(?:cts|ts|kte)|portfolio|work|talks|speaking|publications|now|uses")
+# Deeper down, these may as well name a post on computer vision or on profilers.
+ABOUT = re.compile(rf"{_ABOUT_AT_ANY_DEPTH.pattern}|bio(?:graphy)?|profile?|cv|r[eé]sum[eé]")
+_WORK = re.compile(
+    r"proje(?:cts|ts|kte)|portfolio|work|talks|speaking|publications|research|teaching|experience|now|uses"
+)
+_SECTION = re.compile(r"blog|posts?|articles|writings?|notes|news|contact")
 _LEGAL = re.compile(
     r"privacy(?:-policy)?|terms(?:-of-\w+)?|cookies?|copyright|imprint|impressum|datenschutz\w*|mentions-legales"
 )
@@ -45,12 +52,26 @@ def is_home(address: str, home: str) -> bool:
 
 def is_about(address: str, home: str) -> bool:
     """Whether it is the site's about page."""
-    return bool(ABOUT.fullmatch(_page_name(address, home)))
+    segments = _segments_under(address, home) or [""]
+    return bool(ABOUT.fullmatch(_page_name(address, home)) or _ABOUT_AT_ANY_DEPTH.fullmatch(segments[-1]))
+
+
+def is_front_page(address: str, home: str) -> bool:
+    """Return whether it is the home page or a translation of it, such as `/fr/`."""
+    segments = _segments_under(address, home)
+    return is_home(address, home) and (not segments or segments[0][:2] in LANGUAGES)
 
 
 def is_owner_page(address: str, home: str) -> bool:
     """Whether it is an about or projects page, which is kept even when it is mostly links."""
-    return is_about(address, home) or bool(_WORK.fullmatch(_page_name(address, home)))
+    is_under_about = _segments_under(address, home)[:1] == ["about"]
+    return is_about(address, home) or is_under_about or bool(_WORK.fullmatch(_page_name(address, home)))
+
+
+def is_section(address: str, home: str) -> bool:
+    """Return whether a home page's link to it is a way in, such as to the blog or a CV, rather than to one post."""
+    is_named_so = _SECTION.fullmatch(_page_name(address, home)) or address.lower().endswith((".pdf", ".xml"))
+    return bool(is_named_so) or is_home(address, home) or is_owner_page(address, home) or is_list_address(address, home)
 
 
 def is_legal_page(address: str, home: str) -> bool:

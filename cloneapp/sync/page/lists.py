@@ -1,17 +1,21 @@
 """Finds lists of other posts: as a whole page, or as "related posts" beside a text."""
 
 from collections import Counter
+from itertools import islice
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.urls import absolute, is_same_site, page_key
 from cloneapp.sync.page.anchors import ANCHOR
-from cloneapp.sync.page.kinds import is_home
+from cloneapp.sync.page.kinds import is_home, is_section
 from cloneapp.sync.page.tree import HEADINGS, drop, is_last_in, text_of
 
 _MOST_OF_THE_TEXT = 0.6
 _NEARLY_ALL = 0.7  # dates and the current post are not links
 _LONG_LIST = 5
+_READ_MORE_BYTES = 10
+_DATE_CHARS = 25
 _CARD_CHARS = 700  # a title, a date and a summary
 
 
@@ -51,6 +55,51 @@ class InternalLinks:
         per_row = Counter(card.getparent() for card in cards)
         drop(card for card in cards if per_row[card.getparent()] > 1 or card.tag == "a")
 
+    def remove_previews(self, main: HtmlElement) -> None:
+        """Remove a home page's lists of posts: all from a link that is a title, up to the next section's heading.
+
+        It errs toward removing, since a preview may be of a post that the owner has excluded.
+        """
+        titles = {line for link in main.iter("a") if (line := self._find_preview(link, main)) is not None}
+        previews = {next(line.iterancestors("li", "article"), line) for line in titles}
+        previews = {preview for preview in previews if preview.find(".//h1") is None or preview.find(".//h1") in titles}
+        in_previews = {inner for preview in previews for inner in preview.iter()}
+        rank = 0  # that of the title whose preview is being removed, or 0 outside one
+        for event, element in etree.iterwalk(main, events=("start", "end")):
+            own_rank = HEADINGS.index(element.tag) + 1 if element.tag in HEADINGS else len(HEADINGS) + 1
+            if event == "start" and element in titles:
+                rank = own_rank
+            elif event == "start" and own_rank < rank and element not in in_previews:
+                rank = 0
+            if rank and event == "start":
+                element.text = None
+                element.attrib.clear()
+            elif rank:
+                element.tail = None
+        drop(preview for preview in previews if main in preview.iterancestors())
+        drop(item for item in main.iter("li", "table") if not text_of(item))
+
+    def _find_preview(self, link: HtmlElement, main: HtmlElement) -> HtmlElement | None:
+        """Return where the preview that a link belongs to starts. None for a link in a sentence or a menu."""
+        if not self._leads_to_other_page(link) or is_section(self._target(link), self._home):
+            return None
+        if next(link.iter("div", "p", *HEADINGS), None) is not None:
+            return link
+        line = next(link.iterancestors("p", "li", "div", "td", "dt", "article", "section", *HEADINGS), main)
+        if line.tag in HEADINGS:
+            return line
+        before, after = _text_beside(link)
+        if len(before) > _DATE_CHARS or (line.tag == "p" and len(before + after) > _DATE_CHARS):
+            return None
+        if len(text_of(link).encode()) > _READ_MORE_BYTES and not before and line is not main and line[0] is link:
+            return line
+        box = next(link.iterancestors("li", "div", "article", "tr"), main)  # as of a title, a summary and "More"
+        headings = list(islice(box.iter(*HEADINGS), 2))
+        is_card = box is not main and len(headings) < 2 and all(heading.tag != "h1" for heading in headings)
+        if is_card and (headings or box.tag != "div"):
+            return headings[0] if headings else box
+        return link if len(text_of(link).encode()) > _READ_MORE_BYTES else None
+
     def _is_card(self, element: HtmlElement) -> bool:
         return len(text_of(element)) < _CARD_CHARS and any(map(self._leads_to_other_page, element.iter("a")))
 
@@ -82,6 +131,13 @@ class InternalLinks:
     def _target(self, link: HtmlElement) -> str:
         href = link.get("href", "#")
         return "" if href.startswith("#") else absolute(href, self._base)
+
+
+def _text_beside(link: HtmlElement) -> tuple[str, str]:
+    """Return the words just before and just after a link, outside any other element."""
+    previous, parent = link.getprevious(), link.getparent()
+    before = previous.tail if previous is not None else parent.text if parent is not None else ""
+    return (before or "").strip(), (link.tail or "").strip()
 
 
 def _card_size(heading: HtmlElement, headings_within: Counter[HtmlElement]) -> int:

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from functools import cache
 
 from lxml import html
 from lxml.html import HtmlElement
@@ -32,6 +33,7 @@ _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "sea
 _WRAPPERS = ("div", "main", "article", "section", "form", "center", "table", "tbody", "tr", "td")
 _PROSE = ("p", "pre", "blockquote", "li", *HEADINGS[1:])
 _MOST_OF_THE_TEXT = 0.8
+_SHORTEST_PARAGRAPH_BYTES = 80
 
 
 def remove_furniture(root: HtmlElement, kept: list[HtmlElement]) -> list[str]:
@@ -59,6 +61,33 @@ def find_main_text(root: HtmlElement) -> HtmlElement | None:
     return _smallest_holder(text, body_of(root)) if text else None
 
 
+def find_whole_text(root: HtmlElement) -> HtmlElement | None:
+    """Return the element with all the text of a page about the owner, which is often in several boxes."""
+    body = body_of(root)
+    drop(
+        header
+        for header in body.xpath("header | */header[not(ancestor::main | ancestor::article)]")
+        if not _has_paragraph(header)
+    )
+    parts = [*select(body, "main, [role=main]")[:1], *filter(_is_paragraph, body.iter("p"))]
+    if (usual := find_main_text(root)) is not None:
+        parts.append(usual)
+    if not parts:
+        return None
+    around = [parts[0], *parts[0].iterancestors()]
+    levels = {element: level for level, element in enumerate(around)}
+    highest = max(next(levels[above] for above in (part, *part.iterancestors()) if above in levels) for part in parts)
+    return around[highest]
+
+
+def _has_paragraph(element: HtmlElement) -> bool:
+    return any(map(_is_paragraph, element.iter("p")))
+
+
+def _is_paragraph(element: HtmlElement) -> bool:
+    return len(text_of(element).encode()) > _SHORTEST_PARAGRAPH_BYTES
+
+
 def copy_into_one(elements: list[HtmlElement]) -> HtmlElement:
     """One element with a copy of each of these, for a selector that matches several."""
     together = html.Element("div")
@@ -69,28 +98,41 @@ def copy_into_one(elements: list[HtmlElement]) -> HtmlElement:
     return together
 
 
-def trim_ends(main: HtmlElement) -> None:
+def trim_ends(main: HtmlElement, *, keeps_header: bool) -> None:
     """Remove the header above the text, and the last headings if what was under them has gone."""
     for heading in reversed(list(main.iterdescendants(*HEADINGS))):
         if not is_last_in(main, heading):
             break
         drop([heading])
     header = main.find(".//header")
-    if header is not None and text_of(main).startswith(text_of(header)) and not header.xpath(".//h2 | .//h3"):
+    if header is None or (keeps_header and _has_paragraph(header)):
+        return
+    if text_of(main).startswith(text_of(header)) and not header.xpath(".//h2 | .//h3"):
         drop([header])
 
 
 def _outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
     """Those that are not inside another of them."""
-    return [element for element in elements if not any(above in elements for above in element.iterancestors())]
+    among = set(elements)
+    return [element for element in elements if among.isdisjoint(element.iterancestors())]
 
 
 def _smallest_holder(text: str, element: HtmlElement) -> HtmlElement:
     """Go down through wrappers while one holds most of the text, and leaves no paragraph of it behind."""
 
+    @cache
     def matching_chars(part: HtmlElement) -> int:
-        pieces = ("".join(piece.split()) for piece in part.itertext())
-        return sum(len(piece) for piece in pieces if len(piece) > 3 and piece[:60] in text)
+        pieces = ("".join(piece.split()) for piece in (part.text or "", *(child.tail or "" for child in part)))
+        return sum(len(piece) for piece in pieces if is_in_text(piece)) + sum(map(matching_chars, part))
+
+    # Searching the text for each piece would take quadratic time.
+    runs = {hash(text[start : start + length]) for length in (4, 24) for start in range(len(text))}
+
+    def is_in_text(piece: str) -> bool:
+        length = 24 if len(piece) >= 24 else 4
+        return len(piece) > 3 and all(
+            hash(piece[start : start + length]) in runs for start in range(min(len(piece), 60) - length + 1)
+        )
 
     def has_prose(part: HtmlElement) -> bool:
         return any(matching_chars(block) for block in part.iter(*_PROSE))
@@ -118,7 +160,16 @@ def _is_furniture(element: HtmlElement) -> bool:
     if not (_is_named_as_furniture(element) or has_furniture_tag or is_comment):
         return False
     is_footnote = "footnote" in element.get("class", "")
-    return not is_footnote and not is_inside(element, "pre", "code", "blockquote")
+    return not is_footnote and not _is_in_a_sentence(element) and not is_inside(element, "pre", "code", "blockquote")
+
+
+def _is_in_a_sentence(element: HtmlElement) -> bool:
+    """Return whether it is some words of the text, such as a `<span class="comment">`, whatever its class."""
+    line = element.getparent()
+    if element.tag not in ("span", "em", "i", "b", "strong", "small", "mark") or line is None:
+        return False
+    has_words_beside = bool((line.text or "").strip() or (element.tail or "").strip())
+    return "comment" in classes_of(element) or (line.tag in ("p", "li", "td") and has_words_beside)
 
 
 def _is_named_as_furniture(element: HtmlElement) -> bool:

@@ -8,13 +8,14 @@ from urllib.parse import quote, urljoin
 
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PageElement
-from lxml import html
+from lxml import etree, html
 from lxml.html import HtmlElement
 from markdownify import MarkdownConverter
 
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoting
 from cloneapp.sync.page.anchors import ANCHOR
+from cloneapp.sync.page.formulas import mark_raised_and_lowered
 from cloneapp.sync.page.tree import HEADINGS, classes_of, drop, is_inside, select, text_of
 
 _INLINE = ("a", "b", "strong", "i", "em", "code", "kbd", "samp", "del", "s", "q")
@@ -28,6 +29,8 @@ _PLAIN_BLOCKS = (
 _LINE_NUMBERS = ".gutter, .linenos, .lineno, .rouge-gutter, .lnt, .ln, .line-numbers-rows, .prompt.input_prompt"
 _MARKUP = re.compile(r"[`\[\]|]|\\(?![^\W_])|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~|$)|(?<![^~])~|!$")
 _LINE_OPENING = re.compile(r"^(\s*\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[#>+*-])")
+_UNWRAPPED = "cloneapp-unwrapped"  # all are stripped at once, since `drop_tag` counts through the siblings
+_NUMBER = "data-cloneapp-number"
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
 
 
@@ -58,21 +61,24 @@ def _simplify(main: HtmlElement) -> None:
     """Leave only the elements that Markdown has, in the places where it allows them."""
     drop(select(main, _LINE_NUMBERS))
     drop(link for link in select(main, "a[href^='#']") if _is_footnote_link(link))
-    _mend_numbers(main)
+    _drop_bad_numbers(main)
+    mark_raised_and_lowered(main)
     for code in list(main.iter("pre")):
         _flatten_code(code)
     _flatten_layout_tables(main)
     for element in reversed(list(main.iterdescendants())):
         _give_markdown_tag(element)
+    etree.strip_tags(main, _UNWRAPPED)
+    etree.strip_attributes(main, _NUMBER)
+    for ordered in main.iter("ol"):
+        for number, item in enumerate(ordered.iterchildren("li"), int(ordered.get("start", "1"))):
+            item.set(_NUMBER, str(number))
 
 
-def _mend_numbers(main: HtmlElement) -> None:
+def _drop_bad_numbers(main: HtmlElement) -> None:
     for element, name in product(main.iter("ol", "td", "th"), ("start", "colspan")):
         if not re.fullmatch(r"[0-9]{1,3}", element.get(name, "1")):
             del element.attrib[name]  # markdownify fails on other digits, such as `²`
-    for power in main.iter("sup"):
-        if re.fullmatch(r"[-−+]?\d+", power.text or ""):
-            power.text = f"^{power.text}"  # or 10<sup>6</sup> would read as 106
 
 
 def _flatten_layout_tables(main: HtmlElement) -> None:
@@ -94,9 +100,9 @@ def _give_markdown_tag(element: HtmlElement) -> None:
         element.tag = "del"
     elif element.tag in ("del", "s") and _has_block(element):  # taken back, and Markdown cannot strike out a block
         element.clear(keep_tail=True)
-        element.drop_tag()
+        element.tag = _UNWRAPPED
     elif element.tag not in _CONVERTED or (element.tag in _INLINE and not _can_be_inline(element)):
-        element.drop_tag()
+        element.tag = _UNWRAPPED
 
 
 def _flatten_code(code: HtmlElement) -> None:
@@ -187,6 +193,12 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
 
     def convert_hr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return " " if parent_tags & {"_noformat", "_inline"} else "\n\n---\n\n"
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        # markdownify would count the items before each one.
+        bullet = f"{el[_NUMBER]}. " if el.has_attr(_NUMBER) else "- "
+        first, *rest = text.strip().split("\n")
+        return "\n".join([bullet + first, *(line and " " * len(bullet) + line for line in rest), ""]) if first else "\n"
 
     def convert_q(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"“{text}”"

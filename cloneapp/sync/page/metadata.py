@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +11,31 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.urls import absolute, is_same_site, segments_of
-from cloneapp.sync.page.guesses import guess_date, guess_metadata
-from cloneapp.sync.page.titles import find_title
+from cloneapp.sync.page.dates import find_date
+from cloneapp.sync.page.guesses import guess_metadata
+from cloneapp.sync.page.titles import find_headline, find_title
 from cloneapp.sync.page.tree import body_of, classes_of, link_targets, meta_contents, one_line, select, text_of
 
 MAX_TITLE_CHARS = 300
 MAX_DESCRIPTION_CHARS = 500
 _MAX_TAGS = 20  # more are the site's whole cloud
-_ARTICLE_TYPES = {"BlogPosting", "Article", "NewsArticle", "TechArticle", "SocialMediaPosting"}
+_LONGEST_NAME = 60
+_ARTICLE_TYPE = re.compile(r"(?:Posting|Article)\b")
+_OUR_AGENTS = ("googlebot", "cloneapp-sync")  # a page that is kept from Google is meant to be hard to find
+_BYLINES = (
+    "[rel~=author], [itemprop~=author], .p-author",
+    ".author-name, .author, .post-author, .entry-author",
+    ".byline",
+)
+_NAME = "[itemprop~=name], .p-name, .fn"
+_NOT_THE_BYLINE = (
+    "blockquote, nav, aside, article article, [class*=comment], [id*=comment], [class*=webmention], [class*=related], "
+    ".entry-content, .post-content, .e-content, [itemprop~=articleBody]"
+)
+_DATE_OR_LENGTH = re.compile(r"\b\d+\b")
+_BY = re.compile(r"^(?:(?:[\w ]{0,12} )?(?:by|par|von|por):? |(?:authors?|auteur|著者|作者) ?[:：] ?)", re.I)
 _REFRESH = re.compile(r"""[0-5] ?[;,] ?(?:url ?= ?)?['"]?([^'"]+)['"]?""", re.I)
 _SITE_WIDE_BOX = re.compile(r"\b(?:aside|widget|cloud|tagcloud|related)\b")
-_DATE_LINE = re.compile(r"(?=.*(?<!\d)\d\d?(?!\d)).{0,30}(?:19|20)\d\d.{0,20}")
 _NOINDEX = re.compile(r"\bnoindex\b|(?:^|,)\s*none\s*(?:,|$)", re.I)
 
 
@@ -35,12 +49,25 @@ class Metadata:
     description: str = ""
     tags: tuple[str, ...] = ()
     translations: tuple[str, ...] = ()
-    author: str = ""
+    authors: tuple[str, ...] = ()
 
 
-def is_noindex(root: HtmlElement, header: str) -> bool:
-    """Whether the page, or its X-Robots-Tag `header`, asks not to be indexed."""
-    return any(map(_NOINDEX.search, [header, *meta_contents(root, "robots", "googlebot")]))
+def says_noindex(root: HtmlElement) -> bool:
+    """Return whether the page asks search engines not to index it."""
+    return any(map(_NOINDEX.search, meta_contents(root, "robots", *_OUR_AGENTS)))
+
+
+def header_says_noindex(headers: Iterable[str]) -> bool:
+    """Return whether an X-Robots-Tag says so. One for another agent, such as `GPTBot: noindex`, does not count."""
+    for header in headers:
+        agent = "*"
+        for directive in header.lower().split(","):
+            name, colon, rest = map(str.strip, directive.partition(":"))
+            if colon and not name.startswith(("max-", "unavailable_after")) and " " not in name:
+                agent, name = name, rest
+            if agent in ("*", "robots", *_OUR_AGENTS) and _NOINDEX.search(name):
+                return True
+    return False
 
 
 def refresh_target(root: HtmlElement, base: str) -> str:
@@ -58,9 +85,24 @@ def canonical_address(root: HtmlElement, base: str) -> str:
 
 def says_it_is_an_article(root: HtmlElement) -> bool:
     """Whether it declares a date of publication as an article. Some themes call every page one, but with no date."""
-    articles = (item for item in structured_data(root) if str(item.get("@type")) in _ARTICLE_TYPES)
-    dates = [*meta_contents(root, "article:published_time"), *(str(item.get("datePublished")) for item in articles)]
-    return any(re.match(r"(?:19|20)\d\d-", date) for date in dates) or "single-post" in classes_of(body_of(root))
+    is_dated = any(re.match(r"(?:19|20)\d\d-", date) for date in _declared_dates(root))
+    return is_dated or "single-post" in classes_of(body_of(root))
+
+
+def says_it_is_a_profile(root: HtmlElement) -> bool:
+    """Return whether its JSON-LD calls it an about page."""
+    return any("AboutPage" in str(item.get("@type")) for item in structured_data(root))
+
+
+def _declared_dates(root: HtmlElement) -> list[str]:
+    return [
+        *meta_contents(root, "article:published_time"),
+        *(str(item.get("datePublished")) for item in _articles(root)),
+    ]
+
+
+def _articles(root: HtmlElement) -> list[dict[str, Any]]:
+    return [item for item in structured_data(root) if _ARTICLE_TYPE.search(str(item.get("@type")))]
 
 
 def structured_data(root: HtmlElement) -> Iterator[dict[str, Any]]:
@@ -78,24 +120,59 @@ def read_metadata(root: HtmlElement, *, address: str, base: str, site_names: Col
     """The page's details. Relative links start from `base`, and `site_names` are taken off the title."""
     found = guess_metadata(root, address)
     alternates = select(root, "link[rel~=alternate][hreflang]:not([hreflang=x-default]):not([type*=xml])")
+    title = find_title(root, one_line(found.title), site_names)[:MAX_TITLE_CHARS]
+    headline = find_headline(root, title)
     return Metadata(
-        title=find_title(root, one_line(found.title), site_names)[:MAX_TITLE_CHARS],
-        date=datetime.date.fromisoformat(found.date) if found.date else None,
-        language=_declared_language(root),
+        title=title,
+        date=find_date(root, address, headline, declared=_declared_dates(root), guessed=found.date),
+        language=declared_language(root),
         description=description_of(root),
         tags=tidy_tags(meta_contents(root, "article:tag") or _linked_tags(root, base)),
         translations=tuple(link_targets(alternates, base)),
-        author=next(iter(meta_contents(root, "author")), one_line(found.author))[:MAX_TITLE_CHARS],
+        authors=_find_authors(root, headline),
     )
 
 
-def date_under(headline: HtmlElement) -> datetime.date | None:
-    """The date in a short line just after the title, for a theme that does not mark it as one."""
-    for element in headline.xpath("following::*[position() <= 5]"):
-        line = text_of(element)
-        if _DATE_LINE.fullmatch(line) and (date := guess_date(line)):
-            return date
-    return None
+def _find_authors(root: HtmlElement, headline: HtmlElement | None) -> tuple[str, ...]:
+    """Return the names in the byline, or else in the markup: many themes declare the site's owner on every page."""
+    candidates: list[Iterable[object]] = [] if headline is None else [_find_bylines(headline)]
+    candidates.append(_list_structured_authors(root))
+    candidates += (meta_contents(root, name) for name in ("article:author", "author", "citation_author", "dc.creator"))
+    return next((names for written in candidates if (names := tidy_names(written))), ())
+
+
+def _list_structured_authors(root: HtmlElement) -> Iterator[object]:
+    """Yield the authors in JSON-LD, where each is a name, a person, or the id of a person."""
+    by_id = {str(item["@id"]): item for item in structured_data(root) if "@id" in item}
+    for article in _articles(root):
+        authors = article.get("author")
+        for author in authors if isinstance(authors, list) else [authors]:
+            if isinstance(author, dict):
+                yield author.get("name") or by_id.get(str(author.get("@id")), {}).get("name")
+            else:
+                yield author
+
+
+def _find_bylines(headline: HtmlElement) -> list[str]:
+    """Return the authors that the headline's own article names, outside its text and its comments."""
+    around = list(headline.iterancestors())
+    wrapper = next(above for above in around if above.tag not in ("header", "hgroup", "a"))
+    article = next((above for above in around if above.tag in ("article", "main")), wrapper)
+    others = {inner for box in select(article, _NOT_THE_BYLINE) if box not in around for inner in box.iter()}
+    others -= set(select(article, "footer address.author"))  # as Pelican signs a post, inside its text
+    for selector in _BYLINES:
+        named = [element for element in select(article, selector) if element not in others and element not in around]
+        texts = [element.get("content") or text_of(next(iter(select(element, _NAME)), element)) for element in named]
+        if names := [text for text in texts if text and not _DATE_OR_LENGTH.search(text)]:
+            return names
+    return []
+
+
+def tidy_names(written: Iterable[object]) -> tuple[str, ...]:
+    """Return the distinct names among values such as "By Ada and Bo". An address is no name."""
+    lines = (_BY.sub("", one_line(value)) for value in written if isinstance(value, str) and "://" not in value)
+    names = (name.strip(" ,.·|") for line in lines for name in re.split(r" (?:and|&|et|und) |[;、]|, (?=\S+ \S)", line))
+    return tuple(dict.fromkeys(name for name in names if 0 < len(name) <= _LONGEST_NAME))[:_MAX_TAGS]
 
 
 def description_of(root: HtmlElement) -> str:
@@ -116,7 +193,8 @@ def tidy_tags(tags: list[str]) -> tuple[str, ...]:
     return distinct if len(distinct) <= _MAX_TAGS else ()
 
 
-def _declared_language(root: HtmlElement) -> str:
+def declared_language(root: HtmlElement) -> str:
+    """Return the language that the page says it is in, or empty."""
     declared = [root.get("lang"), root.get("xml:lang"), *meta_contents(root, "og:locale")]
     return language_of(next(filter(None, declared), ""))
 

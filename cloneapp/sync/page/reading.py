@@ -7,23 +7,35 @@ from enum import Enum
 
 from lxml.html import HtmlElement
 
+from cloneapp.corpus import prose
+from cloneapp.corpus.documents import Genre
 from cloneapp.corpus.fields import opening_of
-from cloneapp.corpus.urls import page_key
+from cloneapp.corpus.urls import absolute, page_key
 from cloneapp.languages.identify import LANGUAGES, identify
 from cloneapp.sync.page import kinds, main_text
 from cloneapp.sync.page.anchors import mark_anchors
+from cloneapp.sync.page.emails import decode_protected_emails
+from cloneapp.sync.page.embeds import mark_embeds
 from cloneapp.sync.page.hidden import UnseenParts, remove_non_text, remove_unseen, runs_into
 from cloneapp.sync.page.lists import InternalLinks, is_mostly_headings
 from cloneapp.sync.page.markdown import to_markdown
-from cloneapp.sync.page.metadata import Metadata, date_under, read_metadata, says_it_is_an_article
+from cloneapp.sync.page.metadata import (
+    Metadata,
+    declared_language,
+    description_of,
+    read_metadata,
+    says_it_is_a_profile,
+    says_it_is_an_article,
+)
 from cloneapp.sync.page.styles import StyleSheet, hidden_by_style
-from cloneapp.sync.page.titles import find_headline
+from cloneapp.sync.page.titles import find_headline, site_names, title_parts
 from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, parse_fragment, select, text_of
 
 _SHORT_TEXT_CHARS = 200
 _ONE_SENTENCE_BYTES = 50
-_SURE_OF_LANGUAGE = 0.99
+_SURE_OF_LANGUAGE, _LIKELY_LANGUAGE = 0.99, 0.6
 _MAX_TRANSLATIONS = 100
+_SHORTEST_BIO_BYTES = 120  # less is a greeting or a motto
 _PAGE_BODY_CLASS = re.compile(r"page-id-\d+|page-template")  # of WordPress and Ghost
 
 
@@ -44,6 +56,10 @@ class LeftOut(Enum):
     OTHER_HOST = "on a host that you did not name"
     OTHER_SOURCE = "already held from another source"
     NO_TEXT = "no text found"
+    REFUSED = "the site refuses to show it"
+    DISALLOWED = "disallowed by robots.txt"
+    WALL = "the same page as at other addresses"
+    HELD_BACK = "held back by a flag in its synced file"
 
 
 @dataclass(frozen=True)
@@ -53,7 +69,7 @@ class Post:
     address: str
     metadata: Metadata
     markdown: str
-    is_page: bool = False  # such as an about or projects page
+    genre: Genre = "post"
 
 
 def _no_style_sheet(address: str) -> StyleSheet:
@@ -69,60 +85,98 @@ class PageReader:
     linked_sheet: Callable[[str], StyleSheet] = _no_style_sheet
     site_names: frozenset[str] = frozenset()
     site_description: str = ""  # themes repeat it on a page that has none
+    about_pages: frozenset[str] = frozenset()  # the keys of those that the home page links to as "About"
+    wrong_language: tuple[str, str] | None = None  # what the theme declares, and what the home page is written in
+
+    @classmethod
+    def for_site(
+        cls, home: str, root: HtmlElement, selector: str, linked_sheet: Callable[[str], StyleSheet]
+    ) -> "PageReader":
+        """Return a reader that knows what the site's home page, `root`, says of the site."""
+        about = [link for link in root.iter("a") if kinds.ABOUT.fullmatch(text_of(link).lower().replace(" ", "-"))]
+        targets = (absolute(link.get("href", ""), base_of(root, home)) for link in about)
+        reader = cls(
+            home=home,
+            selector=selector,
+            linked_sheet=linked_sheet,
+            site_names=site_names(root),
+            site_description=description_of(root),
+            about_pages=frozenset(page_key(target) for target in targets if not kinds.is_list_address(target, home)),
+        )
+        remove_non_text(root)
+        declared = declared_language(root)
+        written, probability = identify(" ".join(map(text_of, root.iter("p"))))
+        is_wrong = declared in LANGUAGES and written != declared and probability > _SURE_OF_LANGUAGE
+        return replace(reader, wrong_language=(declared, written)) if is_wrong else reader
 
     def read(self, root: HtmlElement, address: str, from_feed: Metadata | None = None) -> Post | LeftOut:
         """The post on a parsed page, which is changed on the way. What a feed says of it wins over guesses."""
         if not from_feed and kinds.says_it_is_a_list(root):
             return LeftOut.LIST
         base = base_of(root, address)
+        is_front_page = not from_feed and kinds.is_front_page(address, self.home)
         is_article = bool(from_feed) or says_it_is_an_article(root)
+        is_owner_page = is_front_page or self._is_owner_page(root, address)
+        decode_protected_emails(root)
         mark_anchors(root)
         unseen = remove_unseen(root, hidden_by_style(root, base, self.linked_sheet))
+        mark_embeds(root, base=base, home=self.home, has_own_cards=is_owner_page)
         metadata = _merged(read_metadata(root, address=address, base=base, site_names=self.site_names), from_feed)
+        if is_front_page:
+            metadata = replace(metadata, title=title_parts(root)[0] or metadata.title, tags=(), description="")
         remove_non_text(root)
 
         headline = find_headline(root, metadata.title)
-        if headline is not None and not metadata.date:
-            metadata = replace(metadata, date=date_under(headline))
-        selected = select(root, self.selector) if self.selector else []
+        selected = select(root, self.selector) if self.selector and not is_front_page else []
         furniture = main_text.remove_furniture(root, kept=selected if headline is None else [*selected, headline])
 
         links = InternalLinks(address=address, base=base, home=self.home)
-        is_owner_page = kinds.is_owner_page(address, self.home)
         may_be_list = not (is_article or is_owner_page)
         if may_be_list and links.is_page_of_previews(body_of(root), headline):
             return LeftOut.LIST
-        main = self._main_text(root, selected, headline)
+        if is_front_page:
+            links.remove_previews(body_of(root))
+        if headline is not None:
+            drop([headline])
+        if selected or (self.selector and not is_owner_page):
+            main: HtmlElement | None = main_text.copy_into_one([one for one in selected if one is not headline])
+        else:
+            main = main_text.find_whole_text(root) if is_owner_page else main_text.find_main_text(root)
         if _is_locked(main, unseen):
             return LeftOut.LOCKED
         if main is None or not text_of(main):
-            return LeftOut.NO_TEXT
+            return LeftOut.LIST if is_front_page else LeftOut.NO_TEXT
         if may_be_list and (links.make_up_most_of(main) or is_mostly_headings(main)):
             return LeftOut.LIST
 
         if not is_owner_page:
             links.remove_cards(main)
             links.remove_link_lists(main)
-        main_text.trim_ends(main)
+        main_text.trim_ends(main, keeps_header=is_owner_page)
         markdown = to_markdown(main, base)
+        if is_front_page and not _is_bio(markdown):
+            return LeftOut.LIST
         if not markdown:
             return LeftOut.NO_TEXT
-        is_page = not from_feed and self._is_page(root, address, metadata)
+        is_page = not from_feed and (is_owner_page or self._is_standing_page(root, address, metadata))
         metadata = replace(
             metadata,
             date=None if is_page else metadata.date,
-            language=_language(metadata.language, markdown),
+            authors=() if is_page else metadata.authors,
+            language=self._find_language(metadata.language, markdown),
             description=self._own_description(metadata.description, unseen, furniture),
             translations=self.translations_among(metadata.translations, address),
         )
-        return Post(address, metadata, markdown, is_page=is_page)
+        return Post(address, metadata, markdown, "page" if is_page else "post")
 
     def read_entry(self, content: str, address: str, metadata: Metadata) -> Post | LeftOut:
         """The post in a feed's own copy of the text."""
         root = parse_fragment(content)
+        decode_protected_emails(root)
         mark_anchors(root)
         unseen = remove_unseen(root, hidden_by_style(root, address, _no_style_sheet))
         remove_non_text(root)
+        mark_embeds(root, base=address, home=self.home, has_own_cards=False)
         headline = find_headline(root, metadata.title)
         if headline is not None:
             drop([headline])
@@ -132,7 +186,7 @@ class PageReader:
         markdown = to_markdown(body_of(root), address)
         if not markdown:
             return LeftOut.NO_TEXT
-        return Post(address, replace(metadata, language=_language(metadata.language, markdown)), markdown)
+        return Post(address, replace(metadata, language=self._find_language(metadata.language, markdown)), markdown)
 
     def translations_among(self, addresses: tuple[str, ...], own: str) -> tuple[str, ...]:
         """The addresses that translate the page at `own`. Some themes give a home page for a post that has none."""
@@ -140,20 +194,25 @@ class PageReader:
         posts = (address for address in others if not kinds.is_home(address, self.home))
         return tuple(dict.fromkeys(posts))[:_MAX_TRANSLATIONS]
 
-    def _main_text(
-        self, root: HtmlElement, selected: list[HtmlElement], headline: HtmlElement | None
-    ) -> HtmlElement | None:
-        """Remove the headline, and return the element with the text: what the selector chose, if there is one."""
-        if headline is not None:
-            drop([headline])
-        if self.selector:
-            return main_text.copy_into_one([element for element in selected if element is not headline])
-        return main_text.find_main_text(root)
+    def _is_owner_page(self, root: HtmlElement, address: str) -> bool:
+        is_linked_as_about = page_key(address) in self.about_pages
+        return is_linked_as_about or kinds.is_owner_page(address, self.home) or says_it_is_a_profile(root)
 
-    def _is_page(self, root: HtmlElement, address: str, metadata: Metadata) -> bool:
-        """Whether it is a standing page, such as an about page, rather than a post."""
-        if kinds.is_owner_page(address, self.home):
-            return True
+    def _find_language(self, declared: str, markdown: str) -> str:
+        """Return the declared language, unless the text is plainly in another: many themes always say `en`."""
+        if declared and declared not in LANGUAGES:
+            return declared
+        opening = re.sub(r"`[^`]*`|https?://\S+", " ", opening_of(markdown))
+        language, probability = identify(opening)
+        if len(opening.encode()) >= _ONE_SENTENCE_BYTES and probability > _SURE_OF_LANGUAGE:
+            return language
+        is_as_declared = language == declared and probability > _LIKELY_LANGUAGE
+        if self.wrong_language and self.wrong_language[0] == declared and not is_as_declared:
+            return self.wrong_language[1]
+        return declared
+
+    def _is_standing_page(self, root: HtmlElement, address: str, metadata: Metadata) -> bool:
+        """Return whether it is a page such as "Contact", rather than a post."""
         if not metadata.date and kinds.is_top_level(address, self.home):
             return True
         return any(_PAGE_BODY_CLASS.fullmatch(name) for name in classes_of(body_of(root)))
@@ -163,6 +222,12 @@ class PageReader:
         if description == self.site_description or unseen.may_show_in(description) or runs_into(description, furniture):
             return ""
         return description
+
+
+def _is_bio(markdown: str) -> bool:
+    """Return whether what is left of a home page without its lists of posts is enough to tell of someone."""
+    sentences = (sentence for sentence in prose.own_sentences(markdown) if not sentence.endswith(("…", "...")))
+    return sum(len(sentence.encode()) for sentence in sentences if len(sentence.encode()) > 25) >= _SHORTEST_BIO_BYTES
 
 
 def _is_locked(main: HtmlElement | None, unseen: UnseenParts) -> bool:
@@ -180,14 +245,5 @@ def _merged(page: Metadata, feed: Metadata | None) -> Metadata:
         date=feed.date or page.date,
         tags=feed.tags or page.tags,
         language=page.language or feed.language,
-        author=feed.author or page.author,
+        authors=feed.authors or page.authors,
     )
-
-
-def _language(declared: str, markdown: str) -> str:
-    """The declared language, unless the text is plainly in another: many themes say `en` whatever is written."""
-    opening = re.sub(r"`[^`]*`|https?://\S+", " ", opening_of(markdown))
-    if len(opening.encode()) < _ONE_SENTENCE_BYTES or (declared and declared not in LANGUAGES):
-        return declared
-    language, probability = identify(opening)
-    return language if probability > _SURE_OF_LANGUAGE else declared

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, meta_contents, one_line, text_of
+from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, letters_of, meta_contents, one_line, text_of
 
 _SEPARATOR = r"(?: ?[|｜·•»›] ?| [-–—/~] | ?::? )"
 
@@ -39,7 +39,9 @@ def find_title(root: HtmlElement, guessed: str, names: Collection[str]) -> str:
 
 def find_headline(root: HtmlElement, title: str) -> HtmlElement | None:
     """The heading that shows the title, whatever its punctuation. Of several, the highest in rank."""
-    shown = [heading for heading in body_of(root).iter(*HEADINGS) if _letters(text_of(heading)) == _letters(title)]
+    wanted = letters_of(title) or title
+    texts = ((heading, text_of(heading)) for heading in body_of(root).iter(*HEADINGS))
+    shown = [heading for heading, text in texts if (letters_of(text) or text) == wanted]
     return min(shown, key=lambda heading: (is_inside(heading, "nav", "aside"), str(heading.tag)), default=None)
 
 
@@ -55,8 +57,6 @@ def _without_names(title: str, names: list[str]) -> str:
 
 def _is_main_part(text: str, title: str) -> bool:
     """Whether the title is the text, alone or with a name that we do not know after or before it."""
+    if text not in title:
+        return False
     return bool(re.search(rf"^{re.escape(text)}(?:$|(?!: ){_SEPARATOR})|(?!: ){_SEPARATOR}{re.escape(text)}$", title))
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).casefold() or text

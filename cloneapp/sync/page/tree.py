@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import takewhile
 
-from bs4 import UnicodeDammit
 from lxml import etree, html
 from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
+from w3lib.encoding import html_to_unicode
 
 from cloneapp.corpus.urls import absolute
+from cloneapp.sync.page.streaming import STREAMED_PART, place_streamed_parts
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _HEAD_ELEMENTS = ("title", "meta", "link", "base", "script", "style", "noscript", "template")
@@ -18,9 +19,13 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\
 
 
 def parse(markup: bytes, charset: str = "") -> HtmlElement:
-    """The document, without comments. It always has a body."""
-    text = UnicodeDammit(markup, user_encodings=["utf-8", charset or "utf-8"], is_html=True).unicode_markup or ""
-    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    """Return the document, decoded as a browser would. `charset` is the one in its Content-Type."""
+    return _parse_text(html_to_unicode(f"text/html; charset={charset}" if charset else None, markup)[1])
+
+
+def _parse_text(text: str) -> HtmlElement:
+    """Return the document without comments, and with its streamed parts in place. It always has a body."""
+    parser = html.HTMLParser(encoding="utf-8", remove_pis=True)
     try:
         root = html.document_fromstring(_CONTROLS.sub("", text).encode(), parser=parser)
     except etree.ParserError:
@@ -34,12 +39,14 @@ def parse(markup: bytes, charset: str = "") -> HtmlElement:
             element.text = _CONTROLS.sub("", element.text or "")
         if _CONTROLS.search(element.tail or ""):
             element.tail = _CONTROLS.sub("", element.tail or "")
+    place_streamed_parts(root)
+    etree.strip_tags(root, etree.Comment, STREAMED_PART)
     return root
 
 
 def parse_fragment(markup: str) -> HtmlElement:
     """A document whose body is `markup`."""
-    return parse(f"<body>{markup}".encode(errors="replace"))
+    return _parse_text(f"<body>{markup}")
 
 
 def body_of(root: HtmlElement) -> HtmlElement:
@@ -66,6 +73,11 @@ def one_line(text: str | None) -> str:
 def text_of(element: HtmlElement) -> str:
     """All the element's text, on one line."""
     return " ".join(element.text_content().split())
+
+
+def letters_of(text: str) -> str:
+    """Return the letters and digits alone, in lower case, to compare texts whatever their punctuation."""
+    return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def classes_of(element: HtmlElement) -> list[str]:
