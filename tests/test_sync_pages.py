@@ -540,3 +540,36 @@ def test_the_owner_can_take_a_guests_post_in_for_good(site, web):
     web.pages["/guest/"] = web.pages["/guest/"].replace("parcel", "letter")
     assert "1 changed" in sync()
     assert names(site) == ["a", "b", "guest"]
+
+
+def test_the_day_that_is_shown_wins_over_the_same_moment_in_utc():
+    markup = page("Title", date="2024-12-01").replace("</h1>", "</h1><div>Published | 2nd December 2024</div>")
+    assert str(read(markup).metadata.date) == "2024-12-02"
+
+
+def test_a_link_to_an_authors_page_is_a_byline_and_a_bibliography_is_not():
+    cited = f'{LONG}<ol><li><div class="author">A. Einstein</div></li></ol>'
+    assert read(page("Title", cited).replace("post-content", "text")).metadata.authors == ()
+    byline = '</h1><span>by: <a href="/authors/bo">bo</a> on 2019-03-13</span>'
+    assert read(page("Title", cited).replace("</h1>", byline)).metadata.authors == ("bo",)
+
+
+def test_a_dated_list_of_short_titles_is_a_list():
+    rows = "".join(f'<tr><th>Sep 2{day}, 2020</th><td><a href="/p{day}/">Go {day}</a></td></tr>' for day in range(3))
+    assert read(page("2020", f"<table>{rows}</table>", date=""), f"{HOME}notes/2020/") is LeftOut.LIST
+
+
+def test_an_imprint_is_no_about_page():
+    assert read(page("Impressum", date=""), f"{HOME}about/") is LeftOut.LEGAL
+
+
+def test_a_bio_stays_when_one_article_holds_it_and_the_previews():
+    posts = '<h2><a href="/security/">Recent work</a></h2><ul><li><a href="/p/">A SECRET audit</a></li></ul>'
+    text = read(f"<title>Ada</title><main><h1>Ada</h1><article>{BIO}{posts}</article></main>", HOME).markdown
+    assert text.startswith("I am a research engineer")
+    assert "SECRET" not in text
+
+
+def test_a_way_back_is_not_part_of_the_text():
+    assert markdown(f'<a href="/">Ada</a><p>{PROSE}</p><p><a href="/posts/">← Back</a></p>') == PROSE
+    assert markdown(f'<p>{PROSE} See <a href="/posts/">my posts</a></p>').endswith(f"[my posts]({HOME}posts/)")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
 from cloneapp.cli.sync import explain_write_error, synced_source
+from cloneapp.languages.plurals import counted
 
 if TYPE_CHECKING:
+    from cloneapp.settings import Settings
     from cloneapp.sync.owner import Owner
 
 
@@ -48,7 +51,45 @@ def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
     if cv_headline:
         owner = replace(owner, tagline="")  # the persona holds the headline, and site.toml would win over it
     write_settings(load_settings(folder), owner)
-    settings = load_settings(folder)
-    echo(f"\nName: {settings.name or '(none found)'}\nTagline: {settings.tagline or cv_headline or '(none found)'}")
-    echo(f"Language: {settings.default_locale}\nChange these in {settings.content / 'site.toml'}.")
-    echo("To take in new posts, run: cloneapp sync")
+    for line in _write_account(load_settings(folder), owner, cv_headline):
+        echo(line)
+
+
+def _write_account(settings: Settings, owner: Owner, cv_headline: str) -> Iterator[str]:
+    """Yield what was learned of the owner, and then what is missing and how to add it."""
+    from cloneapp.sync.github import normalize_source
+
+    counts = ", ".join(counted(count, genre) for genre, count in owner.counts.most_common())
+    demos = f" (left out: {counted(owner.demo_count, 'sample page')} of the theme)" if owner.demo_count else ""
+    personas = "".join(path.read_text(encoding="utf-8-sig") for path in settings.content.glob("persona/*.md"))
+    is_copied = any(bio and bio in personas for bio in owner.bios.values())
+    learned = {
+        "Name": settings.name,
+        "Tagline": settings.tagline or cv_headline,
+        "Language": settings.default_locale,
+        "Bio": ", ".join(owner.bio_addresses) + (", copied into the persona for you to edit" if is_copied else ""),
+        "Photo": settings.photo and f"static/{settings.photo}",
+        "Links": ", ".join(settings.links),
+        "Writing": counts + demos,
+    }
+    yield "\nLearned:"
+    yield from (f"  {label}: {value}" for label, value in learned.items() if value)
+
+    missing = []
+    if not settings.name:
+        missing.append("Your name. Set name in site.toml.")
+    if not owner.bio_addresses:
+        missing.append("A bio: no about page was found. Fill in the persona.")
+    if not settings.photo:
+        found = f"{owner.photo.address} could not be taken. " if owner.photo else ""
+        missing.append(f"A photo. {found}Put one in static/, and set photo.")
+    if not owner.links and len(settings.links) < 2:
+        missing.append("Links to your profiles. Add them to links.")
+    if owner.cv_address:
+        missing.append(f"The CV at {owner.cv_address}, which was not read. To use it, run: cloneapp profile FILE")
+    if account := normalize_source(owner.links.get("GitHub", "")):
+        missing.append(f"Your projects. Run: cloneapp sync {account}")
+    if missing:
+        yield "Missing:"
+        yield from (f"  {line}" for line in missing)
+    yield f"The settings are in {settings.content / 'site.toml'}. To take in new posts, run: cloneapp sync"

@@ -1,4 +1,4 @@
-"""`cloneapp sync`: brings a published site's posts into `data/synced`."""
+"""`cloneapp sync`: brings posts, projects and papers into `data/synced`."""
 
 from __future__ import annotations
 
@@ -28,15 +28,16 @@ class _AlreadyRunning(SetupError):
 
 @click.command()
 @click.argument("source", required=False)
-@click.option("--url", metavar="ADDRESS", help="Where the folder, preview or feed is published.")
+@click.option("--url", metavar="ADDRESS", help="Where the folder, preview, feed or PDF is published.")
 @click.option("--selector", metavar="CSS", help="The element that holds a post's text, if it is not found.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, changed and removed, and write nothing.")
 @click.option("--force", is_flag=True, help="Delete withdrawn posts for good, and accept that a sitemap has gone.")
 @click.option("--refresh", is_flag=True, help="Read every page again, changed or not.")
 def sync(source: str | None, url: str | None, selector: str | None, dry_run: bool, force: bool, refresh: bool) -> None:
-    """Read the posts of a published site.
+    """Read a published site, GitHub projects or papers.
 
-    SOURCE is a site's address, a built site's folder or a feed. It is remembered: without one, all are read again.
+    SOURCE is a site's address, a built site's folder, a feed, github:USER, or a PDF's file, folder or address. It is
+    remembered: without one, all are read again.
     """
     from cloneapp.settings import load_settings
     from cloneapp.sync.run import Options
@@ -67,16 +68,12 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
     from rich.progress import MofNCompleteColumn, Progress
 
     from cloneapp.sync.fetching import open_client
-    from cloneapp.sync.folder import SourceFolder
-    from cloneapp.sync.listing import open_source
     from cloneapp.sync.run import SourceSync
-    from cloneapp.sync.sources import check_selector
+    from cloneapp.sync.sources import check_selector, open_source
 
     check_selector(source.selector)
     with _holding_sync_lock(settings, options), open_client() as client:
-        folder = SourceFolder.of(settings, source)
-        last_state = folder.read_state() if folder.has_posts() else None
-        listing = open_source(source, settings.site, client, last_state, force=options.force)
+        listing = open_source(settings, source, client, force=options.force)
         echo(f"Reading {source.source} by {listing.method.value}.")
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING, get_args
+from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.addresses import published_url
-from cloneapp.corpus.documents import Document, Problem, Section
+from cloneapp.corpus.documents import Document, Genre, Problem, Section
 from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import split_sections, take_title
@@ -30,13 +30,15 @@ if TYPE_CHECKING:
 
 PREFIX = "data/synced/"  # what a synced file's path starts with, beside the paths under `posts_dir`
 WRITTEN_BY = "cloneapp sync"  # the header's `written_by`, in the files that sync may replace or remove
+FILE_SCHEME = "file:"  # starts the address of a PDF that is published nowhere
 # In a source's folder:
 WITHDRAWN = "withdrawn"  # the folder of posts that are kept aside
 STATE_FILE = ".state.json"
 FAILURE_FILE = ".failure.json"
 _SOURCE_FOLDER = re.compile(r"(?:.*-)?[0-9a-f]{10}")  # as `folder_name` makes them
+_GENRES: dict[str, Genre] = {genre: genre for genre in get_args(Genre)}
 _EXCERPT_CHARS = 240
-_PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?)$", re.I)
+_PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?|pdf)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,17 @@ def listed_addresses(settings: Settings) -> list[str]:
     return addresses
 
 
+def read_genre(header: Header) -> Genre:
+    """Return whether the file is a post, a page, a project or a paper."""
+    return _GENRES.get(header.text("kind"), "post")
+
+
+def file_address(header: Header) -> str:
+    """Return the address that stands for a paper which is published nowhere, or empty for any other file."""
+    is_local = header.text("kind") == "paper" and header.texts("file") and not header.text("publishedurl")
+    return FILE_SCHEME + quote(header.texts("file")[0]) if is_local else ""
+
+
 def why_held_back(header: Header) -> str:
     """Return the flag with which the owner keeps a synced file out of use, such as `draft: true`, or empty."""
     if publication.is_kept_back(header):
@@ -139,11 +152,12 @@ def _judge_by_place(path: str, header: Header, settings: Settings) -> str:
 
 
 def read_synced(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
-    """Read one synced file into a post or a page, or into the reason why it is neither."""
+    """Read one synced file into a post, page, project or paper, or into the reason why it is out of use."""
     try:
         header, body = headers.parse(headers.read_text(synced_folder(settings) / path.removeprefix(PREFIX)))
         url = published_url(header)
-        if not url:
+        address = url or file_address(header)
+        if not address:
             raise Unreadable("The header has no published_url. Run cloneapp sync again, or move it to your posts.")
     except Unreadable as error:
         return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
@@ -151,7 +165,7 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         return PostFile(path, "draft", reason=reason)
     if flag := why_held_back(header):
         return PostFile(path, "draft", reason=f"Its header has {flag}.")
-    if reason := publication.why_address_filtered_out(url, settings):
+    if reason := publication.why_address_filtered_out(address, settings):
         return PostFile(path, "skipped", reason=reason)
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
@@ -163,21 +177,24 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         excerpt = fields.excerpt_of(header, opening)
     sections = split_sections(body, settings.section_chars, settings.overlap_chars, own_ids_only=True)
     dates, problem = fields.read_dates(header, ("date",), path)
+    updates, _ = fields.read_dates(header, ("updated",), path)
     declared = language_code(header.text("lang"), {*locales, *KNOWN_CODES})
     post = Document(
         kind="post",
         path=path,
         locale=declared or fields.language_of_prose(f"{title} {opening}") or settings.default_locale,
-        slug=_slug(url),
-        title=prose.shorten(title or _slug(url), fields.TITLE_CHARS),
+        slug=_slug(address),
+        title=prose.shorten(title or _slug(address), fields.TITLE_CHARS),
         body=body,
         sections=sections or (Section("", "", ""),),
-        translation_key=_translation_key(url),
+        translation_key=_translation_key(url) if url else path,
         url=url,
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
         tags=fields.labels(header.words("tags")),
-        genre="page" if header.text("kind") == "page" else "post",
+        categories=fields.labels(header.listed("languages")),
+        genre=read_genre(header),
+        updated=updates[0].date() if updates else None,
     )
     translations = tuple(_translation_key(address) for address in header.words("translations"))
     return PostFile(
@@ -226,7 +243,7 @@ def join_translations(files: list[PostFile]) -> list[PostFile]:
 def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
     """Each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
     posts = list(posts)
-    synced = [post for post in posts if is_synced(post.path)]
+    synced = [post for post in posts if is_synced(post.path) and post.genre in ("post", "page")]
     by_address = {page_key(post.url): post for post in synced}
     by_title = {(post.locale, post.title.casefold()): post for post in synced}
     pairs = []

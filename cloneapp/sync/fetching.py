@@ -67,6 +67,7 @@ class Reply:
     media_type: str = ""
     charset: str = ""
     robots: tuple[str, ...] = ()  # the X-Robots-Tag headers
+    next_page: str = ""  # from the Link header
 
 
 class Fetcher(Protocol):
@@ -91,6 +92,20 @@ def read_file(path: Path, max_bytes: int) -> bytes:
     return body
 
 
+def read_if_changed(address: str, path: Path, max_bytes: int, cache_headers: dict[str, str] | None) -> Reply:
+    """Read a file, unless its times and size are those of the earlier reply. Raise FetchFailed."""
+    status = path.stat()
+    stamp = {"stamp": f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"}
+    if stamp == cache_headers:
+        return Reply(address, is_unchanged=True, cache_headers=stamp)
+    return Reply(address, read_file(path, max_bytes), cache_headers=stamp)
+
+
+def is_pdf(body: bytes) -> bool:
+    """Return whether the file starts as a PDF does."""
+    return body[:1024].lstrip().startswith(b"%PDF-")
+
+
 def too_large(max_bytes: int) -> FetchFailed:
     """The error for a page or file past its limit."""
     return FetchFailed(f"is over the limit of {max_bytes / 1e6:g} MB")
@@ -103,13 +118,8 @@ class FolderFetcher:
         self._folder, self._scope = folder.resolve(), scope
 
     def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
-        """Read the address's file, unless its times and size are those of the earlier reply."""
-        path = self._file_at(address)
-        status = path.stat()
-        stamp = {"stamp": f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"}
-        if stamp == cache_headers:
-            return Reply(address, is_unchanged=True, cache_headers=stamp)
-        return Reply(address, read_file(path, max_bytes), cache_headers=stamp)
+        """Read the address's file, unless it is as it was."""
+        return read_if_changed(address, self._file_at(address), max_bytes, cache_headers)
 
     def _file_at(self, address: str) -> Path:
         if not self._scope.address_within(address):
@@ -158,18 +168,25 @@ class WebFetcher:
 
     def _send(self, address: str, cache_headers: dict[str, str]) -> httpx.Response:
         """The response, still unread, after waiting as long as the server asks."""
-        pause = 0 if _is_loopback(address) else limits.PAUSE_SECONDS
+        pause = 0.0 if _is_loopback(address) else limits.PAUSE_SECONDS
         for _ in range(limits.MAX_TRIES):
             time.sleep(pause)
             request = self._client.build_request("GET", address, headers=cache_headers)
             response = self._client.send(request, stream=True)
-            if not _asks_to_wait(response):
+            if (wait := self._find_wait(response)) is None:
                 return response
             response.close()
-            pause = _seconds_to_wait(response.headers.get("retry-after", ""))
+            pause = wait
             if pause > limits.MAX_RETRY_AFTER_SECONDS:
                 raise ServerBusy(f"{host_of(address)} asks us to wait {pause:.0f} seconds. Run it again after that.")
         raise ServerBusy(f"{host_of(address)} is still busy after {limits.MAX_TRIES} tries. Run it again later.")
+
+    def _find_wait(self, response: httpx.Response) -> float | None:
+        """Return how many seconds the server asks us to wait, or None if it has answered."""
+        has_retry_after = response.is_error and "retry-after" in response.headers
+        if response.status_code == HTTPStatus.TOO_MANY_REQUESTS or has_retry_after:
+            return _seconds_to_wait(response.headers.get("retry-after", ""))
+        return None
 
 
 class PreviewFetcher:
@@ -194,12 +211,6 @@ def open_client() -> httpx.Client:
     return httpx.Client(headers={"User-Agent": _USER_AGENT}, timeout=limits.REQUEST_SECONDS / 3)
 
 
-def _asks_to_wait(response: httpx.Response) -> bool:
-    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
-        return True
-    return response.is_error and "retry-after" in response.headers
-
-
 def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_headers: dict[str, str]) -> Reply:
     robots = tuple(response.headers.get_list("x-robots-tag"))
     if response.status_code == HTTPStatus.NOT_MODIFIED and sent_headers:
@@ -221,6 +232,7 @@ def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_
         media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
         charset=response.charset_encoding or "",
         robots=robots,
+        next_page=absolute(response.links["next"]["url"], address) if "next" in response.links else "",
     )
 
 

@@ -11,7 +11,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from cloneapp.corpus import flags, headers, synced
-from cloneapp.corpus.urls import absolute, page_key, safe_name
+from cloneapp.corpus.documents import Genre
+from cloneapp.corpus.urls import absolute, page_key, path_of, safe_name
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
 from cloneapp.sync.page.reading import LeftOut, Post
@@ -39,6 +40,7 @@ class State(BaseModel):
     recipe: str = ""  # the version and settings with which the pages were read
     has_sitemap: bool = False
     is_feed: bool = False
+    is_pdfs: bool = False
     visits: dict[str, Visit] = {}
 
 
@@ -50,7 +52,7 @@ class SavedPost:
     address: str
     title: str
     date: str
-    is_page: bool
+    genre: Genre
     is_withdrawn: bool
     is_held_back: bool  # the owner has marked it, as with `draft: true`
     is_taken_in: bool  # the owner has given it `clone: true`
@@ -148,7 +150,7 @@ class SourceFolder:
             header, _ = headers.parse(headers.read_text(file))
         except headers.Unreadable:
             return None
-        address = absolute(header.text("publishedurl"))
+        address = synced.file_address(header) or absolute(header.text("publishedurl"))
         has_own_name = bool(address) and file.name == self.post_file(page_key(address)).name
         if header.text("writtenby") != synced.WRITTEN_BY or not has_own_name or file.is_symlink():
             return None
@@ -157,7 +159,7 @@ class SourceFolder:
             address=address,
             title=header.text("title"),
             date=header.text("date"),
-            is_page=header.text("kind") == "page",
+            genre=synced.read_genre(header),
             is_withdrawn=file.parent != self.path,
             is_held_back=bool(synced.why_held_back(header)),
             is_taken_in=flags.is_set(header, "clone"),
@@ -176,14 +178,17 @@ class SourceFolder:
 
 def file_text(post: Post, *, is_taken_in: bool = False) -> str:
     """Return the post as Markdown under a YAML header."""
+    is_local = post.address.startswith(synced.FILE_SCHEME)
     header = {
-        "published_url": post.address,
+        "file" if is_local else "published_url": path_of(post.address) if is_local else post.address,
         "title": post.metadata.title,
         "date": post.metadata.date,
+        "updated": post.metadata.updated,
         "lang": post.metadata.language,
         "kind": "" if post.genre == "post" else post.genre,
         "authors": list(post.metadata.authors),
         "description": post.metadata.description,
+        "languages": list(post.metadata.categories),
         "tags": list(post.metadata.tags),
         "translations": list(post.metadata.translations),
         "written_by": synced.WRITTEN_BY,

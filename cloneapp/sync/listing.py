@@ -11,6 +11,7 @@ import httpx
 from lxml.html import HtmlElement
 
 from cloneapp import SetupError
+from cloneapp.corpus.synced import FILE_SCHEME
 from cloneapp.corpus.urls import Scope, absolute, host_of, is_same_site, is_web_address, page_key, segments_of
 from cloneapp.settings import Source
 from cloneapp.sync import limits
@@ -23,6 +24,7 @@ from cloneapp.sync.fetching import (
     PreviewFetcher,
     ServerBusy,
     WebFetcher,
+    is_pdf,
     read_file,
 )
 from cloneapp.sync.folder import State
@@ -46,6 +48,8 @@ class Method(Enum):
     FEED = "its feed"
     FILES = "its files, since it has no sitemap"
     LINKS = "its links, since it has no sitemap"
+    GITHUB = "its public repositories"
+    PDFS = "its PDFs"
     SAVED = "the posts that it gave before, since it cannot be listed"
 
 
@@ -64,6 +68,7 @@ class Listing:
     is_feed: bool = False
     robots: list[Robots] = field(default_factory=list)  # the rules to obey, for a site with no sitemap
     error: str = ""  # why the source cannot be listed in full. Posts are then withdrawn, but none is written.
+    failures: list[str] = field(default_factory=list)  # a sentence for each part that could not be read
 
     def add(self, listed: ListedPage) -> bool:
         """Add an address, unless it is known. Returns whether it was new."""
@@ -90,8 +95,8 @@ class Listing:
         self.left_out[page_key(address)] = (address, reason)
 
 
-def open_source(source: Source, site: Path, client: httpx.Client, last: State | None, *, force: bool) -> Listing:
-    """List what the source has published. Raise SetupError if it cannot be listed in full.
+def open_site(source: Source, site: Path, client: httpx.Client, last: State | None, *, force: bool) -> Listing:
+    """List what a site, a folder or a feed has published. Raise SetupError if it cannot be listed in full.
 
     `last` is the state of a source that holds posts. If such a site cannot be listed, the listing is empty but for
     its `error`, so that the run still asks whether those posts have been withdrawn.
@@ -102,6 +107,8 @@ def open_source(source: Source, site: Path, client: httpx.Client, last: State | 
             raise SetupError("The site's sitemap is missing. Put it back, or use --force to go on without one.")
         if last and last.is_feed and not listing.is_feed:
             raise SetupError("It is no longer a feed.")
+        if last and listing.method is Method.PDFS and not last.is_pdfs and last.visits:
+            raise SetupError("It has become a PDF.")
     except SetupError as error:
         if not last or isinstance(error, ServerBusy):
             raise
@@ -127,10 +134,10 @@ def _list_saved(source: Source, site: Path, client: httpx.Client, last: State, e
 
 
 def _list_source(source: Source, site: Path, client: httpx.Client) -> Listing:
-    url = _usable_address(source.url) if source.url else ""
+    url = check_address(source.url) if source.url else ""
     try:
         if is_web_address(source.source):
-            return _open_address(_usable_address(source.source), url, client)
+            return _open_address(check_address(source.source), url, client)
         return _open_path(site / Path(source.source).expanduser(), url, client)
     except OtherHost as error:
         raise SetupError(f"{source.source} {error}. If that is your site, give that address instead.") from None
@@ -149,7 +156,8 @@ def linked_pages(root: HtmlElement, address: str, scope: Scope) -> list[str]:
     return [target for target in own if target and is_page_address(target) and "replytocom=" not in target]
 
 
-def _usable_address(written: str) -> str:
+def check_address(written: str) -> str:
+    """Return the address in full. Raise SetupError if it is not usable."""
     address = absolute(written)
     if not address:
         raise SetupError("That is not a usable address. Write it like https://example.org, with no name or password.")
@@ -159,6 +167,8 @@ def _usable_address(written: str) -> str:
 def _open_address(address: str, url: str, client: httpx.Client) -> Listing:
     web = WebFetcher(client, {host_of(address), host_of(url)} - {""})
     reply = web.get(address, max_bytes=limits.MAX_LIST_BYTES)
+    if is_pdf(reply.body):
+        return list_pdf_address(address, client)
     if is_feed(reply.body):
         feed = _read_whole_feed(read_feed(reply.body, address, reply.address), web)
         return _from_feed(feed, web, named_address=url or address, url=url)
@@ -174,6 +184,13 @@ def _open_address(address: str, url: str, client: httpx.Client) -> Listing:
     for entry in reader.in_feeds:
         if own_address := scope.address_within(entry.address):
             listing.add(ListedPage(own_address))
+    return listing
+
+
+def list_pdf_address(address: str, client: httpx.Client) -> Listing:
+    """Return the listing of the one PDF at an address."""
+    listing = Listing(Method.PDFS, Scope(FILE_SCHEME), WebFetcher(client, {host_of(address)}))
+    listing.add(ListedPage(address))
     return listing
 
 
@@ -210,7 +227,7 @@ def _open_path(path: Path, url: str, client: httpx.Client) -> Listing:
     if path.is_file():
         body = read_file(path, limits.MAX_LIST_BYTES)
         if not is_feed(body):
-            raise SetupError(f"{path} is not an RSS, Atom or JSON feed. For a built site, give its folder.")
+            raise SetupError(f"{path} is not an RSS, Atom or JSON feed, nor a PDF. For a built site, give its folder.")
         web = WebFetcher(client, {host_of(url)} - {""})
         return _from_feed(_read_whole_feed(read_feed(body, str(path), url), web), web, named_address=url, url=url)
     if not path.is_dir():
@@ -269,7 +286,9 @@ def _from_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) ->
     site_address = named_address if is_on_named_host else (feed.home or addresses[0])
     host_root = Scope(urljoin(site_address, "/"))
     home = host_root.address_within(url) or host_root.address_within(feed.home) or host_root.root
-    listing = Listing(Method.FEED, Scope.around(home), fetcher, feed=feed, is_feed=True)
+    listing = Listing(
+        Method.FEED, Scope.around(home), fetcher, feed=feed, is_feed=True, failures=[feed.error] if feed.error else []
+    )
     for entry in feed.entries:
         if address := host_root.address_within(entry.address):
             listing.add(ListedPage(address, entry.modified))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
@@ -9,153 +10,218 @@ import tomlkit
 from lxml.html import HtmlElement
 
 from cloneapp.corpus import headers, prose
-from cloneapp.corpus.urls import host_of
-from cloneapp.markup import Kind, read_blocks
+from cloneapp.corpus.documents import Genre
+from cloneapp.corpus.urls import host_of, page_key
 from cloneapp.settings import Settings, Source, read_toml
-from cloneapp.sync.folder import SourceFolder
-from cloneapp.sync.listing import Listing
+from cloneapp.sync import limits, person
+from cloneapp.sync.fetching import FetchFailed
+from cloneapp.sync.folder import SavedPost, SourceFolder
+from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page import kinds
-from cloneapp.sync.page.hidden import remove_non_text, remove_unseen
-from cloneapp.sync.page.markdown import escape
-from cloneapp.sync.page.metadata import Metadata, read_metadata, structured_data
+from cloneapp.sync.page.hidden import remove_unseen
+from cloneapp.sync.page.metadata import Metadata, declared_language, description_of
+from cloneapp.sync.page.reading import LeftOut, find_about_links
 from cloneapp.sync.page.titles import title_parts
-from cloneapp.sync.page.tree import meta_contents, one_line, select, text_of
+from cloneapp.sync.page.tree import parse, select, text_of
 from cloneapp.sync.report import Report
-from cloneapp.sync.sources import remember
+from cloneapp.sync.sources import remember, save_settings
 
-_NOT_A_NAME = re.compile(r"admin(?:istrator)?|author|root|unknown|user|john doe|.*(?:@|://).*|.{61,}", re.I)
 _TAGLINE_SELECTOR = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
 _TAGLINE_CHARS = 160
-_INTRODUCTION_CHARS = 600
-_SHORTEST_PARAGRAPH_BYTES = 40
+_THEMES_TAGLINE = re.compile(
+    r"\btheme\b|\]\(|write an awesome description|just another \w+ site|^personal description$", re.I
+)
+_BIO_CHARS = 8000  # the persona is in every prompt
 _MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
+_PHOTO_TYPES = {"jpg": rb"\xff\xd8\xff", "png": rb"\x89PNG", "gif": rb"GIF8", "webp": rb"RIFF....WEBP"}
+_IMAGE = re.compile(r"\[?!\[(?:\\.|[^\]\\])*\]\([^)]*\)(?:\]\([^)]*\))?")
+_HEADING = re.compile(r"#+ (.*?)(?: \{#.*\})?")
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A picture of the owner. It has no content if it could not be fetched."""
+
+    address: str
+    content: bytes = b""
+    suffix: str = ""
 
 
 @dataclass(frozen=True)
 class Owner:
-    """The details that `init --from` takes from a site. A text that was not found is empty."""
+    """The details that `init --from` takes from a source. What was not found is empty."""
 
     source: Source
     home: str
     name: str
     tagline: str
     languages: tuple[str, ...]  # the commonest first
-    introductions: dict[str, str]  # the opening of the about page as Markdown, by language
+    bios: dict[str, str]  # the home and about pages as a persona's Markdown, by language
+    bio_addresses: tuple[str, ...]
+    counts: Counter[Genre]
+    demo_count: int
+    links: dict[str, str]
+    photo: Photo | None
+    cv_address: str
 
     def with_introduction(self, persona: str, language: str) -> str:
-        """The persona's outline, with the opening of the about page before its first heading."""
-        introduction = self.introductions.get(language)
-        return persona.replace("\n## ", f"\n{introduction}\n\n## ", 1) if introduction else persona
+        """Return the persona's outline, with the owner's bio before its first heading."""
+        bio = self.bios.get(language)
+        return persona.replace("\n## ", f"\n{bio}\n\n## ", 1) if bio else persona
 
 
 def find_owner(settings: Settings, source: Source, listing: Listing, report: Report) -> Owner:
-    """Read the owner from the home page, the feed and the posts that `report` tells of."""
-    home = listing.scope.root
-    root = listing.home_page()
-    remove_unseen(root)
-    page = read_metadata(root, address=home, base=home)
+    """Read the owner from the home and about pages, the feed, and the posts that `report` tells of."""
+    is_site = listing.method not in (Method.GITHUB, Method.PDFS)
+    home = "" if listing.method is Method.PDFS else listing.scope.root
+    root = listing.home_page() if is_site else parse(b"")
     feed = listing.feed.metadata if listing.feed else Metadata()
-    about_pages = _about_pages(SourceFolder.of(settings, source), home)
-    about_titles = [header.text("title") for header, _ in about_pages]
-    possible_names = [  # the surest first
-        *_structured_names(root),
-        *meta_contents(root, "author"),
-        *feed.authors[:1],
-        _main_author(report.authors),
-        *page.authors[:1],
-        *filter(_is_full_name, about_titles),
-        *meta_contents(root, "og:site_name"),
-        feed.title,
-        page.title,
-    ]
-    name = next((name for name in possible_names if name and not _NOT_A_NAME.fullmatch(name)), "")
-    remove_non_text(root)
-    languages = _main_languages(report) or [page.language or feed.language or settings.default_locale]
+    languages = _find_main_languages(report) or [declared_language(root) or feed.language or settings.default_locale]
+    saved = _list_posts_in_use(settings, source, listing)
+
+    pages = [person.OwnPage(home, root)]
+    bios: dict[str, list[str]] = {}
+    bio_pages = _select_bio_pages(saved, home, root) if is_site else [post for post in saved if post.genre == "page"]
+    for post in bio_pages:
+        header, body = headers.parse(headers.read_text(post.file))
+        bios.setdefault(header.text("lang") or languages[0], []).extend(_split_into_blocks(body))
+        paragraphs = tuple(prose.own_paragraphs(body))
+        if not is_site or page_key(post.address) == page_key(home):
+            pages[0] = person.OwnPage(home, root, paragraphs)
+        else:
+            pages.append(person.OwnPage(post.address, _fetch_page(listing, post.address), paragraphs))
+    for page in pages:
+        remove_unseen(page.root)
+
+    name = person.find_name(pages, [*feed.authors[:1], _find_main_author(report.authors)])
     return Owner(
         source=source,
         home=home,
         name=name,
-        tagline=_tagline(root, descriptions=[page.description, feed.description], name=name),
-        languages=tuple(languages),
-        introductions={header.text("lang") or languages[0]: _opening(body) for header, body in about_pages},
+        tagline=_find_tagline(root, descriptions=[description_of(root), feed.description], name=name),
+        languages=tuple(dict.fromkeys([*languages, *bios])),
+        bios={language: _join_blocks(blocks, name) for language, blocks in bios.items()},
+        bio_addresses=tuple(post.address for post in bio_pages),
+        counts=Counter(post.genre for post in saved),
+        demo_count=sum(len(report.left_out.get(reason, ())) for reason in (LeftOut.DEMO, LeftOut.DEMO_UNLINKED)),
+        links=person.find_links(pages),
+        photo=_fetch_photo(listing, person.find_photos(pages, name)),
+        cv_address=person.find_cv_link(pages),
     )
 
 
-def _tagline(root: HtmlElement, *, descriptions: list[str], name: str) -> str:
-    """The theme's own tagline, or else a description of the site, or else the rest of the home page's title."""
+def _list_posts_in_use(settings: Settings, source: Source, listing: Listing) -> list[SavedPost]:
+    """Return the source's posts, with those that another source was the first to hold."""
+    posts = {}
+    for each in (*settings.sources, source):
+        for key, post in SourceFolder.of(settings, each).read_posts().items():
+            if key in listing.pages and not (post.is_withdrawn or post.is_held_back):
+                posts[key] = post
+    return list(posts.values())
+
+
+def _select_bio_pages(saved: list[SavedPost], home: str, root: HtmlElement) -> list[SavedPost]:
+    """Return the home pages that hold a bio, and then the about pages. A CV waits for `cloneapp profile`."""
+    linked = find_about_links(root, home)
+    pages = [post for post in saved if post.genre == "page" and not kinds.is_cv(post.address, home)]
+    front = [post for post in pages if kinds.is_front_page(post.address, home)]
+    about = [post for post in pages if kinds.is_about(post.address, home) or page_key(post.address) in linked]
+    return [*front, *(post for post in about if post not in front)]
+
+
+def _fetch_page(listing: Listing, address: str) -> HtmlElement:
+    with suppress(FetchFailed):
+        reply = listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+        return parse(reply.body, reply.charset)
+    return parse(b"")
+
+
+def _fetch_photo(listing: Listing, addresses: list[str]) -> Photo | None:
+    """Return the first picture that the site itself serves. Another host is never asked."""
+    for address in addresses:
+        with suppress(FetchFailed):
+            content = listing.fetcher.get(address, max_bytes=limits.MAX_PHOTO_BYTES).body
+            for suffix, start in _PHOTO_TYPES.items():
+                if re.match(start, content, re.S):
+                    return Photo(address, content, suffix)
+    return Photo(addresses[0]) if addresses else None
+
+
+def _find_tagline(root: HtmlElement, *, descriptions: list[str], name: str) -> str:
+    """Return the theme's own tagline, or else a description of the site, or else the rest of the home page's title."""
     shown = [text_of(element) for element in select(root, _TAGLINE_SELECTOR)]
     in_title = [part for part in title_parts(root)[1:] if " " in part]
     for line in (*shown, *descriptions, *in_title):
         is_cut_from_a_post = line.endswith(("…", "..."))
-        if line and line != name and not is_cut_from_a_post:
+        is_a_title = line == name or kinds.ABOUT.fullmatch(line.lower().replace(" ", "-"))
+        if line and not (is_a_title or is_cut_from_a_post or _THEMES_TAGLINE.search(line)):
             return prose.shorten(line, _TAGLINE_CHARS)
     return ""
 
 
-def _main_languages(report: Report) -> list[str]:
-    """The languages of the posts, the commonest first."""
+def _find_main_languages(report: Report) -> list[str]:
+    """Return the languages of the posts, the commonest first."""
     needed = _MIN_LANGUAGE_SHARE * report.post_count
     return [code for code, count in report.languages.most_common() if code and count >= needed]
 
 
+def _find_main_author(authors: Counter[str]) -> str:
+    """Return who signs over half of the posts, or empty."""
+    return next((author for author, count in authors.items() if count > authors.total() / 2), "")
+
+
+def _split_into_blocks(markdown: str) -> list[str]:
+    """Return a page's blocks as a persona holds them: no pictures, no code, and headings from the second level."""
+    without_code = re.sub(r"^(`{3,}).*?^\1$", "", markdown, flags=re.M | re.S)
+    blocks = [_IMAGE.sub("", block).strip() for block in without_code.split("\n\n")]
+    top = min((len(block.split()[0]) for block in blocks if _HEADING.fullmatch(block)), default=0)
+    kept = []
+    for block in blocks:
+        if heading := _HEADING.fullmatch(block):
+            block = f"{'##' if len(block.split()[0]) == top else '###'} {heading[1]}"
+        in_a_document = f"{block}\n\n."
+        # A persona's reader takes some visible text, such as `{% if %}`, for markup that hides what follows.
+        if block.strip("-") and prose.clean(in_a_document).split() == in_a_document.split():
+            kept.append(block)
+    return kept
+
+
+def _join_blocks(blocks: list[str], name: str) -> str:
+    """Return the blocks that fit in a persona, each once, from the first that is not a heading."""
+    kept: list[str] = []
+    for block in dict.fromkeys(blocks):
+        if sum(map(len, kept)) + len(block) > _BIO_CHARS:
+            break
+        if not block.startswith("#") or (kept and block.lstrip("# ") != name):
+            kept.append(block)
+    while kept and kept[-1].startswith("#"):
+        kept.pop()
+    return "\n\n".join(kept)
+
+
 def write_settings(settings: Settings, owner: Owner) -> None:
-    """Add the source to site.toml, with the tagline and the site's address in place of the outline's examples."""
-    links = tomlkit.inline_table()
-    links[host_of(owner.home).removeprefix("www.")] = owner.home
-    values = {"tagline": owner.tagline, "links": links, "embed_origins": [urljoin(owner.home, "/").rstrip("/")]}
+    """Add the source to site.toml, with the owner's details in place of the outline's examples. Save their photo."""
     path = settings.content / "site.toml"
     text = path.read_text(encoding="utf-8-sig")
     already_set = read_toml(path)
+    links = tomlkit.inline_table()
+    values: dict[str, object] = {"tagline": owner.tagline, "links": links}
+    if owner.home:
+        links[host_of(owner.home).removeprefix("www.")] = owner.home
+    if owner.home and not owner.counts["project"]:
+        values["embed_origins"] = [urljoin(owner.home, "/").rstrip("/")]
+    links.update(owner.links)
+    if owner.photo and owner.photo.content and "photo" not in already_set:
+        file = settings.site / "static" / f"photo.{owner.photo.suffix}"
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(owner.photo.content)
+            values["photo"] = file.name
     for key, value in values.items():
         example = re.search(rf"^# {key} = .*\n", text, re.M)
         if example and value and key not in already_set:
             text = text.replace(example[0], tomlkit.dumps({key: value}), 1)
-    path.write_text(text, encoding="utf-8")
+    if already_set.get("name") == "":
+        text = text.replace('\nname = ""\n', "\n" + tomlkit.dumps({"name": owner.name}), 1)
+    save_settings(path, text)
     remember(settings, owner.source)
-
-
-def _structured_names(root: HtmlElement) -> list[str]:
-    """The names that JSON-LD gives to a person, or to the site's author."""
-    items = [*structured_data(root)]
-    items += [item["author"] for item in items if isinstance(item.get("author"), dict)]
-    people = (item.get("name") for item in items if "Person" in str(item.get("@type")))
-    return [one_line(name) for name in people if isinstance(name, str)]
-
-
-def _main_author(authors: Counter[str]) -> str:
-    """Who signs over half of the posts, or empty."""
-    return next((author for author, count in authors.items() if count > authors.total() / 2), "")
-
-
-def _about_pages(folder: SourceFolder, home: str) -> list[tuple[headers.Header, str]]:
-    """The header and Markdown of each synced about page."""
-    files = (
-        post.file
-        for post in folder.read_posts().values()
-        if kinds.is_about(post.address, home) and not (post.is_withdrawn or post.is_held_back)
-    )
-    return [headers.parse(headers.read_text(file)) for file in files]
-
-
-def _is_full_name(title: str) -> bool:
-    """Whether an about page's title is "Ada Example", rather than "About Me"."""
-    words = title.split()
-    is_generic = any(kinds.ABOUT.fullmatch("-".join(words[:count]).lower()) for count in (1, 2))
-    return 2 <= len(words) <= 4 and all(word.istitle() and word[-1].isalpha() for word in words) and not is_generic
-
-
-def _opening(markdown: str) -> str:
-    """The first paragraphs, as words alone. One that a persona's reader would take for markup is passed over."""
-    lines = markdown.split("\n")
-    paragraphs: list[str] = []
-    for number, block in enumerate(read_blocks(markdown)):
-        if number == 0 and block.kind is Kind.HEADING:
-            continue
-        if block.kind is not Kind.PARAGRAPH or sum(map(len, paragraphs)) > _INTRODUCTION_CHARS:
-            break
-        words = escape(prose.plain(" ".join(lines[block.start : block.end])))
-        in_a_document = f"{words}\n\n."
-        is_plain = prose.clean(in_a_document) == in_a_document
-        if is_plain and len(words.encode()) >= _SHORTEST_PARAGRAPH_BYTES:
-            paragraphs.append(words)
-    return "\n\n".join(paragraphs)

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
 from cloneapp import SetupError
+from cloneapp.corpus import prose
 from cloneapp.corpus.publication import why_address_filtered_out
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings
@@ -21,6 +23,7 @@ from cloneapp.sync.page.metadata import canonical_address, header_says_noindex, 
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
 from cloneapp.sync.page.styles import StyleSheet, read_style_sheet
 from cloneapp.sync.page.tree import base_of, parse
+from cloneapp.sync.person import find_surnames
 from cloneapp.sync.sitemaps import ListedPage
 from cloneapp.sync.walls import Look, look_at, look_of_redirect
 
@@ -83,6 +86,23 @@ class PageVisitor:
             reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
             return look_at(parse(reply.body, reply.charset))
         return None
+
+    def fetch_links(self, address: str) -> list[str]:
+        """Return the site's pages that this one links to. Raise FetchFailed if it may be an outage."""
+        if urlsplit(address).query:  # which may have no end
+            return []
+        try:
+            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+        except FetchFailed as error:
+            if error.is_refusal or isinstance(error, OtherHost):
+                return []
+            raise
+        return [reply.address, *linked_pages(parse(reply.body, reply.charset), reply.address, self._listing.scope)]
+
+    def names_owner(self, post: Post) -> bool:
+        """Return whether the text has the surname that is in the site's title, as no theme's sample does."""
+        text = prose.plain(post.markdown[:20_000])
+        return any(surname in text for surname in find_surnames(self._reader.site_names))
 
     def _judge_address(self, address: str) -> LeftOut | None:
         """Return why the address alone shows that it gives no post, if it does."""

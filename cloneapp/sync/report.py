@@ -19,6 +19,7 @@ class Report:
     failures: list[str] = field(default_factory=list)  # a sentence for each page that could not be read
     error: str = ""  # what is wrong with the source as a whole
     is_urgent: bool = False  # the error is no passing outage
+    had_posts: bool = False  # before this run, in use or kept aside
     languages: Counter[str] = field(default_factory=Counter)  # of the posts that were read
     authors: Counter[str] = field(default_factory=Counter)
 
@@ -29,6 +30,6 @@ class Report:
 
     @property
     def found_nothing(self) -> bool:
-        """Whether the source gave no post, lost none, and has none that is only kept from it."""
+        """Whether the source has never given a post, and has none that another source holds."""
         is_kept_from_it = self.left_out.keys() & {LeftOut.OTHER_SOURCE, LeftOut.HELD_BACK}
-        return not (self.post_count or self.removed or is_kept_from_it)
+        return not (self.post_count or self.had_posts or is_kept_from_it)

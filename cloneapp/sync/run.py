@@ -11,18 +11,21 @@ from cloneapp.corpus.headers import MAX_FILE_BYTES
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
+from cloneapp.sync.demos import MANY_DEMOS, find_reached, is_demo_text
 from cloneapp.sync.fetching import FetchFailed, too_large
 from cloneapp.sync.folder import SavedPost, SourceFolder, State, Visit, file_text
+from cloneapp.sync.github import RepositoryListing, RepositoryVisitor
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page.reading import LeftOut, Post
 from cloneapp.sync.page_visitor import Finding, PageVisitor, Unchanged
+from cloneapp.sync.papers import PaperVisitor
 from cloneapp.sync.report import Report
 from cloneapp.sync.sitemaps import ListedPage
 from cloneapp.sync.walls import MANY_ADDRESSES, find_walled
 
 _READER_REVISION = 2  # raise it when the same page would give another file
 # A page's own validators say nothing of these: they depend on another page, or on a feed's copy.
-_ALWAYS_READ = (LeftOut.NO_TEXT, LeftOut.MOVED, LeftOut.MOVED_TEMPORARILY, LeftOut.WALL)
+_ALWAYS_READ = (LeftOut.NO_TEXT, LeftOut.MOVED, LeftOut.MOVED_TEMPORARILY, LeftOut.WALL, LeftOut.DEMO_UNLINKED)
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,18 @@ class SourceSync:
         self._last_state = self._folder.read_state()
         self._in_use = {key for key, post in self._saved.items() if not post.is_withdrawn}
         self._home = page_key(listing.scope.root)
-        self._visitor = PageVisitor(settings, listing, source.selector, self._in_use)
+        self._visitor: PageVisitor | PaperVisitor | RepositoryVisitor
+        if isinstance(listing, RepositoryListing):
+            self._visitor = RepositoryVisitor(settings, listing, self._in_use)
+        elif listing.method is Method.PDFS:
+            self._visitor = PaperVisitor(settings, listing)
+        else:
+            self._visitor = PageVisitor(settings, listing, source.selector, self._in_use)
         filters = (settings.include, settings.exclude)
         self._recipe = repr((version("cloneapp"), _READER_REVISION, source.url, source.selector, *filters))
         self._findings: dict[str, Finding] = {}
         self._visits: dict[str, Visit] = {}  # of the findings that have been applied
-        self._report = Report(error=listing.error)
-        if listing.feed and listing.feed.error:
-            self._report.failures.append(listing.feed.error)
+        self._report = Report(error=listing.error, had_posts=bool(self._saved))
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
         """Sync the source, calling `progress` with the pages done and the pages known. Raise OSError."""
@@ -64,6 +71,7 @@ class SourceSync:
         except SetupError as error:
             self._report.error = self._report.error or str(error)
         finally:  # after Ctrl-C too, so that the next run goes on from here
+            self._report.failures += self._listing.failures
             self._apply_findings()
         return self._report
 
@@ -82,6 +90,8 @@ class SourceSync:
                 continue
             if listing.method is Method.SITEMAP:
                 self._findings[key] = Finding(post.address, LeftOut.UNLISTED)
+            elif listing.method in (Method.GITHUB, Method.PDFS):
+                self._findings[key] = Finding(post.address, LeftOut.WITHDRAWN)
             else:
                 listing.add(ListedPage(post.address))
 
@@ -128,6 +138,8 @@ class SourceSync:
         """Return whether the last visit's result cannot be used, even if the page has not changed."""
         if self._options.refresh or self._last_state.recipe != self._recipe:
             return True
+        if last_visit.left_out and self._is_taken_in(key):
+            return True
         is_in_use = key in self._in_use
         return (is_in_use or last_visit.left_out in _ALWAYS_READ) if last_visit.left_out else not is_in_use
 
@@ -135,7 +147,10 @@ class SourceSync:
         """Withdraw first, since that must happen even if nothing can be written."""
         self._use_feed_copies()
         self._hold_back_moved_posts()
-        is_site_walled = self._mark_wall()
+        is_site_walled = False
+        if isinstance(self._visitor, PageVisitor):
+            is_site_walled = self._mark_wall(self._visitor)
+            self._mark_demos(self._visitor)
         if self._has_lost_all_posts():
             self._report_loss()
         for key, finding in self._findings.items():
@@ -180,10 +195,10 @@ class SourceSync:
             if (post.metadata.title, str(post.metadata.date or "")) in held_back:
                 self._findings[key] = Finding(finding.address, LeftOut.HELD_BACK)
 
-    def _mark_wall(self) -> bool:
+    def _mark_wall(self, visitor: PageVisitor) -> bool:
         """Mark the pages that are a wall, and return whether it hides the whole site."""
         looks = {key: finding.look for key, finding in self._findings.items() if finding.look}
-        walled = find_walled(looks, self._visitor.fetch_catch_all)
+        walled = find_walled(looks, visitor.fetch_catch_all)
         has_posts = any(self._gives_post(key) for key in self._findings.keys() - walled)
         is_site_walled = not has_posts and bool(walled) and (not self._saved or not walled.isdisjoint(self._in_use))
         if not is_site_walled:
@@ -205,19 +220,43 @@ class SourceSync:
             self._report.is_urgent = True
         return is_site_walled
 
+    def _mark_demos(self, visitor: PageVisitor) -> None:
+        """Leave out a theme's sample pages. Where those are many and hidden, so is all else that is hidden."""
+        judged = {key: found for key, found in self._findings.items() if not self._is_taken_in(key)}
+        for key, finding in judged.items():
+            if isinstance(finding.result, Post) and is_demo_text(finding.result.markdown):
+                judged[key] = self._findings[key] = replace(finding, result=LeftOut.DEMO)
+        demos = {key for key, finding in judged.items() if finding.result is LeftOut.DEMO}
+        read = {key: finding.result for key, finding in judged.items() if isinstance(finding.result, Post)}
+        if len(demos) < MANY_DEMOS or not read or self._listing.method is not Method.SITEMAP:
+            return
+        kept = {key for key, finding in judged.items() if not isinstance(finding.result, LeftOut)}
+        posts = {key for key in kept if not self._is_page(key)}
+        try:
+            reached = find_reached(self._listing.scope.root, posts | demos, visitor.fetch_links)
+        except (FetchFailed, SetupError):  # in doubt, nothing new is taken
+            reached = self._in_use
+        hidden = read.keys() - reached
+        if len(demos - reached) >= max(MANY_DEMOS, len(kept - reached) * limits.MIN_DEMO_SHARE):
+            for key in hidden:
+                if not visitor.names_owner(read[key]):
+                    self._findings[key] = replace(judged[key], result=LeftOut.DEMO_UNLINKED)
+
+    def _is_taken_in(self, key: str) -> bool:
+        return key in self._saved and self._saved[key].is_taken_in
+
+    def _is_page(self, key: str) -> bool:
+        result = self._findings[key].result
+        return (result if isinstance(result, Post) else self._saved[key]).genre == "page"
+
     def _gives_post(self, key: str) -> bool:
         """Return whether the address gives a post. A page such as the home page counts only if no post is saved."""
-        result = self._findings[key].result
-        if isinstance(result, LeftOut):
-            return False
-        is_page = (
-            self._saved[key].is_page if key in self._saved else isinstance(result, Post) and result.genre == "page"
-        )
-        return not is_page or self._holds_only_pages
+        is_kept = not isinstance(self._findings[key].result, LeftOut)
+        return is_kept and (not self._is_page(key) or self._holds_only_pages)
 
     @cached_property
     def _holds_only_pages(self) -> bool:
-        return all(post.is_page for post in self._saved.values())
+        return all(post.genre == "page" for post in self._saved.values())
 
     def _has_lost_all_posts(self) -> bool:
         """Return whether the source has had posts and has none, other than by the owner's own settings."""
@@ -233,7 +272,7 @@ class SourceSync:
         home = self._findings.get(self._home)
         if home and isinstance(home.result, Post) and not self._is_saved_as(self._home, home.result):
             self._findings[self._home] = replace(home, result=LeftOut.WALL)
-        if not self._options.force:
+        if len(self._saved) > 1 and not self._options.force:
             loss = "All its posts are out of use until they return. If they are gone, run cloneapp sync --force."
             self._report.error = f"{self._report.error} {loss}".lstrip()
             self._report.is_urgent = True
@@ -263,15 +302,16 @@ class SourceSync:
         return saved.file.read_bytes() == file_text(post, is_taken_in=saved.is_taken_in).encode()
 
     def _save_post(self, key: str, post: Post) -> None:
-        saved, file = self._saved.get(key), self._folder.post_file(key)
-        text = file_text(post, is_taken_in=bool(saved and saved.is_taken_in))
+        file = self._folder.post_file(key)
+        text = file_text(post, is_taken_in=self._is_taken_in(key))
         is_in_use = key in self._in_use
         if len(text.encode()) > MAX_FILE_BYTES:
             raise too_large(MAX_FILE_BYTES)
         if not is_in_use and (file.exists() or file.is_symlink()):
             raise FetchFailed(f"would replace {file}, which sync did not write")
         self._report.languages[post.metadata.language] += 1
-        self._report.authors.update(post.metadata.authors[:1] or [""])
+        if post.genre == "post":
+            self._report.authors.update(post.metadata.authors[:1] or [""])
         if self._is_saved_as(key, post):
             self._report.unchanged += 1
             return
@@ -287,7 +327,11 @@ class SourceSync:
         method = self._listing.method
         self._folder.write_state(
             State(
-                recipe=self._recipe, has_sitemap=method is Method.SITEMAP, is_feed=method is Method.FEED, visits=visits
+                recipe=self._recipe,
+                has_sitemap=method is Method.SITEMAP,
+                is_feed=method is Method.FEED,
+                is_pdfs=method is Method.PDFS,
+                visits=visits,
             )
         )
 

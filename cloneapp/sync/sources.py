@@ -1,23 +1,30 @@
-"""The `[[sources]]` of site.toml: naming one from the command line, and remembering it."""
+"""The `[[sources]]` of site.toml: naming one from the command line, opening it, and remembering it."""
 
 import shutil
 from pathlib import Path
 
+import httpx
 import tomlkit
 from cssselect import SelectorError
 
 from cloneapp import SetupError
 from cloneapp.corpus.synced import folder_name
-from cloneapp.corpus.urls import is_web_address
+from cloneapp.corpus.urls import is_web_address, path_of
 from cloneapp.settings import Settings, Source
+from cloneapp.sync import github, papers
+from cloneapp.sync.folder import SourceFolder
+from cloneapp.sync.listing import Listing, check_address, list_pdf_address, open_site
 from cloneapp.sync.page.tree import compile_selector
+from cloneapp.variables import read_dotenv
 
 
 def source_from_arguments(settings: Settings, written: str, *, url: str | None, selector: str | None) -> Source:
     """The source that the owner means. One that is already known keeps the options that are not given again."""
     if url and not is_web_address(url):
         raise SetupError(f"--url {url} is not a full address. Start it with https://.")
-    if not is_web_address(written):
+    if account := github.normalize_source(written):
+        written = account
+    elif not is_web_address(written):
         path = Path(written).expanduser().absolute()  # not resolved: it may be a link to the current release
         written = str(path.relative_to(settings.site) if path.is_relative_to(settings.site) else path)
     source = Source(source=written)
@@ -27,6 +34,26 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
             break
     given = {key: value for key, value in {"url": url, "selector": selector}.items() if value is not None}
     return source.model_copy(update=given)
+
+
+def open_source(settings: Settings, source: Source, client: httpx.Client, *, force: bool) -> Listing:
+    """List what a source of any kind has now. Raise SetupError."""
+    folder = SourceFolder.of(settings, source)
+    last = folder.read_state() if folder.has_posts() else None
+    if github.normalize_source(source.source):
+        api = github.GitHub(client, read_dotenv(settings.site))
+        return github.list_projects(source.source, api, has_posts=last is not None)
+    # A source keeps its kind: a site's folder may hold nothing but a CV for a moment, while it is built.
+    was_pdfs, was_site = bool(last and last.is_pdfs), bool(last and last.visits and not last.is_pdfs)
+    if is_web_address(source.source):
+        address = check_address(source.source)
+        if was_pdfs or path_of(address).lower().endswith(".pdf"):
+            return list_pdf_address(address, client)
+    else:
+        path = settings.site / Path(source.source).expanduser()
+        if was_pdfs or (not was_site and papers.holds_papers(path)):
+            return papers.list_files(path, source.url and check_address(source.url))
+    return open_site(source, settings.site, client, last, force=force)
 
 
 def check_selector(selector: str) -> None:

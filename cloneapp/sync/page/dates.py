@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from cloneapp.corpus.dates import date_in_path, parse_date, today
 from cloneapp.sync.page.tree import HEADINGS, body_of, is_inside, select, text_of
 
-_DATE = re.compile(
+DATE = re.compile(
     r"""(?<!\d)(?: \d{4}\ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일]?
                 | \d\d?[-/.]\d\d?[-/.]\d{4}
                 | \d\d?(?:st|nd|rd|th|er|\.|º)?[ -](?:de\ |of\ )?[^\W\d]{3,12}\.?,?[ -](?:de\ )?\d{4}
@@ -33,15 +33,23 @@ def find_date(
     """Return the date in the address, in the page's markup or beside its title. Failing those, `guessed`."""
     if in_address := date_in_path(address):
         return in_address
-    beside_title = _list_dates_near(headline) if headline is not None else ()
-    for candidates in (declared, _list_marked_dates(root), beside_title):
-        for written in candidates:
-            with suppress(ValueError):
-                date = parse_date(_DOTTED.sub(r"\3-\2-\1", written))
-                if _FIRST_YEAR <= date.year <= today().year + 1:
-                    return date
+    shown = _parse_first(_list_dates_near(headline)) if headline is not None else None
+    stated = _parse_first([*declared, *_list_marked_dates(root)])
+    is_in_other_zone = shown and stated and abs(shown - stated).days == 1  # markup is often in UTC
+    if date := shown if is_in_other_zone else stated or shown:
+        return date
     guess = datetime.date.fromisoformat(guessed) if guessed else None
     return None if guess and _has_two_readings(guess, root) else guess
+
+
+def _parse_first(candidates: Iterable[str]) -> datetime.date | None:
+    """Return the first that is a day on which a page could have been published."""
+    for written in candidates:
+        with suppress(ValueError):
+            date = parse_date(_DOTTED.sub(r"\3-\2-\1", written))
+            if _FIRST_YEAR <= date.year <= today().year + 1:
+                return date
+    return None
 
 
 def _list_marked_dates(root: HtmlElement) -> Iterator[str]:
@@ -63,12 +71,12 @@ def _list_dates_near(headline: HtmlElement) -> Iterator[str]:
     for element in (*after, *reversed(before)):
         if element.tag in _NOT_THE_POSTS or is_inside(element, *_NOT_THE_POSTS, *HEADINGS[1:3]):
             continue
-        if element.get("datetime"):
-            yield element.get("datetime", "")
         line = " ".join(" ".join(element.itertext()).split())
         is_sentence = line.endswith((".", "。", "!", "?")) and len(line.split()) >= _SENTENCE_WORDS
         if len(line) <= _LINE_CHARS and not is_sentence and element.find(".//*[@datetime]") is None:
-            yield from _DATE.findall(line.replace(" ,", ","))
+            yield from DATE.findall(line.replace(" ,", ","))
+        if element.get("datetime"):
+            yield element.get("datetime", "")
 
 
 def _has_two_readings(date: datetime.date, root: HtmlElement) -> bool:

@@ -29,6 +29,7 @@ ABOUT = re.compile(rf"{_ABOUT_AT_ANY_DEPTH.pattern}|bio(?:graphy)?|profile?|cv|r
 _WORK = re.compile(
     r"proje(?:cts|ts|kte)|portfolio|work|talks|speaking|publications|research|teaching|experience|now|uses"
 )
+_BLOG_INDEX = re.compile(rf"{_LANGUAGE}(?:blog|posts|articles)(?:/(?:19|20)\d\d)?")
 _SECTION = re.compile(r"blog|posts?|articles|writings?|notes|news|contact")
 _LEGAL = re.compile(
     r"privacy(?:-policy)?|terms(?:-of-\w+)?|cookies?|copyright|imprint|impressum|datenschutz\w*|mentions-legales"
@@ -56,6 +57,11 @@ def is_about(address: str, home: str) -> bool:
     return bool(ABOUT.fullmatch(_page_name(address, home)) or _ABOUT_AT_ANY_DEPTH.fullmatch(segments[-1]))
 
 
+def is_cv(address: str, home: str) -> bool:
+    """Return whether it is the CV among the about pages."""
+    return _page_name(address, home) in ("cv", "curriculum-vitae", "resume", "résumé")
+
+
 def is_front_page(address: str, home: str) -> bool:
     """Return whether it is the home page or a translation of it, such as `/fr/`."""
     segments = _segments_under(address, home)
@@ -72,6 +78,16 @@ def is_section(address: str, home: str) -> bool:
     """Return whether a home page's link to it is a way in, such as to the blog or a CV, rather than to one post."""
     is_named_so = _SECTION.fullmatch(_page_name(address, home)) or address.lower().endswith((".pdf", ".xml"))
     return bool(is_named_so) or is_home(address, home) or is_owner_page(address, home) or is_list_address(address, home)
+
+
+def is_blog_index(address: str, home: str) -> bool:
+    """Return whether it is at an address such as `/blog/`, or `/blog/2024/`."""
+    return bool(_BLOG_INDEX.fullmatch("/".join(_segments_under(address, home))))
+
+
+def is_legal_title(title: str) -> bool:
+    """Return whether it is the title of a privacy, terms or imprint page, which some sites keep at `/about/`."""
+    return bool(_LEGAL.fullmatch(title.lower().replace(" ", "-")))
 
 
 def is_legal_page(address: str, home: str) -> bool:

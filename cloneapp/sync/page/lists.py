@@ -1,21 +1,23 @@
 """Finds lists of other posts: as a whole page, or as "related posts" beside a text."""
 
 from collections import Counter
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml import etree
 from lxml.html import HtmlElement
 
 from cloneapp.corpus.urls import absolute, is_same_site, page_key
 from cloneapp.sync.page.anchors import ANCHOR
+from cloneapp.sync.page.dates import DATE
 from cloneapp.sync.page.kinds import is_home, is_section
-from cloneapp.sync.page.tree import HEADINGS, drop, is_last_in, text_of
+from cloneapp.sync.page.tree import HEADINGS, drop, is_last_in, one_line, text_of
 
 _MOST_OF_THE_TEXT = 0.6
 _NEARLY_ALL = 0.7  # dates and the current post are not links
 _LONG_LIST = 5
 _READ_MORE_BYTES = 10
 _DATE_CHARS = 25
+_ABOVE_TITLE_CHARS = 60  # a date and some tags
 _CARD_CHARS = 700  # a title, a date and a summary
 
 
@@ -33,7 +35,20 @@ class InternalLinks:
     def make_up_most_of(self, main: HtmlElement, share: float = 0.5) -> bool:
         """Whether these links are over `share` of the element's text."""
         linked = sum(len(text_of(link)) for link in main.iter("a") if self._leads_to_other_page(link))
-        return linked > len(text_of(main)) * share
+        return linked > len(one_line(DATE.sub("", one_line(" ".join(main.itertext()))))) * share
+
+    def count(self, element: HtmlElement) -> int:
+        """Return how many of these links the element holds, apart from those to sections such as the home page."""
+        links = filter(self._leads_to_other_page, element.iter("a"))
+        return sum(not is_section(self._target(link), self._home) for link in links)
+
+    def remove_edge_links(self, main: HtmlElement) -> None:
+        """Remove a link such as the site's name or "Back to posts" that stands alone above or below the text."""
+        links, text = [link for link in main.iter("a") if text_of(link)], text_of(main)
+        edges = [link for link in links[:1] if text.startswith(text_of(link))]
+        edges += [link for link in links[-1:] if text.endswith(text_of(link))]
+        alone = [link for link in edges if self._leads_to_other_page(link) and not any(_text_beside(link))]
+        drop(link for link in alone if is_section(self._target(link), self._home) and ".pdf" not in self._target(link))
 
     def is_page_of_previews(self, body: HtmlElement, headline: HtmlElement | None) -> bool:
         """Whether most of the page is cards, each a linked heading with its date or summary."""
@@ -61,8 +76,7 @@ class InternalLinks:
         It errs toward removing, since a preview may be of a post that the owner has excluded.
         """
         titles = {line for link in main.iter("a") if (line := self._find_preview(link, main)) is not None}
-        previews = {next(line.iterancestors("li", "article"), line) for line in titles}
-        previews = {preview for preview in previews if preview.find(".//h1") is None or preview.find(".//h1") in titles}
+        previews = {_find_wrapper(title) for title in titles}
         in_previews = {inner for preview in previews for inner in preview.iter()}
         rank = 0  # that of the title whose preview is being removed, or 0 outside one
         for event, element in etree.iterwalk(main, events=("start", "end")):
@@ -131,6 +145,17 @@ class InternalLinks:
     def _target(self, link: HtmlElement) -> str:
         href = link.get("href", "#")
         return "" if href.startswith("#") else absolute(href, self._base)
+
+
+def _find_wrapper(title: HtmlElement) -> HtmlElement:
+    """Return the item or article that a preview's title opens, or the title. One with a bio above it is the page's."""
+    wrapper = next(title.iterancestors("li", "article"), title)
+    above = 0
+    for element in takewhile(lambda inner: inner is not title, wrapper.iter()):
+        above += len((element.text or "").strip())
+        if above > _ABOVE_TITLE_CHARS:
+            return title
+    return wrapper
 
 
 def _text_beside(link: HtmlElement) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoting
 from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.formulas import mark_raised_and_lowered
-from cloneapp.sync.page.tree import HEADINGS, classes_of, drop, is_inside, select, text_of
+from cloneapp.sync.page.tree import HEADINGS, classes_of, drop, is_inside, select, serialize, text_of
 
 _INLINE = ("a", "b", "strong", "i", "em", "code", "kbd", "samp", "del", "s", "q")
 _BLOCKS = ("p", "div", "blockquote", "pre", "ul", "ol", "li", "table", *HEADINGS)
@@ -52,7 +52,7 @@ def to_markdown(main: HtmlElement, base: str) -> str:
     wrapper[0].tail = None
     wrapper[0].attrib.pop("class", None)  # WordPress puts a post's format there, such as `format-quote`
     _simplify(wrapper)
-    soup = BeautifulSoup(html.tostring(wrapper, encoding="unicode"), "html.parser")
+    soup = BeautifulSoup(serialize(wrapper), "html.parser")
     converter = _Converter(base=base, bullets="-", table_infer_header=True)
     return str(converter.convert_soup(soup)).strip()
 

@@ -24,12 +24,15 @@ _ARTICLE_TYPE = re.compile(r"(?:Posting|Article)\b")
 _OUR_AGENTS = ("googlebot", "cloneapp-sync")  # a page that is kept from Google is meant to be hard to find
 _BYLINES = (
     "[rel~=author], [itemprop~=author], .p-author",
+    "a[href*='/author/'], a[href*='/authors/']",
     ".author-name, .author, .post-author, .entry-author",
     ".byline",
 )
+_BYLINE_REACH = 25  # elements after the title
 _NAME = "[itemprop~=name], .p-name, .fn"
 _NOT_THE_BYLINE = (
-    "blockquote, nav, aside, article article, [class*=comment], [id*=comment], [class*=webmention], [class*=related], "
+    "blockquote, nav, aside, ol, [class*=bibliography], article article, "
+    "[class*=comment], [id*=comment], [class*=webmention], [class*=related], "
     ".entry-content, .post-content, .e-content, [itemprop~=articleBody]"
 )
 _DATE_OR_LENGTH = re.compile(r"\b\d+\b")
@@ -50,6 +53,8 @@ class Metadata:
     tags: tuple[str, ...] = ()
     translations: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
+    updated: datetime.date | None = None  # of a project
+    categories: tuple[str, ...] = ()  # a project's programming languages
 
 
 def says_noindex(root: HtmlElement) -> bool:
@@ -154,14 +159,15 @@ def _list_structured_authors(root: HtmlElement) -> Iterator[object]:
 
 
 def _find_bylines(headline: HtmlElement) -> list[str]:
-    """Return the authors that the headline's own article names, outside its text and its comments."""
-    around = list(headline.iterancestors())
-    wrapper = next(above for above in around if above.tag not in ("header", "hgroup", "a"))
-    article = next((above for above in around if above.tag in ("article", "main")), wrapper)
-    others = {inner for box in select(article, _NOT_THE_BYLINE) if box not in around for inner in box.iter()}
-    others -= set(select(article, "footer address.author"))  # as Pelican signs a post, inside its text
+    """Return the authors that are named beside the title, or in the article's footer. Not those of a bibliography."""
+    around = set(headline.iterancestors())
+    near = set(headline.xpath("following::*[position() <= $count]", count=_BYLINE_REACH))
+    near.update(headline.xpath("ancestor::header[1]//* | ancestor::article[1]/footer//*"))
+    root = headline.getroottree().getroot()
+    near -= {inner for box in select(root, _NOT_THE_BYLINE) if box not in around for inner in box.iter()}
+    near.update(select(root, "footer address.author")[:1])  # as Pelican signs a post, inside its text
     for selector in _BYLINES:
-        named = [element for element in select(article, selector) if element not in others and element not in around]
+        named = [element for element in select(root, selector) if element in near and element not in around]
         texts = [element.get("content") or text_of(next(iter(select(element, _NAME)), element)) for element in named]
         if names := [text for text in texts if text and not _DATE_OR_LENGTH.search(text)]:
             return names

@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 from cloneapp.corpus import prose
 from cloneapp.corpus.documents import Genre
 from cloneapp.corpus.fields import opening_of
-from cloneapp.corpus.urls import absolute, page_key
+from cloneapp.corpus.urls import host_of, page_key
 from cloneapp.languages.identify import LANGUAGES, identify
 from cloneapp.sync.page import kinds, main_text
 from cloneapp.sync.page.anchors import mark_anchors
@@ -29,7 +29,7 @@ from cloneapp.sync.page.metadata import (
 )
 from cloneapp.sync.page.styles import StyleSheet, hidden_by_style
 from cloneapp.sync.page.titles import find_headline, site_names, title_parts
-from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, parse_fragment, select, text_of
+from cloneapp.sync.page.tree import base_of, body_of, classes_of, drop, link_targets, parse_fragment, select, text_of
 
 _SHORT_TEXT_CHARS = 200
 _ONE_SENTENCE_BYTES = 50
@@ -59,6 +59,13 @@ class LeftOut(Enum):
     REFUSED = "the site refuses to show it"
     DISALLOWED = "disallowed by robots.txt"
     WALL = "the same page as at other addresses"
+    DEMO = "a theme's sample page"
+    DEMO_UNLINKED = "linked from nowhere, among a theme's sample pages"
+    NOT_OWN = "a fork, or someone else's repository"
+    WITHDRAWN = "no longer in the source"
+    NOT_PDF = "not a PDF"
+    SCAN = "a PDF with no text, such as a scan"
+    CV = "a CV, which cloneapp profile reads for your approval"
     HELD_BACK = "held back by a flag in its synced file"
 
 
@@ -93,15 +100,13 @@ class PageReader:
         cls, home: str, root: HtmlElement, selector: str, linked_sheet: Callable[[str], StyleSheet]
     ) -> "PageReader":
         """Return a reader that knows what the site's home page, `root`, says of the site."""
-        about = [link for link in root.iter("a") if kinds.ABOUT.fullmatch(text_of(link).lower().replace(" ", "-"))]
-        targets = (absolute(link.get("href", ""), base_of(root, home)) for link in about)
         reader = cls(
             home=home,
             selector=selector,
             linked_sheet=linked_sheet,
             site_names=site_names(root),
             site_description=description_of(root),
-            about_pages=frozenset(page_key(target) for target in targets if not kinds.is_list_address(target, home)),
+            about_pages=find_about_links(root, home),
         )
         remove_non_text(root)
         declared = declared_language(root)
@@ -122,8 +127,10 @@ class PageReader:
         unseen = remove_unseen(root, hidden_by_style(root, base, self.linked_sheet))
         mark_embeds(root, base=base, home=self.home, has_own_cards=is_owner_page)
         metadata = _merged(read_metadata(root, address=address, base=base, site_names=self.site_names), from_feed)
+        if kinds.is_legal_title(metadata.title) and not (is_front_page or metadata.date):
+            return LeftOut.LEGAL
         if is_front_page:
-            metadata = replace(metadata, title=title_parts(root)[0] or metadata.title, tags=(), description="")
+            metadata = replace(metadata, title=title_parts(root)[0] or host_of(address), tags=(), description="")
         remove_non_text(root)
 
         headline = find_headline(root, metadata.title)
@@ -133,6 +140,8 @@ class PageReader:
         links = InternalLinks(address=address, base=base, home=self.home)
         may_be_list = not (is_article or is_owner_page)
         if may_be_list and links.is_page_of_previews(body_of(root), headline):
+            return LeftOut.LIST
+        if not is_article and kinds.is_blog_index(address, self.home) and links.count(body_of(root)) > 1:
             return LeftOut.LIST
         if is_front_page:
             links.remove_previews(body_of(root))
@@ -153,6 +162,8 @@ class PageReader:
             links.remove_cards(main)
             links.remove_link_lists(main)
         main_text.trim_ends(main, keeps_header=is_owner_page)
+        if not is_owner_page:
+            links.remove_edge_links(main)
         markdown = to_markdown(main, base)
         if is_front_page and not _is_bio(markdown):
             return LeftOut.LIST
@@ -222,6 +233,13 @@ class PageReader:
         if description == self.site_description or unseen.may_show_in(description) or runs_into(description, furniture):
             return ""
         return description
+
+
+def find_about_links(root: HtmlElement, home: str) -> frozenset[str]:
+    """Return the keys of the pages that the home page, `root`, links to with words such as "About me"."""
+    links = (link for link in root.iter("a") if kinds.ABOUT.fullmatch(text_of(link).lower().replace(" ", "-")))
+    targets = link_targets(links, base_of(root, home))
+    return frozenset(page_key(target) for target in targets if not kinds.is_list_address(target, home))
 
 
 def _is_bio(markdown: str) -> bool:

@@ -49,6 +49,11 @@ def parse_fragment(markup: str) -> HtmlElement:
     return _parse_text(f"<body>{markup}")
 
 
+def serialize(element: HtmlElement) -> str:
+    """Return the element as HTML."""
+    return html.tostring(element, encoding="unicode")
+
+
 def body_of(root: HtmlElement) -> HtmlElement:
     """The body of a document that `parse` made."""
     return next(root.iterchildren("body"))
