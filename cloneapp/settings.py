@@ -168,6 +168,7 @@ class Settings(BaseSettings):
     fit_rate_limit: Rate = _setting("Job offers per visitor.", "3/minute;10/day", min_length=1)
     contact_rate_limit: Rate = _setting("Messages per visitor.", "3/hour;10/day", min_length=1)
     bot_check: bool = _setting("Ask browsers for a proof of work before spending money.", False)
+    mcp: bool = _setting("Answer assistants at `POST /mcp`.", True)
     retention_days: int = _setting("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
 
     trusted_proxies: int = _setting("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)

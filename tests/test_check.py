@@ -152,3 +152,10 @@ def test_a_glob_that_matches_nothing_is_named(site, monkeypatch, setting, glob, 
         site.post(name, TEXT)
     monkeypatch.setenv(f"CLONE_{setting.upper()}", glob)
     assert (f"{glob!r} in {setting} matches nothing" in run("check").stdout) is is_named
+
+
+def test_a_glob_may_match_a_synced_address(site, web):
+    web.publish("a", "diary")
+    site.write("content/site.toml", 'exclude = ["diary", "dairy"]\n')
+    run("sync", web.url)
+    assert [line.split()[1] for line in run("check").stdout.splitlines() if "matches nothing" in line] == ["'dairy'"]

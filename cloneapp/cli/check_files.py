@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_json, echo_table
@@ -11,6 +11,7 @@ from cloneapp.corpus.documents import Document
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.corpus.synced import held_twice, is_synced
+from cloneapp.corpus.urls import page_key
 from cloneapp.languages.plurals import counted
 
 _STATUSES = ("published", "draft", "skipped", "error")
@@ -152,16 +153,9 @@ def _unlisted_posts(blog: Blog, listed: Collection[str]) -> list[Document]:
         raise SetupError("No post under posts_dir links to your site, so there is nothing to compare. Set post_url.")
     sites = {urljoin(post.url, "/") for post in posts}
     # Some sitemaps give paths alone.
-    pages = {_comparable(urljoin(site, address)) for site in sites for address in listed}
-    return [post for post in posts if _comparable(post.url) not in pages]
+    pages = {page_key(urljoin(site, address)) for site in sites for address in listed}
+    return [post for post in posts if page_key(post.url) not in pages]
 
 
 def _posts_with_guessed_links(blog: Blog) -> list[Document]:
     return [post for post in blog.posts if not is_synced(post.path) and not post.url.startswith("/")]
-
-
-def _comparable(address: str) -> tuple[str, str, str]:
-    """The address without what servers redirect: its scheme, `www.`, a last slash or `index.html`."""
-    parts = urlsplit(address)
-    path = unquote(parts.path).removesuffix("/index.html").rstrip("/")
-    return parts.netloc.lower().removeprefix("www."), path, parts.query

@@ -157,10 +157,10 @@ def describe_unread(settings: Settings) -> str:
 
 
 def describe_unmatched_globs(settings: Settings) -> list[str]:
-    """Return a sentence for each glob of `include` and `exclude` that matches no file. Sync checks a source's."""
-    if settings.sources or not (settings.include or settings.exclude):
+    """Return a sentence for each glob of `include` and `exclude` that matches no file and no synced address."""
+    if not settings.include and not settings.exclude:
         return []
-    return list(describe_unmatched(settings, scan(settings.posts, ("",))))
+    return list(describe_unmatched(settings, scan(settings.posts, ("",)), synced.listed_addresses(settings)))
 
 
 def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import flags
 from cloneapp.corpus.headers import Header
+from cloneapp.corpus.urls import is_same_site
 from cloneapp.markup import scan_lines
 from cloneapp.settings import Settings
 
@@ -27,7 +28,7 @@ _NOT_POSTS_AT_TOP = re.compile(r"readme|index|licen[sc]e|changelog|contributing|
 _NOT_POSTS_ANYWHERE = re.compile(r"(?:UN)?LICEN[SC]E(?:[-_][A-Z\d]+)*|COPYING|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT")
 _LIST_LAYOUTS = {"home", "archive", "archives", "tags", "categories", "list", "search", "redirect"}
 _KEYS_WITH_OTHER_USES = ("share", "status", "visibility", "state", "hide", "protected")
-_WHOLE_ADDRESS = re.compile(r"https?://(?:www\.)?(?P<host>[^/?#]+)(?P<path>[^?#]*)\??(?P<query>[^#]*).*", re.I)
+_WHOLE_ADDRESS = re.compile(r"(?P<site>https?://[\w.:-]+)(?P<path>[^?#]*)\??(?P<query>[^#]*).*", re.I)
 
 
 def is_bundle_index(path: PurePath) -> bool:
@@ -163,7 +164,7 @@ def _matches_address(address: str, glob: str) -> bool:
     """A glob names a page by its path or by its whole address, and `a/**` covers the page at `a/` too."""
     page = urlsplit(address)
     if whole := _WHOLE_ADDRESS.fullmatch(glob):
-        if whole["host"].lower() != page.netloc.lower().removeprefix("www."):
+        if not is_same_site(whole["site"], address):
             return False
         if whole["query"] and whole["query"] != page.query:
             return False
