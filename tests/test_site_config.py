@@ -29,7 +29,7 @@ def status(site, config, text, path, header="title: A", posts_dir=""):
         ("_config.yaml", "no: &no {draft: true}\ndefaults:\n- scope: {path: notes/}\n  values: {<<: *no}", "notes/a.md", POST),
         ("_config.yml", f"source: src\ndefaults:\n- scope: {{path: notes}}\n  {HIDE}", "src/notes/a.md", "src/b/a.md"),
         ("_config.yml", "exclude: [notes/, '*.todo.md']\ninclude: [notes/open.md]", "notes/a.md", "notes/open.md"),
-        ("_config.yml", "exclude: ['*.todo.md']\ndefaults:\n- values: {share: false}", "notes/a.todo.md", POST),
+        ("_config.yml", "a: !ruby/regexp /b/\nexclude: ['*.todo.md']\ndefaults:\n- values: {share: false}", "notes/a.todo.md", POST),
         ("hugo.toml", r"ignoreFiles = ['\.todo\.md$']", "content/a.todo.md", "content/a.md"),
         ("hugo.toml", "ignorefiles = ['content/diary/.*', 'blog', 'tmp']", "content/diary/a.md", "content/a.md"),
         ("config.yaml", "baseURL: /\nignoreFiles:\n  - (/content/diary/|nothing)", "content/diary/a.md", "content/a.md"),

@@ -36,6 +36,13 @@ _CONTENT_FOLDER = r"[^/]+/(?:[a-z]{2}(?:-\w+)?/)?"  # `content/`, or `content/en
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
+class _Loader(yaml.SafeLoader):
+    """Passes over the values that only the generator's own language can read, such as `!ruby/regexp`."""
+
+
+_Loader.add_multi_constructor("", lambda *_: None)
+
+
 @dataclass(frozen=True)
 class Rule:
     """Files that the generator ignores, or to which it gives default header values."""
@@ -126,7 +133,7 @@ def _parse(name: str, text: str) -> dict[str, Any]:
     elif suffix == "json":
         values = json.loads(text)
     else:
-        values = next(yaml.safe_load_all(text), None)
+        values = next(yaml.load_all(text, _Loader), None)
     is_one_table = stem in ("module", "cascade") and stem not in _table(values)
     return {stem: values} if is_one_table else _table(values)
 
