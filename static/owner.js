@@ -1,27 +1,52 @@
-// What htmx does not do by itself on the owner's pages: a failure told beside its form, and a search kept for Back.
+// What htmx does not do by itself in the studio: a refusal shown in its form, a warning before unsaved text is left,
+// an Undo button that follows each save, and a search kept for Back.
 (() => {
-  const offline = document.currentScript.dataset.offline;
+  const offline = Object.assign(document.createElement("p"), {
+    className: "notice failure",
+    role: "alert",
+    textContent: document.currentScript.dataset.offline,
+  });
+  const unsaved = new Set();
 
-  function tell(source, message) {
+  function showFailure(source, notice) {
     if (source === document) return; // the form was replaced while its request was under way
-    const form = source.closest("form");
+    const form = source.closest("form") ?? document.getElementById("notice");
     form.querySelector(".failure")?.remove();
-    if (!message) return;
-    const notice = Object.assign(document.createElement("p"), { className: "notice failure", role: "alert", textContent: message });
-    form.insertBefore(notice, form.querySelector(".links"));
+    if (!notice) return;
+    notice.classList.add("failure");
+    notice.role = "alert";
+    form.insertBefore(notice, form.querySelector(":scope > .links"));
+    if (isSubmission(source)) notice.scrollIntoView({ block: "nearest" });
   }
 
-  document.addEventListener("htmx:error", (event) => tell(event.target, offline));
+  const isSubmission = (source) => source.matches?.("form[hx-post], button[hx-post]");
+
+  document.addEventListener("htmx:error", (event) => {
+    if (event.target.id !== "undo") showFailure(event.target, offline.cloneNode(true));
+  });
   document.addEventListener("htmx:before:response", async (event) => {
+    const source = event.target;
     const { status, headers, raw } = event.detail.ctx.response;
     const token = headers.get("X-CSRF-Token");
     if (token) document.getElementsByName("csrf").forEach((field) => (field.value = token));
     const isNotice = headers.has("HX-Retarget");
-    if (status < 400 || (token && !isNotice)) return tell(event.target, "");
+    if (status < 400 || (token && !isNotice)) {
+      if (!isSubmission(source)) return; // a preview leaves a conflict on screen
+      showFailure(source, null);
+      unsaved.delete(source.closest("form"));
+      if (!headers.has("HX-Redirect") && !headers.has("HX-Refresh")) htmx.trigger("#undo", "saved");
+      return;
+    }
     // Ours is a notice for the top of the page, which may be out of sight. Another's, such as a proxy's, is not shown.
     event.preventDefault();
     const page = new DOMParser().parseFromString(isNotice ? await raw.text() : "", "text/html");
-    tell(event.target, page.body.textContent.trim() || offline);
+    showFailure(source, page.querySelector(".notice") ?? offline.cloneNode(true));
+  });
+
+  document.addEventListener("input", (event) => unsaved.add(event.target.closest("form.stack")));
+  document.addEventListener("submit", (event) => event.target.hasAttribute("hx-post") || unsaved.delete(event.target));
+  addEventListener("beforeunload", (event) => {
+    if ([...unsaved].some((form) => form?.isConnected)) event.preventDefault();
   });
 
   const search = document.querySelector("form.search");

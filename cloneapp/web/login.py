@@ -8,8 +8,9 @@ from werkzeug.wrappers import Response
 
 from cloneapp.settings import Settings
 from cloneapp.store import counters
-from cloneapp.web.context import clone, is_htmx
+from cloneapp.web.context import clone
 from cloneapp.web.errors import TurnedAway
+from cloneapp.web.studio import refuse
 from cloneapp.web.tokens import LOGIN, SESSION
 
 _COOKIE = "clone_owner"
@@ -25,16 +26,19 @@ def login_path(settings: Settings) -> str:
     return f"/owner/login?token={LOGIN.sign(settings, secrets.token_hex(16))}"
 
 
-def require_owner() -> None:
-    """Turns away a request with no live session, or a form without that session's token."""
+def require_owner() -> Response | None:
+    """Turn away a request with no live session, or a form without that session's token. A form keeps its text."""
     if request.endpoint == "owner.sign_in":
-        return
+        return None
     session = SESSION.read(clone().settings, request.cookies.get(_COOKIE, ""))
     if not session or not _is_live(session["id"]):
-        raise TurnedAway(403, _SIGNED_OUT if request.method == "POST" else _HOW)
+        if request.method == "POST":
+            return refuse(_SIGNED_OUT, 403)
+        raise TurnedAway(403, _HOW)
     g.session_id, g.csrf = session["id"], session["csrf"]
     if request.method == "POST" and not hmac.compare_digest(request.form.get("csrf", "").encode(), g.csrf.encode()):
-        raise TurnedAway(403, _RENEWED if is_htmx() else "This form is out of date. Reload the page and try again.")
+        return refuse(_RENEWED, 403)
+    return None
 
 
 def sign_in() -> Response:

@@ -1,12 +1,14 @@
 """`/owner`: its routes, and the pages of the overview, conversations and leads."""
 
-from flask import Blueprint, g, redirect, render_template, request, url_for
+from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from cloneapp.owner.editing import NotSaved
 from cloneapp.reporting import overview
 from cloneapp.reporting.exports import leads_as_csv, utc_time
 from cloneapp.store import leads, questions
-from cloneapp.web import inbox, login
+from cloneapp.store.database import StoreUnavailable
+from cloneapp.web import login, studio, teaching
 from cloneapp.web.context import clone, is_htmx
 
 _PAGE_SIZE = 50
@@ -18,11 +20,17 @@ blueprint.add_app_template_filter(utc_time)
 blueprint.add_app_template_filter(utc_time, "moment")  # its name in templates that sites copied from 0.1
 blueprint.add_url_rule("/login", view_func=login.sign_in, methods=["GET", "POST"])
 blueprint.add_url_rule("/logout", view_func=login.sign_out, methods=["POST"])
-blueprint.add_url_rule("/inbox", view_func=inbox.unanswered)
-blueprint.add_url_rule("/inbox", view_func=inbox.answer, methods=["POST"])
-blueprint.add_url_rule("/inbox/preview", view_func=inbox.preview, methods=["POST"])
-blueprint.add_url_rule("/inbox/dismiss", view_func=inbox.dismiss, methods=["POST"])
-blueprint.add_url_rule("/golden", view_func=inbox.add_golden, methods=["POST"])
+blueprint.add_url_rule("/undo", view_func=studio.show_undo)
+blueprint.add_url_rule("/undo", view_func=studio.undo, methods=["POST"])
+blueprint.add_app_template_global(studio.last_change)
+blueprint.add_app_template_global(lambda: current_app.view_functions, "owner_views")
+blueprint.register_error_handler(NotSaved, studio.explain_not_saved)
+teaching.add_routes(blueprint)
+
+
+@blueprint.errorhandler(StoreUnavailable)
+def _explain_outage(_: StoreUnavailable) -> Response:
+    return studio.refuse("The database cannot be reached, or its disk is full. Try again in a moment.", 503)
 
 
 @blueprint.after_request

@@ -1,0 +1,1 @@
+"""The owner's studio: what they see and change from a browser."""
