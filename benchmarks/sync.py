@@ -55,7 +55,7 @@ def time_sync(label: str, site: Path, *arguments: str) -> None:
 
 
 def main() -> None:
-    for count in map(int, sys.argv[1:] or (250, 1000, 4000)):
+    for count in map(int, sys.argv[1:] or (250, 1000)):
         print(f"{count} pages")
         with tempfile.TemporaryDirectory() as temporary:
             folder, port = Path(temporary), free_port()

@@ -141,6 +141,8 @@ def test_other_peoples_words_stay_quotations(quotation):
         ('<ol start="²"><li>a</li></ol>', "1. a"),
         ("<h2>Done</h2><p>It is Done</p><h2>Comments</h2>", "## Done\n\nIt is Done"),
         ("<p>snake_case, <del>ten</del> <b>two</b></p>", "snake_case, ~~ten~~ **two**"),
+        ('<table><caption>C</caption><tbody><tr><td colspan="2">A</td></tr></tbody><tbody><tr><td>1</td><td>2</td></tr></tbody></table>', "C\n\n| A | |\n| --- | --- |\n| 1 | 2 |"),
+        ('<ol start="9"><li>a<ul><li>b</li></ul></li><li><p>c</p><p>d</p></li></ol>', "9. a\n   - b\n10. c\n\n    d"),
         ("<table><tr><th>A|B</th></tr><tr><td>1</td></tr></table>", "| A\\|B |\n| --- |\n| 1 |"),
     ],
 )  # fmt: skip

@@ -25,7 +25,7 @@ def mark_embeds(root: HtmlElement, *, base: str, home: str, has_own_cards: bool)
     """
 
     def leads_away(link: HtmlElement) -> bool:
-        target = absolute(link.get("href", ""), base)
+        target = absolute(link.get("href", ""), base) if "//" in link.get("href", "") else ""
         return bool(target) and not is_same_site(target, home) and not is_same_site(target, base)
 
     above_title = {above for title in root.xpath("(//h1)[1] | //main") for above in (title, *title.iterancestors())}

@@ -2,9 +2,9 @@
 
 import copy
 import re
-from functools import cache
+from collections import Counter
 
-from lxml import html
+from lxml import etree, html
 from lxml.html import HtmlElement
 
 from cloneapp.sync.page.anchors import ANCHOR
@@ -33,6 +33,7 @@ _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "sea
 _WRAPPERS = ("div", "main", "article", "section", "form", "center", "table", "tbody", "tr", "td")
 _PROSE = ("p", "pre", "blockquote", "li", *HEADINGS[1:])
 _MOST_OF_THE_TEXT = 0.8
+_REACH_CHARS = 30_000
 _SHORTEST_PARAGRAPH_BYTES = 80
 
 
@@ -120,19 +121,7 @@ def _outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
 def _smallest_holder(text: str, element: HtmlElement) -> HtmlElement:
     """Go down through wrappers while one holds most of the text, and leaves no paragraph of it behind."""
 
-    @cache
-    def matching_chars(part: HtmlElement) -> int:
-        pieces = ("".join(piece.split()) for piece in (part.text or "", *(child.tail or "" for child in part)))
-        return sum(len(piece) for piece in pieces if is_in_text(piece)) + sum(map(matching_chars, part))
-
-    # Searching the text for each piece would take quadratic time.
-    runs = {hash(text[start : start + length]) for length in (4, 24) for start in range(len(text))}
-
-    def is_in_text(piece: str) -> bool:
-        length = 24 if len(piece) >= 24 else 4
-        return len(piece) > 3 and all(
-            hash(piece[start : start + length]) in runs for start in range(min(len(piece), 60) - length + 1)
-        )
+    matching_chars = _count_matching_chars(text, element).__getitem__
 
     def has_prose(part: HtmlElement) -> bool:
         return any(matching_chars(block) for block in part.iter(*_PROSE))
@@ -147,6 +136,23 @@ def _smallest_holder(text: str, element: HtmlElement) -> HtmlElement:
             break
         element = largest
     return element
+
+
+def _count_matching_chars(text: str, root: HtmlElement) -> Counter[HtmlElement]:
+    """Return how many characters of `text` each element holds. Each piece is sought only near where it is due."""
+    counts: Counter[HtmlElement] = Counter()
+    position = 0
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        holder = element if event == "start" else element.getparent()
+        piece = "".join(((element.text if event == "start" else element.tail) or "").split())
+        is_found = (
+            len(piece) > 3 and text.find(piece[:60], max(0, position - _REACH_CHARS), position + _REACH_CHARS) >= 0
+        )
+        if is_found:
+            position += len(piece)
+        if holder is not None:
+            counts[holder] += len(piece) * is_found + (counts[element] if event == "end" else 0)
+    return counts
 
 
 def _may_be_text(element: HtmlElement) -> bool:

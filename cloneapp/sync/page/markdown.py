@@ -30,7 +30,7 @@ _LINE_NUMBERS = ".gutter, .linenos, .lineno, .rouge-gutter, .lnt, .ln, .line-num
 _MARKUP = re.compile(r"[`\[\]|]|\\(?![^\W_])|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~|$)|(?<![^~])~|!$")
 _LINE_OPENING = re.compile(r"^(\s*\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[#>+*-])")
 _UNWRAPPED = "cloneapp-unwrapped"  # all are stripped at once, since `drop_tag` counts through the siblings
-_NUMBER = "data-cloneapp-number"
+_NUMBER = "data-cloneapp-number"  # on the items of a numbered list, and on the first row of a table
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
 
 
@@ -53,7 +53,7 @@ def to_markdown(main: HtmlElement, base: str) -> str:
     wrapper[0].attrib.pop("class", None)  # WordPress puts a post's format there, such as `format-quote`
     _simplify(wrapper)
     soup = BeautifulSoup(serialize(wrapper), "html.parser")
-    converter = _Converter(base=base, bullets="-", table_infer_header=True)
+    converter = _Converter(base=base, bullets="-")
     return str(converter.convert_soup(soup)).strip()
 
 
@@ -73,6 +73,9 @@ def _simplify(main: HtmlElement) -> None:
     for ordered in main.iter("ol"):
         for number, item in enumerate(ordered.iterchildren("li"), int(ordered.get("start", "1"))):
             item.set(_NUMBER, str(number))
+    for table in main.iter("table"):
+        if (first_row := next(table.iter("tr"), None)) is not None:
+            first_row.set(_NUMBER, "1")
 
 
 def _drop_bad_numbers(main: HtmlElement) -> None:
@@ -199,6 +202,13 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         bullet = f"{el[_NUMBER]}. " if el.has_attr(_NUMBER) else "- "
         first, *rest = text.strip().split("\n")
         return "\n".join([bullet + first, *(line and " " * len(bullet) + line for line in rest), ""]) if first else "\n"
+
+    def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        # markdownify would search the whole table for a header at each `<tbody>`.
+        if not el.has_attr(_NUMBER):
+            return f"|{text}\n"
+        columns = sum(max(1, int(str(cell.get("colspan", "1")))) for cell in el.find_all(["td", "th"]))
+        return f"|{text}\n|{' --- |' * columns}\n"
 
     def convert_q(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"“{text}”"
