@@ -352,9 +352,10 @@ def test_a_post_that_returns_is_not_embedded_again(site, synced, voyage):
     assert run("index").exit_code == 0
     published, paid = synced.pages["/b/"], len(voyage.requests)
     synced.pages["/b/"] = (404, {})
+    assert len(holders(site)) > 1
     sync()
-    assert run("index").exit_code == 0
     assert [path.parent.name for path in holders(site)] == ["withdrawn"]
+    assert run("index").exit_code == 0
     synced.pages["/b/"] = published
     sync()
     assert run("index").exit_code == 0

@@ -57,6 +57,8 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
     succeeded = [_sync_or_explain(settings, each, options) for each in sources]
     if not source:
         _handle_dropped_sources(settings, options)
+    if not dry_run:
+        _erase_other_copies(settings)
     if not all(succeeded):
         raise SystemExit(1)
 
@@ -169,6 +171,16 @@ def _handle_dropped_sources(settings: Settings, options: Options) -> None:
         with _holding_sync_lock(settings, options):
             folder.delete_all(posts.values())
         echo(f"deleted {path}, which belongs to no source")
+
+
+def _erase_other_copies(settings: Settings) -> None:
+    """Take withdrawn text out of the cache of posts and the index, since no server may be running to do it."""
+    from cloneapp.corpus.synced import synced_folder
+    from cloneapp.retrieval.library import Library
+    from cloneapp.settings import load_settings
+
+    if synced_folder(settings).exists() and any((settings.data / name).exists() for name in ("cache", "embeddings")):
+        Library(load_settings(settings.site))  # opening it brings both up to date, with no paid call
 
 
 def _tell_owner(settings: Settings, source: Source, report: Report) -> None:
