@@ -4,13 +4,17 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Generic, TypeVar
 
 import gevent
 import gevent.monkey
 
 T = TypeVar("T")
+
+
+def has_gevent() -> bool:
+    """Tell whether threads are greenlets, as they are under the shipped gunicorn settings."""
+    return gevent.monkey.is_module_patched("threading")
 
 
 def spawn(work: Callable[[], object]) -> None:
@@ -20,7 +24,7 @@ def spawn(work: Callable[[], object]) -> None:
 
 def offload(work: Callable[[], T]) -> T:
     """Returns the result of work that computes, run in a real thread: a greenlet would stop every stream."""
-    if not gevent.monkey.is_module_patched("threading"):
+    if not has_gevent():
         return work()
     result: Future[T] = Future()  # the pool would print a traceback even for an error that the caller handles
     gevent.get_hub().threadpool.apply(_settle, (result, work))
@@ -57,26 +61,3 @@ class PerProcess(Generic[T]):
                 if pid not in self._made:
                     self._made[pid] = self._make()
         return self._made[pid]
-
-
-class IdleQueue:
-    """Lets greenlets go on one at a time, each when the worker has nothing more urgent to do.
-
-    Network events come first, then the queue with the higher `priority` (-2 to 0). Without gevent, nobody waits.
-    """
-
-    def __init__(self, priority: int, patience_seconds: float) -> None:
-        self._priority = priority
-        self._patience_seconds = patience_seconds
-        self._lock = threading.Lock()
-
-    def wait_for_turn(self) -> None:
-        """Returns after those who came before. In a worker that is never idle, one goes every `patience_seconds`."""
-        if gevent.monkey.is_module_patched("threading"):
-            with self._lock, suppress(TimeoutError), gevent.Timeout(self._patience_seconds, TimeoutError):
-                gevent.idle(self._priority)
-
-
-# Pages and refusals are cheap, and go first. Then a visitor who has seen nothing yet goes before one who is reading.
-STARTING_ANSWERS = IdleQueue(priority=0, patience_seconds=0.5)
-FLOWING_ANSWERS = IdleQueue(priority=-1, patience_seconds=0.1)

@@ -23,14 +23,15 @@ class Rules:
     shortest_cached: int = 1024  # tokens
     effort: str = ""  # how hard it thinks when it is not told
     token_factor: float = 1.3
+    no_thinking: str = ""  # the one `thinking` type that turns it off
     prices: tuple = (10, 50, 1)  # USD per million tokens of input, output and cache read
 
 
 MODELS = {
     "claude-haiku-4-5": Rules(shortest_cached=4096, token_factor=1, prices=(1, 5, 0.1)),
-    "claude-haiku-5-5": Rules(shortest_cached=512, effort="medium", prices=(0.1, 0.5, 0.01)),
+    "claude-haiku-5-5": Rules(shortest_cached=512, effort="medium", no_thinking="disabled", prices=(0.1, 0.5, 0.01)),
     "claude-sonnet-4-6": Rules(token_factor=1, prices=(3, 15, 0.3)),
-    "claude-sonnet-5-5": Rules(shortest_cached=512, effort="high", prices=(2, 10, 0.1)),
+    "claude-sonnet-5-5": Rules(shortest_cached=512, effort="high", no_thinking="between_tools", prices=(2, 10, 0.1)),
     "claude-sonnet-5-6": Rules(effort="medium", prices=(2, 10, 0.1)),
 }
 ERROR_TYPES = {
@@ -115,6 +116,7 @@ class Reply:
     deltas: list = field(default_factory=lambda: ["I picked Kafka ", "for its replay [1]."])
     then: str = "end_turn"
     status: int = 200
+    retry_after: float | None = 3600  # sent with an error status
     pause: float = 0
     usage: dict = field(default_factory=lambda: {"input_tokens": 1000})
     silent: bool = False  # not even the headers are sent
@@ -128,6 +130,7 @@ class FakeClaude(Loopback):
         super().__init__()
         self.script = []  # replies to answer requests; the last one repeats
         self.structured = {}  # by a property of the schema: a value, a Reply, or a function of the material
+        self.lies = set()  # the checker rejects a sentence that holds one of these
         self.hung_up = threading.Event()
         self.hang_ups = 0
         self.counts_tokens = False  # True: usage is estimated from each request, with a cache, not taken from its Reply
@@ -147,6 +150,10 @@ class FakeClaude(Loopback):
     def routed(self):
         return [request for request in self.requests if "posts" in _schema(request).get("properties", {})]
 
+    @property
+    def checks(self):
+        return [request for request in self.requests if "verdicts" in _schema(request).get("properties", {})]
+
     def picks(self, *titles, **changes):
         """Has the router choose these titles from the catalogue that it is sent."""
         self.structured["verdict"] = lambda material: triaged(posts=numbers_of(titles, self.routed[-1]), **changes)
@@ -161,13 +168,16 @@ class FakeClaude(Loopback):
         request = json.loads(body)
         if denial := self._denial(http, request["model"]):
             return _send_error(http, *denial)
+        if http.path == "/v1/messages/count_tokens":
+            return http.send(200, {"input_tokens": len(json.dumps(request)) // 4})
         if problem := _refusal(http, request):
             return _send_error(http, 400, problem)
         self.requests.append(request)
         usage = self._count(request) if self.counts_tokens else None
         reply = self._reply_to(request)
         if reply.status != 200:
-            return _send_error(http, reply.status, "It failed.", Retry_After=3600)
+            headers = {} if reply.retry_after is None else {"Retry_After": reply.retry_after}
+            return _send_error(http, reply.status, "It failed.", **headers)
         output_tokens = min(reply.output_tokens, request["max_tokens"])
         reply = replace(reply, usage=usage or reply.usage, output_tokens=output_tokens)
         self.billed.append((request["model"], reply.usage))
@@ -211,7 +221,7 @@ class FakeClaude(Loopback):
         rules, system = MODELS.get(request["model"], Rules()), request["system"]
         marked = max((at for at, block in enumerate(system, 1) if "cache_control" in block), default=0)
         prefix = "".join(block["text"] for block in system[:marked])
-        rest = [block["text"] for block in system[marked:]] + [message["content"] for message in request["messages"]]
+        rest = [block["text"] for block in system[marked:]] + _message_texts(request)
         cached = round(estimate_tokens(prefix) * rules.token_factor)
         plain = round(estimate_tokens("".join(rest) + str(_schema(request) or "")) * rules.token_factor)
         if cached < rules.shortest_cached:
@@ -224,11 +234,22 @@ class FakeClaude(Loopback):
         schema = _schema(request)
         if not schema:
             return (self.script.pop(0) if len(self.script) > 1 else self.script[0]) if self.script else Reply()
-        material = json.loads(request["messages"][0]["content"])
+        material = _material(request)
         default = triaged(query=material.get("question", ""))
+        if "verdicts" in schema["properties"]:
+            default = {"verdicts": [self.judge(sentence, request) for sentence in material["sentences"]]}
         value = next((v for key, v in self.structured.items() if key in schema["properties"]), default)
         value = value(material) if callable(value) else value
         return value if isinstance(value, Reply) else Reply([json.dumps(value)], usage={"input_tokens": 100})
+
+    def judge(self, sentence, request):
+        """Back a sentence with the line that shares most words, unless it holds one of `lies` or only deflects."""
+        if any(lie in sentence for lie in self.lies):
+            return {"verdict": "unsupported", "lines": []}
+        if "can't find" in sentence:
+            return {"verdict": "no_claim", "lines": []}
+        words, lines = _words(sentence), numbered_lines(request)
+        return {"verdict": "supported", "lines": [max(lines, key=lambda n: (len(words & _words(lines[n])), n))]}
 
     def _stream(self, http, request, reply):
         def emit(kind, **data):
@@ -241,6 +262,8 @@ class FakeClaude(Loopback):
 
         effort = MODELS.get(request["model"], Rules()).effort
         thinking = THINKING_TOKENS[request.get("output_config", {}).get("effort", effort)] if effort else 0
+        if "thinking" in request:
+            thinking = 0
         if thinking >= request["max_tokens"]:
             reply = replace(reply, deltas=[], then="max_tokens")
         if reply.silent:
@@ -288,6 +311,28 @@ def numbers_of(titles, request):
     return [int(number) for title in titles for number, listed in lines if listed == title]
 
 
+def numbered_lines(request):
+    """The lines of a checker's request, by number."""
+    system = "\n".join(block["text"] for block in request["system"])
+    return {int(number): text for number, text in re.findall(r"^(\d+)\| (.*)$", system, re.M)}
+
+
+def _words(text):
+    return set(re.findall(r"\w{3,}", text.lower()))
+
+
+def _message_texts(request):
+    """The text of each message, without its documents."""
+    contents = [message["content"] for message in request["messages"]]
+    return [text if isinstance(text, str) else "".join(block.get("text", "") for block in text) for text in contents]
+
+
+def _material(request):
+    """A structured request's JSON message, or its plain text under `text`."""
+    text = _message_texts(request)[0]
+    return json.loads(text) if text.startswith("{") else {"text": text}
+
+
 def _schema(request):
     return request.get("output_config", {}).get("format", {}).get("schema", {})
 
@@ -312,7 +357,7 @@ def _usd(model, usage, output_tokens):
 
 def _refusal(http, request):
     messages, config = request["messages"], request.get("output_config", {})
-    texts = [block["text"] for block in request.get("system", [])] + [message["content"] for message in messages]
+    texts = [block["text"] for block in request.get("system", [])] + _message_texts(request)
     schema = json.dumps(config.get("format", {}))
     rules = {
         "unknown path": http.path != "/v1/messages" or "anthropic-version" not in http.headers,
@@ -321,7 +366,8 @@ def _refusal(http, request):
         "the first and last turns must be the user's": {messages[0]["role"], messages[-1]["role"]} != {"user"},
         "empty text block": not all(text.strip() for text in texts),
         "effort is not supported": "effort" in config and "haiku-4-5" in request["model"],
-        "thinking cannot be turned off": request.get("thinking", {}).get("type") == "disabled",
+        "thinking cannot be turned off": "thinking" in request
+        and request["thinking"]["type"] != MODELS.get(request["model"], Rules()).no_thinking,
         "at most four cache marks": sum("cache_control" in block for block in request.get("system", [])) > 4,
         "objects must be closed": schema.count('"type": "object"') != schema.count('"additionalProperties": false'),
         "length limits are unsupported": "maxLength" in schema,

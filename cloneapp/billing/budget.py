@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -49,14 +50,14 @@ class Budget:
 
     def __init__(self, settings: Settings, store: Store, alerts: Alerts) -> None:
         self._settings, self._store, self._alerts = settings, store, alerts
-        self._unwritten: deque[tuple[str, Call]] = deque()
+        self._unwritten: deque[tuple[str, Call | None]] = deque()
         self.for_month = int(settings.monthly_budget_usd * MICROS)
         self.for_day = int(self.for_month * settings.daily_share)
         self.for_visitor = int(self.for_day * VISITOR_SHARE)
 
-    def check(self, spender: str, micros: int) -> None:
-        """Raises CannotSpend if that much could not be reserved now. Holds nothing."""
-        caps = self._caps(spender)
+    def check(self, spender: str, micros: int, least_share: int = 0) -> int:
+        """Return how much could be reserved now, or raise CannotSpend if that is less than `micros`. Hold nothing."""
+        caps = self._caps(spender, least_share)
         try:
             committed = spend.committed(self._store, list(caps))
         except StoreUnavailable as error:
@@ -64,21 +65,25 @@ class Budget:
         for key, cap in caps.items():
             if committed.get(key, 0) + micros > cap.micros:
                 raise cap.refusal(micros)
+        return min(cap.micros - committed.get(key, 0) for key, cap in caps.items())
 
-    def reserve(self, spender: str, worst: Call) -> str:
-        """Holds a call's worst cost, and returns the call's id. Raises CannotSpend."""
-        caps = self._caps(spender)
+    def reserve(self, spender: str, worst: Sequence[Call], least_share: int = 0) -> list[str]:
+        """Hold the worst cost of every call or of none, and return the calls' ids. Raise CannotSpend."""
+        caps = self._caps(spender, least_share)
         limits = {key: cap.micros for key, cap in caps.items()}
         longest = _INDEX_CALL_SECONDS if spender == INDEX_BUILD else self._settings.deadline_seconds
         try:
             return spend.reserve(self._store, worst, limits, seconds=longest + _SETTLING_SECONDS)
         except OverBudget as over:
-            raise caps[over.key].refusal(worst.micros) from None
+            raise caps[over.key].refusal(sum(call.micros for call in worst)) from None
         except StoreUnavailable as error:
             raise CannotSpend(f"the store cannot be written ({error})") from None
 
-    def settle(self, call_id: str, call: Call) -> None:
-        """Replaces a reservation with what the call cost. If the store is away, `settle_unwritten` does so later."""
+    def settle(self, call_id: str, call: Call | None) -> None:
+        """Replace a reservation with the call's cost, or with nothing for a call that was never made.
+
+        If the store is away, `settle_unwritten` does so later.
+        """
         try:
             self._write(call_id, call)
         except StoreUnavailable as error:
@@ -112,21 +117,21 @@ class Budget:
         """Whether four fifths of the month are spent. Raises StoreUnavailable."""
         return self.spent_this_month() >= _WARNING_SHARE * self.for_month
 
-    def _write(self, call_id: str, call: Call) -> None:
+    def _write(self, call_id: str, call: Call | None) -> None:
         """Settles a call in the store, and warns the owner if the month is nearly spent."""
         totals = spend.settle(self._store, call_id, call)
         # The largest total is the month's. It includes open calls, so while it is low no query is needed.
         spent_or_held = max(totals.values(), default=0)
-        if call.micros and spent_or_held >= _WARNING_SHARE * self.for_month:
+        if call and call.micros and spent_or_held >= _WARNING_SHARE * self.for_month:
             with suppress(StoreUnavailable):
                 if self.is_nearly_spent():
                     self._alerts.budget_nearly_spent()
 
-    def _caps(self, spender: str) -> dict[str, _Cap]:
+    def _caps(self, spender: str, least_share: int) -> dict[str, _Cap]:
         now = time.time()
         caps = {spend.month_key(now): _Cap("month", self.for_month)}
         if spender != INDEX_BUILD:  # a build must not use up the visitors' day
             caps[spend.day_key(now)] = _Cap("day", self.for_day)
         if spender not in (INDEX_BUILD, OWNER):
-            caps[f"{spend.day_key(now)}/{spender}"] = _Cap("visitor", self.for_visitor)
+            caps[f"{spend.day_key(now)}/{spender}"] = _Cap("visitor", max(self.for_visitor, least_share))
         return caps

@@ -1,4 +1,4 @@
-"""Tells which fault an error from Anthropic's API stands for."""
+"""Tells which fault an error from Anthropic's API stands for, and whether a retry may help."""
 
 import anthropic
 
@@ -11,7 +11,7 @@ _BY_CODE: dict[str | None, Fault] = {
     "organization_on_hold": "account_on_hold",
 }
 # These come as a plain 400 or 404 with no code, so only the message tells them from a bad request. If its wording
-# changes, the failure still shows, as `failing`.
+# changes, the failure still shows, as `bad_request`.
 _BY_WORDS: dict[str, Fault] = {
     "credit balance": "no_credit",
     "usage limit": "provider_limit",
@@ -19,10 +19,12 @@ _BY_WORDS: dict[str, Fault] = {
     "workspace": "workspace",  # after the limits, since one of those is a "workspace API usage limit"
     "invalid model name": "unknown_model",  # LiteLLM's
 }
+_BY_STATUS: dict[int, Fault] = {400: "bad_request", 413: "bad_request", 429: "rate_limited", 529: "overloaded"}
+_USUAL_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 2
 
 
-def fault_of(error: anthropic.APIStatusError) -> Fault:
-    """The lasting fault behind an error, or `failing` for one that may pass."""
+def classify_error(error: anthropic.APIStatusError) -> Fault:
+    """Return the fault behind an error."""
     if error.error_code in _BY_CODE:
         return _BY_CODE[error.error_code]
     if error.status_code in (400, 404):
@@ -30,4 +32,15 @@ def fault_of(error: anthropic.APIStatusError) -> Fault:
         for words, fault in _BY_WORDS.items():
             if words in message:
                 return fault
-    return fault_of_status(error.status_code)
+    return _BY_STATUS.get(error.status_code) or fault_of_status(error.status_code)
+
+
+def retry_delay(status: int, retry_after: str | None) -> float | None:
+    """Return the seconds to wait before a retry, or None if a visitor should not be kept waiting for one."""
+    if status != 429 and status < 500:
+        return None
+    try:
+        seconds = float(retry_after or _USUAL_RETRY_SECONDS)
+    except ValueError:  # a date
+        return None
+    return seconds if 0 <= seconds <= _LONGEST_RETRY_SECONDS else None

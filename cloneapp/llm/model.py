@@ -1,24 +1,26 @@
 """Calls Claude: always streamed, inside the budget, and under a deadline."""
 
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
+
+from pydantic import BaseModel
 
 from cloneapp.billing.budget import CannotSpend
-from cloneapp.billing.spending import Bill, Pricing, worst_cost
+from cloneapp.billing.spending import Estimate
 from cloneapp.llm import models
 from cloneapp.llm.replies import Shape, read_reply
 from cloneapp.llm.requests import (
     Allowance,
+    BadReply,
+    Cancelled,
     ModelFailed,
     ModelRefused,
     NotAffordable,
     OutOfTokens,
-    Pulse,
     Request,
     ServiceFailed,
 )
@@ -28,102 +30,155 @@ from cloneapp.settings import Settings
 from cloneapp.store.spend import Usage
 
 if TYPE_CHECKING:
-    from cloneapp.llm.sdk import Reader
+    from cloneapp.llm.sdk import Client
 
-_PULSE_SECONDS = 0.5
-_EAGER_CHARS = 14  # until so much is written, each delta is passed on at once
-_REST_SECONDS, _REST_PER_OPEN_CALL, _LONGEST_REST = 0.08, 0.02, 1
+_POLL_SECONDS = 0.2  # how soon a waiting call notices that its visitor has left
 
 
 class Model:
-    """The site's way to every chat model. It notes in `faults` how each call went."""
+    """The site's way to every chat model. It records in `faults` how each call went."""
 
     def __init__(self, settings: Settings, faults: Faults) -> None:
         from cloneapp.llm.sdk import Client
 
-        self._settings, self._client = settings, Client(settings)
-        self._open: set[Reader] = set()
+        self._settings = settings
+        self.client: Client = Client(settings)
         self.faults = faults
 
-    def reservation(self, model: str, most: Usage) -> int:
-        """What is held for a call that may use `most`, in millionths of a dollar."""
-        return worst_cost(most, self._pricing(model))
+    def estimate(self, request: Request, most: Usage | None = None) -> Estimate:
+        """Return the most that a request can cost. `most` replaces the request's own size."""
+        pricing = partial(models.cost, request.model, own_prices=self._settings.prices)
+        return Estimate(request.purpose, request.model, pricing, most or request.most_usage(), models.US_ONLY_FACTOR)
 
     def retirement(self, model: str) -> date | None:
-        """The day on which the service plans to retire a model, if it names one."""
-        return self._client.retirement(model)
+        """Return the day on which the service plans to retire a model, if it names one."""
+        return self.client.retirement(model)
 
-    def stream(self, request: Request, allowance: Allowance) -> Generator[str, None, None]:
-        """Yields the text as it comes; an empty piece is a pulse. Any end but a whole answer is a ModelFailed.
+    def with_schema(self, request: Request, shape: type[BaseModel]) -> Request:
+        """Return the request, asking for a reply in the given shape."""
+        return replace(request, schema=self.client.schema(shape))
 
-        The first piece is a pulse, yielded as soon as the request is on its way. The reply then gathers until it is
-        read. Closing the generator closes the request upstream, and pays for what it can have used.
-        """
-        if time.monotonic() >= allowance.deadline:
-            raise ModelFailed("the deadline passed")
-        pricing, response = self._pricing(request.model), Response()
+    def set_aside(self, estimates: Sequence[Estimate], allowance: Allowance) -> None:
+        """Reserve several calls at once, or none. Raise NotAffordable."""
         try:
-            with allowance.spending.call(request.purpose, request.model, pricing, request.most_usage()) as bill:
-                reader = self._client.open(request, allowance.deadline - time.monotonic())
-                self._open.add(reader)
-                try:
-                    yield ""
-                    yield from self._relay(reader, response, request, allowance.deadline)
-                finally:
-                    self._open.remove(reader)
-                    response.add(reader.hang_up())  # what came but was never read is paid for too
-                    _put_usage_on(bill, response)
+            allowance.spending.set_aside(estimates)
         except CannotSpend as error:
             raise NotAffordable(str(error)) from None
-        self._check_end(request, response)
 
-    def structured(self, request: Request, shape: type[Shape], allowance: Allowance) -> Generator[Pulse, None, Shape]:
-        """Yields pulses, the first as soon as the request is on its way, and returns the reply as a `shape`."""
-        text = ""
-        with closing(self.stream(replace(request, schema=self._client.schema(shape)), allowance)) as pieces:
-            for piece in pieces:
-                text += piece
-                yield Pulse()
-        return read_reply(text, shape, request.purpose)
+    def start(self, request: Request, allowance: Allowance) -> "Call":
+        """Reserve a request's cost and send it, without waiting for the reply. Raise ModelFailed."""
+        if request.has_documents:  # their bytes say nothing of their cost
+            request = replace(request, prompt_tokens=self.client.count_tokens(request))
+        return Call(self, request, allowance)
 
-    def _pricing(self, model: str) -> Pricing:
-        return partial(models.cost, model, own_prices=self._settings.prices)
+    def structured(self, request: Request, shape: type[Shape], allowance: Allowance) -> Shape:
+        """Make a call and return its reply as a `shape`. Raise ModelFailed."""
+        with self.start(self.with_schema(request, shape), allowance) as call:
+            return call.parse(shape)
 
-    def _relay(self, reader: "Reader", response: Response, request: Request, deadline: float) -> Iterator[str]:
-        """Yields the reader's text in batches, until the response ends or the deadline passes."""
-        is_late = False
-        while response.end is None and not is_late:
-            left = max(deadline - time.monotonic(), 0)
-            is_late = left == 0  # what came in time still counts, however late it is read
-            text = response.add(reader.take(min(left, _PULSE_SECONDS)))
+
+class Call:
+    """A request that is under way. Its reply gathers in the background until it is read.
+
+    Closing it closes the request upstream, and pays for what it can have used. A failure that may pass, and that comes
+    before any text, is retried once.
+    """
+
+    def __init__(self, model: Model, request: Request, allowance: Allowance) -> None:
+        self._model, self._request, self._allowance = model, request, allowance
+        self._deadline = min(allowance.deadline, time.monotonic() + request.seconds)
+        self.was_retried = False
+        self._send()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def read(self) -> str:
+        """Wait for more text, and return all that has come. Return "" once the reply is whole, or raise ModelFailed."""
+        while True:
+            if text := self._wait_for_text():
+                return text
+            self.close()
+            delay = self._response.retry_in
+            may_retry = self._request.may_retry and not self.was_retried
+            if delay is None or not may_retry or time.monotonic() + delay >= self._deadline:
+                self._raise_unless_whole()
+                return ""
+            self.was_retried = True
+            self._allowance.cancelled.wait(delay)
+            self._send()
+
+    def parse(self, shape: type[Shape], is_usable: Callable[[Shape], bool] = bool) -> Shape:
+        """Wait for the whole reply, and return it as a `shape`. Raise ModelFailed."""
+        try:
+            reply = read_reply("".join(iter(self.read, "")), shape)
+        except (OutOfTokens, ModelRefused):
+            self._model.faults.note_failure(self._request.fault_key, "bad_reply")
+            raise
+        if reply is None or not is_usable(reply):
+            self._model.faults.note_failure(self._request.fault_key, "bad_reply")
+            raise BadReply(f"the {self._request.purpose} reply is not the JSON that was asked for")
+        self._model.faults.note_success(self._request.fault_key)
+        return reply
+
+    def close(self) -> None:
+        """Close the request if it is still open, and settle its cost. A second time, do nothing."""
+        if self._is_settled:
+            return
+        self._is_settled = True
+        response, reservation = self._response, self._reservation
+        response.add(self._stream.close())  # what came but was never read is paid for too
+        reported = response.reported_usage()
+        usage = reported or response.highest_usage(reserved=reservation.estimate.most)
+        factor = models.US_ONLY_FACTOR if response.may_be_us_only else 1
+        self._allowance.spending.settle(reservation, usage, is_estimated=reported is None, factor=factor)
+
+    def _send(self) -> None:
+        if self._allowance.cancelled.is_set():
+            raise Cancelled
+        if time.monotonic() >= self._deadline:
+            raise ModelFailed("the deadline passed")
+        try:
+            self._reservation = self._allowance.spending.reserve(self._model.estimate(self._request))
+        except CannotSpend as error:
+            raise NotAffordable(str(error)) from None
+        self._is_settled = False
+        self._response = Response()
+        self._stream = self._model.client.open(self._request, self._deadline - time.monotonic())
+
+    def _wait_for_text(self) -> str:
+        """Return the next text, or "" when the response has ended or timed out."""
+        response = self._response
+        while response.end is None and not self._is_settled:
+            if self._allowance.cancelled.is_set():
+                raise Cancelled
+            left = max(self._deadline - time.monotonic(), 0)
+            text = response.add(self._stream.take(min(left, _POLL_SECONDS)))
             if response.stop_reason == "refusal":
-                return
-            yield text
-            if text and response.end is None and len(response.text) > _EAGER_CHARS and not request.is_routing:
-                # A lone visitor gets ten updates a second. In a crowd they come less often, and nobody queues.
-                reader.rest(min(_REST_SECONDS + _REST_PER_OPEN_CALL * len(self._open), _LONGEST_REST))
-        if response.end is None and not response.stop_reason:
-            response.time_out()
+                break
+            if not left and response.end is None:  # what came in time still counts, however late it is read
+                is_own_limit = self._deadline < self._allowance.deadline
+                response.time_out(
+                    f"no reply within {self._request.seconds:g} s" if is_own_limit else "the deadline passed"
+                )
+            if text:
+                return text
+        return ""
 
-    def _check_end(self, request: Request, response: Response) -> None:
-        """Notes whether the service worked, and raises ModelFailed unless the reply is whole."""
-        if response.end and not response.stop_reason:
-            # The router has three seconds, so its passing failures say little about the model. It counts its own.
-            if response.end.fault != "failing" or not request.is_routing:
-                self.faults.note_failure(request.model, response.end.fault)
-            raise ServiceFailed(response.end.cause, response.end.fault)
-        self.faults.note_success(request.model)
-        if response.stop_reason == "refusal":
+    def _raise_unless_whole(self) -> None:
+        """Record whether the service worked, and raise ModelFailed for any end but a whole reply."""
+        end, stop_reason, faults = self._response.end, self._response.stop_reason, self._model.faults
+        if end and not stop_reason:
+            faults.note_failure(self._request.fault_key, end.fault)
+            raise ServiceFailed(end.cause, end.fault)
+        if not self._request.schema:  # a structured reply has worked only once it is parsed
+            faults.note_success(self._request.fault_key)
+        if stop_reason == "refusal":
             raise ModelRefused("the model refused")
-        if response.stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        if stop_reason in ("max_tokens", "model_context_window_exceeded"):
             raise OutOfTokens("max_tokens was reached")
-        if response.stop_reason not in ("end_turn", "stop_sequence"):
-            raise ModelFailed(f"the model stopped mid-stream ({response.stop_reason})")
-
-
-def _put_usage_on(bill: Bill, response: Response) -> None:
-    """Bills what the service reported, or else the most that the call can have used."""
-    if reported := response.reported_usage():
-        bill.usage, bill.estimated = reported, False
-    else:
-        bill.usage = response.highest_usage(reserved=bill.usage)
+        if stop_reason not in ("end_turn", "stop_sequence"):
+            raise ModelFailed(f"the model stopped mid-stream ({stop_reason})")

@@ -5,8 +5,6 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, BeforeValidator
 from pydantic_core import from_json
 
-from cloneapp.llm.requests import ModelFailed
-
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -20,14 +18,14 @@ def _as_name(value: Any) -> Any:
 ANY_CASE = BeforeValidator(_as_name)
 
 
-def read_reply(text: str, shape: type[Shape], purpose: str) -> Shape:
-    """The JSON object in `text` as a `shape`, whatever the case of its keys. Raises ModelFailed."""
+def read_reply(text: str, shape: type[Shape]) -> Shape | None:
+    """Return the JSON object in `text` as a `shape`, whatever the case of its keys, or None if it is not one."""
     # A server with no structured output may put a code fence or a sentence around the object.
     written = text[text.find("{") : text.rfind("}") + 1]
     try:
         return shape.model_validate(_with_plain_keys(from_json(written.encode())))
     except ValueError:
-        raise ModelFailed(f"the {purpose} reply is not the JSON that was asked for") from None
+        return None
 
 
 def _with_plain_keys(value: Any) -> Any:

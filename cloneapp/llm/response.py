@@ -19,6 +19,7 @@ class Counted:
 
     tokens: Mapping[str, int]
     stop_reason: str | None = None  # comes with the last count
+    is_us_only: bool = False  # inference was kept in the US, which costs more
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Ended:
     fault: Fault = "failing"
     is_free: bool = False  # the service refused the request, or never got it
     is_lost: bool = False  # the service may have gone on writing
+    retry_in: float | None = None  # seconds after which the same request may work
 
 
 Piece = str | Counted | Ended
@@ -40,9 +42,20 @@ class Response:
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._counted = Usage()
+        self._is_us_only = False
         self.text = ""
         self.stop_reason: str | None = None
         self.end: Ended | None = None
+
+    @property
+    def may_be_us_only(self) -> bool:
+        """Whether the service said that inference was kept in the US, or has said nothing yet."""
+        return self._is_us_only or not self._counted.prompt_tokens
+
+    @property
+    def retry_in(self) -> float | None:
+        """The seconds until a retry, if the call failed before any text in a way that may pass."""
+        return self.end.retry_in if self.end and not self.text else None
 
     def add(self, pieces: Sequence[Piece]) -> str:
         """Takes in the pieces up to the response's end, and returns their text."""
@@ -54,15 +67,16 @@ class Response:
                 text += piece
             elif isinstance(piece, Counted):
                 self._counted = replace(self._counted, **piece.tokens)
+                self._is_us_only |= piece.is_us_only
                 self.stop_reason = piece.stop_reason or self.stop_reason
             else:
                 self.end = piece
         self.text += text
         return text
 
-    def time_out(self) -> None:
+    def time_out(self, cause: str) -> None:
         """Ends a response that its deadline has overtaken."""
-        self.end = Ended("the deadline passed")
+        self.end = Ended(cause, "too_slow")
 
     def reported_usage(self) -> Usage | None:
         """What the call used, if the service has said so. Some gateways report zeros."""

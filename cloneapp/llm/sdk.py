@@ -1,107 +1,75 @@
 """The Anthropic SDK. It takes over a second to import, so only a site with a key loads this module."""
 
+import logging
 import queue
 import socket
-import ssl
 import threading
-import time
 from contextlib import suppress
+from contextvars import ContextVar
 from datetime import date, datetime
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import anthropic
+import gevent
 import httpx2
-from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent, Usage
 from pydantic import BaseModel
 
-from cloneapp.background import FLOWING_ANSWERS, spawn
-from cloneapp.llm.errors import fault_of
-from cloneapp.llm.requests import Request
+from cloneapp.background import has_gevent, spawn
+from cloneapp.llm.errors import classify_error, retry_delay
+from cloneapp.llm.requests import Request, ServiceFailed
 from cloneapp.llm.response import Counted, Ended, Piece
 from cloneapp.settings import ANTHROPIC_URL, Settings
 
+log = logging.getLogger(__name__)
 _SILENCE_SECONDS = 60
-_LOOKUP_SECONDS = 10
-_MOST_IDLE = 50
-_HEAD_START_SECONDS = 0.005  # the reading thread ends a rest first, so that the deltas are queued when they are taken
-
-
-class _Connection:
-    """An SDK client that serves one call at a time, so that it knows the call's socket even before any reply.
-
-    The SDK cannot end a call that waits on a silent service, which goes on thinking and billing. Measured with
-    `python -m benchmarks.sdk`, before the headers and after them alike: 10 s after the SDK's `close()` the request
-    is still open, and 1 ms after a shutdown of the socket it is closed.
-    """
-
-    def __init__(self, settings: Settings, tls: ssl.SSLContext) -> None:
-        workspace = settings.anthropic_workspace_id
-        self.sdk = anthropic.Anthropic(
-            api_key=settings.claude_key,
-            base_url=settings.anthropic_base_url or ANTHROPIC_URL,
-            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
-            max_retries=0,  # the SDK would obey any retry-after, while quotes are ready at once
-            open_telemetry=False,
-            http_client=anthropic.DefaultHttpxClient(verify=tls, event_hooks={"request": [self._follow]}),
-        )
-        self._socket: socket.socket | None = None
-        self.is_cut = False
-        self.has_sent = False  # the present call's request
-
-    def cut(self) -> None:
-        """Ends the call from another thread, at whatever point it has reached."""
-        self.is_cut = True
-        if self._socket:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
-
-    def _follow(self, request: httpx2.Request) -> None:
-        request.extensions["trace"] = self._note_step
-
-    def _note_step(self, step: str, detail: dict[str, Any]) -> None:
-        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
-            self._socket = detail["return_value"].get_extra_info("socket")
-        if step.endswith("send_request_body.started"):
-            self.has_sent = True  # before the look at `is_cut`, so that no request goes out uncounted
-            if self.is_cut:
-                raise ConnectionAbortedError
+_LOOKUP_SECONDS = 30
+_LOGGED_CHARS = 300
+_USAGE_FIELDS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_input_tokens": "cache_read_tokens",
+    "cache_creation_input_tokens": "cache_write_tokens",
+}
+_current_stream: ContextVar["Stream"] = ContextVar("current_stream")
 
 
 class Client:
-    """It opens no connection before its first call, so it can be made before a fork."""
+    """One SDK client for every call. It opens no connection before the first, so it can be made before a fork."""
 
     def __init__(self, settings: Settings) -> None:
-        self._connect = partial(_Connection, settings, httpx2.create_ssl_context())
-        self._idle: queue.LifoQueue[_Connection] = queue.LifoQueue(_MOST_IDLE)
-        self._idle.put(self._connect())
+        workspace = settings.anthropic_workspace_id
+        # A thread cannot be killed. Its call is ended through its socket, which only a new connection reports.
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=100 if has_gevent() else 0)
+        self._sdk = anthropic.Anthropic(
+            api_key=settings.claude_key,
+            base_url=settings.anthropic_base_url or ANTHROPIC_URL,
+            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
+            max_retries=0,  # the SDK would obey any retry-after, while the reader is ready at once
+            open_telemetry=False,
+            http_client=anthropic.DefaultHttpxClient(limits=limits, event_hooks={"request": [_trace_request]}),
+        )
 
-    def open(self, request: Request, seconds: float) -> "Reader":
-        """Sends a request that has `seconds` left until its deadline, and returns at once."""
+    def open(self, request: Request, seconds: float) -> "Stream":
+        """Send a request that has `seconds` left until its deadline, and return at once."""
+        return Stream(self._sdk, request, seconds)
+
+    def count_tokens(self, request: Request) -> int:
+        """Ask the service for the size of a request's prompt, which is free. Raise ServiceFailed."""
+        body = request.body()
+        del body["max_tokens"]
         try:
-            connection = self._idle.get_nowait()
-        except queue.Empty:
-            connection = self._connect()
-        connection.has_sent = False
-        reader = Reader(connection)
-
-        def read() -> None:
-            reader.read(request, seconds)
-            if connection.is_cut:
-                connection.sdk.close()
-                return
-            try:
-                self._idle.put_nowait(connection)
-            except queue.Full:
-                connection.sdk.close()
-
-        spawn(read)
-        return reader
+            return self._sdk.messages.count_tokens(**body, timeout=_LOOKUP_SECONDS).input_tokens
+        except anthropic.APIStatusError as error:
+            end = _end_by_status(error, self._sdk)
+        except anthropic.APIError as error:
+            end = Ended(f"the connection to the model failed ({type(error).__name__})")
+        raise ServiceFailed(end.cause, end.fault)
 
     def retirement(self, model: str) -> date | None:
-        """The day on which a model is to be retired. None too where the service cannot say, as with a gateway."""
-        with self._connect().sdk as sdk, suppress(anthropic.APIError):
-            retires_at = getattr(sdk.models.retrieve(model, timeout=_LOOKUP_SECONDS), "retires_at", None)
+        """Return the day on which a model is to be retired, or None if the service names none."""
+        with suppress(anthropic.APIError):
+            retires_at = getattr(self._sdk.models.retrieve(model, timeout=_LOOKUP_SECONDS), "retires_at", None)
             if isinstance(retires_at, datetime):
                 return retires_at.date()
         return None
@@ -109,111 +77,117 @@ class Client:
     @staticmethod
     @cache
     def schema(shape: type[BaseModel]) -> dict[str, Any]:
-        """The JSON schema of a shape, as the service takes it."""
+        """Return the JSON schema of a shape, as the service takes it."""
         return anthropic.transform_schema(shape)
 
 
-class Reader:
-    """Reads a response beside the request, which can then keep time, send pulses and hang up."""
+class Stream:
+    """A response that is read in the background, so that its caller can keep time and hang up.
 
-    def __init__(self, connection: _Connection) -> None:
-        self._connection = connection
-        self._inbox: queue.SimpleQueue[Piece] = queue.SimpleQueue()
-        self._lock = threading.Lock()
-        self._is_over = False  # from then on, the connection may serve someone else
-        self._resting_until = 0.0
+    The SDK's own `close()` does not end a request that waits on a silent service, which goes on thinking and billing.
+    Killing the greenlet that reads it does, and so does shutting down its socket.
+    """
 
-    def read(self, request: Request, seconds: float) -> None:
-        """Makes the call, and queues its pieces. The last one is always an `Ended`."""
-        timeout = httpx2.Timeout(min(seconds + 1, _SILENCE_SECONDS), connect=3)
-        try:
-            with self._connection.sdk.messages.create(**request.body(), stream=True, timeout=timeout) as events:
-                for event in events:
-                    self._wait_out_rest()
-                    if event.type == "message_stop":
-                        self._finish()
-                    if piece := _piece_of(event):
-                        self._inbox.put(piece)
-            self._inbox.put(Ended("the model's stream ended early", is_lost=True))
-        except anthropic.APIStatusError as error:
-            self._inbox.put(_status_error(error))
-        except Exception as error:
-            self._inbox.put(self._connection_error(error))
-        finally:
-            self._finish()
+    def __init__(self, sdk: anthropic.Anthropic, request: Request, seconds: float) -> None:
+        self._sdk = sdk
+        self._pieces: queue.SimpleQueue[Piece] = queue.SimpleQueue()
+        self._socket: socket.socket | None = None
+        self._is_closed = self._was_sent = False
+        self._is_complete = threading.Event()
+        self._greenlet = gevent.spawn(self._read, request, seconds) if has_gevent() else None
+        if self._greenlet is None:
+            spawn(lambda: self._read(request, seconds))
 
     def take(self, seconds: float) -> list[Piece]:
-        """Every piece that has arrived, after waiting up to `seconds` for the first."""
+        """Return every piece that has arrived, after waiting up to `seconds` for the first."""
         taken = []
         with suppress(queue.Empty):
-            taken.append(self._inbox.get(timeout=seconds))
-            while True:
-                taken.append(self._inbox.get_nowait())
+            taken.append(self._pieces.get(timeout=seconds))
+        while not self._pieces.empty():
+            taken.append(self._pieces.get())
         return taken
 
-    def rest(self, seconds: float) -> None:
-        """Lets deltas gather in the socket: one read of ten costs far less than ten reads."""
-        self._resting_until = time.monotonic() + seconds - _HEAD_START_SECONDS
-        time.sleep(seconds)
-
-    def hang_up(self) -> list[Piece]:
-        """Closes the request upstream, unless the reply is already whole. Returns the pieces not yet taken."""
+    def close(self) -> list[Piece]:
+        """Close the request, unless its reply is complete. Return the pieces that were not taken."""
         unread = self.take(0)
-        with self._lock:
-            if not self._is_over:
-                self._connection.cut()
-                if not self._connection.has_sent:
-                    unread.append(Ended("the call was cancelled", is_free=True))
-        return unread
+        self._is_closed = True
+        if self._is_complete.is_set():
+            return unread
+        if self._greenlet is not None:
+            self._greenlet.kill(block=False)
+        elif self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+        return unread if self._was_sent else [*unread, Ended("the call was cancelled", is_free=True)]
 
-    def _wait_out_rest(self) -> None:
-        if (rest := self._resting_until - time.monotonic()) > 0:
-            time.sleep(rest)
-            FLOWING_ANSWERS.wait_for_turn()
-            self._resting_until = 0.0  # a rest that began meanwhile would end this turn after a single delta
+    def trace(self, step: str, detail: dict[str, Any]) -> None:
+        """Follow the HTTP client's steps, to learn the socket and whether the request went out."""
+        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = detail["return_value"].get_extra_info("socket")
+        elif step.endswith("send_request_body.started"):
+            self._was_sent = True  # set before `_is_closed` is read, so that no request goes out uncounted
+            if self._is_closed:
+                raise ConnectionAbortedError
 
-    def _finish(self) -> None:
-        with self._lock:
-            self._is_over = True
+    def _read(self, request: Request, seconds: float) -> None:
+        """Make the call and queue its pieces, of which the last is an `Ended`."""
+        _current_stream.set(self)
+        timeout = httpx2.Timeout(min(seconds + 1, _SILENCE_SECONDS), connect=3)
+        try:
+            with self._sdk.messages.create(**request.body(), stream=True, timeout=timeout) as stream:
+                # Raw events cost a fraction of the SDK's typed ones, and an answer has hundreds.
+                for event in stream.raw_events(stream.response):
+                    if event.event == "message_stop":
+                        self._is_complete.set()
+                    if event.data and event.event != "ping" and (piece := _read_event(event.json())):
+                        self._pieces.put(piece)
+            self._pieces.put(Ended("the model's stream ended early", is_lost=True))
+        except anthropic.APIStatusError as error:
+            self._pieces.put(_end_by_status(error, self._sdk))
+        except Exception as error:
+            self._pieces.put(self._end_by_connection(error))
 
-    def _connection_error(self, error: Exception) -> Ended:
-        """The end of a call whose connection failed. It is free unless the request had been sent."""
-        if not str(self._connection.sdk.api_key).isascii():  # as when it was pasted with curly quotes
+    def _end_by_connection(self, error: Exception) -> Ended:
+        if not str(self._sdk.api_key).isascii():  # as when it was pasted with curly quotes
             return Ended("the key holds a character that no key has", "key_rejected", is_free=True)
-        has_sent = self._connection.has_sent
         cause = f"the connection to the model failed ({type(error).__name__})"
-        return Ended(cause, is_free=not has_sent, is_lost=has_sent)
+        return Ended(cause, is_free=not self._was_sent, is_lost=self._was_sent)
 
 
-def _piece_of(event: RawMessageStreamEvent) -> Piece | None:
-    if event.type == "content_block_delta" and event.delta.type == "text_delta":
-        return event.delta.text
-    if event.type == "message_start":
-        return Counted(_tokens(event.message.usage))
-    if event.type == "message_delta":
-        return Counted(_tokens(event.usage), event.delta.stop_reason)
-    if event.type == "message_stop":
-        return Ended("the model stopped mid-stream (no stop reason)")
+def _trace_request(request: httpx2.Request) -> None:
+    if stream := _current_stream.get(None):
+        request.extensions["trace"] = stream.trace
+
+
+def _read_event(event: dict[str, Any]) -> Piece | None:
+    match event:
+        case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": str(text)}}:
+            return text
+        case {"type": "message_start", "message": {"usage": dict(usage)}}:
+            return _read_usage(usage, stop_reason=None)
+        case {"type": "message_delta", "delta": dict(delta)}:
+            return _read_usage(event.get("usage") or {}, delta.get("stop_reason"))
+        case {"type": "message_stop"}:
+            return Ended("the model stopped mid-stream (no stop reason)")
+        case {"type": "error", "error": {"type": "overloaded_error"}}:
+            return Ended("the model was overloaded mid-stream", "overloaded", retry_in=retry_delay(529, None))
+        case {"type": "error"}:
+            return Ended("the model stopped mid-stream")
     return None
 
 
-def _tokens(usage: Usage | MessageDeltaUsage | None) -> dict[str, int]:
-    if usage is None:  # from a server that does not count
-        return {}
-    counts = {
-        "input_tokens": usage.input_tokens,
-        "output_tokens": usage.output_tokens,
-        "cache_read_tokens": usage.cache_read_input_tokens,
-        "cache_write_tokens": usage.cache_creation_input_tokens,
-    }
-    return {kind: int(count) for kind, count in counts.items() if count is not None}
+def _read_usage(usage: dict[str, Any], stop_reason: str | None) -> Counted:
+    tokens = {ours: int(usage[theirs]) for theirs, ours in _USAGE_FIELDS.items() if usage.get(theirs) is not None}
+    return Counted(tokens, stop_reason, is_us_only=usage.get("inference_geo") == "us")
 
 
-def _status_error(error: anthropic.APIStatusError) -> Ended:
-    """The end of a call that the service answered with an error. It is free unless the stream had begun."""
-    if error.status_code == 200:  # an error event, after the stream began
-        how = "was overloaded" if error.type == "overloaded_error" else "stopped"
-        return Ended(f"the model {how} mid-stream")
-    fault = fault_of(error)
-    name = type(error).__name__ if fault == "failing" else fault
-    return Ended(f"the model service answered {error.status_code} ({name})", fault, is_free=True)
+def _end_by_status(error: anthropic.APIStatusError, sdk: anthropic.Anthropic) -> Ended:
+    """Log what the service said, and return the end of a call that it refused."""
+    said = str(error.api_message).replace(str(sdk.api_key), "[key]")[:_LOGGED_CHARS]
+    request_id = error.request_id or (error.body.get("request_id") if isinstance(error.body, dict) else None)
+    log.warning("The model service answered %d to request %s: %r", error.status_code, request_id or "(no id)", said)
+    fault = classify_error(error)
+    retry_in = None
+    if fault in ("rate_limited", "overloaded", "failing"):
+        retry_in = retry_delay(error.status_code, error.response.headers.get("retry-after"))
+    return Ended(f"the model service answered {error.status_code} ({fault})", fault, is_free=True, retry_in=retry_in)

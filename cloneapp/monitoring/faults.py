@@ -17,10 +17,16 @@ Fault = Literal[
     "account_on_hold",
     "not_permitted",
     "unknown_model",
-    "failing",  # any other failure, which may pass by itself
+    "bad_request",
+    "bad_reply",
+    "rate_limited",
+    "overloaded",
+    "too_slow",
+    "failing",  # any other failure
 ]
 FAILURES_IN_A_ROW = 3
-_OF_ONE_MODEL = ("not_permitted", "unknown_model", "failing")  # the others are faults of the whole account
+PASSING = ("bad_request", "bad_reply", "rate_limited", "overloaded", "too_slow", "failing")  # these may end by themselves
+_OF_ONE_MODEL = ("not_permitted", "unknown_model", *PASSING)  # the others are faults of the whole account
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,31 @@ _WORDING: dict[Fault, tuple[str, str, str]] = {
         "a model is unknown or retired",
         "the service knows no model {model}",
         "It is misspelt or retired: set {setting} to a current model, and restart. If you set {url}, check it too.",
+    ),
+    "bad_request": (
+        "the service refuses the requests",
+        "the service refused the last requests to {model} as invalid",
+        "The log has its message and request id. The model or server may lack structured output: change {setting}.",
+    ),
+    "bad_reply": (
+        "the model's replies cannot be read",
+        "the last replies of {model} were not the JSON that was asked for",
+        "Set {setting} to a model that supports structured output, and restart.",
+    ),
+    "rate_limited": (
+        "the provider's rate limit was reached",
+        "the provider's rate limit for {model} was reached",
+        "The log has its message and request id. Raise the limit or the tier in the provider's console.",
+    ),
+    "overloaded": (
+        "the model is overloaded",
+        "the provider says that {model} is overloaded",
+        "This usually passes. If it does not, see the provider's status page, or change {setting}.",
+    ),
+    "too_slow": (
+        "the model is too slow",
+        "the last calls to {model} ran out of time",
+        "See the provider's status page, or set {setting} to a faster model and restart.",
     ),
     "failing": (
         "the model keeps failing",
@@ -126,7 +157,7 @@ class Faults:
     def lasting(self, model: str) -> Fault | None:
         """What keeps a model from working. A failure that may pass counts once it has come several times in a row."""
         for recorded in self._recorded(model):
-            if recorded.fault == "failing" and recorded.times < FAILURES_IN_A_ROW:
+            if recorded.fault in PASSING and recorded.times < FAILURES_IN_A_ROW:
                 continue
             if recorded.fault in get_args(Fault):  # another release may have stored one that this one does not know
                 return cast(Fault, recorded.fault)

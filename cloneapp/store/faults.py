@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy import ColumnElement, delete, or_, select, update
 
 from cloneapp.store import counters as counting
 from cloneapp.store.database import Store
@@ -19,11 +19,13 @@ class Recorded:
 
 
 def record(store: Store, subject: str, fault: str) -> None:
-    """Counts one more `fault` for a subject, in place of any other fault that it had."""
+    """Count one more failure in a row for a subject, with `fault` as its latest cause."""
     key = f"fault/{subject}/{fault}"
     counting.increment(store, key, _KEPT_SECONDS)
     with store.write() as connection:
-        connection.execute(delete(counters).where(_is_about([subject]), counters.c.key != key))
+        others = delete(counters).where(_is_about([subject]), counters.c.key != key).returning(counters.c["count"])
+        if earlier := sum(connection.scalars(others)):
+            connection.execute(update(counters).where(counters.c.key == key).values(count=counters.c["count"] + earlier))
 
 
 def current(store: Store, subjects: Sequence[str]) -> dict[str, Recorded]:

@@ -65,31 +65,36 @@ def day_key(at: float) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(at))
 
 
-def reserve(store: Store, worst: Call, caps: Mapping[str, int], seconds: float) -> str:
-    """Holds the cost of `worst` under every cap and returns the call's id, or raises OverBudget.
+def reserve(store: Store, worst: Sequence[Call], caps: Mapping[str, int], seconds: float) -> list[str]:
+    """Hold the cost of all the calls under every cap and return their ids, or raise OverBudget.
 
     After `seconds`, what is still held counts as spent.
     """
-    call_id, now = secrets.token_hex(8), time.time()
+    by_id, now = {secrets.token_hex(8): call for call in worst}, time.time()
+    micros = sum(call.micros for call in worst)
     with store.write() as connection:
         for key in sorted(caps):  # one order everywhere, so that no two transactions wait on each other
-            if connection.execute(_ADD, {"key": key, "micros": worst.micros}).scalar_one() > caps[key]:
+            if connection.execute(_ADD, {"key": key, "micros": micros}).scalar_one() > caps[key]:
                 raise OverBudget(key)
-        about = {"question_id": worst.question_id, "purpose": worst.purpose, "model": worst.model}
-        connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_amounts(worst)})
-        held = {"id": call_id, "keys": " ".join(sorted(caps)), "micros": worst.micros, "expires": now + seconds}
-        connection.execute(insert(reservations), held)
-    return call_id
+        for call_id, call in by_id.items():
+            about = {"question_id": call.question_id, "purpose": call.purpose, "model": call.model}
+            connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_amounts(call)})
+            held = {"id": call_id, "keys": " ".join(sorted(caps)), "micros": call.micros, "expires": now + seconds}
+            connection.execute(insert(reservations), held)
+    return list(by_id)
 
 
-def settle(store: Store, call_id: str, call: Call) -> dict[str, int]:
-    """Replaces a reservation, even an expired one, with the call's cost. A second time, it does nothing.
+def settle(store: Store, call_id: str, call: Call | None) -> dict[str, int]:
+    """Replace a reservation, even an expired one, with the call's cost. A second time, do nothing.
 
-    Returns the new totals, with what other calls still hold.
+    `call` is None for one that was never made. Return the new totals, with what other calls still hold.
     """
     with store.write() as connection:
-        if totals_now := _release(connection, call_id, call.micros):
+        totals_now = _release(connection, call_id, call.micros if call else 0)
+        if totals_now and call:
             connection.execute(_CORRECT, {"call": call_id, **_amounts(call)})
+        elif totals_now:
+            connection.execute(delete(calls).where(calls.c.id == call_id))
     return totals_now
 
 
