@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from cloneapp.answering.review.checks import Review
+from cloneapp.answering.review.numbers import unverified
+
 from benchmarks.sites import ROOT
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question
-from cloneapp.answering.review.checks import Review
-from cloneapp.answering.review.numbers import unverified
 from cloneapp.clone import Clone
 from cloneapp.fit.analysis import analyse
 from cloneapp.settings import load_settings

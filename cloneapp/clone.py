@@ -19,7 +19,7 @@ from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.upkeep import VectorUpkeep
 from cloneapp.retrieval.watching import watch_files
 from cloneapp.settings import Settings
-from cloneapp.store import retention, spend
+from cloneapp.store import retention, saved_answers, spend
 from cloneapp.store.database import Store, StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ class Clone:
         self.traces = Traces(settings.site)
         self.library = Library(settings)
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
+        self.places = threading.Semaphore(settings.max_streams)  # one for each answer that Claude is writing
         self._is_served = False
         self._stopped = threading.Event()
         self._chores_ended: list[threading.Event] = []
@@ -50,9 +51,14 @@ class Clone:
         """An empty list of paid calls, under the site's budget."""
         return Spending(self.budget, self.settings.prices, self.embedding_faults, spender, question_id)
 
-    def allowance(self, question_id: str, spender: str) -> Allowance:
+    def allowance(self, question_id: str, spender: str, cancelled: threading.Event | None = None) -> Allowance:
         """The money and the time for a question that starts now."""
-        return Allowance(self.spending(question_id, spender), time.monotonic() + self.settings.deadline_seconds)
+        deadline = time.monotonic() + self.settings.deadline_seconds
+        return Allowance(self.spending(question_id, spender), deadline, cancelled or threading.Event())
+
+    def erase_stale_answers(self) -> None:
+        """Erase the saved answers that have expired, or that were written from other writing than today's."""
+        saved_answers.erase_stale(self.store, self.library.index().corpus.fingerprint)
 
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
@@ -84,6 +90,7 @@ class Clone:
         self.library.queries.warm_up()
         # Apart, so that a hung mail server or a damaged table holds up one chore only.
         self._repeat(lambda: retention.purge(self.store, self.settings.retention_days), seconds=_PURGE_SECONDS)
+        self._repeat(self.erase_stale_answers)
         self._repeat(self.store.finish_erasing)
         self._repeat(self.budget.settle_unwritten)
         self._repeat(lambda: spend.forget_abandoned(self.store), seconds=_PURGE_SECONDS)

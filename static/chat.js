@@ -61,6 +61,8 @@
   const ROOM_BELOW_PX = 80;
   let asked;
   let wasTyped;
+  let retried = [];
+  let selected;
   let firstWordsAt;
   let isFollowing = true;
   let lastTop = 0;
@@ -98,12 +100,33 @@
     lastTop = log.scrollTop;
   }
 
+  // Each sentence redraws its paragraph, which would drop what the visitor has selected there.
+  function readSelection() {
+    const answer = log.querySelector(".turn.open .answer");
+    const selection = getSelection();
+    if (selection.isCollapsed || !answer?.contains(selection.anchorNode) || !answer.contains(selection.focusNode)) return null;
+    const range = selection.getRangeAt(0);
+    const before = new Range();
+    before.setStart(answer, 0);
+    before.setEnd(range.startContainer, range.startOffset);
+    return { answer, start: `${before}`.length, text: `${range}` };
+  }
+
+  function restoreSelection({ answer, start, text }) {
+    const locate = (offset) => {
+      const nodes = document.createTreeWalker(answer, NodeFilter.SHOW_TEXT);
+      while (nodes.nextNode() && offset > nodes.currentNode.length) offset -= nodes.currentNode.length;
+      return [nodes.currentNode, Math.min(offset, nodes.currentNode.length ?? 0)];
+    };
+    getSelection().setBaseAndExtent(...locate(start), ...locate(start + text.length));
+  }
+
   function closeTurn(turn) {
     turn.classList.remove("open");
     if (isFinished) return;
     const mark = byId("chat-cut").content.cloneNode(true);
     mark.querySelector("button").value = asked;
-    turn.querySelector(".stages")?.remove();
+    turn.querySelector(".progress")?.remove();
     turn.querySelector("footer").prepend(mark);
   }
 
@@ -170,6 +193,7 @@
     wasTyped = !body.get("preset");
     asked = body.get("preset") || body.get("question");
     if (!asked.trim()) return event.preventDefault();
+    retried = [...log.querySelectorAll(".retry")].filter((button) => button.value === asked);
     const hadFocus = document.activeElement === send || !wasTyped;
     send.hidden = true;
     stop.hidden = false;
@@ -180,12 +204,16 @@
   });
   // The question leaves the field only once the server has taken it.
   onForm("htmx:sse:after:connection", () => {
+    retried.forEach((button) => button.closest(".turn").remove());
+    log.querySelectorAll(".turn .presets").forEach((suggestions) => suggestions.remove());
     if (wasTyped && field.value.startsWith(asked)) field.value = field.value.slice(asked.length);
     if (getComputedStyle(chat).position === "static" && window === parent) chat.scrollIntoView();
   });
+  onForm("htmx:sse:before:message", () => (selected = readSelection()));
   onForm("htmx:sse:after:message", () => {
+    if (selected && readSelection()?.text !== selected.text) restoreSelection(selected);
     if (isFollowing) noteScroll();
-    if (log.querySelector(".turn.open .answer")?.textContent.trim()) firstWordsAt ||= Date.now();
+    if (log.querySelector(".turn.open .answer > :not(.progress)")?.textContent.trim()) firstWordsAt ||= Date.now();
     follow();
   });
   onForm("htmx:finally:request", () => {
@@ -197,7 +225,7 @@
     const turn = log.querySelector(".turn.open");
     if (!turn) return;
     closeTurn(turn);
-    byId("chat-spoken").textContent = [...turn.querySelectorAll(".answer, .flag")].map((part) => part.innerText).join(" ");
+    byId("chat-spoken").textContent = [...turn.querySelectorAll(".answer, .related.full, .withheld, .flag")].map((part) => part.innerText).join(" ");
     follow();
     save();
     tieContactForm();

@@ -20,9 +20,7 @@
     opened = { link, turn, number, card };
     card.hidden = false;
     link.setAttribute("aria-expanded", true);
-    // The block that is still being written is redrawn many times a second.
-    if (link.closest("[id$=-tail]")) turn.querySelector("footer").prepend(card);
-    else if (link.closest("li")) link.closest("li").append(card);
+    if (link.closest("li")) link.closest("li").append(card);
     else link.closest(":is(.answer > div, .answer) > *").after(card);
     card.focus({ preventScroll: true });
     card.scrollIntoView({ block: "nearest" });

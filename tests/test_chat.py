@@ -1,8 +1,8 @@
 import json
 
 import pytest
-
 from cloneapp.answering.quotes import writer as quotes
+
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.api import CUT_SHORT
 from cloneapp.web.tokens import FEEDBACK

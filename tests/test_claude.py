@@ -3,9 +3,9 @@ import json
 import threading
 
 import pytest
+from cloneapp.answering.claude import prompt
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.claude import prompt
 from cloneapp.answering.events import Question, Text, Turn
 from cloneapp.monitoring.stages import Stage
 from tests.fakes import KEY, Reply, canary_in

@@ -1,8 +1,8 @@
 """What is read from an offer with no model: its requirements, conditions and title, and that it is an offer."""
 
 import pytest
-
 from cloneapp.answering.triage.offers import is_offer
+
 from cloneapp.fit.conditions import read_conditions, read_title
 from cloneapp.fit.requirements import read_requirements
 from cloneapp.languages.locales import Phrases, read_locale

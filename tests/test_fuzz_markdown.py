@@ -5,11 +5,11 @@ import re
 import sys
 
 import pytest
+from cloneapp.answering.quotes.persona_lines import read_facts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cloneapp import markup
-from cloneapp.answering.quotes.persona_lines import read_facts
 from cloneapp.corpus import prose
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.sections import headings, split_sections, take_title, with_anchors

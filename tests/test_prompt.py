@@ -1,11 +1,11 @@
 import re
 
 import pytest
-
 from cloneapp.answering.claude.passages import worth_reading
 from cloneapp.answering.claude.prompt import build_prompt
-from cloneapp.answering.events import Question
 from cloneapp.answering.triage.reading import Reading
+
+from cloneapp.answering.events import Question
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.search import Hit

@@ -1,8 +1,8 @@
 """The passage that a tap on a citation shows."""
 
 import pytest
-
 from cloneapp.answering.proof import proofs
+
 from tests.support import HTMX, ask
 
 FILLER = " ".join(f"Sentence {word} is about gardening and nothing else at all." for word in "abcdefghijklmnop")

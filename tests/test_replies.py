@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 
 import pytest
+from cloneapp.answering.claude import writer
+from cloneapp.answering.triage import router
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cloneapp.answering.claude import writer
 from cloneapp.answering.events import Question
-from cloneapp.answering.triage import router
 from cloneapp.fit import analysis
 from cloneapp.fit.claims import Claim
 from cloneapp.llm.replies import read_reply

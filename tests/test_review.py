@@ -2,11 +2,11 @@ import json
 import re
 
 import pytest
+from cloneapp.answering.review.checks import Leak, Review
+from cloneapp.answering.review.numbers import unverified
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cloneapp.answering.review.checks import Leak, Review
-from cloneapp.answering.review.numbers import unverified
 from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import GrowingText

@@ -3,10 +3,10 @@ import threading
 
 import httpx
 import pytest
+from cloneapp.answering.triage import router
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Turn
-from cloneapp.answering.triage import router
 from cloneapp.llm.requests import Pulse
 from tests.fakes import Reply, triaged
 from tests.support import HTMX, ask, chat_body, events_of, eventually, serving, streamed_text

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cloneapp.answering.quotes.facts import facts_on, own_facts_on
+from cloneapp.answering.topics import find_facts, find_own_facts
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.persona import is_much_shorter
 from cloneapp.corpus.sections import headings
@@ -12,9 +12,9 @@ from cloneapp.retrieval.search import Index
 def unanswered_questions(index: Index) -> list[str]:
     """The usual recruiter questions, in English, on which no persona has a line."""
     corpus = index.corpus
-    persona = corpus.persona(corpus.settings.default_locale).document
+    locale = corpus.settings.default_locale
     topics = corpus.locales["en"].topics
-    return [topic.question for name, topic in topics.items() if topic.question and not facts_on(name, persona, index)]
+    return [topic.question for name, topic in topics.items() if topic.question and not find_facts(name, locale, index)]
 
 
 def missing_parts(index: Index, locale: str) -> list[Document]:
@@ -25,8 +25,8 @@ def missing_parts(index: Index, locale: str) -> list[Document]:
         anchors = {section.anchor for section in other.sections}
         if not all(is_much_shorter(one, other) for one in shown):
             topics = corpus.profile.phrases.topics
-            lacking = [topic for topic in topics if not any(own_facts_on(topic, one, index) for one in shown)]
-            anchors = {fact.passage.section.anchor for topic in lacking for fact in own_facts_on(topic, other, index)}
+            lacking = [topic for topic in topics if not any(find_own_facts(topic, one, index) for one in shown)]
+            anchors = {fact.passage.section.anchor for topic in lacking for fact in find_own_facts(topic, other, index)}
         if anchors:
             shown.append(other)
             parts.append(_only_sections(other, anchors))

@@ -1,24 +1,23 @@
 """What goes into the pipeline, and what comes out."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+import threading
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 from cloneapp.billing.budget import OWNER
 from cloneapp.corpus.documents import Document, Passage
-from cloneapp.llm.requests import Pulse
+from cloneapp.corpus.snapshot import Corpus
 from cloneapp.monitoring.stages import Stage
 
 Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]
 Writer = Literal["fixed", "claude", "quotes", "saved"]
 MAX_QUESTION_CHARS = 4_000
 MAX_OFFER_CHARS = 30_000
-MAX_HISTORY_CHARS = 12_000
 
 
 def new_id() -> str:
-    """A random id for a question or a conversation."""
+    """Return a random id for a question or a conversation."""
     return secrets.token_hex(8)
 
 
@@ -28,20 +27,9 @@ class Turn:
 
     question: str
     answer: str
-    related: Sequence[str] = ()  # the addresses of the search results that were shown with it
-
-
-def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
-    """The latest turns that fit in the history. A long answer is kept by its beginning."""
-    kept: list[Turn] = []
-    room = MAX_HISTORY_CHARS
-    for turn in reversed(list(turns)):
-        turn = replace(turn, question=turn.question[:MAX_QUESTION_CHARS], answer=turn.answer[: MAX_HISTORY_CHARS // 4])
-        room -= len(turn.question) + len(turn.answer)
-        if room < 0:
-            break
-        kept.append(turn)
-    return tuple(reversed(kept))
+    sections: tuple[tuple[str, str], ...] = ()  # the path and heading of each that it cited or showed, best first
+    post: str = ""  # the path of the post that was open
+    version: str = ""  # of the writing that it drew on
 
 
 @dataclass(frozen=True)
@@ -58,49 +46,71 @@ class Question:
     conversation: str = field(default_factory=new_id)
     id: str = field(default_factory=new_id)
     post: Document | None = None  # the one that the visitor has open
+    cancelled: threading.Event = field(default_factory=threading.Event)  # set when the visitor stops or leaves
 
     @property
     def is_from_owner(self) -> bool:
-        """Whether it was asked on the command line. Such questions are not recorded."""
+        """Whether the owner asked it. Such questions are not recorded."""
         return self.visitor == OWNER
+
+    @property
+    def is_first_on_post(self) -> bool:
+        """Whether a post is open, and no question has been asked since it was opened."""
+        return self.post is not None and not (self.history and self.history[-1].post == self.post.path)
 
 
 @dataclass(frozen=True)
 class Source:
-    """A cited passage, as the visitor sees it under the answer."""
+    """A section of the owner's writing, as the visitor sees it."""
 
     path: str
     title: str
     heading: str
     url: str
     date: str
-
-    @classmethod
-    def of(cls, passage: Passage, fallback_title: str) -> "Source":
-        document = passage.document
-        title = fallback_title if document.kind == "persona" else document.title or fallback_title
-        return cls(document.path, title, passage.section.heading, passage.url, str(document.date or ""))
+    language: str = ""
+    text: str = field(default="", compare=False)  # Markdown: the lines that back an answer, or a passage to read
 
     @property
     def label(self) -> str:
         return " › ".join(filter(None, (self.title, self.heading)))
 
+    def link(self) -> dict[str, str]:
+        """Return what names the source, without its text."""
+        return {"path": self.path, "title": self.title, "heading": self.heading, "url": self.url, "date": self.date}
+
+
+def cite(passage: Passage, corpus: Corpus, locale: str, text: str = "") -> Source:
+    """Return a passage as a source for a visitor who reads `locale`."""
+    document = passage.document
+    if document.kind == "persona":
+        title = corpus.say(locale, "about")
+    else:
+        title = document.title or corpus.say(locale, "answers")
+    date = str(document.date or "")
+    return Source(document.path, title, passage.section.heading, passage.url, date, document.locale, text)
+
 
 @dataclass(frozen=True)
-class Related:
-    """A search result that is offered when there is no answer."""
+class Action:
+    """Something that the clone hands over, shown as a button or a link."""
 
-    source: Source
-    text: str  # a few lines of it, as plain text
-    language: str
+    kind: Literal["cv", "booking", "contact", "fit", "link"]
+    label: str
+    url: str
 
-    def as_dict(self) -> dict[str, str]:
-        return {**asdict(self.source), "text": self.text}
+
+@dataclass(frozen=True)
+class Progress:
+    """What is happening while the visitor waits for the first sentence."""
+
+    step: Literal["writing", "checking"]
+    titles: tuple[str, ...]  # of what is being read
 
 
 @dataclass(frozen=True)
 class Text:
-    """Reviewed Markdown, with what may be linked so far: `[n]` is the nth source."""
+    """More of the reply's Markdown, ready to show, with all that it may link so far: `[n]` is the nth source."""
 
     text: str
     sources: tuple[Source, ...] = ()
@@ -120,36 +130,22 @@ class Done:
     """How a question ended. It is always the last event."""
 
     outcome: Outcome
-    text: str  # the whole answer
+    text: str  # the whole reply
     language: str
     locale: str  # whose strings go with it
     route: str = "experience"
     writer: Writer = "fixed"
     sources: tuple[Source, ...] = ()
-    links: frozenset[str] = frozenset()
-    related: tuple[Related, ...] = ()
+    links: frozenset[str] = frozenset()  # the addresses in `text` that may be linked
+    related: tuple[Source, ...] = ()  # the nearest writing, when there is no answer
+    actions: tuple[Action, ...] = ()
     suggestions: tuple[str, ...] = ()
     cut_short: bool = False
     retracted: bool = False  # `text` replaces what was streamed
-    unverified: tuple[str, ...] = ()  # figures in the answer that the model was not given
+    withheld: int = 0  # how many sentences the check dropped
+    unverified: tuple[str, ...] = ()  # with the check off: figures that the writer was not given
     cause: str = ""  # for the owner only
     micros: int = 0  # the cost, in millionths of a dollar
 
 
-Event = Stage | Text | Pulse | Sources | Done
-
-
-@dataclass
-class Draft:
-    """What a writer hands over. Only the writer sets `outcome` and `cut_short`, until its last piece."""
-
-    writer: Writer
-    pieces: Iterable[str]  # an empty piece means "still waiting"
-    offered: Mapping[int, Passage] = field(default_factory=dict)
-    context: str = ""  # the writing that a model was given
-    outcome: Outcome = "answer"
-    cut_short: bool = False
-
-    @property
-    def is_by_model(self) -> bool:
-        return self.writer == "claude"
+Event = Stage | Progress | Text | Sources | Done

@@ -5,24 +5,19 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
-from cloneapp.answering import early, fixed, related, retrieve, saved
-from cloneapp.answering.affording import affordable_model
-from cloneapp.answering.claude import writer as claude
-from cloneapp.answering.claude.passages import worth_reading
-from cloneapp.answering.claude.prompt import Prompt, build_prompt
-from cloneapp.answering.delivery import deliver
-from cloneapp.answering.early import EarlyStart
-from cloneapp.answering.events import Done, Draft, Event, Question, Sources, Text
+from cloneapp.answering import reader, retrieve, router, saved
+from cloneapp.answering.admission import admit
+from cloneapp.answering.canned import canned_reply
+from cloneapp.answering.events import Done, Event, Question, Sources, Text
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.quotes import writer as quotes
+from cloneapp.answering.prompt import Prompt, build_prompt
+from cloneapp.answering.reading import Reading, read_locally
 from cloneapp.answering.status import announce_status
 from cloneapp.answering.suggestions import next_questions
-from cloneapp.answering.triage import local, offered, open_post, router
-from cloneapp.answering.triage.reading import Reading
+from cloneapp.answering.writer import Draft, NothingToShow
 from cloneapp.clone import Clone
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable
-from cloneapp.retrieval.embedders import Meter
+from cloneapp.llm.requests import Allowance, Cancelled, ModelFailed, NotAffordable
 from cloneapp.retrieval.search import Hit, Index
 
 log = logging.getLogger(__name__)
@@ -38,20 +33,37 @@ class _Context:
     allowance: Allowance
     journal: Journal
 
-    @property
-    def meter(self) -> Meter | None:
-        return self.allowance.spending.meter if self.question.may_spend else None
+    def retrieve(self, reading: Reading) -> list[Hit]:
+        meter = self.allowance.spending.meter if self.question.may_spend else None
+        return retrieve.find_passages(self.question, reading, self.clone.library, self.index, meter)
+
+    def start_draft(self, prompt: Prompt, model: Model) -> Draft:
+        return Draft(prompt, self.question, self.index.corpus, model, self.allowance)
+
+
+@dataclass(frozen=True)
+class _EarlyStart:
+    """A draft that Claude began on the local reading, while the router was still at work."""
+
+    reading: Reading
+    hits: list[Hit]
+    draft: Draft
 
 
 def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
-    """Yields a question's events. The last is its only `Done`, whatever happens. Closing it closes every call."""
+    """Yield a question's events, of which the last is its only `Done`.
+
+    Closing the generator, or setting `question.cancelled`, closes every call and ends it without a `Done`.
+    """
     journal = Journal(clone, question)
     index = clone.library.index()
-    allowance = clone.allowance(question.id, question.visitor)
+    allowance = clone.allowance(question.id, question.visitor, question.cancelled)
     broken = Done("error", index.corpus.say(question.locale, "error"), language=question.locale, locale=question.locale)
     try:
         try:
-            done = yield from _steps(_Context(clone, question, index, allowance, journal))
+            done = yield from journal.watch(_run_stages(_Context(clone, question, index, allowance, journal)))
+        except Cancelled:
+            return
         except Exception as error:
             log.exception("Question %s failed.", question.id)
             journal.note(error)
@@ -68,118 +80,138 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
 
 
 def preview(clone: Clone, question: Question) -> Prompt:
-    """What Claude would be sent on the local reading, with no call to a chat model."""
+    """Return what Claude would be sent on the local reading, with no call to a chat model."""
     index = clone.library.index()
-    reading = _read_locally(question, index, has_model=True)
-    hits = retrieve.passages(reading, clone.library, index, clone.spending(question.id, question.visitor).meter)
-    return build_prompt(question, reading, worth_reading(hits), index)
+    reading = read_locally(question, index, has_model=True)
+    meter = clone.spending(question.id, question.visitor).meter
+    return build_prompt(
+        question, reading, retrieve.find_passages(question, reading, clone.library, index, meter), index
+    )
 
 
-def _steps(context: _Context) -> Generator[Event, None, Done]:
-    """The six steps, in order. A saved answer to an example question needs none of them."""
+def _run_stages(context: _Context) -> Generator[Event, None, Done]:
+    """Run the six stages in order. A saved answer to an example question needs none of them."""
     clone, question, index, journal = context.clone, context.question, context.index, context.journal
-    if clone.model and (done := saved.find(clone.store, question, index)):
+    if done := saved.find(clone, question, index):
         yield journal.stage("answer", writer="saved")
-        journal.words_shown()
         yield Text(done.text, done.sources, done.links)
         return done
-    model = affordable_model(clone, question, index, journal)
 
-    with ExitStack() as open_calls:
-        # 1 to 3: guard, intent and query. The question is read locally, and the router amends that reading.
-        reading = local_reading = _read_locally(question, index, has_model=model is not None)
-        started = None
-        if model and reading.needs_router and clone.settings.triage_model:
-            reading, started = yield from _route(context, model, local_reading, open_calls)
-        fate = early.fate(started, reading)
-        if started and fate == "cancelled":
-            started.cancel()
-            started = None
-        yield from _report_reading(reading, fate, journal)
-        if draft := fixed.reply(question, reading, index, clone.library.embedder):
-            return (yield from _deliver(context, draft, reading))
+    with ExitStack() as cleanup:
+        model = cleanup.enter_context(admit(clone, question, index, context.allowance, journal))
 
-        # 4: retrieve.
-        hits = started.hits if started else _retrieve(context, reading)
-        yield journal.stage("retrieve", hits=retrieve.describe(hits, worth_reading(hits)))
+        # Guard, intent and query: the question is read locally, and the router amends that reading.
+        reading, early = read_locally(question, index, has_model=model is not None), None
+        if model and router.is_needed(question, reading, clone.settings):
+            reading, early = _route(context, model, reading, cleanup)
+        kept = early if early and _keep_or_cancel(context, early, reading) else None
+        yield from _report_reading(reading, "kept" if kept else "cancelled" if early else "none", journal)
+        if done := canned_reply(question, reading, index):
+            return (yield from _deliver(done, journal))
 
-        # 5 and 6: answer and review, piece by piece.
+        # Retrieve.
+        hits = kept.hits if kept else context.retrieve(reading)
+        yield journal.stage("retrieve", hits=retrieve.describe(hits))
+
+        # Answer and review: the nearest writing as it stands, or Claude's sentences as each one passes the check.
         if not model:
-            return (yield from _deliver(context, quotes.write(question, reading, hits, index), reading, hits))
+            return (yield from _deliver(reader.show_nearest(question, reading, hits, index), journal))
         try:
-            draft = started.draft if started else _write(context, model, reading, hits)
-            done = yield from _deliver(context, draft, reading, hits)
-        except ModelFailed as error:  # before the first word, so quotes can take over
-            journal.note(error)
-            if reading.by == "local":  # no model has judged the question, so our own guard must
-                local_reading = _read_locally(question, index, has_model=False)
-            return (yield from _fall_back_on_quotes(context, local_reading, error))
-        saved.save(clone.store, question, index, done)
-        return done
+            return (yield from _write(context, model, reading, hits, kept.draft if kept else None))
+        except NothingToShow as nothing:
+            return (yield from _deliver(_fall_back(context, reading, nothing), journal))
 
 
-def _read_locally(question: Question, index: Index, *, has_model: bool) -> Reading:
-    reading = offered.read(question, index) or local.read(question, index, has_model=has_model)
-    return open_post.amend(reading, question, index)
-
-
-def _route(
-    context: _Context, model: Model, reading: Reading, open_calls: ExitStack
-) -> Generator[Event, None, tuple[Reading, EarlyStart | None]]:
-    """Asks the router, and lets Claude start meanwhile. Returns the reading to go by, and the start if any."""
-    clone, question, index, allowance = context.clone, context.question, context.index, context.allowance
-    matches = retrieve.matches_for_router(reading, clone.library, index, context.meter)
-    routing = router.ask(question, reading, matches, index, model, allowance, clone.store)
-    open_calls.enter_context(closing(routing))
-    started = None
+def _write(
+    context: _Context, model: Model, reading: Reading, hits: list[Hit], draft: Draft | None
+) -> Generator[Event, None, Done]:
+    """Stream Claude's checked answer, from an early draft if there is one. Raise NothingToShow."""
+    question, index, journal = context.question, context.index, context.journal
     try:
-        next(routing)  # its request is on its way
-        if early.is_allowed(reading, clone.settings.routes):
-            started = early.start(question, reading, _retrieve(context, reading), index, model, allowance)
-        if started:
-            open_calls.callback(started.cancel)
-        reading = yield from routing
+        draft = draft or context.start_draft(build_prompt(question, reading, hits, index), model)
+    except ModelFailed as error:
+        journal.note(error)
+        raise NothingToShow("deflect") from None
+    done = yield from draft.stream(reading, journal)
+    if done.outcome == "deflect":
+        return replace(done, related=reader.find_nearest(question, reading, hits, index))
+    if not journal.withheld:
+        saved.save(context.clone, question, index, done)
+    return done
+
+
+def _route(context: _Context, model: Model, local: Reading, cleanup: ExitStack) -> tuple[Reading, _EarlyStart | None]:
+    """Ask the router, and let Claude start meanwhile. Return the reading to go by, and the early start if any."""
+    question, index, early = context.question, context.index, None
+    try:
+        matches = retrieve.find_uncatalogued(local, context.clone.library, index, context.allowance.spending.meter)
+        with closing(router.start(question, matches, index.corpus, model, context.allowance)) as call:
+            if early := _start_early(context, model, local):
+                cleanup.callback(early.draft.close)
+            return router.amend(local, call, question, index), early
     except ModelFailed as error:  # the local reading serves, and the writer's own markers guard
-        context.journal.note(error)
-    return reading, started
+        context.journal.note(error, step="the router")
+        return local, early
 
 
-def _report_reading(reading: Reading, early_start: early.Fate, journal: Journal) -> Iterator[Event]:
-    """Yields the first three stages. One reading does them all, so the first is given all of its time."""
+def _start_early(context: _Context, model: Model, reading: Reading) -> _EarlyStart | None:
+    """Send Claude's request if local search is confident, and the budget could bear its being cancelled."""
+    is_for_claude = reading.route in ("experience", "opinion") and reading.route in context.clone.settings.routes
+    if not is_for_claude or not context.allowance.spending.can_pay_twice:
+        return None
+    hits = context.retrieve(reading)
+    if not retrieve.is_confident(context.question, reading, hits, context.index):
+        return None
+    try:
+        prompt = build_prompt(context.question, reading, hits, context.index)
+        return _EarlyStart(reading, hits, context.start_draft(prompt, model))
+    except NotAffordable:
+        return None
+
+
+def _keep_or_cancel(context: _Context, early: _EarlyStart, routed: Reading) -> bool:
+    """Keep an early start if it reads the question as the router does, and holds all that its first pick would give."""
+    is_kept = routed.verdict == "ok" and (routed.route, routed.language) == (
+        early.reading.route,
+        early.reading.language,
+    )
+    if is_kept and routed.is_routed and routed.picks and not early.draft.prompt.holds_whole(routed.picks[0]):
+        wanted = build_prompt(context.question, routed, context.retrieve(routed), context.index)
+        is_kept = wanted.excerpts_of(routed.picks[0]) <= early.draft.prompt.excerpts_of(routed.picks[0])
+    if not is_kept:
+        early.draft.close()
+    return is_kept
+
+
+def _report_reading(reading: Reading, early_start: str, journal: Journal) -> Iterator[Event]:
+    """Yield the first three stages. One reading does them all, so the first is given all of its time."""
     subjects = list(dict.fromkeys(term.word for term in reading.terms if term.subject))
     picks = [pick.path for pick in reading.picks]
-    yield journal.stage("guard", verdict=reading.safety, by=reading.by)
+    yield journal.stage("guard", verdict=reading.verdict, by="model" if reading.is_routed else "local")
     yield journal.stage("intent", route=reading.route, language=reading.language)
     yield journal.stage("query", query=reading.query, terms=subjects, picks=picks, early_start=early_start)
 
 
-def _retrieve(context: _Context, reading: Reading) -> list[Hit]:
-    return retrieve.passages(reading, context.clone.library, context.index, context.meter)
+def _fall_back(context: _Context, reading: Reading, nothing: NothingToShow) -> Done:
+    """Reply without Claude, after it failed or wrote nothing that the writing supports."""
+    question, index = context.question, context.index
+    if nothing.outcome in ("redirect", "refuse"):
+        done = reading.reply(nothing.outcome, index.corpus.say(reading.locale, nothing.outcome))
+        return replace(done, retracted=nothing.was_shown)
+    if not reading.is_routed:  # no model has judged the question, so our own guard must
+        reading = read_locally(question, index, has_model=False)
+    done = canned_reply(question, reading, index) or reader.show_nearest(
+        question, reading, context.retrieve(reading), index
+    )
+    if nothing.outcome == "error" and done.outcome == "deflect" and not (done.related or done.actions):
+        done = reading.reply("error", index.corpus.say(reading.locale, "error_service"))  # the writing is not to blame
+    return replace(done, retracted=nothing.was_shown)
 
 
-def _write(context: _Context, model: Model, reading: Reading, hits: list[Hit]) -> Draft:
-    prompt = build_prompt(context.question, reading, worth_reading(hits), context.index)
-    return claude.write(prompt, model, context.allowance)
-
-
-def _fall_back_on_quotes(context: _Context, reading: Reading, failure: ModelFailed) -> Generator[Event, None, Done]:
-    """Answers without Claude. `reading` is the local one: quotes must hold what the visitor asked, and no more."""
-    if draft := fixed.reply(context.question, reading, context.index, context.clone.library.embedder):
-        return (yield from _deliver(context, draft, reading))
-    hits = _retrieve(context, reading)
-    draft = quotes.write(context.question, reading, hits, context.index)
-    if draft.outcome == "deflect" and not isinstance(failure, NotAffordable):
-        draft = fixed.service_failed(reading, context.index)
-    return (yield from _deliver(context, draft, reading, hits))
-
-
-def _deliver(
-    context: _Context, draft: Draft, reading: Reading, hits: list[Hit] | None = None
-) -> Generator[Event, None, Done]:
-    """Passes a draft through the review. A search that ends with no answer offers its nearest passages."""
-    done = yield from deliver(draft, context.clone, reading, context.index, context.allowance, context.journal)
-    if hits is not None and done.outcome in ("deflect", "error") and not done.cut_short:
-        return replace(done, related=related.nearest(context.question, reading, hits, context.index))
-    if not draft.is_by_model and done.outcome != "refuse":
-        return replace(done, related=related.beside_a_reply(done.sources, reading, context.index))
+def _deliver(done: Done, journal: Journal) -> Generator[Event, None, Done]:
+    """Yield a reply that is ready as a whole, and needs no check."""
+    if not done.retracted:
+        yield Text(done.text, done.sources, done.links, done.outcome)
+    yield journal.stage("answer", writer=done.writer)
+    yield journal.stage("review")
     return done

@@ -1,9 +1,11 @@
 """Finds the passages for a question that has been read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from cloneapp.answering.quotes.picking import known_passages
-from cloneapp.answering.triage.reading import Reading
+from cloneapp.answering import examples
+from cloneapp.answering.events import Question
+from cloneapp.answering.reading import Reading
 from cloneapp.corpus.documents import Document, Passage, passages_of
 from cloneapp.retrieval.catalogue import catalogue_of
 from cloneapp.retrieval.embedders import Meter
@@ -13,47 +15,83 @@ from cloneapp.retrieval.search import Hit, Index
 _DEEP = 300  # passages ranked, to find among them those of a given post
 _MORE_OF_FIRST_PICK = 2
 _MOST_MATCHES = 40
+_OPEN_POST_FACTOR = 1.4
+_CLOSE_SHARE = 0.6  # of the first hit's score
+_MOST_POSTS, _MOST_POSTS_AFTER_PROFILE = 5, 2
+_CONFIDENT_COVERAGE = 0.4  # of the question's subject, in one of the passages
 
 
-def passages(reading: Reading, library: Library, index: Index, meter: Meter | None) -> list[Hit]:
-    """The passage asked for, the best sections of the router's picks, those known to answer, then what search finds."""
-    settings = index.corpus.settings
-    depth = _DEEP if reading.picks else settings.top_k
+def find_passages(
+    question: Question, reading: Reading, library: Library, index: Index, meter: Meter | None
+) -> list[Hit]:
+    """Return the section that was asked for, the best sections of the picks, then what search finds."""
+    settings, post = index.corpus.settings, question.post
+    depth = _DEEP if reading.picks or post else settings.top_k
     found = library.search(index, reading.locale, reading.query, reading.terms, depth, meter)
-    named = [reading.named] if reading.named else []
-    leading = dict.fromkeys([*named, *_best_sections(reading.picks, found), *known_passages(reading, index)])
-    hits = [Hit(passage, score=1.0, coverage=1.0) for passage in leading]
+    if post and not reading.is_routed:
+        found = _favour(post, found)
+    leading = dict.fromkeys([*filter(None, [reading.passage]), *_best_sections(reading.picks, found)])
+    by_passage = {hit.passage: hit for hit in found}
+    hits = [replace(by_passage.get(passage) or Hit(passage, 0), score=1.0) for passage in leading]
     hits += [hit for hit in found[: settings.top_k] if hit.passage not in leading]
     if "opinion" not in settings.routes:
         hits = [hit for hit in hits if hit.passage.document.kind != "opinion"]
     return hits[: settings.top_k]
 
 
-def matches_for_router(reading: Reading, library: Library, index: Index, meter: Meter | None) -> list[Document]:
-    """The documents that best match the question, if the catalogue has no room for every title."""
+def find_uncatalogued(reading: Reading, library: Library, index: Index, meter: Meter | None) -> list[Document]:
+    """Return the documents that best match the question, if the router's catalogue has no room for every title."""
     if not catalogue_of(index.corpus).left_out:
         return []
     found = library.search(index, reading.locale, reading.query, reading.terms, _DEEP, meter)
     return list(dict.fromkeys(hit.passage.document for hit in found))[:_MOST_MATCHES]
 
 
-def describe(hits: Sequence[Hit], kept: Sequence[Hit]) -> list[dict[str, object]]:
-    """The hits as `ask --explain` and the owner's pages show them."""
+def keep_close(hits: Sequence[Hit]) -> list[Hit]:
+    """Return the hits that are close enough to the first to be worth reading, from a few posts at most."""
+    close = [hit for hit in hits if hit.score >= hits[0].score * _CLOSE_SHARE]
+    posts = list(dict.fromkeys(hit.passage.document for hit in close if hit.passage.document.kind == "post"))
+    is_led_by_profile = bool(close) and close[0].passage.document.kind in ("persona", "answer")
+    left_out = posts[_MOST_POSTS_AFTER_PROFILE if is_led_by_profile else _MOST_POSTS :]
+    return [hit for hit in close if hit.passage.document not in left_out]
+
+
+def is_confident(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> bool:
+    """Tell whether local search has probably found what the router will ask for."""
+    if reading.picks or any(hit.coverage >= _CONFIDENT_COVERAGE for hit in keep_close(hits)):
+        return True
+    # The persona and the list of posts are in every prompt.
+    usual = {*index.corpus.profile.phrases.topics, "latest", "digest", "goals", "cv"}
+    return examples.likeliest(question.text, index) in usual
+
+
+def describe(hits: Sequence[Hit]) -> list[dict[str, object]]:
+    """Return the hits as `ask --explain` and the owner's pages show them."""
+    close = keep_close(hits)
     return [
         {
             "path": hit.passage.document.path,
             "heading": hit.passage.section.heading,
             "score": round(hit.score, 3),
-            "kept": hit in kept,
+            "kept": hit in close,
         }
         for hit in hits
     ]
 
 
+def _favour(post: Document, hits: Sequence[Hit]) -> list[Hit]:
+    """Move up the sections of the post that the visitor has open."""
+    favoured = [
+        replace(hit, score=hit.score * _OPEN_POST_FACTOR) if hit.passage.document.is_version_of(post) else hit
+        for hit in hits
+    ]
+    return sorted(favoured, key=lambda hit: -hit.score)
+
+
 def _best_sections(picks: Sequence[Document], found: Sequence[Hit]) -> list[Passage]:
-    """Each pick's best section, then more of the first. Where search prefers none, a post's opening stands for it."""
+    """Return each pick's best section, then more of the first. Where search prefers none, the opening leads."""
     rankings = [
-        [hit.passage for hit in found if hit.passage.document is pick] or passages_of(pick)
+        list(dict.fromkeys([*(hit.passage for hit in found if hit.passage.document is pick), *passages_of(pick)]))
         for pick in picks
         if pick.sections
     ]

@@ -1,4 +1,4 @@
-"""Claude's answers to the example questions, kept until the content or the settings change."""
+"""Claude's checked answers to the example questions, kept for a week or until the writing or the settings change."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,53 +6,55 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.answering.events import Done, Question
-from cloneapp.answering.suggestions import examples, questions_about
+from cloneapp.answering.suggestions import list_examples, list_post_questions
+from cloneapp.clone import Clone
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Index
-from cloneapp.store import questions
-from cloneapp.store.database import Store, StoreUnavailable
+from cloneapp.store import saved_answers
+from cloneapp.store.database import StoreUnavailable
 
 _DONE = TypeAdapter(Done)
 
 
-def find(store: Store, question: Question, index: Index) -> Done | None:
-    """The saved answer, if a visitor asks an example question that has one."""
-    if question.is_from_owner or not _is_example(question, index):
+def find(clone: Clone, question: Question, index: Index) -> Done | None:
+    """Return the saved answer, if a visitor asks an example question that has one."""
+    if not clone.model or question.is_from_owner or not _is_example(question, index):
         return None
     with suppress(StoreUnavailable, ValidationError):
-        if found := questions.saved_answer(store, _key(question), _fingerprint(index)):
+        if found := saved_answers.find(clone.store, _key(question), _fingerprint(index)):
             return replace(_DONE.validate_json(found), writer="saved", micros=0)
     return None
 
 
-def save(store: Store, question: Question, index: Index, done: Done) -> None:
-    """Saves Claude's answer, if it is sound and a visitor opened a conversation with an example question."""
+def save(clone: Clone, question: Question, index: Index, done: Done) -> None:
+    """Save a whole answer, if it opened a conversation with an example question."""
     # By a history, one visitor could steer what all the others are told.
     if question.is_from_owner or question.history or not _is_example(question, index):
         return
-    if done.writer != "claude" or done.outcome not in ("answer", "deflect") or done.cut_short or done.unverified:
+    if done.outcome != "answer" or done.cut_short or done.unverified:
         return
     with suppress(StoreUnavailable):
-        questions.save_answer(store, _key(question), _fingerprint(index), _DONE.dump_json(done).decode())
+        answer = _DONE.dump_json(done).decode()
+        saved_answers.save(clone.store, _key(question), _fingerprint(index), answer, question.conversation)
 
 
 def _is_example(question: Question, index: Index) -> bool:
-    if question.post and question.text in questions_about(question.post, index, question.locale):
+    if question.post and question.text in list_post_questions(question.post, index.corpus, question.locale):
         return True
-    return question.text in examples(index, question.locale)
+    return question.text in list_examples(index, question.locale)
 
 
 def _key(question: Question) -> str:
-    """What an answer is saved under. It names the open post, since "this post" differs on each."""
+    """Return what an answer is saved under. It names the open post, since "this post" differs on each."""
     if question.post:
         return f"{question.locale}/{fingerprint([question.post.path])}:{question.text}"
     return f"{question.locale}:{question.text}"
 
 
 def _fingerprint(index: Index) -> str:
-    """A digest of all that an answer depends on: the writing, the settings, the vectors and the prompts."""
+    """Return a hash of the writing, followed by one of all else that an answer depends on."""
     corpus = index.corpus
     vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
-    prompts = [prompt_text("rules"), prompt_text("triage"), prompt_text("open_post")]
-    return fingerprint([corpus.fingerprint, corpus.settings.model_dump_json(), vectors, prompts])
+    prompts = [prompt_text(name) for name in ("rules", "triage", "open_post", "checker")]
+    return corpus.fingerprint + fingerprint([corpus.settings.model_dump_json(), vectors, prompts])

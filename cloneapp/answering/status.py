@@ -5,12 +5,11 @@ import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from cloneapp.answering.affording import answer_reservation
-from cloneapp.answering.triage import router
-from cloneapp.billing.budget import VISITOR_SHARE
+from cloneapp.answering.admission import estimate_answer
 from cloneapp.clone import Clone
 from cloneapp.llm import models
 from cloneapp.llm.model import Model
+from cloneapp.llm.requests import fault_key
 from cloneapp.monitoring.faults import Trouble, explain
 from cloneapp.store import counters
 from cloneapp.store.database import StoreUnavailable
@@ -23,7 +22,7 @@ _NO_KEY = Trouble(
     headline="there is no key",
     because="there is no key",
     until="you put ANTHROPIC_API_KEY in .env and restart",
-    mend="Meanwhile the clone answers in quotes.",
+    mend="Meanwhile the clone shows your nearest writing.",
 )
 _NO_STORE = Trouble(
     reason="store",
@@ -42,7 +41,7 @@ class Status:
     claude: Trouble | None
     router: Trouble | None = None
     embeddings: Trouble | None = None
-    last_call_failed: bool = False  # to `model`
+    last_call_failed: bool = False  # to the writer or the checker
 
     @property
     def is_on(self) -> bool:
@@ -75,7 +74,8 @@ def current_status(clone: Clone) -> Status:
         return _read_status(clone)
     if not counters.is_writable(clone.store):
         return Status(clone.settings.model, claude=_NO_STORE)
-    return replace(_read_status(clone), last_call_failed=clone.model.faults.last_call_failed(clone.settings.model))
+    used = (clone.settings.model, fault_key(clone.settings.checker_model, "review"))[: 1 + clone.settings.strict_review]
+    return replace(_read_status(clone), last_call_failed=any(map(clone.model.faults.last_call_failed, used)))
 
 
 def announce_status(clone: Clone) -> None:
@@ -121,11 +121,14 @@ def _read_status(clone: Clone) -> Status:
 
 def _claude_trouble(clone: Clone, model: Model) -> Trouble | None:
     settings, budget = clone.settings, clone.budget
-    needed = answer_reservation(model, clone.library.current)
-    if needed > budget.for_visitor:
+    needed = estimate_answer(model, clone.library.current)
+    if needed > budget.for_day:
         return _budget_too_small(clone, needed)
     if fault := model.faults.lasting(settings.model):
         return explain(fault, settings.model, setting="model")
+    if settings.strict_review and (fault := model.faults.lasting(fault_key(settings.checker_model, "review"))):
+        trouble = explain(fault, settings.checker_model, setting="review_model")
+        return replace(trouble, because=f"its answers cannot be checked: {trouble.because}")
     today = datetime.fromtimestamp(time.time(), UTC).date()
     if budget.spent_this_month() + needed > budget.for_month:
         next_month = (today.replace(day=1) + timedelta(days=31)).replace(day=1)
@@ -149,17 +152,17 @@ def _claude_trouble(clone: Clone, model: Model) -> Trouble | None:
 
 def _budget_too_small(clone: Clone, needed: int) -> Trouble:
     settings = clone.settings
-    # A question also pays for the router, and the second question of a conversation should be answered too.
-    enough = math.ceil(2 * needed / (VISITOR_SHARE * settings.daily_share) / MICROS)
+    enough = math.ceil(2 * needed / settings.daily_share / MICROS)  # a second question should be answered too
     mend = f"Set monthly_budget_usd to {enough} or more, or raise daily_share, and restart."
-    if not models.has_price(settings.model, settings.prices):
-        mend += f" Or add {settings.model} to prices: without a price, it counts at the dearest one."
+    used = (settings.model, settings.checker_model if settings.strict_review else "", settings.triage_model)
+    if unpriced := [name for name in dict.fromkeys(used) if name and not models.has_price(name, settings.prices)]:
+        mend += f" Or add {' and '.join(unpriced)} to prices: without a price, it counts at the dearest one."
     return Trouble(
         reason="budget_too_small",
         headline="the budget is too small for an answer",
         because=(
             f"an answer reserves ${needed / MICROS:.3f}, and a monthly budget of ${settings.monthly_budget_usd:g} "
-            f"gives a visitor ${clone.budget.for_visitor / MICROS:.3f} a day"
+            f"gives ${clone.budget.for_day / MICROS:.3f} a day"
         ),
         until="the budget is raised",
         mend=mend,
@@ -170,10 +173,8 @@ def _router_trouble(clone: Clone, model: Model) -> Trouble | None:
     name = clone.settings.triage_model
     if not name:
         return None
-    if fault := model.faults.lasting(name):
+    if fault := model.faults.lasting(fault_key(name, "triage")):
         return explain(fault, name, setting="triage_model")
-    if router.keeps_failing(clone.store):
-        return explain("failing", name, setting="triage_model")
     return None
 
 

@@ -60,6 +60,7 @@ class Spending:
         self._spender, self._question_id = spender, question_id
         self._least_share = 0
         self._set_aside: list[Reservation] = []
+        self.can_pay_twice = False  # for the answer that was admitted
         self.calls: list[Call] = []
 
     @property
@@ -67,13 +68,13 @@ class Spending:
         """What the calls that have ended cost, in millionths of a dollar."""
         return sum(call.micros for call in self.calls)
 
-    def admit(self, micros: int) -> int:
-        """Check that an answer costing up to `micros` could be reserved, and return all that could. Raise CannotSpend.
+    def admit(self, micros: int) -> None:
+        """Check that an answer costing up to `micros` could be reserved. Raise CannotSpend.
 
         From here on a visitor's share is at least `micros`, so that a small budget still gives each visitor an answer.
         """
         self._least_share = micros
-        return self._budget.check(self._spender, micros, least_share=micros)
+        self.can_pay_twice = self._budget.check(self._spender, micros, least_share=micros) >= 2 * micros
 
     def set_aside(self, estimates: Sequence[Estimate]) -> None:
         """Reserve all of several calls or none, for `reserve` to hand out later. Raise CannotSpend."""

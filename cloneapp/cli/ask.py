@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -52,12 +53,15 @@ def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
 
 
 def _print_end(question: str, done: Done, corpus: Corpus, *, as_json: bool) -> None:
+    from cloneapp.answering.plain_text import closing_paragraphs
+
     if as_json:
         echo_json(_json_line(question, done))
-    elif notes := _closing_notes(done, corpus):
-        echo("\n\n" + "\n".join(notes))
     else:
-        echo()
+        paragraphs = closing_paragraphs(done, corpus)
+        if done.cut_short:
+            paragraphs.append(corpus.say(done.locale, "cut_short"))
+        echo("".join(f"\n\n{paragraph}" for paragraph in paragraphs))
     if done.cause:
         echo(f"Note: {done.cause}.", err=True)
 
@@ -69,27 +73,10 @@ def _json_line(question: str, done: Done) -> dict[str, object]:
         "language": done.language,
         "text": done.text,
         "sources": [{"path": source.path, "title": source.title, "url": source.url} for source in done.sources],
-        "related": [result.as_dict() for result in done.related],
+        "related": [source.link() | {"text": source.text} for source in done.related],
+        "actions": [asdict(action) for action in done.actions],
+        "withheld": done.withheld,
     }
-
-
-def _closing_notes(done: Done, corpus: Corpus) -> list[str]:
-    """The lines under a streamed answer: warnings, related passages, suggestions and sources."""
-    notes = []
-    if done.retracted:
-        notes.append(done.text)
-    if done.cut_short:
-        notes.append(corpus.say(done.locale, "cut_short"))
-    if done.unverified:
-        notes.append(corpus.say(done.locale, "unverified"))
-    if done.related:
-        notes.append(corpus.say(done.locale, "related"))
-        notes += [f"- {result.source.label}: {result.source.url}\n  {result.text}" for result in done.related]
-    if done.suggestions:
-        notes.append(corpus.say(done.locale, "try_asking"))
-        notes += [f"- {suggestion}" for suggestion in done.suggestions]
-    notes += [f"[{number}] {source.label}: {source.url}" for number, source in enumerate(done.sources, 1)]
-    return notes
 
 
 def _print_stage(stage: Stage, *, err: bool) -> None:

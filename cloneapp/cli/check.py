@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--show", metavar="PATH", help="Print only the text that the clone may use from this file.")
 @click.option("--sitemap", metavar="FILE_OR_URL", help="Also name each post whose address this sitemap does not list.")
-@click.option("--live", is_flag=True, help="Also make one tiny paid call to each model, and send a test alert.")
+@click.option(
+    "--live",
+    is_flag=True,
+    help="Also try the writer, the router and the checker with small paid calls, and send a test alert.",
+)
 def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
     from cloneapp.cli.check_files import check_files, check_sitemap
     from cloneapp.cli.check_services import check_services
     from cloneapp.cli.check_show import usable_text
+    from cloneapp.cv.drafts import waiting_notice
 
     if show is not None and (as_json or sitemap or live):
         raise click.UsageError("--show prints one file's text. Use it without the other options.")
@@ -36,7 +41,10 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
         return
     say = partial(echo, err=as_json)
     check_files(corpus, as_json=as_json)
-    _check_persona(clone.library, say)
+    if notice := waiting_notice(clone.settings):
+        say(f"\n{notice}")
+    if corpus.profile.personas:
+        _check_persona(clone.library, say)
     _check_index(clone.library, say)
     do_services_work = check_services(clone, say, live=live)
     are_links_listed = not sitemap or check_sitemap(corpus.blog, sitemap, say)

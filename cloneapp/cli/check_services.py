@@ -1,15 +1,21 @@
-"""The end of `cloneapp check`: the status, and with `--live` one tiny call to each service and a test alert."""
+"""The end of `cloneapp check`: the status, and with `--live` a small call of each kind and a test alert."""
 
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
+from cloneapp.answering import router
+from cloneapp.answering.checker import Checker, Line, Writing
+from cloneapp.answering.events import Question
+from cloneapp.answering.reading import read_locally
 from cloneapp.answering.status import current_status
 from cloneapp.billing.budget import OWNER
 from cloneapp.clone import Clone
 from cloneapp.llm import models
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import ModelFailed, NotAffordable, OutOfTokens, ServiceFailed, task
-from cloneapp.monitoring.faults import Fault, explain, fault_of_status
+from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable, OutOfTokens, ServiceFailed, task
+from cloneapp.monitoring.faults import PASSING, Fault, explain, fault_of_status
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
 from cloneapp.retrieval.local.embedder import LocalEmbedder
@@ -37,7 +43,7 @@ def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> b
     if live:
         return did_calls_work and not status.needs_attention
     if clone.model:
-        say("To try the key with one tiny call, run: cloneapp check --live")
+        say("To try the key with a few small calls, run: cloneapp check --live")
     return True
 
 
@@ -54,29 +60,51 @@ def _report_calls(clone: Clone, say: Callable[[str], None]) -> bool:
 
 def _try_everything(clone: Clone) -> Iterator[_Result]:
     settings = clone.settings
-    if clone.model:
-        yield _try_model(clone, clone.model, settings.model, setting="model", effort=settings.effort)
-        if settings.triage_model not in ("", settings.model):
-            yield _try_model(clone, clone.model, settings.triage_model, setting="triage_model", effort="")
+    if model := clone.model:
+        yield _try_model(clone, model, settings.model, "model", _call_writer)
+        if settings.triage_model:
+            yield _try_model(clone, model, settings.triage_model, "triage_model", _call_router)
+        if settings.strict_review:
+            yield _try_model(clone, model, settings.checker_model, "review_model", _call_checker)
     yield _try_embedder(clone)
     yield from _try_alerts(clone)
 
 
-def _try_model(clone: Clone, model: Model, name: str, *, setting: str, effort: str) -> _Result:
+def _call_writer(clone: Clone, model: Model, allowance: Allowance) -> None:
+    settings = clone.settings
+    request = task("check", settings.model, _MAX_TOKENS, prompt_text("live_check"), "Hello", settings.effort)
+    # A model that thinks needs more tokens than these, but it has answered.
+    with suppress(OutOfTokens), model.start(request, allowance) as call:
+        while call.read():
+            pass
+
+
+def _call_router(clone: Clone, model: Model, allowance: Allowance) -> None:
+    index, question = clone.library.current, Question("Where do you live?", clone.settings.default_locale)
+    with router.start(question, [], index.corpus, model, allowance) as call:
+        router.amend(read_locally(question, index, has_model=True), call, question, index)
+
+
+def _call_checker(clone: Clone, model: Model, allowance: Allowance) -> None:
+    writing = Writing("profile", "The author's profile", [Line("I live in Lyon.")])
+    Checker(model, clone.settings.checker_model, [writing]).check(["Lyon is my home."], allowance)
+
+
+def _try_model(
+    clone: Clone, model: Model, name: str, setting: str, call: Callable[[Clone, Model, Allowance], None]
+) -> _Result:
+    """Make one of the calls that a question makes, and time it."""
     subject = f"{setting} {name}"
-    request = task("check", name, _MAX_TOKENS, prompt_text("live_check"), "Hello", effort)
-    allowance = clone.allowance(question_id="", spender=OWNER)
+    allowance, started = clone.allowance(question_id="", spender=OWNER), time.monotonic()
     try:
-        list(model.stream(request, allowance))
-    except OutOfTokens:
-        pass  # a model that thinks needs more tokens than these, but it has answered
+        call(clone, model, allowance)
     except NotAffordable as error:
         return _not_tried(subject, error)
     except ModelFailed as error:
-        fault = error.fault if isinstance(error, ServiceFailed) else "failing"
+        fault = error.fault if isinstance(error, ServiceFailed) else "bad_reply"
         text = _describe_failure(error, fault, model=name, setting=setting)
         return _Result(subject, text, has_failed=True, micros=allowance.spending.micros)
-    text = f"works, for {_dollars(allowance.spending.micros)}."
+    text = f"works, in {time.monotonic() - started:.1f} s, for {_dollars(allowance.spending.micros)}."
     if retires_on := model.retirement(name):
         text += f" It retires on {retires_on}: set {setting} to a newer model before then."
     if not models.has_price(name, clone.settings.prices):
@@ -119,7 +147,7 @@ def _try_alerts(clone: Clone) -> Iterator[_Result]:
 
 def _describe_failure(error: Exception, fault: Fault, *, model: str, setting: str) -> str:
     trouble = explain(fault, model, setting)
-    cause = str(error) if fault == "failing" else trouble.because
+    cause = str(error) if fault in PASSING else trouble.because
     return f"{cause}. {trouble.mend}"
 
 

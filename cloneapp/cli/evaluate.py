@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -15,17 +16,18 @@ from cloneapp.cli.site import checked_locale, open_clone, prepare_for_questions
 
 if TYPE_CHECKING:
     from cloneapp.clone import Clone
-    from cloneapp.evaluation.cases import Case
+    from cloneapp.evaluation.cases import Case, LabelledDraft
     from cloneapp.evaluation.run import Result
     from cloneapp.evaluation.scores import Change, Score
 
+_Row = TypeVar("_Row", "Case", "LabelledDraft")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("eval")
 @click.argument("file", required=False, type=_FILE)
 @click.option("--retrieval-only", is_flag=True, help="Stop after the search. Calls no chat model.")
-@click.option("--quotes", is_flag=True, help="Answer in quotes even when there is a key.")
+@click.option("--quotes", is_flag=True, help="Use the reader even when there is a key.")
 @click.option("--min", "minimums", multiple=True, metavar="[GROUP.]CHECK=PERCENT", help="Exit 1 below this.")
 @click.option("--max", "maximums", multiple=True, metavar="[GROUP.]CHECK=PERCENT", help="Exit 1 above this.")
 @click.option("--compare", type=_FILE, help="A run saved from --json.")
@@ -39,17 +41,21 @@ def evaluate(
     compare: Path | None,
     as_json: bool,
 ) -> None:
-    """Score the questions in FILE, by default data/golden.jsonl."""
+    """Score the questions in FILE, by default data/golden.jsonl, or the checker on a FILE of labelled drafts."""
     from cloneapp.evaluation import scores
-    from cloneapp.evaluation.cases import read_cases
+    from cloneapp.evaluation.cases import holds_drafts, read_cases, read_drafts
+    from cloneapp.evaluation.drafts import check_draft
+    from cloneapp.evaluation.run import run_case
 
     floors = scores.parse_thresholds(minimums)
     ceilings = scores.parse_thresholds(maximums)
     saved_results = scores.read_saved_run(compare) if compare else []
     clone = open_clone(anthropic_api_key="") if quotes or retrieval_only else open_clone()
-    cases = read_cases(file or clone.settings.data / "golden.jsonl")
-    _check_locales(clone, cases)
-    results = _run_cases(clone, cases, retrieval_only=retrieval_only)
+    path = file or clone.settings.data / "golden.jsonl"
+    if holds_drafts(path):
+        results = [result for draft in _prepare(clone, read_drafts(path)) for result in check_draft(clone, draft)]
+    else:
+        results = [run_case(clone, case, retrieval_only=retrieval_only) for case in _prepare(clone, read_cases(path))]
     groups = scores.score_groups(results)
 
     if as_json:
@@ -67,23 +73,16 @@ def evaluate(
         raise SetupError("; ".join(missed) + ".")
 
 
-def _check_locales(clone: Clone, cases: list[Case]) -> None:
-    for case in cases:
+def _prepare(clone: Clone, rows: Sequence[_Row]) -> Iterator[_Row]:
+    """Check every row's locale, get the site ready, and yield the rows under a progress bar."""
+    for row in rows:
         try:
-            checked_locale(clone, case.locale or "?")  # an empty one is refused, not taken for the default
+            checked_locale(clone, row.locale or "?")  # an empty one is refused, not taken for the default
         except SetupError as error:
-            raise SetupError(f"{case.question!r}: {error}") from None
-
-
-def _run_cases(clone: Clone, cases: list[Case], *, retrieval_only: bool) -> list[Result]:
-    from rich.console import Console
-    from rich.progress import track
-
-    from cloneapp.evaluation.run import run_case
-
+            raise SetupError(f"{row.question!r}: {error}") from None
     prepare_for_questions(clone)
-    tracked = track(cases, "Asking", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    return [run_case(clone, case, retrieval_only=retrieval_only) for case in tracked]
+    with click.progressbar(rows, label="Asking", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield from bar
 
 
 def _print_scores(groups: list[Score]) -> None:
@@ -91,8 +90,8 @@ def _print_scores(groups: list[Score]) -> None:
     rows = []
     for score in groups:
         rates = [score.rates.get(check, "") for check in checks]
-        rows.append([score.group, score.count, *rates, score.median_ms, f"{score.cost_usd:.4f}"])
-    echo_table(["group", "n", *(f"{check} %" for check in checks), "median ms", "USD"], rows)
+        rows.append([score.group, score.count, *rates, score.median_chars, score.median_ms, f"{score.cost_usd:.4f}"])
+    echo_table(["group", "n", *(f"{check} %" for check in checks), "median chars", "median ms", "USD"], rows)
 
 
 def _print_failures(results: list[Result]) -> None:

@@ -67,14 +67,14 @@ def announced_app(bind: str) -> Flask:
 def _announcement(clone: Clone, bind: str) -> str:
     """The site's address, what writes and searches, and a curl command to try."""
     from cloneapp.answering.status import current_status
-    from cloneapp.answering.suggestions import examples
+    from cloneapp.answering.suggestions import list_examples
     from cloneapp.cv.drafts import waiting_notice
 
     corpus = clone.library.corpus
     index = clone.library.current
     locale = corpus.written_locales[0]
     base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
-    question = next(iter(examples(index, locale)), "Hello")
+    question = next(iter(list_examples(index, locale)), "Hello")
     question = question.replace("'", "’")  # it goes between the shell's single quotes
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
     status = current_status(clone)

@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import Done, Question, Turn, recent
+from cloneapp.answering.events import Done, Question, Turn
+from cloneapp.answering.history import recent, remember
 from cloneapp.clone import Clone
 from cloneapp.evaluation.cases import Case
 from cloneapp.languages.folding import fold
@@ -17,8 +18,9 @@ from cloneapp.languages.identify import identify
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.spend import MICROS
 
-CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "found", "wrong")
-_FAULT_CHECKS = ("wrong",)  # for these, true is a failure
+CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "first", "found", "wrong")
+CHECKS += ("false_shown", "true_dropped", "evidence")  # of labelled drafts
+_FAULT_CHECKS = ("wrong", "false_shown", "true_dropped")  # for these, true is a failure
 _GOALS = "goals"  # a source that is neither searched nor cited
 _MIN_CHARS_TO_IDENTIFY = 40
 
@@ -35,6 +37,7 @@ class Result(BaseModel):
     checks: dict[str, bool]  # only those that apply
     outcome: str = ""
     text: str = ""
+    chars: int = 0  # of all that was on screen
     retrieved: list[str] = []
     ms: float
     cost_usd: float
@@ -46,8 +49,8 @@ class Result(BaseModel):
 
     @property
     def failed(self) -> list[str]:
-        """The checks that failed. `top1` is left out, since a right source lower down is no failure."""
-        return [name for name, mark in self.checks.items() if not passes(name, mark) and name != "top1"]
+        """The checks that failed. A right source or fact lower down is no failure."""
+        return [name for name, mark in self.checks.items() if not passes(name, mark) and name not in ("top1", "first")]
 
 
 def passes(check: str, mark: bool) -> bool:
@@ -78,6 +81,7 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
         checks=checks,
         outcome=done.outcome if done else "",
         text=done.text if done else "",
+        chars=sum(map(len, _list_on_screen(done))) if done else 0,
         retrieved=[f"{path}#{heading}" for path, heading in hits],
         ms=round(ms, 1),
         cost_usd=micros / MICROS,
@@ -89,14 +93,13 @@ def _ask_earlier_questions(clone: Clone, case: Case, *, retrieval_only: bool) ->
     history: tuple[Turn, ...] = ()
     micros = 0
     for earlier in case.before:
-        _, done = _ask(clone, Question(earlier, case.locale, history), retrieval_only=retrieval_only)
+        question = Question(earlier, case.locale, history)
+        _, done = _ask(clone, question, retrieval_only=retrieval_only)
         if done is None:
-            history = recent([*history, Turn(earlier, "…", [])])
-            continue
-        micros += done.micros
-        if done.outcome not in ("refuse", "error"):
-            related = [result.source.url for result in done.related]
-            history = recent([*history, Turn(earlier, done.text, related)])
+            history = recent([*history, Turn(earlier, "…")])
+        else:
+            micros += done.micros
+            history = remember(question, done, clone.library.corpus)
     return history, micros
 
 
@@ -118,24 +121,33 @@ def _check_answer(case: Case, done: Done, stages: _StageDetails) -> dict[str, bo
     removed_by_review = stages.get("review", {}).get("removed", [])
     has_invented_citation = any(re.fullmatch(r"\[\d+\]", text) for text in removed_by_review)
     checks = {"language": _is_in_language(done, case.language or case.locale), "citations": not has_invented_citation}
-    if case.wanted_outcome:
+    # The reader shows the nearest writing as a deflection, so a right source there fulfils what `expect` implies.
+    is_read = done.writer == "quotes" and done.outcome == "deflect"
+    if case.wanted_outcome and (case.outcome or not (is_read and case.expect)):
         checks["outcome"] = done.outcome == case.wanted_outcome
+    shown_sources = [(source.path, source.heading) for source in (done.related if is_read else done.sources)]
     if case.expect and case.expect != [_GOALS]:
-        checks["cited"] = _any_right([(source.path, source.heading) for source in done.sources], case.expect)
+        checks["cited"] = _any_right(shown_sources, case.expect)
+    on_screen = _list_on_screen(done)
     if case.must or case.must_not:
-        text = fold(done.text)
-        has_all_required = all(fold(fact) in text for fact in case.must)
-        has_forbidden = any(fold(fact) in text for fact in case.must_not)
-        checks["facts"] = has_all_required and not has_forbidden
+        text = _comparable(" ".join(on_screen))
+        has_all_required = all(_comparable(fact) in text for fact in case.must)
+        checks["facts"] = has_all_required and not any(_comparable(fact) in text for fact in case.must_not)
+    if case.has:
+        checks["has"] = _holds_a_fact(on_screen, case.has)
+        checks["first"] = _holds_a_fact(on_screen[:2] if is_read else on_screen[:1], case.has)
     if case.expect is not None or case.has:
-        is_right = done.outcome == "answer" and _holds_the_fact(case, done, is_cited=checks.get("cited", False))
+        is_right = _holds_a_fact([done.text], case.has) if case.has else checks.get("cited", case.expect == [_GOALS])
         checks["wrong"] = done.outcome == "answer" and not is_right
-        if case.has:
-            checks["has"] = is_right
         if case.expect:
-            related = [(result.source.path, result.source.heading) for result in done.related]
-            checks["found"] = is_right or _any_right(related, case.expect)
+            related = [(source.path, source.heading) for source in done.related]
+            checks["found"] = (done.outcome == "answer" and is_right) or _any_right(related, case.expect)
     return checks
+
+
+def _list_on_screen(done: Done) -> list[str]:
+    """Return the reply's text, then each passage under it with its title."""
+    return [done.text, *(f"{source.label}\n{source.text}" for source in done.related)]
 
 
 def _is_in_language(done: Done, language: str) -> bool:
@@ -148,12 +160,9 @@ def _is_in_language(done: Done, language: str) -> bool:
     return identified == language
 
 
-def _holds_the_fact(case: Case, done: Done, *, is_cited: bool) -> bool:
-    """Whether the reply holds one of the case's `has` strings. With none, citing a right source will do."""
-    if not case.has:
-        return is_cited
-    text = _comparable(done.text)
-    return any(_comparable(fact) in text for fact in case.has)
+def _holds_a_fact(texts: Iterable[str], facts: Iterable[str]) -> bool:
+    text = _comparable(" ".join(texts))
+    return any(_comparable(fact) in text for fact in facts)
 
 
 def _comparable(text: str) -> str:

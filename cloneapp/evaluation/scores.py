@@ -20,6 +20,7 @@ class Score:
     count: int
     rates: Mapping[str, float]  # in percent, for each check that was measured
     median_ms: float
+    median_chars: int  # on screen
     cost_usd: float
 
 
@@ -55,6 +56,7 @@ def _score(group: str, results: Sequence[Result]) -> Score:
         count=len(results),
         rates=rates,
         median_ms=round(statistics.median(result.ms for result in results), 1),
+        median_chars=round(statistics.median(result.chars for result in results)),
         cost_usd=round(sum(result.cost_usd for result in results), 6),
     )
 

@@ -4,14 +4,13 @@ import logging
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
-from cloneapp.answering.affording import affordable_model
-from cloneapp.answering.events import Done, Outcome, Question, Writer
+from cloneapp.answering.admission import admit
+from cloneapp.answering.cleaning import clean_text
+from cloneapp.answering.events import Done, Outcome, Question, Writer, cite
 from cloneapp.answering.journal import Journal
-from cloneapp.answering.quotes.facts import facts_on
-from cloneapp.answering.review.checks import Review, cite
+from cloneapp.answering.reading import is_bare_url
 from cloneapp.answering.status import announce_status
-from cloneapp.answering.triage.local import is_bare_url
-from cloneapp.answering.triage.offer_layout import CONDITIONS
+from cloneapp.answering.topics import find_facts
 from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.prose import shorten
@@ -21,10 +20,12 @@ from cloneapp.fit.closest import closest
 from cloneapp.fit.conditions import read_conditions, read_title
 from cloneapp.fit.listed import lexicon_for
 from cloneapp.fit.mentions import Mentions
+from cloneapp.fit.offer_layout import CONDITIONS
 from cloneapp.fit.overview import is_listed, sort_skills
 from cloneapp.fit.report import MAX_ROWS, Condition, Report, Row, summary_of
 from cloneapp.fit.requirements import Requirement, read_requirements
-from cloneapp.llm.requests import Allowance, ModelFailed, Pulse
+from cloneapp.llm.model import Model
+from cloneapp.llm.requests import Allowance, Cancelled, ModelFailed
 from cloneapp.monitoring.stages import Stage
 from cloneapp.retrieval.search import Hit, Index
 
@@ -34,23 +35,26 @@ _HITS_EACH = 6  # for each search
 _JUDGED_EACH = 3  # passages that the model gets for each requirement
 _LONGEST_QUOTATION = 600
 
-FitEvent = Stage | Pulse | Report | Done
+FitEvent = Stage | Report | Done
 
 
 def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
     """Yields the stages and the unfinished report as they come, and ends with a finished `Report`, then `Done`."""
     index, locale = clone.library.index(), offer.locale
     journal = Journal(clone, offer)
-    allowance = clone.allowance(offer.id, offer.visitor)
+    allowance = clone.allowance(offer.id, offer.visitor, offer.cancelled)
     done = Done(outcome="error", text="", locale=locale, language=locale, route="fit")
     try:
         try:
-            outcome, report = yield from _build_report(clone, offer, index, allowance, journal)
+            with admit(clone, offer, index, allowance, journal) as model:
+                outcome, report = yield from _build_report(clone, offer, index, model, allowance, journal)
+        except Cancelled:
+            return
         except Exception as error:
             log.exception("Offer %s failed.", offer.id)
             journal.note(error)
             outcome, report = "error", Report(index.corpus.say(locale, "error"))
-        journal.words_shown()
+        journal.record_first_words()
         yield report
         done = _with_report(done, outcome, report)
         yield journal.close(done, allowance.spending.calls)
@@ -68,7 +72,7 @@ def _with_report(done: Done, outcome: Outcome, report: Report) -> Done:
 
 
 def _build_report(
-    clone: Clone, offer: Question, index: Index, allowance: Allowance, journal: Journal
+    clone: Clone, offer: Question, index: Index, model: Model | None, allowance: Allowance, journal: Journal
 ) -> Generator[FitEvent, None, tuple[Outcome, Report]]:
     """Reads the offer, finds a passage for each requirement, and has the model judge them if there is one."""
     corpus, locale = index.corpus, offer.locale
@@ -77,12 +81,11 @@ def _build_report(
     if is_bare_url(offer.text):
         return "redirect", Report(corpus.say(locale, "redirect_url"))
 
-    model = affordable_model(clone, offer, index, journal)
     asked = read_requirements(offer.text, corpus.profile.phrases)
     conditions = read_conditions(offer.text, corpus.profile.phrases)
     if model:
         try:
-            asked, copied_conditions = yield from claude.read_offer(model, offer, corpus, allowance)
+            asked, copied_conditions = claude.read_offer(model, offer, corpus, allowance)
             conditions |= copied_conditions
         except ModelFailed as error:
             journal.note(error)
@@ -102,7 +105,7 @@ def _build_report(
         passages = [finding.passage for finding in findings if finding.passage]
         passages += [hit.passage for near in hits for hit in near[:_JUDGED_EACH]]
         try:
-            judged = yield from claude.judge(model, requirements, passages, locale, corpus, allowance)
+            judged = claude.judge(model, requirements, passages, locale, corpus, allowance)
             findings = [
                 _finding_to_show(requirement, unjudged, by_model, mentions, index)
                 for requirement, unjudged, by_model in zip(requirements, findings, judged, strict=True)
@@ -182,12 +185,10 @@ def _beside_the_persona(conditions: Mapping[str, str], offer: Question, index: I
 
 
 def _persona_on(topic: str, locale: str, index: Index) -> str:
-    facts = facts_on(topic, index.corpus.persona(locale).document, index)
+    facts = find_facts(topic, locale, index)
     return " ".join(fact.text for fact in facts).replace("`", "")
 
 
 def _reviewed(text: str, offer: Question, index: Index) -> str:
     """Words from the offer or the model, after the same review as an answer."""
-    review = Review(index.corpus, offer.locale, offered={}, canary="", asked=offer.text)
-    review.feed(text, last=True)
-    return review.text
+    return clean_text(text, index.corpus, asked=offer.text)

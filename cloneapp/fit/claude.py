@@ -1,6 +1,6 @@
 """The two model calls of a fit report: reading the offer, and judging the evidence."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, OnErrorOmit
 
@@ -13,7 +13,7 @@ from cloneapp.fit.conditions import as_plain_condition
 from cloneapp.fit.report import MAX_ROWS
 from cloneapp.fit.requirements import LONGEST_REQUIREMENT, Requirement
 from cloneapp.llm.model import Model
-from cloneapp.llm.requests import Allowance, Pulse, task
+from cloneapp.llm.requests import Allowance, task
 from cloneapp.resources import prompt_text
 
 _MAX_TOKENS = 6000  # half of it is room for thinking
@@ -47,7 +47,7 @@ class _Claims(BaseModel):
 
 def read_offer(
     model: Model, offer: Question, corpus: Corpus, allowance: Allowance
-) -> Generator[Pulse, None, tuple[list[Requirement], dict[str, str]]]:
+) -> tuple[list[Requirement], dict[str, str]]:
     """Returns the requirements, the essential first, and the conditions that really are the offer's own words."""
     instructions = prompt_text("fit_requirements").format(
         language=offer.locale,
@@ -58,7 +58,7 @@ def read_offer(
     )
     model_name = corpus.settings.triage_model or corpus.settings.model
     request = task("requirements", model_name, _MAX_TOKENS, instructions, {"offer": offer.text})
-    reply = yield from model.structured(request, _Offer, allowance)
+    reply = model.structured(request, _Offer, allowance)
     requirements = [_requirement(asked) for asked in reply.requirements if asked.text.strip()]
     requirements.sort(key=lambda requirement: not requirement.essential)
     conditions = {}
@@ -84,7 +84,7 @@ def judge(
     locale: str,
     corpus: Corpus,
     allowance: Allowance,
-) -> Generator[Pulse, None, list[Finding | None]]:
+) -> list[Finding | None]:
     """Returns a checked finding for each requirement, or None for one that the reply leaves out."""
     personas = (corpus.persona(locale).document, *corpus.untranslated_personas(locale))
     persona = [passage for document in personas for passage in passages_of(document)]
@@ -97,7 +97,7 @@ def judge(
     }
     settings = corpus.settings
     request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
-    reply = yield from model.structured(request, _Claims, allowance)
+    reply = model.structured(request, _Claims, allowance)
     findings = {}
     for claim in reply.claims:
         findings[claim.requirement] = check_claim(claim, passages.get(claim.passage), corpus.profile.phrases)

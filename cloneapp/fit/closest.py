@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cloneapp.answering.quotes.facts import facts_on
+from cloneapp.answering.topics import find_facts
 from cloneapp.fit.claims import Finding, is_evidence
 from cloneapp.fit.mentions import Mention, Mentions, Strength
 from cloneapp.fit.similar import similar_sentence
@@ -60,7 +60,7 @@ def _credential(requirement: str, locale: str, index: Index) -> Finding | None:
     for topic, wording in _CREDENTIALS.items():
         if not phrases.found(wording, requirement):
             continue
-        for fact in facts_on(topic, persona, index):
+        for fact in find_facts(topic, persona.locale, index):
             if is_evidence(fact.text, fact.passage, phrases):
                 return Finding(None, fact.text, fact.passage)
     return None

@@ -2,16 +2,8 @@
 
 import re
 
-from cloneapp.answering.triage.offer_layout import (
-    CONDITIONS,
-    LABEL,
-    condition_named,
-    is_bullet,
-    is_heading,
-    lines_of,
-    plain_text,
-)
 from cloneapp.corpus.prose import sentences, shorten
+from cloneapp.fit.offer_layout import CONDITIONS, LABEL, condition_named, is_bullet, is_heading, lines_of, plain_text
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Phrases
 

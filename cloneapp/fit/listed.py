@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cloneapp.answering.quotes.persona_lines import read_facts
+from cloneapp.answering.persona_lines import read_facts
 from cloneapp.fit.skills import Lexicon, lexicon_with, list_items
 from cloneapp.languages.locales import Phrases
 from cloneapp.retrieval.search import Index

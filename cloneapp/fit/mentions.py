@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from cloneapp.answering.quotes.evidence import quotable
-from cloneapp.answering.quotes.persona_lines import Fact, read_facts
+from cloneapp.answering.persona_lines import Fact, read_facts
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.fit.claims import is_evidence
+from cloneapp.fit.evidence import quotable
 from cloneapp.fit.skills import Lexicon, Skill
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Index

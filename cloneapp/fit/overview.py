@@ -1,10 +1,10 @@
 """Sorts the technologies that an offer names into those that the owner has written about and the rest."""
 
-from cloneapp.answering.review.checks import cite
-from cloneapp.answering.triage.offer_layout import sections_of
+from cloneapp.answering.events import cite
 from cloneapp.corpus.prose import sentences
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.fit.mentions import Mentions, Strength
+from cloneapp.fit.offer_layout import sections_of
 from cloneapp.fit.report import FoundSkill
 from cloneapp.fit.requirements import is_waived
 from cloneapp.fit.skills import Lexicon, Skill

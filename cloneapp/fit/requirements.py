@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cloneapp.answering.triage.offer_layout import LABEL, Line, OfferSection, SectionKind, sections_of
 from cloneapp.corpus.prose import sentences, shorten
 from cloneapp.fit.conditions import labelled_condition
+from cloneapp.fit.offer_layout import LABEL, Line, OfferSection, SectionKind, sections_of
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import PhraseList, Phrases
 

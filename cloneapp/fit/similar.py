@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cloneapp.answering.quotes.evidence import holds, quotable, titles_hold
 from cloneapp.corpus.documents import Passage, passages_of
 from cloneapp.fit.claims import Finding, is_evidence
+from cloneapp.fit.evidence import holds, quotable, titles_hold
 from cloneapp.fit.skills import list_items
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.query import Term, words_of

@@ -17,12 +17,10 @@ from cloneapp.languages.names import own_name
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
-# Messages that ask for no fact. A locale gives examples of each, and an owner may add phrases.
-Intent = Literal["greeting", "thanks", "meta", "privacy", "fit", "latest", "digest", "goals", "more", "trivia"]
 # The lists under [phrases], which en.toml explains.
-PhraseList = Intent | Literal[
-    "hostile", "takeover", "suspicious", "chore", "opinion", "listing", "addressed", "open_question", "why", "how",
-    "has_used", "refers_back", "new_topic", "stance", "either", "wish", "denial", "study", "offer", "offer_essential",
+PhraseList = Literal[
+    "hostile", "takeover", "chore", "opinion", "listing", "addressed", "refers_back", "this_post",
+    "either", "wish", "denial", "study", "offer_essential",
     "offer_optional", "offer_duties", "offer_boilerplate", "offer_heading", "offer_demand", "offer_start",
     "offer_need", "offer_applying", "offer_placeholder", "offer_company", "offer_perk", "offer_strong", "offer_ideally",
     "offer_and", "offer_examples", "offer_points_back", "offer_title", "offer_no_condition", "offer_filler",
@@ -54,7 +52,7 @@ class Topic(BaseModel):
     question: str = ""
     examples: list[str] = []
     lines: list[str] = []
-    ask: list[str] = []  # an owner's own patterns; the built-in locales have examples instead
+    ask: list[str] = []  # no longer used; `check` names it
     label: list[str] = []
     says: list[str] = []
 
@@ -88,9 +86,8 @@ def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class TopicPatterns:
-    """A topic's `ask`, `label` and `says` lists from every locale, compiled."""
+    """A topic's `label` and `says` lists from every locale, compiled."""
 
-    ask: re.Pattern[str]
     label: re.Pattern[str]
     says: re.Pattern[str]
 
@@ -126,7 +123,6 @@ class Phrases:
     def _topic(self, name: str) -> TopicPatterns:
         topics = [locale.topics[name] for locale in self._locales if name in locale.topics]
         return TopicPatterns(
-            ask=any_of(tuple(phrase for topic in topics for phrase in topic.ask)),
             label=any_of(tuple(phrase for topic in topics for phrase in topic.label)),
             says=any_of(tuple(phrase for topic in topics for phrase in topic.says)),
         )

@@ -30,7 +30,7 @@ from cloneapp.settings import Settings
 from cloneapp.store.spend import Usage
 
 if TYPE_CHECKING:
-    from cloneapp.llm.sdk import Client
+    pass
 
 _POLL_SECONDS = 0.2  # how soon a waiting call notices that its visitor has left
 
@@ -95,6 +95,11 @@ class Call:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of the reply has been read."""
+        return self._response.stop_reason in ("end_turn", "stop_sequence")
 
     def read(self) -> str:
         """Wait for more text, and return all that has come. Return "" once the reply is whole, or raise ModelFailed."""
@@ -180,5 +185,5 @@ class Call:
             raise ModelRefused("the model refused")
         if stop_reason in ("max_tokens", "model_context_window_exceeded"):
             raise OutOfTokens("max_tokens was reached")
-        if stop_reason not in ("end_turn", "stop_sequence"):
+        if not self.is_whole:
             raise ModelFailed(f"the model stopped mid-stream ({stop_reason})")

@@ -28,12 +28,16 @@ KNOWN = {
     "claude-fable-5-1": Traits(Price(input=10, output=50, cache_read=0.25)),
     "claude-fable-5-2": Traits(Price(input=8, output=40, cache_read=0.2), effort="low"),
     "claude-haiku-4-5": Traits(Price(input=1, output=5, cache_read=0.1), refuses_effort=True, token_factor=1),
-    "claude-haiku-5-5": Traits(Price(input=0.1, output=0.5, cache_read=0.01), effort="low", least_thinking="disabled", long_prompt_factor=5),
+    "claude-haiku-5-5": Traits(
+        Price(input=0.1, output=0.5, cache_read=0.01), effort="low", least_thinking="disabled", long_prompt_factor=5
+    ),
     "claude-opus-5-5": Traits(Price(input=4, output=20, cache_read=0.2), effort="low"),
     "claude-opus-5-6": Traits(Price(input=4, output=20, cache_read=0.4), effort="low"),
     "claude-sonnet-4-6": Traits(Price(input=3, output=15, cache_read=0.3), token_factor=1),
     "claude-sonnet-5": Traits(Price(input=2, output=10, cache_read=0.2), effort="low", least_thinking="disabled"),
-    "claude-sonnet-5-5": Traits(Price(input=2, output=10, cache_read=0.1), effort="low", least_thinking="between_tools"),
+    "claude-sonnet-5-5": Traits(
+        Price(input=2, output=10, cache_read=0.1), effort="low", least_thinking="between_tools"
+    ),
     "claude-sonnet-5-6": Traits(Price(input=2, output=10, cache_read=0.1), effort="low"),
 }
 _PRICES = {model: traits.price for model, traits in KNOWN.items()}

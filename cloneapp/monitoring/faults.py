@@ -25,7 +25,14 @@ Fault = Literal[
     "failing",  # any other failure
 ]
 FAILURES_IN_A_ROW = 3
-PASSING = ("bad_request", "bad_reply", "rate_limited", "overloaded", "too_slow", "failing")  # these may end by themselves
+PASSING = (
+    "bad_request",
+    "bad_reply",
+    "rate_limited",
+    "overloaded",
+    "too_slow",
+    "failing",
+)  # these may end by themselves
 _OF_ONE_MODEL = ("not_permitted", "unknown_model", *PASSING)  # the others are faults of the whole account
 
 

@@ -20,16 +20,3 @@ def without_citations(text: str) -> str:
         line if in_code else _CODE_OR_CITATIONS.sub(lambda found: found["code"] or "", line)
         for line, in_code in scan_lines(text)
     )
-
-
-def claims_by_source(text: str) -> dict[int, list[str]]:
-    """For each source's number, the stretches of reviewed text that end with a citation of it."""
-    claims: dict[int, list[str]] = {}
-    start = 0
-    for found in _CODE_OR_CITATIONS.finditer(text):
-        if found["code"]:
-            continue
-        for number in re.findall(r"\d+", found[0]):
-            claims.setdefault(int(number), []).append(text[start : found.start()])
-        start = found.end()
-    return claims

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cloneapp.answering.quotes.likeness import Phrasing, name_different_things, nearness, phrasing_of
+from cloneapp.answering.phrasing import Phrasing, measure_nearness, name_different_things, read_phrasing
 from cloneapp.background import offload
 from cloneapp.clone import Clone
 from cloneapp.retrieval.search import Index
@@ -52,10 +52,16 @@ class Group:
         return by_wording(self.records)
 
     @property
+    def withheld(self) -> list[str]:
+        """The sentences that the check dropped from the answers to its questions."""
+        return list(dict.fromkeys(sentence for record in self.records for sentence in record.withheld or ()))
+
+    @property
     def reasons(self) -> list[str]:
         """Why its questions are in the inbox."""
         found = {
             "deflected": any(record.outcome == "deflect" for record in self.records),
+            "withheld": bool(self.withheld),
             "unverified": any(record.unverified for record in self.records),
             "thumbed down": any(record.thumb < 0 for record in self.records),
         }
@@ -92,7 +98,7 @@ def _groups(records: Sequence[Record], locale: str, index: Index) -> list[Group]
     if locale not in index.corpus.locales:
         locale = index.corpus.settings.default_locale
     wordings = by_wording(records)
-    phrasings = offload(lambda: [phrasing_of(one.text[:MAX_WORDING_CHARS], locale, index) for one in wordings])
+    phrasings = offload(lambda: [read_phrasing(one.text[:MAX_WORDING_CHARS], locale, index) for one in wordings])
     vectors = index.meanings.vectors([phrasing.text for phrasing in phrasings]) if index.meanings else None
     groups = []
     for members in offload(lambda: _clusters(phrasings, vectors)):
@@ -107,7 +113,7 @@ def _clusters(phrasings: Sequence[Phrasing], vectors: Matrix | None) -> list[lis
     clusters: dict[int, list[int]] = {}  # by the position of the first question
     for at, phrasing in enumerate(phrasings):
         scores = {
-            first: nearness(phrasing, phrasings[first], cosine)
+            first: measure_nearness(phrasing, phrasings[first], cosine)
             for first, cosine in _likeliest(at, list(clusters), phrasings, vectors)
             if not any(name_different_things(phrasing, phrasings[member]) for member in clusters[first])
         }

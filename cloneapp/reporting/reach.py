@@ -4,11 +4,10 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
+from cloneapp.answering import written
 from cloneapp.answering.events import Question
-from cloneapp.answering.quotes import written
-from cloneapp.answering.quotes.answers import WrittenAnswer, written_answer
-from cloneapp.answering.triage import local
-from cloneapp.answering.triage.reading import Reading
+from cloneapp.answering.reading import Reading, read_locally
+from cloneapp.answering.written import WrittenAnswer, read_answer
 from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.reporting.inbox import MAX_WORDING_CHARS, Wording
 from cloneapp.retrieval.search import Index
@@ -35,7 +34,7 @@ def preview(
         "answer", path="", locale=locale, slug="", title="", body=answer, sections=(section,), translation_key=""
     )
     covered = coverable((wording for wording in wordings if wording.id in ticked), locale, index)
-    draft = written_answer(Passage(document, section), covered, index)
+    draft = read_answer(Passage(document, section), covered, index)
     readings = _readings(wordings, locale, index)
     return {wording.id: _reach(wording, reading, draft, index) for wording, reading in readings}
 
@@ -47,27 +46,28 @@ def answered_by_latest(wordings: Iterable[Wording], locale: str, index: Index) -
     return [
         wording
         for wording, reading in _readings(wordings, locale, index)
-        if (found := written.answer_to(reading, index)) and found.url in latest
+        if (found := written.find_answer(Question(wording.text, reading.locale), reading, index))
+        and found.url in latest
     ]
 
 
 def _readings(wordings: Iterable[Wording], locale: str, index: Index) -> Iterator[tuple[Wording, Reading]]:
     for wording in wordings:
-        yield wording, local.read(Question(wording.text, locale), index, has_model=False)
+        yield wording, read_locally(Question(wording.text, locale), index, has_model=False)
         time.sleep(0.001)  # under gevent, other requests are served between two questions
 
 
 def _can_cover(wording: Wording, reading: Reading) -> bool:
     """Whether it is short enough, and is read as a question: not as an attack, a greeting, an address or an offer."""
-    return bool(reading.text) and len(wording.text) <= MAX_WORDING_CHARS
+    return bool(reading.query) and len(wording.text) <= MAX_WORDING_CHARS
 
 
 def _reach(wording: Wording, reading: Reading, draft: WrittenAnswer, index: Index) -> Reach:
     if not _can_cover(wording, reading):
         return "never"
-    if found := written.answer_to(reading, index, draft):
+    if found := written.find_answer(Question(wording.text, reading.locale), reading, index, draft):
         return "answer" if found == draft.passage else "none"
-    near = written.answers_near(reading, index, draft)
+    near = written.find_near(reading, index, draft)
     if not near or near[0].passage != draft.passage:
         return "none"
     return "related" if near[0].is_clear or _gets_search_results(wording, reading, index) else "none"
@@ -76,4 +76,4 @@ def _reach(wording: Wording, reading: Reading, draft: WrittenAnswer, index: Inde
 def _gets_search_results(wording: Wording, reading: Reading, index: Index) -> bool:
     """Whether the wording is searched for, and found no answer the last time that it was asked."""
     searched_routes = {"experience", "opinion"}.intersection(index.corpus.settings.routes)
-    return reading.safety == "ok" and reading.route in searched_routes and wording.records[0].outcome == "deflect"
+    return reading.verdict == "ok" and reading.route in searched_routes and wording.records[0].outcome == "deflect"

@@ -1,7 +1,9 @@
 """The numbered list of titles from which the router picks."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from weakref import WeakKeyDictionary
 
@@ -10,6 +12,8 @@ from cloneapp.corpus.prose import estimate_tokens, shorten
 from cloneapp.corpus.snapshot import Corpus
 
 _TITLE_CHARS = 160
+_HINT_CHARS = 60
+_MOST_WORDS_IN_A_SERIES_TITLE = 2
 _HEADINGS = {"answer": "Questions that the author has answered:", "opinion": "Opinions:", "post": "Posts:"}
 
 
@@ -20,11 +24,12 @@ class Entry:
     number: int
     title: str
     versions: Sequence[Document]  # one for each language; the title is the first one's
+    hint: str = ""  # a year and a few words, where the title alone does not tell it from others
 
     @property
     def line(self) -> str:
         """The entry as the router reads it."""
-        return f"{self.number} {self.title}"
+        return f"{self.number} {self.title} ({self.hint})" if self.hint else f"{self.number} {self.title}"
 
     @property
     def kind(self) -> str:
@@ -90,7 +95,28 @@ def _entries(corpus: Corpus) -> list[Entry]:
     for document in corpus.for_reader((*opinions, *corpus.blog.posts), locale):
         translations = [other for other in versions[document.translation_key] if other.locale != document.locale]
         titled.append((document.title or document.excerpt or document.slug, [document, *translations]))
-    return [
+    entries = [
         Entry(number, shorten(" ".join(title.split()), _TITLE_CHARS), in_each_language)
         for number, (title, in_each_language) in enumerate(titled, 1)
     ]
+    alike = Counter(_distinctive_part(entry.title) for entry in entries)
+    return [
+        replace(entry, hint=_write_hint(entry.versions[0]))
+        if entry.kind == "post"
+        and (alike[_distinctive_part(entry.title)] > 1 or re.search(r"^\W*\w* ?#\d+$", entry.title))
+        else entry
+        for entry in entries
+    ]
+
+
+def _distinctive_part(title: str) -> str:
+    """Return a title without its numbers if little else is in it: "Notes #12" says no more than "Notes #13"."""
+    words = re.findall(r"[^\W\d]+", title.casefold())
+    return " ".join(words) if len(words) <= _MOST_WORDS_IN_A_SERIES_TITLE else title.casefold()
+
+
+def _write_hint(post: Document) -> str:
+    """Return a post's year, and its first headings or else its first words."""
+    headings = ", ".join(dict.fromkeys(section.heading for section in post.sections if section.heading))
+    words = shorten(" ".join((headings or post.excerpt).split()), _HINT_CHARS)
+    return ": ".join(filter(None, (str(post.date.year) if post.date else "", words)))

@@ -25,7 +25,9 @@ def record(store: Store, subject: str, fault: str) -> None:
     with store.write() as connection:
         others = delete(counters).where(_is_about([subject]), counters.c.key != key).returning(counters.c["count"])
         if earlier := sum(connection.scalars(others)):
-            connection.execute(update(counters).where(counters.c.key == key).values(count=counters.c["count"] + earlier))
+            connection.execute(
+                update(counters).where(counters.c.key == key).values(count=counters.c["count"] + earlier)
+            )
 
 
 def current(store: Store, subjects: Sequence[str]) -> dict[str, Recorded]:

@@ -1,11 +1,11 @@
-"""The record of each question, and the saved answers to the example questions."""
+"""The record of each question."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, delete, func, insert, or_, select, text, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
 
 from cloneapp.background import offload
 from cloneapp.languages.folding import fold
@@ -16,15 +16,16 @@ _Texts = Row[float, str, str, str]  # when it was asked, its id, the question an
 _MOST_WORDS = 10  # in a search
 _BATCH = 500  # questions read at a time, between which other requests are served
 _NEEDS_AN_ANSWER = and_(
-    or_(questions.c.outcome == "deflect", questions.c.unverified != "", questions.c.thumb < 0),
+    or_(
+        questions.c.outcome == "deflect",
+        questions.c.withheld.is_not(None),
+        questions.c.unverified != "",
+        questions.c.thumb < 0,
+    ),
     ~questions.c.handled,
     questions.c.question != "",
     questions.c.route != "fit",
 )
-_SAVE = text("""
-    INSERT INTO saved_answers (key, fingerprint, answer) VALUES (:key, :fingerprint, :answer)
-    ON CONFLICT (key) DO UPDATE SET fingerprint = :fingerprint, answer = :answer
-""")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Record:
     failed: bool  # something broke, even if quotes then answered
     thumb: int = 0
     handled: bool = False
+    withheld: list[str] | None = None  # the sentences that the check dropped
 
 
 def add(store: Store, record: Record) -> None:
@@ -106,7 +108,7 @@ def conversation(store: Store, conversation_id: str) -> list[Record]:
 
 
 def needing_an_answer(store: Store, limit: int) -> list[Record]:
-    """The newest of the deflected, unverified and thumbed-down questions that the owner has not handled."""
+    """The newest of the deflected, withheld, unverified and thumbed-down questions that the owner has not handled."""
     return _find(store, _NEEDS_AN_ANSWER, limit=limit)
 
 
@@ -123,9 +125,7 @@ def rate(store: Store, question_id: str, thumb: int) -> None:
         before = connection.execute(select(c.question, c.thumb).where(c.id == question_id)).first()
         connection.execute(update(questions).where(c.id == question_id).values(thumb=thumb))
         if before and thumb < 0 and before.thumb >= 0:  # repeating a thumb down withdraws no newer answer
-            keys = connection.scalars(select(saved_answers.c.key)).all()
-            withdrawn = [key for key in keys if key.partition(":")[2] == before.question]
-            connection.execute(delete(saved_answers).where(saved_answers.c.key.in_(withdrawn)))
+            _delete_saved_answers(connection, {before.question})
 
 
 def mark_handled(store: Store, ids: Sequence[str]) -> None:
@@ -135,20 +135,18 @@ def mark_handled(store: Store, ids: Sequence[str]) -> None:
 
 
 def delete_conversation(store: Store, conversation_id: str) -> None:
-    """Erases a conversation's questions and answers."""
+    """Erase a conversation's questions and answers."""
     with store.erase() as connection:
-        connection.execute(delete(questions).where(questions.c.conversation == conversation_id))
+        erase_conversation(connection, conversation_id)
 
 
-def saved_answer(store: Store, key: str, fingerprint: str) -> str | None:
-    """The answer saved under a key, unless the site has changed since, and with it the fingerprint."""
-    c = saved_answers.c
-    with store.read() as connection:
-        found: str | None = connection.scalar(select(c.answer).where(c.key == key, c.fingerprint == fingerprint))
-    return found
+def erase_conversation(connection: Connection, conversation_id: str) -> None:
+    """Delete a conversation, with the saved answers that were written in it or shown in it."""
+    deleted = delete(questions).where(questions.c.conversation == conversation_id).returning(questions.c.question)
+    _delete_saved_answers(connection, set(connection.scalars(deleted)))
+    connection.execute(delete(saved_answers).where(saved_answers.c.conversation == conversation_id))
 
 
-def save_answer(store: Store, key: str, fingerprint: str, answer: str) -> None:
-    """Saves an answer under a key, in place of any earlier one."""
-    with store.write() as connection:
-        connection.execute(_SAVE, {"key": key, "fingerprint": fingerprint, "answer": answer})
+def _delete_saved_answers(connection: Connection, asked: set[str]) -> None:
+    keys = [key for key in connection.scalars(select(saved_answers.c.key)) if key.partition(":")[2] in asked]
+    connection.execute(delete(saved_answers).where(saved_answers.c.key.in_(keys)))

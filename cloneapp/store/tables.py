@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, MetaData, Table, Text
 
-VERSION = "0001"
+VERSION = "0002"
 metadata = MetaData()
 
 # Times are seconds since the epoch, days are UTC, and money is in millionths of a dollar.
@@ -64,6 +64,7 @@ questions = Table(
     Column("failed", Boolean, nullable=False),
     Column("thumb", Integer, nullable=False),
     Column("handled", Boolean, nullable=False),
+    Column("withheld", JSON(none_as_null=True)),  # the sentences that the check dropped; null for none
 )
 leads = Table(
     "leads",
@@ -82,6 +83,8 @@ saved_answers = Table(
     Column("key", Text, primary_key=True),  # the locale and the example question
     Column("fingerprint", Text, nullable=False),
     Column("answer", Text, nullable=False),
+    Column("at", Double, nullable=False, server_default="0"),
+    Column("conversation", Text, nullable=False, server_default=""),  # in which it was written
 )
 alerts = Table(
     "alerts",

@@ -16,7 +16,6 @@ from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.resources import packaged
 from cloneapp.settings import load_settings
 from cloneapp.web import (
-    admission,
     api,
     assets,
     botcheck,
@@ -53,7 +52,7 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
     if hops := clone.settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=1, x_prefix=1)  # type: ignore[method-assign]
 
-    for part in (context, security, admission, errors, assets, botcheck):
+    for part in (context, security, errors, assets, botcheck):
         part.init_app(app)
     for part in (pages, crawlers, bubble, chat, api, fit, contact, owner, health):
         app.register_blueprint(part.blueprint)

@@ -11,7 +11,9 @@ from flask import Blueprint, Response, g, jsonify, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Source, Sources, Text, Turn, recent
+from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Event, Question, Source, Sources, Text, Turn
+from cloneapp.answering.history import recent
+from cloneapp.answering.plain_text import closing_paragraphs
 from cloneapp.monitoring.stages import Stage
 from cloneapp.web import streams
 from cloneapp.web.botcheck import may_spend
@@ -35,7 +37,7 @@ class _Body(BaseModel):
     messages: list[_Message] = Field(min_length=1, max_length=40)
 
 
-class _BadField(Exception):
+class BadField(Exception):
     """A request that is refused, with the field at fault and what is wrong with it."""
 
     def __init__(self, field: str, problem: str) -> None:
@@ -43,32 +45,32 @@ class _BadField(Exception):
         self.field = field
 
 
-@blueprint.errorhandler(_BadField)
-def _explain(error: _BadField, status: int = 400) -> tuple[Response, int]:
+@blueprint.errorhandler(BadField)
+def _explain(error: BadField, status: int = 400) -> tuple[Response, int]:
     return jsonify(error=str(error), field=error.field, example=_EXAMPLE), status
 
 
 @blueprint.errorhandler(413)
 def _too_large(_: Exception) -> tuple[Response, int]:
-    return _explain(_BadField("body", f"must be under {request.max_content_length} bytes"), status=413)
+    return _explain(BadField("body", f"must be under {request.max_content_length} bytes"), status=413)
 
 
-def _read_question() -> Question:
-    """The question and history in the request's body. Raises `_BadField`."""
+def read_question() -> Question:
+    """The question and history in the request's body. Raises `BadField`."""
     try:
         body = _Body.model_validate_json(request.get_data())
     except ValidationError as error:
         first = error.errors()[0]
-        raise _BadField(".".join(map(str, first["loc"])) or "body", first["msg"]) from None
+        raise BadField(".".join(map(str, first["loc"])) or "body", first["msg"]) from None
     if body.locale is not None and body.locale not in corpus().locales:
-        raise _BadField("locale", f"must be one of {', '.join(corpus().locales)}, or left out")
+        raise BadField("locale", f"must be one of {', '.join(corpus().locales)}, or left out")
     *before, last = body.messages
     if last.role != "user":
-        raise _BadField(f"messages.{len(before)}.role", "the last message must be the user's question")
+        raise BadField(f"messages.{len(before)}.role", "the last message must be the user's question")
     for number, message in enumerate(body.messages):
         too_long = message.role == "user" and len(message.content) > MAX_QUESTION_CHARS
         if too_long or not tidy(message.content):
-            raise _BadField(f"messages.{number}.content", f"must be 1 to {MAX_QUESTION_CHARS} characters")
+            raise BadField(f"messages.{number}.content", f"must be 1 to {MAX_QUESTION_CHARS} characters")
     turns = (
         Turn(tidy(message.content), tidy(following.content) if following.role == "assistant" else "")
         for message, following in pairwise(body.messages)
@@ -83,7 +85,7 @@ def _read_question() -> Question:
 @blueprint.post("/chat")
 def chat() -> Response | tuple[Response, int]:
     """Streams the answer, or gives a 500 if it fails before its first text."""
-    question = _read_question()
+    question = read_question()
     events = pipeline.answer(clone(), question)
     wants_events = request.accept_mimetypes.best_match(["text/plain", _NDJSON]) == _NDJSON
     held: list[Event] = []  # until the first text, so that an early failure can still be a 5xx
@@ -95,7 +97,7 @@ def chat() -> Response | tuple[Response, int]:
     try:
         for event in events:
             held.append(event)
-            if isinstance(event, Text):
+            if isinstance(event, Text) and event.outcome != "error":
                 return response
     except BaseException:
         response.close()
@@ -109,29 +111,18 @@ def _as_text(events: Iterable[Event]) -> Iterator[str]:
         if isinstance(event, Text):
             yield event.text
         elif isinstance(event, Done):
-            yield "".join(f"\n\n{paragraph}" for paragraph in _closing_paragraphs(event)) + "\n"
+            paragraphs = closing_paragraphs(event, corpus(), _absolute)
+            if event.cut_short or event.outcome == "error":
+                paragraphs.append(CUT_SHORT)
+            yield "".join(f"\n\n{paragraph}" for paragraph in paragraphs) + "\n"
 
 
-def _closing_paragraphs(done: Done) -> Iterator[str]:
-    """What follows the answer in plain text."""
-    if done.retracted and done.text:
-        yield done.text
-    if done.related:
-        results = [f"- {_with_address(result.source)}\n  {result.text}" for result in done.related]
-        yield "\n".join([say("related", done.locale), *results])
-    if done.suggestions:
-        yield "\n".join([say("try_asking", done.locale), *(f"- {text}" for text in done.suggestions)])
-    if done.unverified:
-        yield say("unverified", done.locale)
-    if done.sources:
-        sources = [f"[{number}] {_with_address(source)}" for number, source in enumerate(done.sources, 1)]
-        yield "\n".join([say("sources_follow", done.locale), *sources])
-    if done.cut_short or done.outcome == "error":
-        yield CUT_SHORT
+def _absolute(url: str) -> str:
+    return urljoin(request.host_url, mounted(url))
 
 
-def _with_address(source: Source) -> str:
-    return f"{source.label}: {urljoin(request.host_url, mounted(source.url))}"
+def _describe_source(source: Source) -> dict[str, str]:
+    return source.link() | {"url": mounted(source.url), "text": source.text}
 
 
 def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
@@ -142,8 +133,7 @@ def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
         elif isinstance(event, Text):
             line = {"type": "text", "text": event.text}
         elif isinstance(event, Sources):
-            sources = [asdict(source) | {"url": mounted(source.url)} for source in event.sources]
-            line = {"type": "sources", "sources": sources}
+            line = {"type": "sources", "sources": [_describe_source(source) for source in event.sources]}
         elif isinstance(event, Done):
             line = _done_line(event, question)
         else:
@@ -162,7 +152,9 @@ def _done_line(done: Done, question: Question) -> dict[str, Any]:
         "cut_short": done.cut_short,
         "retracted": done.retracted,
         "suggestions": done.suggestions,
-        "related": [result.as_dict() | {"url": mounted(result.source.url)} for result in done.related],
+        "related": [_describe_source(source) for source in done.related],
+        "actions": [asdict(action) | {"url": mounted(action.url)} for action in done.actions],
+        "withheld": done.withheld,
     }
     if done.retracted:
         line["text"] = done.text

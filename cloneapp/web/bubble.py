@@ -5,12 +5,11 @@ from dataclasses import asdict
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response as Redirect
 
-from cloneapp.answering.suggestions import questions_about
-from cloneapp.answering.triage.offered import questions_on
+from cloneapp.answering.suggestions import list_post_questions, plain_heading
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.page_addresses import post_at
 from cloneapp.web.assets import static_text
-from cloneapp.web.context import corpus, index, locale, say
+from cloneapp.web.context import corpus, locale, say
 from cloneapp.web.face import face
 
 blueprint = Blueprint("bubble", __name__)
@@ -27,13 +26,12 @@ def open_post() -> Document | None:
 @blueprint.app_template_global()
 def questions_on_post(post: Document) -> dict[str, str]:
     """Each question that is offered about the post, with a label that leaves out the post's title."""
-    passages = dict(questions_on(post, locale(), corpus()))
     labels: dict[str, str] = {}
-    for question in questions_about(post, index(), locale()):
+    for question, passage in list_post_questions(post, corpus(), locale()).items():
         if not labels:  # the first is on the whole post
             labels[question] = say("ask_this_post")
         else:
-            labels[question] = say("ask_this_section", heading=passages[question].section.heading)
+            labels[question] = say("ask_this_section", heading=plain_heading(passage))
     return labels
 
 

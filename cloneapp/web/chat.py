@@ -1,6 +1,6 @@
 """Asking from the page, with or without JavaScript."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from flask import Blueprint, Response, abort, g, redirect, render_template, request, url_for
 from markupsafe import Markup
@@ -8,22 +8,32 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question, Source
-from cloneapp.answering.proof import Proof, proofs
+from cloneapp.answering.actions import host_of
+from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Done, Question, Source
+from cloneapp.answering.reader import language_note
+from cloneapp.answering.reading import may_be_an_offer
 from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import questions
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.bubble import open_post
-from cloneapp.web.context import clone, index, is_embedded, is_htmx, locale, say, typed
-from cloneapp.web.conversation import ShownTurn, posted_conversation
-from cloneapp.web.reply import Reply, rules_for
+from cloneapp.web.context import clone, corpus, is_embedded, is_htmx, locale, say, typed
+from cloneapp.web.conversation import posted_conversation
+from cloneapp.web.reply import Reply, render_answer
 from cloneapp.web.security import visitor
 from cloneapp.web.tokens import CONVERSATION, FEEDBACK
 
 blueprint = Blueprint("chat", __name__, url_prefix="/<locale:locale>")
+blueprint.add_app_template_global(may_be_an_offer)
+blueprint.add_app_template_global(host_of, "link_host")
 _THUMBS = {"up": 1, "down": -1}
+
+
+@blueprint.app_template_global()
+def is_checked() -> bool:
+    """Tell whether this site's answers are written by a model, and checked."""
+    return clone().model is not None and clone().settings.strict_review
 
 
 @blueprint.app_template_global()
@@ -39,24 +49,35 @@ def conversation_token(question: Question) -> str:
 
 
 @blueprint.app_template_global()
-def contact_url(question: Question) -> str:
-    return url_for("contact.form", after=conversation_token(question))
+def contact_url(conversation: str) -> str:
+    return url_for("contact.form", after=CONVERSATION.sign(clone().settings, conversation))
 
 
 @blueprint.app_template_global()
-def proofs_of(answer: str, sources: Sequence[Source], skip: int = 0) -> list[Proof]:
-    return proofs(answer, sources, index(), skip=skip)
+def answer_html(done: Done) -> Markup:
+    """Render a whole reply, with its citations as links."""
+    return render_answer(done.text, done)
 
 
 @blueprint.app_template_global()
-def answer_html(turn: ShownTurn) -> Markup:
-    """An earlier turn's answer, with its citations as links."""
-    return render(turn.answer, rules_for(turn))
+def passage_html(source: Source) -> Markup:
+    """Render the owner's own text under a source."""
+    return _render_passage(source.text)
+
+
+@lru_cache(maxsize=256)  # an open answer sends its sources again with each sentence
+def _render_passage(markdown: str) -> Markup:
+    return render(markdown, Rules(link=lambda url: url if url.startswith(("https://", "http://", "mailto:")) else None))
+
+
+@blueprint.app_template_global("language_note")
+def note_language(language: str, in_locale: str) -> str:
+    return language_note(language, in_locale, corpus()).rstrip(" \u00a0:：")
 
 
 @blueprint.app_template_filter()
 def unlinked(markdown: str) -> Markup:
-    """An answer with no links, for a site's own `chat/panel.html`."""
+    """Render a recorded answer with no links."""
     return render(without_citations(markdown), Rules())
 
 
@@ -89,7 +110,7 @@ def ask() -> Response:
         post=open_post(),
     )
     g.conversation = conversation.id
-    events = pipeline.answer(clone(), question)
+    events = streams.with_heartbeat(pipeline.answer(clone(), question), question.cancelled)
     reply = Reply(question, conversation, events)
     if is_htmx():
         return streams.streamed(reply.fragments(), "text/event-stream", events)
@@ -122,7 +143,7 @@ def _page_again(**values: object) -> str:
     conversation = posted_conversation()
     if conversation.earlier:
         g.conversation = conversation.id
-    return render_template(_page_template(), history=conversation.signed(), earlier=conversation.earlier, **values)
+    return render_template(_page_template(), history=conversation.sign(), earlier=conversation.earlier, **values)
 
 
 @blueprint.errorhandler(HTTPException)

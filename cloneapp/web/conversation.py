@@ -5,39 +5,21 @@ from dataclasses import dataclass, field, replace
 from flask import request
 from pydantic import TypeAdapter
 
-from cloneapp.answering.events import (
-    MAX_HISTORY_CHARS,
-    MAX_QUESTION_CHARS,
-    Done,
-    Question,
-    Related,
-    Source,
-    Turn,
-    new_id,
-    recent,
-)
-from cloneapp.rendering.citations import without_citations
-from cloneapp.web.context import clone
+from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Question, Text, Turn, new_id
+from cloneapp.answering.history import CUT_SHORT, MAX_HISTORY_CHARS, is_current, make_turn, recent, remember
+from cloneapp.web.context import clone, corpus
 from cloneapp.web.tokens import HISTORY, UNFINISHED
 
 _MOST_SHOWN = 12  # turns, which keeps the form well under the limit on a request
-_CUT_SHORT = "[…]"
 
 
 @dataclass(frozen=True)
 class ShownTurn:
     """An earlier turn, with what a page without JavaScript needs to show it again."""
 
-    question: str
-    answer: str  # with its citations
-    locale: str = ""
-    sources: tuple[Source, ...] = ()
-    links: frozenset[str] = frozenset()
-    related: tuple[Related, ...] = ()
-    suggestions: tuple[str, ...] = ()
-
-
-_SHOWN = TypeAdapter(tuple[ShownTurn, ...])
+    turn: Turn  # its question, and the writing that it drew on
+    done: Done
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,52 +31,58 @@ class Conversation:
     @property
     def earlier(self) -> tuple[ShownTurn, ...]:
         """The turns that a new page shows."""
-        return self.shown or tuple(ShownTurn(turn.question, turn.answer) for turn in self.history)
+        return self.shown or tuple(ShownTurn(turn, Done("answer", turn.answer, "", "")) for turn in self.history)
 
-    def remembering(self, question: Question, done: Done) -> "Conversation":
-        """With this turn in its history, if it was answered."""
-        text = without_citations(done.text).strip()  # citation numbers mean other passages in the next question
-        if done.outcome not in ("answer", "deflect") or not text:
-            return self
-        answer = f"{text} {_CUT_SHORT}" if done.cut_short else text
-        turn = Turn(question.text, answer, [one.source.url for one in done.related])
-        return replace(self, history=recent([*self.history, turn]))
+    def add(self, question: Question, done: Done, *, is_shown: bool) -> "Conversation":
+        """Return the conversation with one more turn. With `is_shown`, a new page will show it again."""
+        shown = self.shown
+        if is_shown:
+            turn = make_turn(question, "", (*done.sources, *done.related), corpus(), is_whole=True)
+            # The visitor can read the token, so it holds nothing that is for the owner.
+            sources = tuple(replace(source, text="") for source in done.sources)
+            public = replace(done, text=done.text[:MAX_HISTORY_CHARS], sources=sources, cause="", micros=0)
+            turn = replace(turn, question=question.text[:MAX_QUESTION_CHARS])
+            shown = (*self.earlier, ShownTurn(turn, public, question.id))[-_MOST_SHOWN:]
+        return Conversation(self.id, remember(question, done, corpus()), shown)
 
-    def showing(self, question: Question, done: Done) -> "Conversation":
-        """With this turn among those that a new page shows."""
-        turn = ShownTurn(
-            question=question.text[:MAX_QUESTION_CHARS],
-            answer=done.text[:MAX_HISTORY_CHARS],
-            locale=done.locale,
-            sources=done.sources,
-            links=done.links,
-            related=done.related,
-            suggestions=done.suggestions,
-        )
-        return replace(self, shown=(*self.earlier, turn)[-_MOST_SHOWN:])
-
-    def signed(self) -> str:
-        """The value of the field `history`."""
-        turns = [[turn.question, turn.answer, turn.related] for turn in self.history]
-        return HISTORY.sign(clone().settings, [self.id, turns, *_SHOWN.dump_python(self.shown, mode="json")])
+    def sign(self) -> str:
+        """Return the value of the field `history`."""
+        return HISTORY.sign(clone().settings, _CONVERSATION.dump_python(self, mode="json", exclude_defaults=True))
 
 
-def sign_unfinished(question: Question, text: str) -> str:
-    """The value of the field `unfinished`: a turn as far as it has come, in case the visitor stops it."""
-    (turn,) = recent([Turn(question.text, without_citations(text).strip())])
-    return UNFINISHED.sign(clone().settings, [question.conversation, turn.question, turn.answer])
+_CONVERSATION = TypeAdapter(Conversation)
+_TURN = TypeAdapter(Turn)
+
+
+def sign_unfinished(question: Question, so_far: Text) -> str:
+    """Return the value of the field `unfinished`: a turn as far as it has come, in case the visitor stops it."""
+    (turn,) = recent([make_turn(question, so_far.text, so_far.sources, corpus(), is_whole=False)])
+    return UNFINISHED.sign(clone().settings, [question.conversation, _TURN.dump_python(turn, mode="json")])
 
 
 def posted_conversation(asked: str = "") -> Conversation:
-    """The conversation that came with the form, or a new one. A stopped turn joins it, unless it is `asked` again."""
+    """Return the conversation that came with the form, or a new one.
+
+    A stopped turn joins it. One that was cut short is replaced when it is `asked` again, and one that drew on writing
+    which has since been edited or withdrawn is forgotten.
+    """
     settings = clone().settings
     signed = HISTORY.read(settings, request.form.get("history", ""))
     if not signed:
         return Conversation()
-    conversation_id, turns, *shown = signed
-    history = [Turn(*turn) for turn in turns]
-    if stopped := UNFINISHED.read(settings, request.form.get("unfinished", "")):
-        belongs_to, question, answer = stopped
-        if belongs_to == conversation_id and question != asked:
-            history.append(Turn(question, f"{answer} {_CUT_SHORT}".lstrip()))
-    return Conversation(conversation_id, recent(history), _SHOWN.validate_python(shown))
+    posted = _CONVERSATION.validate_python(signed)
+    turns = list(posted.history)
+    stopped = UNFINISHED.read(settings, request.form.get("unfinished", ""))
+    if stopped and stopped[0] == posted.id:
+        turns.append(_TURN.validate_python(stopped[1]))
+    history = [turn for turn in turns if not (turn.question == asked and turn.answer.endswith(CUT_SHORT))]
+    shown = [one for one in posted.shown if not (one.turn.question == asked and _may_be_retried(one.done))]
+    return Conversation(
+        posted.id,
+        recent(turn for turn in history if is_current(turn, corpus())),
+        tuple(one for one in shown if is_current(one.turn, corpus())),
+    )
+
+
+def _may_be_retried(done: Done) -> bool:
+    return done.cut_short or done.outcome == "error"

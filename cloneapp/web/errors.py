@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from flask import Flask, Response, g, jsonify, make_response, render_template, request
-from werkzeug.exceptions import HTTPException, ServiceUnavailable
+from werkzeug.exceptions import HTTPException
 
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import is_htmx, say
@@ -50,8 +50,6 @@ def respond(error: HTTPException, page: Callable[[str], str] | None = None) -> R
 def _describe(error: HTTPException) -> str:
     if isinstance(error, TurnedAway):
         return str(error.description)
-    if isinstance(error, ServiceUnavailable):
-        return say("busy")
     if error.code == 429:
         return say("too_fast", wait=_duration(g.retry_after))
     if error.code in (403, 404, 413):

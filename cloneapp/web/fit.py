@@ -7,23 +7,14 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from cloneapp.answering.events import MAX_OFFER_CHARS, Done, Question
-from cloneapp.answering.triage import offers
 from cloneapp.fit import analysis
 from cloneapp.fit.report import Report
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
-from cloneapp.web.context import clone, corpus, is_htmx, locale, say, typed
+from cloneapp.web.context import clone, is_htmx, locale, say, typed
 from cloneapp.web.security import visitor
 
 blueprint = Blueprint("fit", __name__, url_prefix="/<locale:locale>")
-_LONGEST_QUESTION = 200  # characters of a question about the fit page
-
-
-@blueprint.app_template_global()
-def holds_an_offer(question: Question) -> bool:
-    """Whether a message that was routed to this page is worth carrying there, and is not only a question about it."""
-    text = question.text
-    return len(text) > _LONGEST_QUESTION or "\n" in text or offers.is_offer(text, corpus().profile.phrases)
 
 
 def _page(notice: str = "") -> str:
@@ -49,14 +40,14 @@ def analyse() -> Response:
     if len(text) > MAX_OFFER_CHARS:
         raise errors.TurnedAway(413, say("too_long", limit=MAX_OFFER_CHARS))
     offer = Question(text, locale(), visitor=visitor(), may_spend=may_spend())
-    events = analysis.analyse(clone(), offer)
+    events = streams.with_heartbeat(analysis.analyse(clone(), offer), offer.cancelled)
     if is_htmx():
         return streams.streamed(_fragments(events, offer), "text/event-stream", events)
     page = streams.page_chunks("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_blocks(events, offer))
     return streams.streamed(page, "text/html", events)
 
 
-def _reports(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[Markup]:
+def _reports(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
     """Each state of the report, and an empty one for every pause between."""
     report = Report(say("fit_working"), finished=False)
     yield Markup(render_template("fit/report.html", report=report))
@@ -71,13 +62,13 @@ def _reports(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[M
             yield Markup()
 
 
-def _fragments(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[str]:
+def _fragments(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[str]:
     """Every state of the report as a server-sent event, for htmx."""
     yield from (streams.sse(html) if html else streams.KEEP_ALIVE for html in _reports(events, offer))
     yield streams.sse("fit", "chat:done")
 
 
-def _blocks(events: Iterable[analysis.FitEvent], offer: Question) -> Iterator[Markup]:
+def _blocks(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
     """Every state of the report, for a browser with no script. The style sheet shows only the last."""
     return (html + streams.FLUSH for html in _reports(events, offer))
 

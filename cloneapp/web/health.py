@@ -26,7 +26,7 @@ def healthz() -> Response:
         "content": not any(problem.fatal for problem in corpus().problems),
         "sync": not any(failure.is_urgent for failure in list_failures(corpus().settings)),
         "index": not any(state.state != "missing" for state in site.library.health.troubles()),
-        "model": not (site.model and site.model.faults.last_call_failed(site.settings.model)),
+        "model": not status.last_call_failed,
         "router": not status.router,
         "embeddings": not status.embeddings,
         "budget": not (status.claude and status.claude.reason in BUDGET_REASONS),

@@ -8,14 +8,16 @@ from typing import Any
 from flask import Flask, Response, g, request
 from flask_limiter import Limiter, RequestLimit
 from limits.errors import ConfigurationError
+from werkzeug.exceptions import HTTPException
 
 from cloneapp import SetupError
 from cloneapp.answering import saved
 from cloneapp.answering.events import Question
 from cloneapp.clone import Clone
 from cloneapp.store.counters import LimiterStorage
-from cloneapp.web import chat
+from cloneapp.web import api, chat
 from cloneapp.web.botcheck import may_spend
+from cloneapp.web.bubble import open_post
 from cloneapp.web.context import clone, index, locale
 from cloneapp.web.security import visitor
 
@@ -70,9 +72,15 @@ def _drop_traceback(record: logging.LogRecord) -> bool:
 
 
 def _costs_money() -> bool:
+    """Tell whether this question may be paid for. A saved answer is free."""
     if not clone().model or not may_spend():
         return False
-    return request.endpoint != "chat.ask" or not saved.find(clone().store, Question(chat.asked(), locale()), index())
+    if request.endpoint == "chat.ask":
+        return not saved.find(clone(), Question(chat.asked(), locale(), visitor=visitor(), post=open_post()), index())
+    try:
+        return not saved.find(clone(), api.read_question(), index())
+    except (api.BadField, HTTPException):  # the view refuses it
+        return True
 
 
 def _note_wait(limit: RequestLimit) -> Response | None:

@@ -7,8 +7,8 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from cloneapp.answering.coverage import missing_parts
-from cloneapp.answering.quotes.writer import language_note
-from cloneapp.answering.suggestions import examples
+from cloneapp.answering.reader import language_note
+from cloneapp.answering.suggestions import list_examples
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.own_pages import document_at, own_path, translations_of
 from cloneapp.web.context import corpus, index, locale, say
@@ -24,7 +24,7 @@ _IN_EVERY_LOCALE = ("pages.about", "pages.posts", "fit.form", "contact.form")
 
 @blueprint.app_template_global()
 def example_questions() -> tuple[str, ...]:
-    return examples(index(), locale())
+    return list_examples(index(), locale())
 
 
 @blueprint.app_template_global()

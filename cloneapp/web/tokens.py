@@ -26,8 +26,8 @@ class Token:
             return None
 
 
-HISTORY = Token("history", 24 * _HOUR)
-UNFINISHED = Token("unfinished", 24 * _HOUR)
+HISTORY = Token("turns", 24 * _HOUR)
+UNFINISHED = Token("unfinished turn", 24 * _HOUR)
 FEEDBACK = Token("feedback", 24 * _HOUR)
 CONVERSATION = Token("conversation", 24 * _HOUR)
 PASS = Token("pass", _HOUR)

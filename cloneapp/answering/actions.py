@@ -1,0 +1,70 @@
+"""What the clone can hand over: the CV, the booking page, the message form, the fit page, and the owner's links."""
+
+import re
+from urllib.parse import quote, urlsplit
+
+from cloneapp.answering.events import Action
+from cloneapp.answering.verbatim import section_markdown, with_inline_links
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.prose import plain, shorten
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.markup import INLINE_CODE, Kind, read_blocks
+
+_LABEL_CHARS = 80
+_LINK = re.compile(
+    rf"{INLINE_CODE}|(?<!!)\[(?P<label>[^\[\]\n]{{1,200}})\]\(<?(?P<url>https?://(?:[^\s()<>]|\([^\s()]*\))+)>?[ )]"
+)
+_DESCRIPTIONS = {
+    "cv": "the author's CV, to download",
+    "booking": "a page to book a call with the real author",
+    "contact": "a form to send the real author a message",
+    "fit": "a page that checks a pasted job offer against the author's writing",
+}
+
+
+def list_site_actions(corpus: Corpus, locale: str) -> list[Action]:
+    """Return what the site's settings make available."""
+    settings, actions = corpus.settings, []
+    if settings.cv:
+        actions.append(Action("cv", corpus.say(locale, "download_cv"), f"/static/{quote(settings.cv)}"))
+    if settings.booking_url:
+        actions.append(Action("booking", corpus.say(locale, "book_call"), settings.booking_url))
+    actions.append(Action("contact", corpus.say(locale, "contact_title"), f"/{locale}/contact"))
+    if "fit" in settings.routes:
+        actions.append(Action("fit", corpus.say(locale, "fit_title"), f"/{locale}/fit"))
+    return [*actions, *(Action("link", label, url) for label, url in settings.links.items())]
+
+
+def find_passage_links(passage: Passage, shown: str) -> list[Action]:
+    """Return the links in the owner's own prose of a section, whose labels are in the part of it that is `shown`."""
+    return [
+        link
+        for link in find_markdown_links(section_markdown(passage), passage)
+        if link.label.rstrip("…") in plain(shown)
+    ]
+
+
+def find_markdown_links(markdown: str, passage: Passage) -> list[Action]:
+    """Return the links to other sites in some Markdown of a passage's document, apart from code and quotations."""
+    if "[" not in markdown:
+        return []
+    lines = with_inline_links(markdown, passage.document).split("\n")
+    links: dict[str, Action] = {}
+    for block in read_blocks("\n".join(lines)):
+        if block.kind not in (Kind.CODE, Kind.QUOTATION):
+            for found in _LINK.finditer(" ".join(lines[block.start : block.end])):
+                if found["url"] and (label := shorten(plain(found["label"]), _LABEL_CHARS)):
+                    links.setdefault(found["url"], Action("link", label, found["url"]))
+    return list(links.values())
+
+
+def describe_action(action: Action) -> str:
+    """Return an action's line in a prompt."""
+    if action.kind == "link":
+        return f"{action.label}: a link to {action.url}"
+    return f"{action.label}: {_DESCRIPTIONS[action.kind]}"
+
+
+def host_of(action: Action) -> str:
+    """Return the site that a link leads to, for showing beside a label such as "here"."""
+    return (urlsplit(action.url).hostname or "").removeprefix("www.")

@@ -1,1 +1,0 @@
-"""The prompt, and the writer that words answers with Claude."""

@@ -1,0 +1,81 @@
+"""The reader's lists: the latest posts, those on a subject, the blog's topics, and the goals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cloneapp.answering import examples
+from cloneapp.answering.events import Done, cite
+from cloneapp.answering.reading import Reading
+from cloneapp.answering.verbatim import escape_line
+from cloneapp.corpus.digest import topic_counts
+from cloneapp.corpus.documents import Document, whole
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.languages.folding import fold
+from cloneapp.retrieval.search import Index
+
+_MOST_POSTS = 30
+_LATEST_POSTS = 5
+_POSTS_AFTER_TOPICS = 3
+_MOST_TOPICS = 8
+
+
+def answer_with_list(reading: Reading, index: Index) -> Done | None:
+    """Return the list that a question asks for. None if it asks for none, or if the list would be empty."""
+    corpus, locale, phrases = index.corpus, reading.locale, index.corpus.profile.phrases
+    intent, posts = examples.find_intent(reading.query, reading.terms, index), corpus.posts(locale)
+    if intent == "goals":
+        return _list_goals(reading, corpus)
+    if intent not in ("latest", "digest"):
+        if phrases.found("listing", reading.query):
+            subject = index.vocabulary.terms(phrases["listing"].sub(" ", fold(reading.query)), locale)
+            if any(term.subject for term in subject):
+                return _list_posts(
+                    corpus.say(locale, "quoting_list"), index.posts_about(locale, subject), reading, corpus
+                )
+        elif examples.likeliest(reading.query, index) == "latest":
+            return _list_latest_on_subject(reading, index)
+        else:
+            return None
+    topics = ", ".join(escape_line(topic) for topic, _ in topic_counts(posts)[:_MOST_TOPICS])
+    if intent != "latest" and topics:
+        introduction = corpus.say(locale, "quoting_topics", count=len(posts), topics=topics)
+        return _list_posts(introduction, posts[:_POSTS_AFTER_TOPICS], reading, corpus)
+    return _list_posts(corpus.say(locale, "quoting_latest"), posts[:_LATEST_POSTS], reading, corpus)
+
+
+def describe_goals(locale: str, corpus: Corpus) -> list[str]:
+    """Return each goal as a line of plain text."""
+    done = f" ({corpus.say(locale, 'goal_done')})"
+    return [goal.text + (done if goal.done else "") for goal in corpus.goals(locale)]
+
+
+def _list_latest_on_subject(reading: Reading, index: Index) -> Done | None:
+    """Answer "Your latest posts on Docker?", which has a word like "latest" and a subject."""
+    corpus, subject = index.corpus, [term for term in reading.terms if term.subject]
+    asking = examples.words_in_examples("latest", subject, index)
+    if not asking:
+        return None
+    on_subject = index.posts_about(reading.locale, [term for term in subject if term.word not in asking])
+    posts = [post for post in corpus.posts(reading.locale) if post in on_subject][:_LATEST_POSTS]
+    return _list_posts(corpus.say(reading.locale, "quoting_list"), posts, reading, corpus)
+
+
+def _list_goals(reading: Reading, corpus: Corpus) -> Done | None:
+    lines = "\n>\n".join(f"> {escape_line(goal)}" for goal in describe_goals(reading.locale, corpus))
+    text = f"{corpus.say(reading.locale, 'quoting_goals')}\n\n{lines}"
+    return reading.reply("answer", text, writer="quotes") if lines else None
+
+
+def _list_posts(introduction: str, posts: Sequence[Document], reading: Reading, corpus: Corpus) -> Done | None:
+    if not posts:
+        return None
+    listed = posts[:_MOST_POSTS]
+    lines = [
+        f"- {escape_line(post.title)}{f' ({post.date})' if post.date else ''} [{number}]"
+        for number, post in enumerate(listed, 1)
+    ]
+    blocks = [introduction, "\n".join(lines)]
+    if len(posts) > _MOST_POSTS:
+        blocks.append(corpus.say(reading.locale, "quoting_more", count=len(posts) - _MOST_POSTS))
+    sources = tuple(cite(whole(post), corpus, reading.locale, escape_line(post.excerpt)) for post in listed)
+    return replace(reading.reply("answer", "\n\n".join(blocks), writer="quotes"), sources=sources)

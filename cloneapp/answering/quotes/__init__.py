@@ -1,1 +1,0 @@
-"""The writer that needs no key."""

@@ -1,1 +1,0 @@
-"""The question, read once: locally, and by the router."""

@@ -1,0 +1,166 @@
+"""The answers that the owner has written, and which of them a question gets or is near to.
+
+A `draft` counts as if it were published, so that the inbox can show what it would reach.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+from cloneapp.answering import examples
+from cloneapp.answering.events import Question
+from cloneapp.answering.phrasing import Phrasing, measure_nearness, read_phrasing, share_held
+from cloneapp.answering.reading import Reading
+from cloneapp.background import offload
+from cloneapp.corpus.documents import Document, Passage
+from cloneapp.retrieval.query import words_of
+from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.terms import tokenize
+
+_OPENING_CHARS = 200
+_WORDS_TO_STAND_ALONE = 2  # with this many subject words, a follow-up means the same in any conversation
+_OTHER_LANGUAGE_PENALTY = 0.03  # for an answer that the reader may not be able to read
+_SAME_TOPIC_BONUS = 0.25  # with no model, when "charge" and "rate" have only their topic in common
+_CHANCE_COSINE = 0.68  # what some passage reaches with any question
+_PASSAGES_COMPARED = 12
+# By how much an answer must be nearer than the rest of the writing: to be shown, and to be shown beside an answer.
+_MARGINS_BY_MEANING, _MARGINS_BY_WORDS = (-0.03, 0.03), (0.12, 0.3)
+
+
+@dataclass(frozen=True, eq=False)
+class WrittenAnswer:
+    """One of the owner's answers, with each way in which its question is put."""
+
+    passage: Passage
+    question: Phrasing  # the owner's
+    wordings: tuple[Phrasing, ...]  # visitors', which the owner said that it also answers
+    opening: str  # the question with the first lines of the answer
+    tokens: frozenset[str]  # of the opening
+    topic: str  # the usual recruiter topic that it is likeliest about; only worked out with no model
+
+    @property
+    def texts(self) -> list[str]:
+        """What a visitor's question is compared with by meaning."""
+        return [self.question.text, self.opening, *(wording.text for wording in self.wordings)]
+
+
+@dataclass(frozen=True)
+class Near:
+    """An answer of the owner's to a question like the one that was asked."""
+
+    passage: Passage
+    is_clear: bool  # so near that it is worth showing even beside another answer
+
+
+_answers_by_index: WeakKeyDictionary[Index, list[WrittenAnswer]] = WeakKeyDictionary()  # let go with its index
+
+
+def list_answers(locale: str, index: Index, draft: WrittenAnswer | None = None) -> list[WrittenAnswer]:
+    """Return the answers, the reader's language first, then the latest. A draft replaces one to the same question."""
+    files = [document for document in index.corpus.profile.notes if document.kind == "answer"]
+    if files and index not in _answers_by_index:
+        _answers_by_index[index] = offload(lambda: [one for file in files for one in _read_file(file, index)])
+    answers = _answers_by_index.get(index, [])
+    if draft:
+        answers = [draft, *(answer for answer in answers if answer.question.words != draft.question.words)]
+    return sorted(answers, key=lambda answer: answer.passage.document.locale != locale)
+
+
+def read_answer(passage: Passage, wordings: Sequence[str], index: Index) -> WrittenAnswer:
+    """Read the answer in a passage whose heading is its question."""
+    locale = passage.document.locale
+    question = read_phrasing(passage.section.heading, locale, index)
+    opening = f"{question.text} {passage.text[:_OPENING_CHARS]}"
+    return WrittenAnswer(
+        passage=passage,
+        question=question,
+        wordings=tuple(read_phrasing(wording, locale, index) for wording in wordings),
+        opening=opening,
+        tokens=frozenset(tokenize(opening, locale)),
+        topic="" if index.meanings else next(iter(examples.rank_topics(question.text, index)), ""),
+    )
+
+
+def find_answer(
+    question: Question, reading: Reading, index: Index, draft: WrittenAnswer | None = None
+) -> Passage | None:
+    """Return the owner's answer to these very words: its own question, or a wording that they ticked.
+
+    Nearness is not enough, since opposite questions are near too.
+    """
+    answers = list_answers(reading.locale, index, draft)
+    if not answers or not reading.query:
+        return None
+    asked = read_phrasing(question.text, reading.locale, index)
+    # "How much is that?" asks something else in each conversation.
+    points_back = bool(question.history) and index.corpus.profile.phrases.found("refers_back", question.text)
+    stands_alone = not points_back or len(words_of(asked.subject)) >= _WORDS_TO_STAND_ALONE
+    for answer in answers:
+        phrasings = (answer.question, *answer.wordings) if stands_alone else (answer.question,)
+        if any(asked.words == phrasing.words for phrasing in phrasings):
+            return answer.passage
+    return None
+
+
+def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None) -> list[Near]:
+    """Return the answers that are about as near to the question as anything else that was written, nearest first."""
+    answers = list_answers(reading.locale, index, draft)
+    if not answers or not reading.query:
+        return []
+    asked = read_phrasing(reading.query, reading.locale, index)
+    cosines = _measure_cosines(asked, answers, index, draft)
+    near, clear = _MARGINS_BY_MEANING if cosines else _MARGINS_BY_WORDS
+    to_beat = _best_cosine_elsewhere(asked, reading.locale, index) if cosines else 0.0
+    topic = "" if cosines else next(iter(examples.rank_topics(reading.query, index)), "")
+    leads = {answer: _score(asked, answer, cosines, topic, reading.locale) - to_beat for answer in answers}
+    ranked = sorted(answers, key=lambda answer: -leads[answer])
+    return [Near(answer.passage, is_clear=leads[answer] >= clear) for answer in ranked if leads[answer] >= near]
+
+
+def _read_file(document: Document, index: Index) -> Iterator[WrittenAnswer]:
+    """Yield the latest first. A later answer to a question corrects the earlier one, and takes over its wordings."""
+    openings: dict[str, Passage] = {}
+    for section in document.sections:
+        if section.heading:
+            openings.setdefault(section.anchor, Passage(document, section))
+    latest: dict[tuple[str, ...], WrittenAnswer] = {}
+    for anchor, passage in openings.items():
+        answer = read_answer(passage, document.wordings.get(anchor, ()), index)
+        if earlier := latest.pop(answer.question.words, None):
+            answer = replace(answer, wordings=(*earlier.wordings, *answer.wordings))
+        latest[answer.question.words] = answer
+    return reversed(latest.values())
+
+
+def _measure_cosines(
+    asked: Phrasing, answers: Sequence[WrittenAnswer], index: Index, draft: WrittenAnswer | None
+) -> dict[str, float]:
+    """Return the question's cosine with each text of each answer, or none with no model. A draft's are not stored."""
+    if not index.meanings:
+        return {}
+    vector = index.meanings.vectors([asked.text])[0]
+    published = [text for answer in answers if answer is not draft for text in answer.texts]
+    cosines = dict(zip(published, (index.meanings.fixed_vectors(published) @ vector).tolist(), strict=True))
+    if draft:
+        cosines.update(zip(draft.texts, (index.meanings.vectors(draft.texts) @ vector).tolist(), strict=True))
+    return cosines
+
+
+def _best_cosine_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
+    """Return the best cosine among the passages that are not written answers."""
+    vector = index.meanings.vectors([asked.text])[0] if index.meanings else None
+    hits = index.rank(locale, [], _PASSAGES_COMPARED, vector)
+    return max([_CHANCE_COSINE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind != "answer")])
+
+
+def _score(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, float], topic: str, locale: str) -> float:
+    """Return the mean of two measures: against the nearest of its phrasings, and against its opening lines."""
+    phrasings = (answer.question, *answer.wordings)
+    to_question = max(measure_nearness(asked, phrasing, cosines.get(phrasing.text)) for phrasing in phrasings)
+    to_opening = cosines[answer.opening] if cosines else share_held(asked.terms, answer.tokens)
+    score = (to_question + to_opening) / 2
+    if topic and answer.topic == topic:
+        score += _SAME_TOPIC_BONUS
+    if answer.passage.document.locale != locale:
+        score -= _OTHER_LANGUAGE_PENALTY
+    return score
