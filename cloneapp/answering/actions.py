@@ -37,11 +37,9 @@ def list_site_actions(corpus: Corpus, locale: str) -> list[Action]:
 
 def find_passage_links(passage: Passage, shown: str) -> list[Action]:
     """Return the links in the owner's own prose of a section, whose labels are in the part of it that is `shown`."""
-    return [
-        link
-        for link in find_markdown_links(section_markdown(passage), passage)
-        if link.label.rstrip("…") in plain(shown)
-    ]
+    links = find_markdown_links(section_markdown(passage), passage)
+    text = " ".join(map(plain, shown.split("\n"))) if links else ""
+    return [link for link in links if link.label.rstrip("…") in text]
 
 
 def find_markdown_links(markdown: str, passage: Passage) -> list[Action]:

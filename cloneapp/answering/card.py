@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cloneapp.answering import examples
 from cloneapp.answering.lists import describe_goals
@@ -14,57 +15,77 @@ from cloneapp.answering.reading import Reading
 from cloneapp.answering.topics import find_facts
 from cloneapp.answering.verbatim import escape_line
 from cloneapp.corpus.documents import Passage, Section
-from cloneapp.corpus.prose import estimate_tokens, shorten
+from cloneapp.corpus.prose import shorten
 from cloneapp.retrieval.search import Hit, Index
 
 # A line's score is its cosine with the question, plus these for the question's words and for its likeliest topics.
-_WORDS_WEIGHT = 0.2
+_WORDS_WEIGHT = 0.15
 _TOPIC_WEIGHT = 0.2
-_BEHIND = 0.12  # how far a line may trail the best one
-_LEAD = 0.05  # by how much the best line must beat the best section of a post to come first
-_MOST_LINES = 6
-_CARD_TOKENS = 200
+_BEHIND = 0.22  # how far a line may trail the best one
+_SHORT_LINE_ALLOWANCE = 0.06  # a line's cosine may be this far under what a section needs to be found
+_LEAD = 0.03  # by how much a line must beat a post's section to come before it
 _LONGEST_LINE = 800  # characters
 
 
 @dataclass(frozen=True)
 class Card:
-    """Lines of the persona as Markdown. `passage` is the section of the best one."""
+    """The persona's lines that are near to a question."""
 
-    passage: Passage
-    text: str
-    is_best: bool  # it is nearer to the question than any post
+    ranked: Sequence[Fact]  # best first
+    in_order: Sequence[Fact]  # all the lines, as they were written
+    score: float  # of the best line, on the scale of `score_section`
+
+    @property
+    def passage(self) -> Passage:
+        """The section of the best line."""
+        return self.ranked[0].entry
+
+    def write(self, chars: int) -> str:
+        """Return as Markdown the best lines that fit, by section. If the first is in a job, all of that job is."""
+        best = self.ranked[0]
+        job = [fact for fact in self.in_order if fact.entry == best.entry != fact.passage]
+        chosen = [best]
+        for fact in (*self.ranked[1:3], *job, *self.ranked[3:]):
+            if fact not in chosen and sum(len(one.text) for one in (*chosen, fact)) <= chars:
+                chosen.append(fact)
+
+        entries = list(dict.fromkeys(fact.entry for fact in chosen))
+        chosen.sort(key=lambda fact: (entries.index(fact.entry), self.in_order.index(fact)))
+        blocks = []
+        for entry, facts in groupby(chosen, key=lambda fact: fact.entry):
+            heading = entry.section.heading
+            lines = [escape_line(shorten(fact.text, _LONGEST_LINE)) for fact in facts if fact.text != heading]
+            if entry != best.entry or not lines:  # the first section's heading is the card's own
+                blocks.append(f"**{escape_line(heading)}**" if heading else "---")
+            blocks += lines
+        return "\n\n".join(blocks)
 
 
-def make_card(reading: Reading, hits: Sequence[Hit], index: Index) -> Card | None:
-    """Choose the persona's best lines by topic, meaning and words. Return None if no line is near at all."""
+def make_card(reading: Reading, index: Index) -> Card | None:
+    """Rank the persona's lines by topic, meaning and words. Return None if no line is near at all."""
     facts = _list_lines(reading.locale, index)
     if not facts:
         return None
     texts = [f"{fact.entry.section.heading}: {fact.text}".lstrip(": ")[:_LONGEST_LINE] for fact in facts]
-    subject = [term for term in reading.terms if term.subject]
-    whole_subject = sum(term.weight * index.vocabulary.rarity(term) for term in subject) or 1
-    held = [
-        weigh_terms(text, fact.passage.document.locale, subject, index) for fact, text in zip(facts, texts, strict=True)
-    ]
-    on_topic = _weigh_topics(reading, index)
-    evidence = _WORDS_WEIGHT * np.array(held) / whole_subject + _TOPIC_WEIGHT * np.array(
-        [on_topic.get(f, 0) for f in facts]
+    scores = _WORDS_WEIGHT * _share_words(facts, texts, reading, index) + _TOPIC_WEIGHT * _match_topics(
+        facts, reading, index
     )
-    cosines = np.zeros(len(facts))
+    is_near = bool(scores.any())
     if index.meanings:
         cosines = index.meanings.fixed_vectors(texts) @ index.meanings.vectors([reading.query])[0]
-    if not evidence.any() and (not index.meanings or cosines.max() < index.min_similarity):
+        is_near = is_near or cosines.max() >= index.min_similarity - _SHORT_LINE_ALLOWANCE
+        scores += cosines
+    if not is_near:
         return None
+    best = float(scores.max())
+    ranked = [facts[at] for at in np.argsort(-scores, kind="stable") if scores[at] > max(best - _BEHIND, 0)]
+    return Card(ranked, facts, best)
 
-    scores = cosines + evidence
-    ranked = [facts[at] for at in np.argsort(-scores, kind="stable") if scores[at] > max(scores.max() - _BEHIND, 0)]
-    chosen = _fill(ranked, facts)
-    posts = [hit for hit in hits if hit.passage.document.kind in ("post", "opinion")]
-    rival = max((_score_hit(hit, index) for hit in posts), default=0)
-    return Card(
-        chosen[0].entry, _write(chosen, facts), is_best=float(scores.max()) >= rival + _LEAD * bool(index.meanings)
-    )
+
+def score_section(hit: Hit, index: Index) -> float:
+    """Return the score that a line of the persona needs to come before a post's section."""
+    by_meaning = (hit.similarity or index.min_similarity) + _LEAD if index.meanings else 0
+    return by_meaning + _WORDS_WEIGHT * hit.coverage
 
 
 def _list_lines(locale: str, index: Index) -> list[Fact]:
@@ -78,41 +99,18 @@ def _list_lines(locale: str, index: Index) -> list[Fact]:
     ]
 
 
-def _weigh_topics(reading: Reading, index: Index) -> dict[Fact, float]:
-    """Return how like the question is to the topic of each line, for the lines on its likeliest topics."""
-    weights: dict[Fact, float] = {}
-    for topic, likeness in examples.rank_topics(reading.query, index).items():
+def _share_words(facts: Sequence[Fact], texts: Sequence[str], reading: Reading, index: Index) -> NDArray[np.float64]:
+    """Return how much of the question's subject each line holds, from 0 to 1."""
+    subject = [term for term in reading.terms if term.subject]
+    whole = sum(term.weight * index.vocabulary.rarity(term) for term in subject) or 1
+    languages = (fact.passage.document.locale for fact in facts)
+    return np.array([weigh_terms(*line, subject, index) for line in zip(texts, languages, strict=True)]) / whole
+
+
+def _match_topics(facts: Sequence[Fact], reading: Reading, index: Index) -> NDArray[np.float64]:
+    """Return for each line how like the question is to the examples of that line's topic."""
+    likeness: dict[Fact, float] = {}
+    for topic, score in examples.rank_topics(reading.query, index).items():
         for fact in find_facts(topic, reading.locale, index):
-            weights.setdefault(fact, likeness)
-    return weights
-
-
-def _score_hit(hit: Hit, index: Index) -> float:
-    """Return a section's score on the scale of the persona's lines."""
-    cosine = (hit.similarity or index.min_similarity) if index.meanings else 0
-    return cosine + _WORDS_WEIGHT * hit.coverage
-
-
-def _fill(ranked: Sequence[Fact], facts: Sequence[Fact]) -> list[Fact]:
-    """Take the best lines that fit on the card. If the first is in a job, the rest of that job comes too."""
-    chosen = [ranked[0]]
-    for fact in ranked[1:_MOST_LINES]:
-        if estimate_tokens("".join(one.text for one in (*chosen, fact))) <= _CARD_TOKENS:
-            chosen.append(fact)
-    job = [fact for fact in facts if fact.entry == ranked[0].entry != fact.passage]
-    return list(dict.fromkeys([*chosen, *job[: 2 * _MOST_LINES]]))
-
-
-def _write(chosen: Sequence[Fact], facts: Sequence[Fact]) -> str:
-    """Return the lines by section, the best section first. Its own heading is the card's."""
-    entries = list(dict.fromkeys(fact.entry for fact in chosen))
-    in_order = sorted(chosen, key=lambda fact: (entries.index(fact.entry), facts.index(fact)))
-    blocks = []
-    for entry, group in groupby(in_order, key=lambda fact: fact.entry):
-        lines = [escape_line(shorten(fact.text, _LONGEST_LINE)) for fact in group if fact.text != entry.section.heading]
-        if entry.section.heading and (entry != entries[0] or not lines):
-            blocks.append(f"**{escape_line(entry.section.heading)}**")
-        elif entry != entries[0]:
-            blocks.append("---")
-        blocks += lines
-    return "\n\n".join(blocks)
+            likeness.setdefault(fact, score)
+    return np.array([likeness.get(fact, 0.0) for fact in facts])

@@ -21,32 +21,37 @@ _MOST_TOPICS = 8
 
 def answer_with_list(reading: Reading, index: Index) -> Done | None:
     """Return the list that a question asks for. None if it asks for none, or if the list would be empty."""
-    corpus, locale, phrases = index.corpus, reading.locale, index.corpus.profile.phrases
-    intent, posts = examples.find_intent(reading.query, reading.terms, index), corpus.posts(locale)
+    corpus, locale, listing = index.corpus, reading.locale, index.corpus.profile.phrases["listing"]
+    intent = examples.find_intent(reading.query, reading.terms, index)
     if intent == "goals":
         return _list_goals(reading, corpus)
-    if intent not in ("latest", "digest"):
-        if phrases.found("listing", reading.query):
-            subject = index.vocabulary.terms(phrases["listing"].sub(" ", fold(reading.query)), locale)
-            if any(term.subject for term in subject):
-                return _list_posts(
-                    corpus.say(locale, "quoting_list"), index.posts_about(locale, subject), reading, corpus
-                )
-        elif examples.likeliest(reading.query, index) == "latest":
-            return _list_latest_on_subject(reading, index)
-        else:
-            return None
-    topics = ", ".join(escape_line(topic) for topic, _ in topic_counts(posts)[:_MOST_TOPICS])
-    if intent != "latest" and topics:
-        introduction = corpus.say(locale, "quoting_topics", count=len(posts), topics=topics)
-        return _list_posts(introduction, posts[:_POSTS_AFTER_TOPICS], reading, corpus)
-    return _list_posts(corpus.say(locale, "quoting_latest"), posts[:_LATEST_POSTS], reading, corpus)
+    if intent == "latest":
+        return _list_latest(reading, corpus)
+    rest, is_listing = listing.subn(" ", fold(reading.query))
+    subject = [term for term in index.vocabulary.terms(rest, locale) if term.subject] if is_listing else []
+    if intent == "digest" or (is_listing and not subject):
+        return _list_topics(reading, corpus) or _list_latest(reading, corpus)
+    if is_listing:
+        return _list_posts(corpus.say(locale, "quoting_list"), index.posts_about(locale, subject), reading, corpus)
+    return _list_latest_on_subject(reading, index) if examples.likeliest(reading.query, index) == "latest" else None
 
 
 def describe_goals(locale: str, corpus: Corpus) -> list[str]:
     """Return each goal as a line of plain text."""
     done = f" ({corpus.say(locale, 'goal_done')})"
     return [goal.text + (done if goal.done else "") for goal in corpus.goals(locale)]
+
+
+def _list_latest(reading: Reading, corpus: Corpus) -> Done | None:
+    introduction = corpus.say(reading.locale, "quoting_latest")
+    return _list_posts(introduction, corpus.posts(reading.locale)[:_LATEST_POSTS], reading, corpus)
+
+
+def _list_topics(reading: Reading, corpus: Corpus) -> Done | None:
+    posts = corpus.posts(reading.locale)
+    topics = ", ".join(escape_line(topic) for topic, _ in topic_counts(posts)[:_MOST_TOPICS])
+    introduction = corpus.say(reading.locale, "quoting_topics", count=len(posts), topics=topics)
+    return _list_posts(introduction, posts[:_POSTS_AFTER_TOPICS], reading, corpus) if topics else None
 
 
 def _list_latest_on_subject(reading: Reading, index: Index) -> Done | None:

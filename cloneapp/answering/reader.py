@@ -6,11 +6,11 @@ under a neutral lead-in, as a `deflect`, since no score tells whether a passage 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from cloneapp.answering import examples, written
 from cloneapp.answering.actions import find_passage_links, list_site_actions
-from cloneapp.answering.card import Card, make_card
+from cloneapp.answering.card import Card, make_card, score_section
 from cloneapp.answering.cleaning import find_links
 from cloneapp.answering.events import Action, Done, Question, Source, cite
 from cloneapp.answering.lists import answer_with_list
@@ -19,14 +19,15 @@ from cloneapp.answering.reading import Reading
 from cloneapp.answering.topics import find_facts, is_labelled
 from cloneapp.answering.verbatim import escape_line, own_words, quote_answer, quote_block, with_inline_links
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Hit, Index
 
 _MOST_PASSAGES = 3
-_SCREEN_TOKENS = 380  # of all the passages together, past which no further one is added
+_SCREEN_CHARS = 1100  # of all the passages together, past which no further one is added
 _FIRST_TOKENS, _LATER_TOKENS = 400, 200  # past which a section is cut to its best stretch
+_CARD_CHARS = (350, 700, 1100)  # after a section, before one, and alone
+_FAR_BEHIND = 0.13  # a section whose score trails the card's by this much is only noise beside it
 _MOST_LEADING_ANSWERS = 2
 _MOST_PASSAGE_LINKS = 3
 
@@ -117,17 +118,25 @@ def _choose_passages(
 ) -> list[tuple[Passage, str]]:
     """Return about a screenful of the nearest writing, as passages with the Markdown to show of each."""
     shown: dict[Passage, str] = {}
-    for candidate in _rank_candidates(question, reading, hits, index):
+    candidates = list(_rank_candidates(question, reading, hits, index))
+    for candidate in candidates:
         if isinstance(candidate, Card):
-            passage, text = candidate.passage, candidate.text
+            after_a_section, before_one, alone = _CARD_CHARS
+            chars = after_a_section if shown else before_one if len(candidates) > 1 else alone
+            passage, text = candidate.passage, candidate.write(chars)
         else:
             passage = whole_section(candidate)
             text = _excerpt(passage, candidate, _LATER_TOKENS if shown else _FIRST_TOKENS, reading, index)
-        if text:
-            shown.setdefault(passage, text)
-        if len(shown) == _MOST_PASSAGES or (
-            len(shown) > 1 and estimate_tokens("".join(shown.values())) > _SCREEN_TOKENS
-        ):
+        if not text or passage in shown:
+            continue
+        if len(shown) == _MOST_PASSAGES:  # short ones have left room, which more of a post that is shown may take
+            if host := next((one for one in shown if one.document is passage.document and one.text), None):
+                heading = passage.section.heading or passage.document.title
+                shown[host] += f"\n\n**{escape_line(heading)}**\n\n{text}"
+                break
+            continue
+        shown[passage] = text
+        if len(shown) > 1 and sum(map(len, shown.values())) > _SCREEN_CHARS:
             break
     return list(shown.items())
 
@@ -140,11 +149,13 @@ def _rank_candidates(
     if reading.picks and reading.picks[0].kind != "answer":
         yield from _sections_in_view(question, reading, sections)
     yield from (near.passage for near in written.find_near(reading, index)[:_MOST_LEADING_ANSWERS])
-    card = make_card(reading, hits, index)
-    others: list[Passage | Card] = [hit.passage for hit in sections if hit.passage.document not in reading.picks[:1]]
-    if card:
-        others.insert(0 if card.is_best else 1, card)
-    yield from others
+    others = [hit for hit in sections if hit.passage.document not in reading.picks[:1]]
+    if card := make_card(reading, index):
+        ahead = list(takewhile(lambda hit: score_section(hit, index) > card.score, others))[: _MOST_PASSAGES - 1]
+        yield from (hit.passage for hit in ahead)
+        yield card
+        others = [hit for hit in others[len(ahead) :] if score_section(hit, index) > card.score - _FAR_BEHIND]
+    yield from (hit.passage for hit in others)
     current = {answer.passage for answer in written.list_answers(reading.locale, index)}
     yield from (hit.passage for hit in hits if hit.passage in current)
 

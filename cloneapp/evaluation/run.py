@@ -18,8 +18,9 @@ from cloneapp.languages.identify import identify
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.spend import MICROS
 
-CHECKS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "first", "found", "wrong")
-CHECKS += ("false_shown", "true_dropped", "evidence")  # of labelled drafts
+_OF_QUESTIONS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "first", "found", "wrong")
+_OF_DRAFTS = ("false_shown", "true_dropped", "evidence")
+CHECKS = (*_OF_QUESTIONS, *_OF_DRAFTS)
 _FAULT_CHECKS = ("wrong", "false_shown", "true_dropped")  # for these, true is a failure
 _GOALS = "goals"  # a source that is neither searched nor cited
 _MIN_CHARS_TO_IDENTIFY = 40

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import BaseModel
 
 from cloneapp.billing.budget import CannotSpend
-from cloneapp.billing.spending import Estimate
+from cloneapp.billing.spending import Estimate, Reservation
 from cloneapp.llm import models
 from cloneapp.llm.replies import Shape, read_reply
 from cloneapp.llm.requests import (
@@ -32,6 +32,9 @@ from cloneapp.store.spend import Usage
 if TYPE_CHECKING:
     pass
 
+if TYPE_CHECKING:
+    from cloneapp.llm.sdk import Stream
+
 _POLL_SECONDS = 0.2  # how soon a waiting call notices that its visitor has left
 
 
@@ -42,7 +45,7 @@ class Model:
         from cloneapp.llm.sdk import Client
 
         self._settings = settings
-        self.client: Client = Client(settings)
+        self.client = Client(settings)
         self.faults = faults
 
     def estimate(self, request: Request, most: Usage | None = None) -> Estimate:
@@ -83,6 +86,12 @@ class Call:
     Closing it closes the request upstream, and pays for what it can have used. A failure that may pass, and that comes
     before any text, is retried once.
     """
+
+    # Of the attempt that is under way.
+    _reservation: Reservation
+    _stream: "Stream"
+    _response: Response
+    _is_settled: bool
 
     def __init__(self, model: Model, request: Request, allowance: Allowance) -> None:
         self._model, self._request, self._allowance = model, request, allowance
