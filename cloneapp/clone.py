@@ -58,7 +58,7 @@ class Clone:
 
     def erase_stale_answers(self) -> None:
         """Erase the saved answers that have expired, or that were written from other writing than today's."""
-        saved_answers.erase_stale(self.store, self.library.index().corpus.fingerprint)
+        saved_answers.erase_stale(self.store, self.library.current.corpus.fingerprint)
 
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""

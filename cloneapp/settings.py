@@ -152,7 +152,9 @@ class Settings(BaseSettings):
     )
     triage_model: str = _setting("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
     triage_all: bool = _setting("Accepted, and has no effect.", False)
-    strict_review: bool = _setting("Hold each answer until a second call has checked its claims.", False)
+    strict_review: bool = _setting(
+        "Show a sentence only once `review_model` has found the lines that support it.", True
+    )
     review_model: str = _setting("The checker. Unset: `triage_model`, or `model` when that is empty.", "")
     routes: Annotated[tuple[Route, ...], *Listed] = _setting(
         "The routes that are on. The others deflect.", ("experience", "meta", "opinion", "fit")
@@ -172,7 +174,9 @@ class Settings(BaseSettings):
     retention_days: int = _setting("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
 
     trusted_proxies: int = _setting("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
-    max_streams: int = _setting("Open answers per worker. Further visitors get a 503.", 150, ge=1)
+    max_streams: int = _setting(
+        "Answers that Claude writes at once, per worker. Further visitors get the reader.", 40, ge=1
+    )
     database_url: Annotated[
         str, shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
     ] = _setting("The store. Unset: SQLite in `data/`.", "", repr=False)

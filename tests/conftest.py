@@ -3,7 +3,7 @@ import shutil
 from contextlib import closing
 
 import pytest
-from cloneapp.answering.triage import router
+from cloneapp.answering import router
 from flask.testing import FlaskClient
 from huggingface_hub import constants as hub_constants
 from hypothesis import settings

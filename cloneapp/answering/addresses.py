@@ -39,7 +39,8 @@ _ENDINGS = frozenset(ending.encode().decode("idna") for ending in (*tld_set, "ex
 _FILE_ENDINGS = frozenset(("cc", "java", "md", "properties", "py", "rs", "sh", "so", "tf", "zip"))
 # In code, a dotted name with no path is a site only with one of these endings: `df.info` and `user.id` are not.
 _SITE_ENDINGS = frozenset(
-    ("com", "org", "net", "io", "gov", "edu", "xyz", "example", "onion", "ru", "cn", "uk", "fr", "jp")
+    "com org net io gov edu biz co me ai dev xyz shop site online cloud tech club jobs careers example onion "
+    "ru cn uk fr jp de eu us ca ly gg tv".split()
 )
 _UNIT = re.compile(
     r"""

@@ -104,7 +104,7 @@ def _share_words(facts: Sequence[Fact], texts: Sequence[str], reading: Reading, 
     subject = [term for term in reading.terms if term.subject]
     whole = sum(term.weight * index.vocabulary.rarity(term) for term in subject) or 1
     languages = (fact.passage.document.locale for fact in facts)
-    return np.array([weigh_terms(*line, subject, index) for line in zip(texts, languages, strict=True)]) / whole
+    return np.array([weigh_terms(*line, subject, index) / whole for line in zip(texts, languages, strict=True)])
 
 
 def _match_topics(facts: Sequence[Fact], reading: Reading, index: Index) -> NDArray[np.float64]:

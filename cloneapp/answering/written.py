@@ -4,7 +4,7 @@ A `draft` counts as if it were published, so that the inbox can show what it wou
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from cloneapp.answering import examples
@@ -118,18 +118,13 @@ def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None
 
 
 def _read_file(document: Document, index: Index) -> Iterator[WrittenAnswer]:
-    """Yield the latest first. A later answer to a question corrects the earlier one, and takes over its wordings."""
+    """Yield the answers in one file, the latest first."""
     openings: dict[str, Passage] = {}
     for section in document.sections:
         if section.heading:
             openings.setdefault(section.anchor, Passage(document, section))
-    latest: dict[tuple[str, ...], WrittenAnswer] = {}
-    for anchor, passage in openings.items():
-        answer = read_answer(passage, document.wordings.get(anchor, ()), index)
-        if earlier := latest.pop(answer.question.words, None):
-            answer = replace(answer, wordings=(*earlier.wordings, *answer.wordings))
-        latest[answer.question.words] = answer
-    return reversed(latest.values())
+    for anchor, passage in reversed(openings.items()):
+        yield read_answer(passage, document.wordings.get(anchor, ()), index)
 
 
 def _measure_cosines(
