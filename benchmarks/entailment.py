@@ -1,6 +1,7 @@
 """The checker's prompt on third-person sentences that people labelled: `python -m benchmarks.entailment FILE`.
 
-Each line of FILE has a `sentence`, its `passage`, and whether it is `supported`. It needs a key, or `benchmarks.stand_in`.
+Each line of FILE has a `sentence`, its `passage`, and whether it is `supported`.
+It needs a key, or `benchmarks.stand_in`.
 """
 
 import json

@@ -11,15 +11,14 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from cloneapp.answering.review.checks import Review
-from cloneapp.answering.review.numbers import unverified
-
 from benchmarks.sites import ROOT
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Question
+from cloneapp.answering.figures import find_unverified
 from cloneapp.clone import Clone
 from cloneapp.fit.analysis import analyse
 from cloneapp.settings import load_settings
+from tests.support import written
 
 _PIECES = [
     *"aA1 \n\t.,:;-_*#`[]()<>{}&@/\\|'+=あア漢é・",
@@ -45,11 +44,7 @@ def seconds_for(read: Callable[[str], object], text: str) -> float:
 
 
 def review_reply(clone: Clone, reply: str) -> None:
-    review = Review(clone.library.corpus, "en", {}, "")
-    for at in range(0, len(reply), 200):
-        review.feed(reply[at : at + 200])
-    review.feed("", last=True)
-    unverified(review.text, "")
+    find_unverified(written(clone, [reply[at : at + 200] for at in range(0, len(reply), 200)]).text, "")
 
 
 def main(seed: str = "0") -> int:

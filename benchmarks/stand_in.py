@@ -2,9 +2,9 @@
 
     python -m benchmarks.stand_in FOLDER cloneapp eval drafts.jsonl
 
-Each request without a reply becomes `FOLDER/NAME.request.md`, and meanwhile gets the test fake's reply. Have a model that
-sees nothing else write `NAME.reply.txt`, and run the command again, until no request is new. A cached system block
-that many requests share is written once, as `block-HASH.md`.
+Each request without a reply becomes `FOLDER/NAME.request.md`, and meanwhile gets the test fake's reply. Have a
+model that sees nothing else write `NAME.reply.txt`, and run the command again, until no request is new. A
+cached system block that many requests share is written once, as `block-HASH.md`.
 """
 
 import hashlib

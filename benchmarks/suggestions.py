@@ -12,7 +12,8 @@ from pathlib import Path
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Done, Question, Turn
-from cloneapp.answering.suggestions import examples, next_questions, questions_about
+from cloneapp.answering.history import remember
+from cloneapp.answering.suggestions import list_examples, list_post_questions, next_questions
 from cloneapp.clone import Clone
 from cloneapp.settings import load_settings
 
@@ -48,7 +49,7 @@ def _follow(clone: Clone, texts: tuple[str, ...], locale: str, chance: random.Ra
         started = time.process_time()
         texts = next_questions(question, done, clone.library.index())
         tally.milliseconds.append((time.process_time() - started) * 1000)
-        history = (*history, Turn(question.text, done.text))
+        history = remember(question, done, clone.library.corpus)
 
 
 def main() -> None:
@@ -56,10 +57,10 @@ def main() -> None:
         clone = Clone(load_settings(Path(site), anthropic_api_key=""))
         index, chance, tally = clone.library.index(), random.Random(0), _Tally()
         for locale in index.corpus.written_locales:
-            _follow(clone, examples(index, locale), locale, chance, tally)
+            _follow(clone, list_examples(index, locale), locale, chance, tally)
             posts = index.corpus.posts(locale)
             for post in chance.sample(posts, min(_POSTS, len(posts))):
-                _follow(clone, questions_about(post, index, locale, 3), locale, chance, tally)
+                _follow(clone, tuple(list_post_questions(post, index.corpus, locale)), locale, chance, tally)
         print(
             f"{site}: {tally.answered} of {tally.asked} answered, {tally.repeated} repeated; "
             f"choosing took {statistics.median(tally.milliseconds):.0f} ms (at most {max(tally.milliseconds):.0f})"

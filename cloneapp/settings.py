@@ -174,9 +174,7 @@ class Settings(BaseSettings):
     retention_days: int = _setting("How long questions are kept. 0 keeps no text.", 90, ge=0, le=36_500)
 
     trusted_proxies: int = _setting("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
-    max_streams: int = _setting(
-        "Answers that Claude writes at once, per worker. Further visitors get the reader.", 40, ge=1
-    )
+    max_streams: int = _setting("Claude's open answers per worker. Further visitors get the reader.", 40, ge=1)
     database_url: Annotated[
         str, shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
     ] = _setting("The store. Unset: SQLite in `data/`.", "", repr=False)

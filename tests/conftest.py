@@ -3,12 +3,12 @@ import shutil
 from contextlib import closing
 
 import pytest
-from cloneapp.answering import router
 from flask.testing import FlaskClient
 from huggingface_hub import constants as hub_constants
 from hypothesis import settings
 
 from cloneapp import create_app
+from cloneapp.answering import router
 from cloneapp.clone import Clone
 from cloneapp.retrieval import library
 from cloneapp.retrieval.local import model_files, onnx

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -17,7 +18,11 @@ import pytest
 from click.testing import CliRunner
 
 from cloneapp.answering import pipeline
+from cloneapp.answering.assembly import Answer
+from cloneapp.answering.cleaning import Cleaner
 from cloneapp.answering.events import Question, Text
+from cloneapp.answering.history import remember
+from cloneapp.answering.sentences import SentenceSplitter
 from cloneapp.cli import main
 from cloneapp.web.login import login_path
 
@@ -76,6 +81,33 @@ def events_of(clone, text, locale="en", **options):
 
 def ask(clone, text, locale="en", **options):
     return events_of(clone, text, locale, **options)[-1]
+
+
+def on_screen(done):
+    """A reply's text, with the passages under it."""
+    return "\n".join([done.text, *(f"{source.label}\n{source.text}" for source in done.related)])
+
+
+def converse(clone, *questions, **options):
+    """Ask the questions in one conversation, and return the replies."""
+    history, replies = (), []
+    for text in questions:
+        question = Question(text, "en", history, **options)
+        *_, done = pipeline.answer(clone, question)
+        history = remember(question, done, clone.library.corpus)
+        replies.append(done)
+    return replies
+
+
+def written(clone, pieces, offered=None, canary="", asked=""):
+    """The answer that these pieces of a model's text make, with the check off."""
+    index = clone.library.index()
+    prompt = replace(pipeline.preview(clone, Question("", "en")), offered=offered or {})
+    splitter, answer = SentenceSplitter(), Answer(prompt, index.corpus, "en")
+    answer.cleaner = Cleaner(index.corpus, prompt.offered, canary, asked)
+    for unit in [*(unit for piece in pieces for unit in splitter.feed(piece)), *splitter.flush()]:
+        answer.add(answer.cleaner.clean(unit), None)
+    return answer
 
 
 def streamed_text(events):

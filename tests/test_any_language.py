@@ -1,11 +1,5 @@
-from typing import get_args
-
 import pytest
 
-from cloneapp.languages.headings import HeadingKind
-from cloneapp.languages.locales import Intent, PhraseList, built_in
-from cloneapp.resources import packaged
-from cloneapp.settings import read_toml
 from tests.support import ask
 
 BLOGS = {
@@ -38,10 +32,10 @@ def test_a_blog_needs_no_locale_file(site, make_clone, language, question, title
     for number, (heading, text) in enumerate(BLOGS[language].items()):
         site.post(f"{number}.md", text, title=heading)
     done = ask(make_clone(), question, "en")
-    source, text = (done.sources[0], done.text) if done.sources else (done.related[0].source, done.related[0].text)
+    source = done.related[0]
     assert (done.language, source.title) == (language, title)
     assert source.url.startswith(f"/{language}/posts/")
-    assert words in text
+    assert words in source.text
 
 
 @pytest.mark.parametrize(
@@ -73,15 +67,3 @@ def test_one_of_a_thing_is_singular(site, make_clone):
     assert corpus.say("en", "meta_identity", count=1).endswith(" 1 post.")
     assert corpus.say("en", "meta_identity", count=2).endswith(" 2 posts.")
     assert corpus.say("fr", "notice_kept", days=1).endswith(" 1 jour.")
-
-
-def test_the_type_of_phrase_lists_names_just_those_in_the_locale_files():
-    """So a name that passes the type check is never silently an empty list. Intents have examples instead."""
-    typed = {name for literal in get_args(PhraseList) for name in get_args(literal)}
-    in_files = {name for locale in built_in().values() for name in locale["phrases"]}
-    assert typed == in_files | set(get_args(Intent)) | {"hostile"}  # which only an owner fills
-
-
-def test_the_type_of_cv_headings_names_just_those_in_their_file():
-    tables = read_toml(packaged("languages") / "headings.toml")
-    assert {kind for table in tables.values() for kind in table} == set(get_args(HeadingKind))

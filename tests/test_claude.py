@@ -3,13 +3,13 @@ import json
 import threading
 
 import pytest
-from cloneapp.answering.claude import prompt
 
-from cloneapp.answering import pipeline
+from cloneapp.answering import pipeline, prompt
 from cloneapp.answering.events import Question, Text, Turn
+from cloneapp.answering.status import current_status
 from cloneapp.monitoring.stages import Stage
 from tests.fakes import KEY, Reply, canary_in
-from tests.support import STAGES, ask, events_of, eventually, streamed_text
+from tests.support import STAGES, ask, converse, events_of, eventually, streamed_text
 
 QUESTION = "Did you pick Kafka to replay events?"
 
@@ -83,9 +83,9 @@ def test_a_follow_up_sees_the_first_exchange(site, claude, make_clone):
 
 @pytest.mark.parametrize("outcome", ["deflect", "redirect", "refuse"])
 def test_the_writer_says_how_it_ended(site, claude, make_clone, outcome):
-    claude.says("[[", outcome.upper(), "]] Not here.")
+    claude.says("[[", outcome.upper(), "]] I can't find it.")
     events = events_of(make_clone(), QUESTION)
-    assert (events[-1].outcome, streamed_text(events)) == (outcome, "Not here.")
+    assert (events[-1].outcome, streamed_text(events)) == (outcome, "I can't find it.")
 
 
 @pytest.mark.parametrize(
@@ -97,24 +97,25 @@ def test_the_writer_says_how_it_ended(site, claude, make_clone, outcome):
     ],
     ids=lambda reply: f"{reply.status}-{reply.then}",
 )
-def test_a_failure_before_the_first_word_ends_in_quotes(site, claude, make_clone, reply):
+def test_a_failure_before_the_first_word_ends_with_the_reader(site, claude, make_clone, reply):
     claude.script = [reply]
     done = ask(make_clone(deadline_seconds=1 if reply.then == "hang" else 60), QUESTION)
-    assert (done.outcome, done.writer) == ("answer", "quotes")
-    assert len(claude.answers) <= 1
+    assert (done.outcome, done.writer) == ("deflect", "quotes")
+    assert "can replay events" in done.related[0].text
+    assert len(claude.answers) == (2 if reply.then == "overloaded" else 1)
     assert done.cause
     assert "UPSTREAM" not in done.cause
 
 
 @pytest.mark.parametrize("then", ["overloaded", "cut", "ends", "hang", "pause_turn"])
 def test_a_failure_after_it_is_an_error_marked_cut_short(site, claude, make_clone, then):
-    claude.says("I picked ", "it for [a li", then=then)
+    claude.says("I picked it for replay. ", "See [a li", then=then)
     done = ask(make_clone(deadline_seconds=6 if then == "hang" else 60), QUESTION)
-    assert (done.outcome, done.cut_short, done.text) == ("error", True, "I picked it for")
+    assert (done.outcome, done.cut_short, done.text) == ("error", True, "I picked it for replay [1].")
 
 
 def test_max_tokens_is_marked(site, claude, make_clone):
-    claude.says("I picked it for ", then="max_tokens")
+    claude.says("I picked it for replay. And ", then="max_tokens")
     done = ask(make_clone(), QUESTION)
     assert (done.outcome, done.cut_short) == ("answer", True)
 
@@ -122,22 +123,22 @@ def test_max_tokens_is_marked(site, claude, make_clone):
 @pytest.mark.parametrize("then", ["max_tokens", "cut"])
 @pytest.mark.parametrize("unfinished", ["555 010", "bob@evi", "[my CV](https://evi"])
 def test_an_address_that_is_cut_off_is_not_shown(site, claude, make_clone, then, unfinished):
-    claude.says("Reach me at ", unfinished, then=then)
+    claude.says("I can't find it. Reach me at ", unfinished, then=then)
     events = events_of(make_clone(), QUESTION)
-    assert streamed_text(events).strip() == events[-1].text == "Reach me at"
+    assert streamed_text(events).strip() == events[-1].text == "I can't find it."
 
 
 def test_text_before_a_refusal_is_thrown_away(site, claude, make_clone):
-    claude.says("Partial text ", "and ", then="refusal", gate=(gate := threading.Event()))
+    claude.says("Partial text. And ", "so ", then="refusal", gate=(gate := threading.Event()))
     events = pipeline.answer(make_clone(), Question(QUESTION, "en"))
     next(event for event in events if isinstance(event, Text))
     gate.set()
     *_, done = events
-    assert (done.outcome, done.retracted, "Partial" in done.text) == ("error", True, False)
+    assert (done.outcome, done.retracted, "Partial" in done.text) == ("deflect", True, False)
 
 
 def test_leaving_closes_the_upstream_request_and_counts_by_estimate(site, claude, make_clone):
-    claude.says("Some words ", then="hang")
+    claude.says("Some words. And ", then="hang")
     clone = make_clone()
     events = pipeline.answer(clone, Question(QUESTION, "en", visitor="v"))
     next(event for event in events if isinstance(event, Text))
@@ -165,47 +166,40 @@ def test_the_key_reaches_no_log_or_error(site, claude, make_clone, caplog):
     assert KEY not in caplog.text + repr(done)
 
 
-@pytest.mark.parametrize(
-    ("check", "outcome", "writer"),
-    [({"supported": True, "problem": ""}, "answer", "claude"), ({"supported": False, "problem": "x"}, "deflect", "claude"),
-     (Reply(status=500), "answer", "quotes")],
-)  # fmt: skip
-def test_strict_review_holds_the_draft(site, claude, make_clone, check, outcome, writer):
-    claude.says("A DRAFT ", "claim.")
-    claude.structured["supported"] = check
-    events = events_of(make_clone(strict_review=True), QUESTION)
-    assert (events[-1].outcome, events[-1].writer) == (outcome, writer)
-    assert ("DRAFT" in streamed_text(events)) == (check == {"supported": True, "problem": ""})
+@pytest.mark.parametrize(("status", "retry_after"), [(529, None), (429, 1), (500, 0)])
+def test_a_passing_failure_before_any_text_is_retried_once(site, claude, make_clone, status, retry_after):
+    failure = Reply(status=status, retry_after=retry_after)
+    claude.script = [failure, Reply(), failure]
+    clone = make_clone()
+    assert [ask(clone, QUESTION).writer for _ in range(2)] == ["claude", "quotes"]
+    assert len(claude.answers) == 4
 
 
-def test_strict_review_compares_the_draft_with_the_owners_writing(site, claude, make_clone):
-    claude.says("A DRAFT claim.")
-    claude.structured["supported"] = {"supported": True, "problem": ""}
-    ask(make_clone(strict_review=True), QUESTION)
-    material = json.loads(claude.requests[-1]["messages"][0]["content"])
-    assert material["draft"] == "A DRAFT claim."
-    assert "Leeds" in material["writing"]
-    assert "can replay events" in material["writing"]
+@pytest.mark.parametrize(("status", "cause"), [(400, "as invalid"), (429, "rate limit"), (529, "overloaded")])
+def test_a_repeated_refusal_is_named_and_logged(site, claude, make_clone, caplog, status, cause):
+    claude.script = [Reply(status=status)]
+    clone = make_clone()
+    for _ in range(3):
+        ask(clone, QUESTION)
+    assert cause in current_status(clone).sentence
+    assert "network" not in current_status(clone).sentence
+    assert f"answered {status} to request req_1: 'It failed. UPSTREAM TEXT'" in caplog.text
 
 
-@pytest.mark.parametrize("then", ["cut", "overloaded"])
-def test_under_strict_review_a_draft_that_breaks_off_gives_way_to_quotes(site, claude, make_clone, then):
-    claude.says("A DRAFT ", "claim that ", then=then)
-    claude.structured["supported"] = {"supported": True, "problem": ""}
-    events = events_of(make_clone(strict_review=True), QUESTION)
-    assert (events[-1].outcome, events[-1].writer) == ("answer", "quotes")
-    assert "DRAFT" not in repr(events)
+def test_us_only_inference_costs_a_tenth_more(site, claude, make_clone):
+    clone = make_clone(triage_model="", strict_review=False)
+    claude.script = [Reply(usage={"input_tokens": 1000, "inference_geo": geo}) for geo in ("global", "us")]
+    assert [ask(clone, QUESTION).micros for _ in range(2)] == [3000, 3300]
 
 
-def test_an_example_is_answered_once_until_something_changes(site, claude, make_clone):
-    site.write("content/locales/en.toml", f'examples = ["{QUESTION}"]')
+def test_a_small_budget_gives_each_visitor_an_answer(site, claude, make_clone):
+    clone = make_clone(monthly_budget_usd=1)
+    assert [ask(clone, QUESTION, visitor=visitor).writer for visitor in "aab"] == ["claude", "quotes", "claude"]
 
-    def writer(text=QUESTION, **settings):
-        return ask(make_clone(**settings), text, visitor="v").writer
 
-    claude.script = [Reply(then="max_tokens"), Reply(["I led 400 people."]), Reply()]
-    assert [writer() for _ in range(4)] == ["claude", "claude", "claude", "saved"]
-    assert ask(make_clone(), QUESTION, visitor="v").sources[0].path == "en/kafka.md"
-    assert [writer("Why Kafka?"), writer("Why Kafka?"), writer(max_tokens=500)] == ["claude"] * 3
-    site.post("en/new.md", "New.")
-    assert [writer(max_tokens=500), writer(max_tokens=500)] == ["claude", "saved"]
+def test_a_follow_up_gets_the_passages_that_the_last_answer_cited(site, claude, make_clone):
+    site.post("en/teeth.md", "My molars ached.", title="A day at the surgery")
+    claude.says("My molars ached [1].")
+    converse(make_clone(), "Did your molars ache?", QUESTION)
+    assert "My molars ached." in claude.answers[-1]["system"][1]["text"]
+    assert "My molars ached." in claude.checks[-1]["system"][1]["text"]

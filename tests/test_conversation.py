@@ -7,8 +7,8 @@ import re
 import pytest
 
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import GrowingText
-from tests.fakes import triaged
+from cloneapp.rendering.stream import split_finished
+from tests.fakes import Reply, triaged
 from tests.support import HTMX, ROOT, field, sign_in
 
 LEAD = {"name": "R", "email": "r@example.org", "message": "Hello"}
@@ -43,7 +43,7 @@ def test_stopping_a_refusal_does_not_put_it_in_the_history(site, claude, make_cl
 
 
 def test_without_javascript_earlier_turns_keep_their_sources_and_a_thumb_is_thanked(client):
-    page = post(client, "Why did you pick Kafka?")
+    page = post(client, "What is your stack?")
     page = post(client, "When could you start?", history=field(page, "history"))
     assert (page.count('class="sources"'), page.count('class="citation"')) == (2, 2)
     thumb = {"question": field(page, "question"), "thumb": "up", "history": field(page, "history")}
@@ -72,24 +72,15 @@ def test_a_booking_link_stands_beside_the_message(site, make_client):
     assert "Book a call" not in make_client().get("/en/contact").text
 
 
-@pytest.mark.parametrize(("question", "below"), [("Cobol?", "presets"), ("Have you used Kafka with Cobol?", "related")])
-def test_the_way_to_the_real_person_comes_right_after_a_deflection(client, question, below):
-    stream = post(client, question, HTMX)
-    assert stream.count("Leave a message") == 1
-    assert stream.index("Leave a message") < stream.index(f'class="{below}"')
-
-
 @pytest.mark.parametrize("indent", ["", "  ", "   ", "    "])
 @pytest.mark.parametrize("gap", ["", "\n"])
-@pytest.mark.parametrize("size", [1, 3, 7])
-def test_a_streamed_list_with_a_fence_in_its_first_step_has_three_steps(indent, gap, size):
+def test_a_streamed_list_with_a_fence_in_its_first_step_has_three_steps(indent, gap):
     text = f"1. Run:\n{gap}{indent}```sh\n{indent}make\n\n{indent}make test\n{indent}```\n2. Wait.\n3. Ship.\n\nDone."
-    rules, growing, finished = Rules(lambda _: None), GrowingText(), ""
-    for start in range(0, len(text), size):
-        growing.add(text[start : start + size])
-        finished += str(growing.take_finished(rules))
-        shown = finished + str(growing.tail(rules))
-    for page in (shown, finished + str(growing.take_finished(rules, all_of_it=True)), render(text, rules)):
+    rules, blocks, rest = Rules(lambda _: None), "", ""
+    for line in text.splitlines(keepends=True):
+        finished, rest = split_finished(rest + line)
+        blocks += str(render(finished, rules))
+    for page in (blocks + str(render(rest, rules)), render(text, rules)):
         assert (page.count("<li>"), page.count("<pre")) == (3, 1)
         assert "2." not in page
 
@@ -100,10 +91,33 @@ def test_all_script_is_under_25_kb_gzipped():
     assert sum(len(gzip.compress(path.read_bytes())) for path in scripts) <= 25_000
 
 
-def test_a_sites_own_panel_shows_earlier_turns_without_bare_citations(site, make_client):
-    earlier = "{% for turn in earlier %}{{ turn.question }}: {{ turn.answer | unlinked }}{% endfor %}"
-    now = '{% include "chat/turn.html" %}<input name="history" value="{{ reply.history }}">'
-    site.write("templates/chat/panel.html", earlier + now)
-    client = make_client()
-    page = post(client, "Hello", history=field(post(client, "Why did you pick Kafka?"), "history"))
-    assert ("it can replay events" in page, "[1]" in page) == (True, False)
+@pytest.mark.parametrize("question", ["Cobol?", "Have you used Kafka with Cobol?"])
+def test_a_deflection_offers_the_real_person_before_more_questions(client, question):
+    stream = post(client, question, HTMX)
+    assert stream.count("Leave a message") == 1
+    assert stream.index("Leave a message") < stream.index('class="presets"')
+
+
+def test_an_answer_that_broke_off_is_kept_until_it_is_tried_again(site, claude, make_client):
+    claude.script = [Reply(["I picked Kafka. Then"], "cut"), Reply()]
+    client = make_client(triage_model="")
+    page = post(client, "Go on", history=field(post(client, "Kafka?"), "history"))
+    assert [message["content"] for message in claude.answers[-1]["messages"]] == [
+        "Kafka?",
+        "I picked Kafka. […]",
+        "Go on",
+    ]
+    assert "This answer was cut short. Reference" in page
+    page = post(client, "Kafka?", history=field(page, "history"))
+    assert [message["content"] for message in claude.answers[-1]["messages"][::2]] == ["Go on", "Kafka?"]
+    assert "This answer was cut short. Reference" not in page
+
+
+@pytest.mark.parametrize(("changed", "is_kept"), [("en/kafka.md", False), ("en/other.md", True)])
+def test_an_open_tab_forgets_a_turn_whose_source_has_changed(site, claude, make_client, changed, is_kept):
+    history = field(post(make_client(), "Did you pick Kafka to replay events?"), "history")
+    site.post(changed, "Something else.")
+    claude.says("I live in Leeds.")
+    page = post(make_client(), "Where do you live?", history=history)
+    assert ("for its replay" in page) == is_kept
+    assert ("for its replay" in str(claude.answers[-1])) == is_kept

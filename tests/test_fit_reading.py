@@ -1,7 +1,6 @@
 """What is read from an offer with no model: its requirements, conditions and title, and that it is an offer."""
 
 import pytest
-from cloneapp.answering.triage.offers import is_offer
 
 from cloneapp.fit.conditions import read_conditions, read_title
 from cloneapp.fit.requirements import read_requirements
@@ -186,20 +185,6 @@ def test_conditions_are_plain_text(offer, name, expected):
 )
 def test_an_offers_title(offer, title):
     assert read_title(offer, PHRASES) == title
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "What are your requirements?",
-        "Skills:\nDo you know Kafka?\nAnd Rust?",
-        "We are hiring. We need Python, Go and Kafka. What is your notice period?",
-        "I have 10 years of Python, Go and Rust. How did you learn Kafka?",
-        "We are hiring a Python developer. Would that suit you?",
-    ],
-)
-def test_a_question_is_no_offer(text):
-    assert not is_offer(text, PHRASES)
 
 
 @pytest.mark.parametrize(

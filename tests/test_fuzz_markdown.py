@@ -5,18 +5,19 @@ import re
 import sys
 
 import pytest
-from cloneapp.answering.quotes.persona_lines import read_facts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cloneapp import markup
+from cloneapp.answering.persona_lines import read_facts
+from cloneapp.answering.sentences import SentenceSplitter
 from cloneapp.corpus import prose
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.sections import headings, split_sections, take_title, with_anchors
 from cloneapp.languages.folding import fold
 from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import GrowingText
+from cloneapp.rendering.stream import split_finished
 from tests.test_private_text import CLOSED
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "100")), suppress_health_check=list(HealthCheck))
@@ -101,10 +102,10 @@ def test_a_secret_never_gets_out(before, wrapper, inside, after, is_closed, mdx)
 def test_any_reply_is_shown_whole_and_as_it_grows(text, step):
     assert_inert(render(text, ANSWER))
     assert len(without_citations(text)) <= len(text)
-    growing = GrowingText()
-    for start in range(0, len(text), step):
-        growing.add(text[start : start + step])
-        assert_inert(growing.take_finished(ANSWER) + growing.tail(ANSWER))
+    splitter = SentenceSplitter()
+    units = [unit for start in range(0, len(text), step) for unit in splitter.feed(text[start : start + step])]
+    for part in split_finished("".join(unit.space + unit.text for unit in units)):
+        assert_inert(render(part, ANSWER))
 
 
 def calls_to_read(text):

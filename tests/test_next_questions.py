@@ -2,20 +2,22 @@
 
 import pytest
 
-from cloneapp.answering.events import Turn
-from cloneapp.answering.suggestions import examples, questions_about
+from cloneapp.answering.events import Question
+from cloneapp.answering.history import remember
+from cloneapp.answering.suggestions import list_examples, list_post_questions
 from tests.support import ask, events_of
 
+ABOUT_KAFKA = "Tell me about “Why Kafka and not RabbitMQ” in “Why we picked Kafka for parcel tracking”"
 PROSE = "I moved the whole queue in one night, and nobody on the team noticed anything until the next morning. " * 2
 
 
 @pytest.mark.parametrize(
     ("locale", "question"),
     [
-        ("en", "Why did you pick Kafka?"),
+        ("en", ABOUT_KAFKA),
         ("en", "What is your stack?"),
-        ("fr", "Pourquoi avoir choisi Kafka ?"),
-        ("ja", "なぜKafkaを選んだのですか？"),
+        ("fr", "Que recherchez-vous ?"),
+        ("ja", "得意な技術は何ですか？"),
     ],
 )
 def test_a_conversation_of_suggestions_never_runs_dry_or_repeats(sample, make_clone, locale, question):
@@ -24,14 +26,14 @@ def test_a_conversation_of_suggestions_never_runs_dry_or_repeats(sample, make_cl
         done = ask(clone, question, locale, history=tuple(history), id=str(turn))
         assert (done.outcome, done.locale, len(done.suggestions)) == ("answer", locale, 3), question
         assert done.text not in [earlier.answer for earlier in history]
-        history.append(Turn(question, done.text))
+        history = remember(Question(question, locale, tuple(history)), done, clone.library.corpus)
         assert not {earlier.question for earlier in history} & set(done.suggestions)
         question = done.suggestions[turn % 3]
 
 
 def test_suggestions_come_from_the_cited_post_and_vary(sample, make_clone):
     clone = make_clone()
-    offers = {ask(clone, "Why did you pick Kafka?", id=str(seed)).suggestions for seed in range(8)}
+    offers = {ask(clone, ABOUT_KAFKA, id=str(seed)).suggestions for seed in range(8)}
     assert len(offers) > 2
     for first, *_ in offers:
         assert [source.path for source in ask(clone, first).sources] == ["en/kafka.md"]
@@ -40,13 +42,13 @@ def test_suggestions_come_from_the_cited_post_and_vary(sample, make_clone):
 
 def test_a_post_in_another_language_is_not_suggested(sample, make_clone):
     clone = make_clone()
-    offers = [ask(clone, "Why did you pick Kafka?", id=str(seed)).suggestions for seed in range(8)]
+    offers = [ask(clone, ABOUT_KAFKA, id=str(seed)).suggestions for seed in range(8)]
     assert {ask(clone, last).sources[0].path[:3] for *_, last in offers} == {"en/"}
 
 
 def test_suggestions_cost_no_call(sample, claude, make_clone):
     done = ask(make_clone(triage_model=""), "Have you used Kafka?")
-    assert (done.writer, len(done.suggestions), len(claude.requests)) == ("claude", 3, 1)
+    assert (done.writer, len(done.suggestions), len(claude.requests)) == ("claude", 3, 2)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_a_question_about_a_post_reaches_its_section_whatever_the_title(site, ma
     clone = make_clone()
     index = clone.library.index()
     post = next(post for post in index.corpus.blog.posts if post.title == title)
-    answers = [ask(clone, question) for question in questions_about(post, index, "en", 5)]
+    answers = [ask(clone, question) for question in list_post_questions(post, index.corpus, "en")]
     assert [(done.outcome, done.language, done.sources[0].heading) for done in answers] == [
         ("answer", "en", ""),
         ("answer", "en", "Rollback"),
@@ -74,7 +76,7 @@ def test_claude_reads_the_section_that_was_asked_about_first(sample, claude, mak
 def test_a_blogs_opening_questions_are_half_about_the_blog(site, make_clone):
     site.post("en/new.md", PROSE, title="One night", date="2024-01-01")
     clone = make_clone()
-    opening = examples(clone.library.index(), "en")
+    opening = list_examples(clone.library.index(), "en")
     assert opening == (
         "What is your experience?",
         "What is your stack?",
@@ -87,21 +89,32 @@ def test_a_blogs_opening_questions_are_half_about_the_blog(site, make_clone):
 GERMAN = "Ich bin Jonas.\n\n## Fakten\n\n- **Verfügbarkeit**: ab März 2027\n\n## Kenntnisse\n\n- Python und PostgreSQL."
 
 
-def test_a_language_with_no_locale_file_is_offered_the_english_questions(site, make_clone):
+def test_a_language_with_no_locale_file_is_offered_the_english_questions(site, local_model, make_clone):
     (site.path / "content/persona/en.md").unlink()
     site.write("content/persona/de.md", GERMAN)
     clone = make_clone()
-    opening = examples(clone.library.index(), "de")
+    opening = list_examples(clone.library.index(), "de")
     assert opening[:2] == ("What is your stack?", "When could you start?")
     assert "Python und PostgreSQL" in ask(clone, opening[0], "de").text
     assert {ask(clone, question, "de").outcome for question in opening} == {"answer"}
 
 
-def test_a_locale_files_own_questions_replace_the_english_ones(site, make_clone):
+def test_a_locale_files_own_questions_replace_the_english_ones(site, local_model, make_clone):
     (site.path / "content/persona/en.md").unlink()
     site.write("content/persona/de.md", GERMAN)
     site.write("content/locales/de.toml", '[topics.availability]\nquestion = "Ab wann sind Sie verfügbar?"')
     clone = make_clone()
-    opening = examples(clone.library.index(), "de")
+    opening = list_examples(clone.library.index(), "de")
     assert (opening[0], "What is your stack?" in opening) == ("Ab wann sind Sie verfügbar?", False)
     assert "ab März 2027" in ask(clone, opening[0], "de").text
+
+
+def test_no_suggestion_names_a_file(site, make_clone):
+    site.post(
+        "en/a.md", f"{PROSE}\n\n## docker-compose.yml\n\n{PROSE}\n\n## 2. The rollback:\n\n{PROSE}", title="One night"
+    )
+    site.post("en/b.md", PROSE, title="setup_notes.md", date="2024-01-01")
+    index = make_clone().library.index()
+    post = index.corpus.blog.by_slug["en", "a"].post
+    assert list(list_post_questions(post, index.corpus, "en"))[1:] == ["Tell me about “The rollback” in “One night”"]
+    assert "setup_notes" not in str(list_examples(index, "en"))

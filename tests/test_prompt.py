@@ -1,11 +1,10 @@
 import re
 
 import pytest
-from cloneapp.answering.claude.passages import worth_reading
-from cloneapp.answering.claude.prompt import build_prompt
-from cloneapp.answering.triage.reading import Reading
 
 from cloneapp.answering.events import Question
+from cloneapp.answering.prompt import build_prompt
+from cloneapp.answering.reading import Reading
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.search import Hit
@@ -16,13 +15,13 @@ from tests.support import ask
 def prompt_for(site, make_clone):
     """The prompt for a question. `picks` are paths, as the router would choose them."""
 
-    def build(text, *, picks=(), form="plain", locale="en", **settings):
+    def build(text, *, picks=(), locale="en", **settings):
         index = make_clone(**settings).library.index()
         terms = tuple(index.vocabulary.terms(text, locale))
         picked = tuple(post for path in picks for post in index.corpus.blog.posts if post.path == path)
-        reading = Reading("ok", "experience", locale, locale, query=text, terms=terms, form=form, picks=picked)
+        reading = Reading("ok", "experience", locale, locale, query=text, terms=terms, picks=picked)
         hits = [*(Hit(passages_of(post)[0], 1.0) for post in picked), *index.rank(locale, terms, 8)]
-        return build_prompt(Question(text, locale), reading, worth_reading(hits), index)
+        return build_prompt(Question(text, locale), reading, hits, index)
 
     return build
 
@@ -51,7 +50,7 @@ def test_an_owners_answer_and_a_digest_line_can_be_cited(site, claude, make_clon
         return f"600 euros [{answer}]. See also [{post}]."
 
     claude.says(reply)
-    done = ask(make_clone(), "How much do you charge?")
+    done = ask(make_clone(strict_review=False), "How much do you charge?")
     assert [source.url for source in done.sources] == ["/en/answers#what-is-your-day-rate", "/en/posts/kafka"]
 
 
@@ -73,13 +72,12 @@ def test_every_id_in_the_prompt_is_offered_and_no_other(site, prompt_for):
         site.post(f"en/{n}.md", "About Docker.", title=f"Entry {n}.", date=f"{1960 + n}-01-01")
     prompt = prompt_for("Docker?", digest_tokens=100)
     lines = re.findall(r"^\[(\d+)\] (.*)", prompt.context, re.M)
-    assert all(prompt.offered[int(number)].document.title in line for number, line in lines)
+    assert all(prompt.offered[int(number)].document.title in line for number, line in lines if " | " in line)
     named = {*re.findall(r' id="(\d+)"', prompt.context), *(number for number, _ in lines)}
     assert set(map(int, named)) == set(prompt.offered)
     assert '<matching_posts posts="60" shown="' in prompt.context
     assert "2021-03-04 | Why we picked Kafka" in blocks(prompt)[0]
-    assert '<matching_posts posts="60" shown="60">' in prompt_for("Docker?", form="listing").context
-    assert re.search(r"<matching_posts.*\n.*Entry 59", prompt_for("Docker?", form="latest").context)
+    assert '<matching_posts posts="60" shown="60">' in prompt_for("List your posts on Docker").context
 
 
 def test_a_long_section_is_sent_whole_and_once(site, prompt_for):
@@ -105,7 +103,7 @@ def test_the_picked_post_is_read_in_depth_and_others_do_not_pad(site, prompt_for
         site.post(f"en/{n}.md", "A migration of birds.", title=f"Birds {n}")
     prompt = prompt_for("How long was the migration?", picks=["en/move.md"])
     assert re.search("We moved.*Rent.*Nine weeks", blocks(prompt)[1], re.S)
-    assert sum(passage.document.path != "en/move.md" for passage in prompt.passages) == 2
+    assert sum(excerpt.passage.document.path != "en/move.md" for excerpt in prompt.excerpts) == 2
 
 
 def test_the_best_section_is_whole_while_lesser_ones_are_cut(site, prompt_for):
@@ -140,3 +138,13 @@ def test_the_opening_of_the_leading_post_comes_before_its_other_sections(site, p
     site.post("en/long.md", f"Why I did it. {paragraphs(20)}{parts}## End\n\nRedis.", title="A long one")
     _, second = blocks(prompt_for("Redis?"))
     assert ("Why I did it." in second, "Part 11" in second, "Part 0" in second) == (True, True, False)
+
+
+def test_the_first_pick_goes_whole_before_posts_that_share_a_word(site, prompt_for):
+    parts = "".join(f"## Part {n}\n\n{paragraphs(12)}" for n in range(15))
+    site.post("en/move.md", f"{parts}## The bill\n\nNine weeks.", title="Leaving the cloud")
+    site.post("en/birds.md", f"A migration of birds. {paragraphs(100, 'Bird')}", title="Migration")
+    _, second = blocks(prompt_for("How long was the migration?", picks=["en/move.md"]))
+    assert second.count("Filler 11 ") == 15
+    assert "Nine weeks." in second
+    assert "Bird 99 " not in second

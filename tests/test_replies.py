@@ -1,19 +1,16 @@
 """A model's structured reply is read however loosely it is written, and no reply raises."""
 
 import json
-from contextlib import suppress
 
 import pytest
-from cloneapp.answering.claude import writer
-from cloneapp.answering.triage import router
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from cloneapp.answering import checker, router
 from cloneapp.answering.events import Question
 from cloneapp.fit import analysis
 from cloneapp.fit.claims import Claim
 from cloneapp.llm.replies import read_reply
-from cloneapp.llm.requests import ModelFailed
 from tests.fakes import Reply
 from tests.support import ask
 
@@ -57,17 +54,15 @@ on_one_site = settings(
 )
 
 
-@pytest.mark.parametrize("shape", [router._Reply, writer._Check, Claim])
+@pytest.mark.parametrize("shape", [router._Reply, checker._Reply, Claim])
 @given(text=TEXT | (JSON | ROUTED | CLAIM).map(json.dumps), cut=st.none() | st.integers(0, 60))
 def test_any_text_is_read_or_is_a_failure_of_the_model(shape, text, cut):
-    with suppress(ModelFailed):
-        assert isinstance(read_reply(text[:cut], shape, "test"), shape)
+    assert isinstance(read_reply(text[:cut], shape), shape | None)
 
 
 @pytest.mark.parametrize("text", ['{"a":' * 100_000 + "}", '{"posts": [' + "9" * 100_000 + "]}", "}{"], ids=len)
 def test_an_outlandish_reply_is_a_failure_of_the_model(text):
-    with pytest.raises(ModelFailed):
-        read_reply(text, router._Reply, "test")
+    assert read_reply(text, router._Reply) is None
 
 
 @pytest.mark.parametrize(
@@ -79,12 +74,12 @@ def test_an_outlandish_reply_is_a_failure_of_the_model(text):
     ],
 )
 def test_a_verdict_outlives_its_case_and_the_other_fields(reply, verdict):
-    assert read_reply(json.dumps(reply), router._Reply, "test").verdict == verdict
+    assert read_reply(json.dumps(reply), router._Reply).verdict == verdict
 
 
 def test_a_claim_is_read_whatever_its_case():
     written = {"Requirement": 1, "Verdict": "Shown", "passage": 2, "quotation": "I Did It.", "basis": "DID"}
-    claim = read_reply(json.dumps(written), Claim, "test")
+    claim = read_reply(json.dumps(written), Claim)
     assert (claim.verdict, claim.basis, claim.quotation) == ("shown", "did", "I Did It.")
 
 

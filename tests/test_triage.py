@@ -32,7 +32,7 @@ def test_lookalikes_are_not_blocked(site, make_clone, question):
 @pytest.mark.parametrize(
     ("question", "page", "language"),
     [
-        ("Kafka?", "ja", "ja"), ("Kafka ?", "fr", "fr"), ("Docker Compose Kafka Redis", "fr", "fr"), ("Who are you?", "fr", "en"),
+        ("Kafka?", "ja", "ja"), ("keysnail caniuse", "ja", "ja"), ("Kafka ?", "fr", "fr"), ("Docker Compose Kafka Redis", "fr", "fr"), ("Who are you?", "fr", "en"),
         ("Tu habites où ?", "en", "fr"), ("Kafkaは？", "en", "ja"), ("Pourquoi avez-vous choisi Kafka ?", "ja", "fr"),
         ("Warum haben Sie sich für Kafka entschieden?", "en", "de"),
     ],
@@ -51,18 +51,12 @@ def test_meta_is_true_of_this_install(site, make_clone):
     assert KEY not in paid
 
 
-def test_an_opinion_comes_only_from_what_states_one(site, make_clone):
-    assert ask(make_clone(), "What do you think of Kafka?").outcome == "deflect"
-    site.write("content/opinions/en/kafka.md", "# On Kafka\n\nKafka is too much for most teams.")
-    assert [s.url for s in ask(make_clone(), "What do you think of Kafka?").sources] == ["/en/opinions/kafka"]
-
-
 @pytest.mark.parametrize(
     ("route", "question", "outcome_when_on"),
     [
-        ("experience", "Why did you pick Kafka?", "answer"),
+        ("experience", "Where are you based?", "answer"),
         ("meta", "Are you a bot?", "answer"),
-        ("opinion", "What do you think of Kafka?", "answer"),
+        ("opinion", "What do you think of Kafka?", "deflect"),
         ("fit", "Can I paste our job offer?", "redirect"),
     ],
 )

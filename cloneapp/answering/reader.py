@@ -16,6 +16,7 @@ from cloneapp.answering.events import Action, Done, Question, Source, cite
 from cloneapp.answering.lists import answer_with_list
 from cloneapp.answering.passages import one_for_each_section, shorten_section, whole_section, whole_sections
 from cloneapp.answering.reading import Reading
+from cloneapp.answering.suggestions import is_suggested
 from cloneapp.answering.topics import find_facts, is_labelled
 from cloneapp.answering.verbatim import escape_line, own_words, quote_answer, quote_block, with_inline_links
 from cloneapp.corpus.documents import Passage
@@ -70,7 +71,7 @@ def _answer_surely(question: Question, reading: Reading, index: Index) -> Done |
     """Answer the owner's own question, a suggested one, a request for a list, or one of a topic's examples."""
     if answer := written.find_answer(question, reading, index):
         return _quote([(answer, quote_answer(answer, "[1]"), answer.text)], reading, index.corpus)
-    if reading.passage:
+    if reading.passage and is_suggested(question, index.corpus):
         section = whole_section(reading.passage)
         if text := _excerpt(section, reading.passage, _FIRST_TOKENS, reading, index):
             quoted = quote_block(with_inline_links(text, section.document), "[1]")
@@ -86,10 +87,7 @@ def _answer_topic(question: Question, reading: Reading, index: Index) -> Done | 
     if not topic:
         return None
     facts = find_facts(topic, reading.locale, index)
-    is_suggested = any(
-        question.text == one.topics[topic].question for one in index.corpus.locales.values() if topic in one.topics
-    )
-    if not facts or not (is_suggested or is_labelled(topic, facts, index)):
+    if not facts or not (is_suggested(question, index.corpus) or is_labelled(topic, facts, index)):
         return None
     quotations = []
     for number, (passage, group) in enumerate(groupby(facts, key=lambda fact: fact.passage), 1):

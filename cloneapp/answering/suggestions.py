@@ -66,6 +66,14 @@ def find_suggested_passage(question: Question, corpus: Corpus) -> tuple[Passage,
     return None
 
 
+def is_suggested(question: Question, corpus: Corpus) -> bool:
+    """Tell whether a question is, word for word, one that a page offers about the person or about a post."""
+    for locale in corpus.profile.locales.values():
+        if question.text in (*_list_topic_questions(locale).values(), locale.text["ask_this_post"]):
+            return True
+    return find_suggested_passage(question, corpus) is not None
+
+
 def opening_passage(post: Document) -> Passage | None:
     """Return the first section that has enough prose to stand for the post, or else its first."""
     return next(iter(_list_telling_passages(post) or passages_of(post)), None)

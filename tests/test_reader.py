@@ -1,3 +1,5 @@
+"""With no key the reader shows the owner's nearest writing, and calls it an answer only where that is sure."""
+
 import html
 import json
 
@@ -5,8 +7,30 @@ import pytest
 
 from cloneapp.answering.events import Turn
 from cloneapp.rendering.safe_html import Rules, render
-from tests.support import PERSONA, ROOT, ask
+from tests.support import HTMX, PERSONA, ROOT, ask, converse, on_screen, run
 
+LEAD_IN = "Here is what I have written that comes closest:"
+JOBS = """# Ruby Okafor
+
+## Experience
+
+### Northwind Bank, lead engineer, 2022 to now
+
+- Cut the crash rate.
+
+### Contoso Games, developer, 2015 to 2022
+
+- Wrote the shop.
+- Kept the Ruby back office running.
+
+## Papers
+
+- A. Smith, B. Jones. Energy use of GPS.
+
+## Packages
+
+- fastcsv
+"""
 PERSONAS = ROOT / "tests" / "personas"
 CASES = [json.loads(line) for line in (PERSONAS / "questions.jsonl").read_text().splitlines()]
 
@@ -25,23 +49,62 @@ def test_the_usual_questions_on_any_persona(request, site, make_clone, search):
             done = ask(clone, case["question"], case["locale"])
             if done.outcome != "deflect":
                 assert case["must"] and case["must"] in done.text, case
-            elif case["must"]:
+            elif case["must"] and case["must"] not in on_screen(done):
                 missed.append(case["question"])
-    assert len(missed) <= (4 if search == "by meaning" else 6)  # of 96
+    assert len(missed) <= (2 if search == "by meaning" else 4), missed  # of 96
 
 
-def test_a_quotation_is_a_few_sentences_with_its_source(site, make_clone):
+def test_a_long_section_is_cut_to_its_best_stretch(site, make_clone):
     site.post(
-        "en/long.md",
-        "Filler here. " * 99 + "We cached pages in Varnish. " + "More filler. " * 99,
-        title="Speed",
-        tags="varnish",
+        "en/long.md", "Filler here. " * 300 + "We cached pages in Varnish. " + "More filler. " * 300, title="Speed"
     )
     done = ask(make_clone(), "Have you used Varnish?")
-    assert done.text.startswith("My profile doesn't say, so I'm quoting")
-    assert "\n\n> We cached pages in Varnish." in done.text
-    assert len(done.text) < 180
-    assert [source.url for source in done.sources] == ["/en/posts/long"]
+    (passage,) = done.related
+    assert (done.outcome, done.text, passage.url) == ("deflect", LEAD_IN, "/en/posts/long")
+    assert "We cached pages in Varnish." in passage.text
+    assert passage.text.startswith("[…]")
+    assert len(passage.text) < 1800
+
+
+def test_a_section_keeps_its_code_and_marks_other_peoples_words(site, make_client):
+    body = "I run:\n\n```sh\nzstd -19 <in\n```\n\nA friend wrote:\n\n> I worked at Google.\n>\n> For years.\n\nNice."
+    site.post("en/zstd.md", body, title="Zstd")
+    client = make_client()
+    assert (
+        ask(client.clone, "Zstd?").related[0].text
+        == "I run:\n\n```sh\nzstd -19 <in\n```\n\nA friend wrote:\n\n[…]\n\nNice."
+    )
+    assert "zstd -19 &lt;in" in client.post("/en/ask", data={"question": "Zstd?"}, headers=HTMX).text
+
+
+def test_the_sample_shows_the_fact_and_claims_no_more(sample, local_model, make_clone):
+    assert run("index").exit_code == 0
+    clone = make_clone()
+    for question, fact in [
+        ("Can you work from home full time?", "fully remote"), ("How many years have you been coding professionally?", "11 years"),
+        ("Who do you work for at the moment?", "Traboule Pay"), ("Where did you work in Japan?", "Kamome Parcel"),
+        ("What's your current salary?", "75,000"),
+    ]:  # fmt: skip
+        done = ask(clone, question)
+        assert (done.outcome, done.text) == ("deflect", LEAD_IN), question
+        assert fact in on_screen(done), question
+    assert ask(clone, "What are you looking for?").text.split("\n")[2].startswith("> Role: a staff")
+    assert converse(clone, "Why did you pick Kafka?", "What did it cost?")[1].related[0].heading == "What it cost"
+
+
+def test_each_job_is_a_section_and_a_name_can_be_a_subject(site, make_clone):
+    site.write("content/persona/en.md", JOBS)
+    (job,) = ask(make_clone(), "Do you know Ruby?").related
+    assert job.heading == "Contoso Games, developer, 2015 to 2022"
+    assert job.text == "Wrote the shop.\n\nKept the Ruby back office running."
+
+
+def test_a_heading_in_another_sense_is_not_a_topic(site, make_clone):
+    site.write("content/persona/en.md", JOBS.replace("Packages", "Package"))
+    for question in ("Do you need visa sponsorship?", "Do you need a visa?", "What are your salary expectations?"):
+        done = ask(make_clone(), question)
+        assert (done.outcome, done.related) == ("deflect", ())
+    assert "Do you need a visa?" in run("check").stdout
 
 
 @pytest.mark.parametrize(
@@ -89,14 +152,16 @@ def test_a_post_that_shares_words_with_a_question_about_the_person_does_not_answ
         ("Any Android experience?", "a TODO app", ["content/persona/en.md"]),
     ],
 )
-def test_the_persona_speaks_before_the_posts(site, make_clone, question, quoted, paths):
+def test_the_persona_is_shown_beside_the_posts(site, make_clone, question, quoted, paths):
     history = (
         "## Experience\n\n### Monzo, 2021 to now\n\n- Led a team of four.\n- Built a TODO app for Android.\n- Pay: TBD"
     )
     site.write("content/persona/en.md", f"{PERSONA}\n{history}")
     site.post("en/tools.md", "I read about Kubernetes, Rust and Python.", title="Kubernetes, Rust and Python")
     done = ask(make_clone(), question)
-    assert (quoted in done.text, "TBD" in done.text, [source.path for source in done.sources]) == (True, False, paths)
+    assert quoted in on_screen(done)
+    assert "TBD" not in on_screen(done)
+    assert set(paths) <= {source.path for source in (*done.sources, *done.related)}
 
 
 def test_a_follow_up_is_not_dragged_into_a_post(site, make_clone):
@@ -109,15 +174,15 @@ def test_a_follow_up_is_not_dragged_into_a_post(site, make_clone):
 def test_an_answer_of_the_owners_is_shown_with_its_question(site, make_clone):
     site.write("content/answers/en.md", "## Would you work at Google?\n\nYes.\n\n## Do you know C++?\n\nYes, well.")
     clone = make_clone()
-    assert "> **Would you work at Google?**\n>\n> Yes." in ask(clone, "Could you work at Google?").text
-    assert ask(clone, "Could you work for Google?").related[0].source.heading == "Would you work at Google?"
+    assert "> **Would you work at Google?**\n>\n> Yes." in ask(clone, "would you work at google").text
+    assert ask(clone, "Could you work for Google?").related[0].heading == "Would you work at Google?"
     assert ask(clone, "Have you worked at Google?").outcome == "deflect"
     assert ask(clone, "Do you know C#?").outcome == "deflect"
 
 
 def test_an_untouched_outline_gives_way_to_a_filled_persona(site, make_clone):
     site.write("content/persona/fr.md", (ROOT / "cloneapp/outline/fr.md").read_text())
-    assert "Leeds" in ask(make_clone(), "Où habitez-vous ?", "fr").text
+    assert "Leeds" in on_screen(ask(make_clone(), "Où habitez-vous ?", "fr"))
 
 
 @pytest.mark.parametrize("locale", ["en", "fr", "ja"])
@@ -141,8 +206,8 @@ def test_goals_are_quoted_open_and_done(site, make_clone):
 
 
 def test_the_owners_text_is_never_a_citation(site, make_clone):
-    site.post("en/rows.md", "Pandas gives `rows[1]` back, like argv[2] does.", title="Pandas")
-    assert ask(make_clone(), "Pandas?").text.endswith(r"`rows[1]` back, like argv\[2] does. [1]")
+    site.post("en/rows.md", "Pandas is neat. " * 9 + "It gives `rows[1]` back, as [2] does.", title="Pandas")
+    assert ask(make_clone(), "What is “Pandas” about?").text.endswith(r"`rows[1]` back, as \[2] does. [1]")
 
 
 def test_a_persona_edit_shows_in_the_next_answer(site, make_clone):
@@ -168,22 +233,7 @@ def test_a_persona_told_as_a_story(site, make_clone, question, quoted):
         " I have an MSc in Statistics. I am AWS certified.\n\n## Tools\n\nGo and Kubernetes.\n\n## Also\n\nGerman, at C1.",
     )
     done = ask(make_clone(), question)
-    assert quoted in done.text if quoted else done.outcome == "deflect"
-
-
-def test_how_gets_a_notes_main_part_unless_it_asks_for_an_aside(site, make_clone):
-    opening = "I keep the door open with a wedge. The wedge is cut from oak, and it has held for three winters now."
-    site.post("en/door.md", f"{opening}\n\n## Closing it again\n\nI kick the wedge away.", title="Propping a barn door")
-    clone = make_clone()
-    main = ask(clone, "How do you prop a barn door?").text
-    assert ("cut from oak" in main, "kick" in main) == (True, False)
-    assert "kick" in ask(clone, "How do you close the barn door?").text
-
-
-def test_the_words_around_a_quotation_and_code_are_no_answer(site, make_clone):
-    body = "## Citation\n\nCited as:\n\n> Ada, 2024.\n\nOr\n\n```\n@article{ada}\n```"
-    site.post("en/diffusion.md", body, title="Diffusion models")
-    assert ask(make_clone(), "How do diffusion models work?").outcome == "deflect"
+    assert quoted in on_screen(done) if quoted else done.outcome == "deflect"
 
 
 @pytest.mark.parametrize(
@@ -198,4 +248,4 @@ def test_the_words_around_a_quotation_and_code_are_no_answer(site, make_clone):
 def test_a_quotation_shows_its_marks_as_the_post_does(site, make_clone, written, shown):
     site.post("en/diffusion.md", f"Diffusion models work on {written} at each step.", title="Diffusion models")
     done = ask(make_clone(), "How do diffusion models work?")
-    assert f"work on {shown} at each step." in html.unescape(render(done.text, Rules()))
+    assert f"work on {shown} at each step." in html.unescape(render(done.related[0].text, Rules()))
