@@ -1,4 +1,4 @@
-"""The server under load, with the router and local vectors, beside a bare relay: `python -m benchmarks.load`."""
+"""The server under load, with the router and local vectors, beside its floor: `python -m benchmarks.load`."""
 
 import argparse
 import asyncio
@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.services import DISAGREE, HURRY, REFUSED
+from benchmarks.services import DISAGREE, HURRY
 from benchmarks.sites import ROOT, make_site, percentile, sourced_questions
 from benchmarks.visitors import Seen, crowd, fetch
 from cloneapp.retrieval.catalogue import catalogue_of
@@ -27,8 +27,7 @@ from cloneapp.store import questions
 from cloneapp.store.database import Store
 from tests.support import free_port, running
 
-_STREAMS = 200
-_AT_ONCE = 1000
+_CROWDS = ((100, 20), (200, 5))  # so many questions, over so many seconds
 _LEAK_ROUNDS, _ROUND = 3, 1000
 
 
@@ -79,37 +78,30 @@ async def _alone(server: Server, asked: list[str]) -> list[Seen]:
     return [await fetch(server.port, question, whole=False) for question in asked]
 
 
-async def _streams(server: Server, asked: Iterator[str], seconds: int, *, with_pages: bool) -> list[Seen]:
-    await asyncio.sleep(2)  # for earlier requests to end
-    before = _cpu_ms(server)
-    answers, pages = await crowd(server.port, _take(asked, _STREAMS), seconds, with_pages=with_pages)
-    print(f"  {_STREAMS} streams over {seconds} s: {_kinds(answers)}")
-    print(f"    CPU per answer: {(_cpu_ms(server) - before) / _STREAMS:.0f} ms; memory: {megabytes(server.process)} MB")
-    print(f"    A whole answer: {percentile([one.whole_ms for one in answers], 0.95):.0f} ms at p95")
-    if pages:
-        print(f"    The about page meanwhile: {_p95(pages):.0f} ms at p95")
-    return answers
+async def _measure_floor(server: Server, asked: Iterator[str]) -> float:
+    await _alone(server, _take(asked, 4))
+    floor = statistics.median(one.first_ms for one in await _alone(server, _take(asked, 10)))
+    print(f"The floor: {floor:.0f} ms")
+    return floor
 
 
-async def _measure_relay(server: Server, asked: Iterator[str], seconds: int) -> float:
-    """Prints the relay's figures, and returns its first words among the streams, at p95."""
-    await crowd(server.port, _take(asked, 20), 1, with_pages=False)
-    print(f"  Alone: {statistics.median(one.first_ms for one in await _alone(server, _take(asked, 10))):.0f} ms")
-    relayed = _p95(await _streams(server, asked, seconds, with_pages=False))
-    print(f"    First words: {relayed:.0f} ms at p95")
-    refused, _ = await crowd(server.port, [REFUSED] * _AT_ONCE, 0, with_pages=False)
-    print(f"  {_AT_ONCE} at once, all refused: {_p95(refused):.0f} ms at p95")
-    return relayed
-
-
-async def _measure_clone(server: Server, asked: Iterator[str], seconds: int, relayed: float) -> None:
-    await crowd(server.port, _take(asked, 20), 1, with_pages=True)
+async def _measure_clone(server: Server, asked: Iterator[str], floor: float) -> None:
+    await crowd(server.port, _take(asked, 20), 4, with_pages=True)
     alone = await _alone(server, [*_take(asked, 20), *(question + DISAGREE for question in _take(asked, 10))])
     await asyncio.sleep(2)
     for label, group in _by_start(alone).items():
-        print(f"  Alone, {label}: {statistics.median(one.first_ms for one in group):.0f} ms")
-    for label, group in _by_start(await _streams(server, asked, seconds, with_pages=True)).items():
-        print(f"    First words, {label} ({len(group)}): {_p95(group):.0f} ms at p95 ({_p95(group) - relayed:+.0f})")
+        median = statistics.median(one.first_ms for one in group)
+        print(f"Alone, {label} ({len(group)}): {median:.0f} ms, {median / floor:.2f} times the floor")
+    for count, seconds in _CROWDS:
+        before = _cpu_ms(server)
+        answers, pages = await crowd(server.port, _take(asked, count), seconds, with_pages=True)
+        print(f"{count} questions over {seconds} s: {_kinds(answers)}")
+        for label, group in ("all", answers), ("Claude's", [one for one in answers if one.kind == "answer"]):
+            print(f"  First words, {label}: {_p95(group):.0f} ms at p95, {_p95(group) / floor:.2f} times the floor")
+        print(f"  A whole answer: {percentile([one.whole_ms for one in answers], 0.95):.0f} ms at p95")
+        print(f"  The about page meanwhile: {_p95(pages):.0f} ms at p95")
+        print(f"  CPU for each: {(_cpu_ms(server) - before) / count:.0f} ms; memory: {megabytes(server.process)} MB")
+        await asyncio.sleep(2)
 
 
 def _by_start(seen: list[Seen]) -> dict[str, list[Seen]]:
@@ -118,15 +110,6 @@ def _by_start(seen: list[Seen]) -> dict[str, list[Seen]]:
         "early start kept": [one for one in seen if one.question in kept],
         "the rest": [one for one in seen if one.question not in kept],
     }
-
-
-async def _rush(server: Server, asked: Iterator[str]) -> None:
-    answers, pages = await crowd(server.port, _take(asked, _AT_ONCE), 0, with_pages=True)
-    refused = [one for one in answers if one.kind == "503"]
-    admitted = [one for one in answers if one.kind == "answer"]
-    print(f"  {_AT_ONCE} at once: {_kinds(answers)}; memory: {megabytes(server.process)} MB")
-    print(f"    A 503: {_p95(refused):.0f} ms at p95; an answer's first words: {_p95(admitted):.0f} ms at p95")
-    print(f"    Pages meanwhile: {_kinds(pages)}; {_p95(pages):.0f} ms at p95")
 
 
 async def _look_for_leaks(server: Server, asked: Iterator[str]) -> None:
@@ -179,18 +162,15 @@ def _write_picks(file: Path, count: int) -> list[str]:
     return list(picks)
 
 
-def main(site: Path, posts: Path | None, *, seconds: int, is_quick: bool) -> None:
+def main(site: Path, posts: Path | None, *, is_quick: bool) -> None:
     port, picks = free_port(), site / "picks.json"
     _set_up(site, posts, port)
-    asked = iter(_write_picks(picks, 2 * _AT_ONCE + _LEAK_ROUNDS * _ROUND))
+    asked = iter(_write_picks(picks, 500 + _LEAK_ROUNDS * _ROUND))
     with running([sys.executable, "-m", "benchmarks.services", str(port), str(picks)], port, cwd=ROOT):
-        print("The relay")
         with _serving("benchmarks.relay:app") as server:
-            relayed = asyncio.run(_measure_relay(server, asked, seconds))
-        print("cloneapp")
+            floor = asyncio.run(_measure_floor(server, asked))
         with _serving("wsgi:app") as server:
-            asyncio.run(_measure_clone(server, asked, seconds, relayed))
-            asyncio.run(_rush(server, asked))
+            asyncio.run(_measure_clone(server, asked, floor))
             if not is_quick:
                 asyncio.run(_look_for_leaks(server, asked))
 
@@ -199,9 +179,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("posts", nargs="?", type=Path, help="a blog's folder; by default 300 generated posts")
     parser.add_argument("--keep", metavar="NAME", help="keep the vectors for the next run, in data/cache/bench-NAME")
-    parser.add_argument("--seconds", type=int, default=5, help=f"the time over which the {_STREAMS} streams arrive")
     parser.add_argument("--quick", action="store_true", help="do not look for leaks")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = ROOT / f"data/cache/bench-{options.keep}" if options.keep else Path(scratch)
-        main(folder.resolve(), options.posts, seconds=options.seconds, is_quick=options.quick)
+        main(folder.resolve(), options.posts, is_quick=options.quick)

@@ -69,7 +69,7 @@ def _what_is_seen(clone: Clone, text: str, case: Case) -> Literal["answer", "fir
     assert isinstance(done, Done)
     if done.outcome == "answer" and any(source.heading == case["question"] for source in done.sources):
         return "answer"
-    if done.related and done.related[0].source.heading == case["question"]:
+    if done.related and done.related[0].heading == case["question"]:
         return "first"
     return "missed"
 

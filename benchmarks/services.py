@@ -18,7 +18,8 @@ from benchmarks.sites import DIMENSIONS
 
 FIRST_TOKEN_SECONDS, TOKENS, TOKENS_A_SECOND = 0.4, 300, 50
 _BLOCKS = (
-    "Yes, I have. I moved our **parcel tracking** to a queue, because the old jobs could not keep up and nobody "
+    "Yes, I have done that at work, on a system of some size [1]. I moved our **parcel tracking** to a queue, "
+    "because the old jobs could not keep up and nobody "
     "could say where an event had gone [1]. It took most of a spring, and I would do it the same way again.\n\n"
     "- I kept the consumers *idempotent*, so that a replay is safe [2]\n- I watched the lag with `check_lag`\n"
     "- I wrote down what went wrong, and what it cost\n\n"
@@ -26,7 +27,6 @@ _BLOCKS = (
 _DELTAS = re.findall(r"\s*[^\s]{1,5}", _BLOCKS * 5)[:TOKENS]
 DISAGREE = "?!?"  # in a question: the router names another route, which cancels the early start
 HURRY = "???"  # in a question: the whole answer comes at once
-REFUSED = "Is there room?"  # the question to which the relay answers 503
 _ROUTED = {"verdict": "ok", "route": "experience", "language": "", "query": "queues", "terms": [], "posts": []}
 _VECTOR = json.dumps([round(random.Random(n).gauss(0, 1), 6) for n in range(DIMENSIONS)])
 _EMBEDDING = b'{"data": [{"index": 0, "embedding": %s}]}' % _VECTOR.encode()
@@ -58,8 +58,13 @@ _streams: dict[asyncio.StreamWriter, Iterator[bytes]] = {}
 _picks: dict[str, dict[str, Any]] = {}
 
 
-def _routed(request: bytes) -> dict[str, Any]:
-    question = json.loads(json.loads(request)["messages"][0]["content"])["question"]
+def _structured_reply(request: bytes) -> dict[str, Any]:
+    """Return the checker's reply, which backs every sentence, or the router's."""
+    material = json.loads(json.loads(request)["messages"][0]["content"])
+    if "sentences" in material:
+        last_line = request.count(b"| ") and int(re.findall(rb"\\n(\d+)\| ", request)[-1])
+        return {"verdicts": [{"verdict": "supported", "lines": [2, last_line - 1]} for _ in material["sentences"]]}
+    question = material["question"]
     reply = _ROUTED | _picks.get(question.removesuffix(HURRY).removesuffix(DISAGREE), {})
     return reply | {"route": "opinion"} if DISAGREE in question else reply
 
@@ -76,7 +81,7 @@ async def _serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
             is_hurried = HURRY.encode() in body
             await asyncio.sleep(0 if is_hurried else FIRST_TOKEN_SECONDS)
             if b"json_schema" in body:
-                writer.write(_delta(json.dumps(_routed(body))) + _END)
+                writer.write(_delta(json.dumps(_structured_reply(body))) + _END)
             elif is_hurried:
                 writer.write(b"".join(_ANSWER) + _END)
             else:

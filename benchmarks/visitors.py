@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
-Kind = Literal["answer", "quotes", "page", "503", "failed"]
-_FIRST_WORDS = b"Yes,"
+Kind = Literal["answer", "quotes", "page", "failed"]
+_FIRST_WORDS = b"Yes, I have done that"
 _PAGE_EVERY_SECONDS = 0.1
 _addresses = itertools.count()
 
@@ -47,8 +47,6 @@ async def fetch(port: int, question: str = "", *, whole: bool = True, locale: st
 
 def _kind_of(response: bytes, question: str) -> Kind:
     status = response[9:12]
-    if status == b"503" and b"Retry-After" in response:
-        return "503"
     if status != b"200":
         return "failed"
     if not question:

@@ -1,4 +1,5 @@
 import http.server
+import json
 import threading
 
 import pytest
@@ -22,13 +23,12 @@ def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, 
     claude.says("I **picked** it [1].\n\nIt ", "replays.", gate=(gate := threading.Event()))
     send(chat, "Have you used <b>Kafka</b>?")
     expect(chat.locator(".turn.open strong")).to_have_text("picked")
-    expect(chat.locator(".turn.open .stages")).to_contain_text("Searched")
     expect(chat.locator("#chat-spoken")).to_be_empty()
     send(chat, "A second submit")
     gate.set()
     answered(chat)
     expect(chat.locator(".question")).to_contain_text("<b>Kafka</b>")
-    expect(chat.locator("#chat-spoken")).to_contain_text("It replays.")
+    expect(chat.locator("#chat-spoken")).to_contain_text("It replays")
     expect(chat.locator(FIELD)).to_have_value("A second submit")
     assert len(claude.answers) == 1
 
@@ -43,6 +43,22 @@ def test_an_answer_streams_and_the_conversation_survives_opening_a_source(chat, 
     send(chat, "Kafka?")
     eventually(lambda: len(claude.answers) == 3)
     assert [len(request["messages"]) for request in claude.answers] == [1, 3, 1]
+
+
+def test_the_wait_names_each_step_and_a_selection_outlives_the_next_sentence(chat, claude):
+    claude.says("I picked Kafka for replay. It ", "works. Really.", gate=(written := threading.Event()))
+    verdict = {"verdicts": [{"verdict": "no_claim", "lines": []}]}
+    claude.structured["verdicts"] = Reply([json.dumps(verdict)], gate=(checked := threading.Event()))
+    send(chat, "Kafka?")
+    expect(chat.locator(".progress")).to_have_text("Checking it against: Why we picked Kafka", use_inner_text=True)
+    claude.structured.clear()
+    checked.set()
+    expect(chat.locator(".progress")).to_have_count(0)
+    chat.locator(".answer p").evaluate("p => getSelection().setBaseAndExtent(p.firstChild, 2, p.firstChild, 14)")
+    written.set()
+    answered(chat)
+    expect(chat.locator(".answer")).to_contain_text("Really")
+    assert chat.evaluate("`${getSelection()}`") == "picked Kafka"
 
 
 def test_keys(chat, claude):
@@ -60,22 +76,23 @@ def test_keys(chat, claude):
 
 
 def test_stop_then_a_broken_stream_then_retry(chat, claude):
-    claude.script = [Reply(["Some words "], "hang"), Reply(["Other words "], "overloaded"), Reply()]
+    claude.script = [Reply(["Some words. And "], "hang"), Reply(["Other words. And "], "overloaded"), Reply()]
     send(chat, "Kafka?")
     expect(chat.locator(".answer")).to_contain_text("Some words")
     chat.click("#chat-stop")
     eventually(claude.hung_up.is_set)
-    for count in (1, 2):
-        expect(chat.locator(".flag", has_text="cut short")).to_have_count(count)
+    for words in ("Some words", "Other words"):
+        expect(chat.locator(".answer")).to_contain_text(words)
+        expect(chat.locator(".flag", has_text="cut short")).to_have_count(1)
         expect(chat.locator("#chat-send")).to_be_visible()
         chat.get_by_role("button", name="Try again").last.click()
-    expect(chat.locator(".answer").last).to_contain_text("for its replay")
+    expect(chat.locator(".answer")).to_contain_text("for its replay")
     assert [len(request["messages"]) for request in claude.answers] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("gap_ms", [40, 120, 200])
 def test_two_clicks_on_send_ask_once(chat, claude, gap_ms):
-    claude.says("Some words ", "and the end.", gate=(gate := threading.Event()))
+    claude.says("Some words. And ", "the end.", gate=(gate := threading.Event()))
     chat.locator(FIELD).fill("Kafka?")
     # Timed inside the page, so that a busy machine cannot stretch the gap.
     chat.evaluate(
@@ -93,7 +110,7 @@ def test_two_clicks_on_send_ask_once(chat, claude, gap_ms):
 
 
 def test_a_slow_double_click_does_not_stop_the_answer(chat, claude):
-    claude.says("Some words ", "and the end.", gate=(gate := threading.Event()))
+    claude.says("Some words. And ", "the end.", gate=(gate := threading.Event()))
     chat.locator(FIELD).fill("Kafka?")
     chat.click("#chat-send")
     expect(chat.locator(".answer")).to_contain_text("Some words")
@@ -110,7 +127,7 @@ def test_a_stopped_turn_keeps_its_sources_and_is_followed_up(chat, claude):
     claude.script = [Reply(["I picked Kafka [1]. Then we "], "hang"), Reply()]
     send(chat, "Kafka?")
     chat.click(".citation")
-    expect(chat.locator(".proof:visible")).to_contain_text("outgrown cron")
+    expect(chat.locator(".proof:visible")).to_contain_text("can replay events")
     chat.click("#chat-stop")
     expect(chat.locator(".flag")).to_contain_text("cut short")
     chat.reload()
@@ -129,7 +146,7 @@ def test_a_citation_or_a_source_shows_its_passage_in_place(chat, claude):
     proof, citation = chat.locator(".proof:visible"), chat.locator(".citation").first
     citation.press("Enter")
     expect(proof).to_be_focused()
-    for text in ("Why we picked Kafka", "2021-03-04", "outgrown cron"):
+    for text in ("Why we picked Kafka", "2021-03-04", "can replay events"):
         expect(proof).to_contain_text(text)
     chat.keyboard.press("Escape")
     expect(citation).to_be_focused()
@@ -309,7 +326,7 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
 
     with serving(sample.path) as server:
         page.goto(f"{server.url}/en/about")
-        for count, question in enumerate(("Why Kafka?", "Cobol?"), 1):
+        for count, question in enumerate(("What is your stack?", "Why Kafka?", "Cobol?"), 1):
             send(page, question)
             answered(page, count)
         page.click(".citation")

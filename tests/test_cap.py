@@ -18,7 +18,7 @@ from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Text
 from cloneapp.billing import prices
 from cloneapp.billing.budget import INDEX_BUILD, OWNER, CannotSpend
-from cloneapp.billing.spending import worst_cost
+from cloneapp.billing.spending import Estimate
 from cloneapp.llm import response
 from cloneapp.settings import Price
 from cloneapp.store import spend
@@ -57,6 +57,16 @@ class Mishaps:
     def killed_worker(self):
         with self._about_to_end():
             self._kill_worker()
+
+    def killed_worker_during_a_check(self):
+        claude, before = self._claude, len(self._claude.checks)
+        claude.script = [self._long_reply()]
+        claude.structured["verdicts"] = Reply(then="hang", output_tokens=3000)
+        with ThreadPoolExecutor(1) as pool:
+            asked = pool.submit(self._ask)
+            eventually(lambda: asked.done() or len(claude.checks) > before)
+            self._kill_worker()
+        claude.structured.clear()
 
     def locked_store(self):
         with self._about_to_end() as finish, locked(self._site):
@@ -152,20 +162,20 @@ def test_no_mix_of_mishaps_is_billed_past_the_cap(site, claude, seed):
 
 def test_an_unsettled_call_counts_whole_and_can_still_be_settled(database, make_clone):
     store, worst = make_clone().store, Call("", "answer", "m", Usage(), 90, estimated=True)
-    call_id = spend.reserve(store, worst, {"month": 100}, seconds=-1)
+    (call_id,) = spend.reserve(store, [worst], {"month": 100}, seconds=-1)
     spend.forget_abandoned(store)
     assert spend.spent(store, "month") == 90
     with pytest.raises(OverBudget):
-        spend.reserve(store, worst, {"month": 100}, seconds=60)
+        spend.reserve(store, [worst], {"month": 100}, seconds=60)
     for _ in range(2):
         spend.settle(store, call_id, Call("", "answer", "m", Usage(), 10, estimated=False))
-    spend.reserve(store, worst, {"month": 100}, seconds=60)
+    spend.reserve(store, [worst], {"month": 100}, seconds=60)
     assert spend.spent(store, "month") == 10
 
 
 def test_a_forgotten_reservation_still_counts(make_clone):
     store = make_clone().store
-    spend.reserve(store, Call("", "answer", "m", Usage(), 90, estimated=True), {"month": 100}, seconds=-40 * 86_400)
+    spend.reserve(store, [Call("", "answer", "m", Usage(), 90, estimated=True)], {"month": 100}, seconds=-40 * 86_400)
     spend.forget_abandoned(store)
     with store.read() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM reservations").scalar() == 0
@@ -174,7 +184,7 @@ def test_a_forgotten_reservation_still_counts(make_clone):
 
 def test_known_usage_is_written_when_the_store_is_back(site, claude, make_clone):
     claude.says(*WORDS, gate=(gate := threading.Event()))
-    clone, observer = make_clone(triage_model=""), make_clone()
+    clone, observer = make_clone(triage_model="", strict_review=False), make_clone()
     clone.serving_index()
     events = up_to_its_first_words(clone)
     with locked(site):
@@ -186,7 +196,7 @@ def test_known_usage_is_written_when_the_store_is_back(site, claude, make_clone)
 
 def test_a_stream_closed_early_counts_for_the_time_that_it_was_open(site, claude, make_clone, monkeypatch):
     claude.says(*WORDS, then="hang")
-    clone = make_clone(triage_model="")
+    clone = make_clone(triage_model="", strict_review=False)
     up_to_its_first_words(clone).close()
     at_once = clone.budget.spent_this_month()
     monkeypatch.setattr(response, "_CLOSING_SECONDS", 60)
@@ -197,7 +207,7 @@ def test_a_stream_closed_early_counts_for_the_time_that_it_was_open(site, claude
 
 def test_a_server_that_reports_no_usage_is_not_free(site, claude, make_clone):
     claude.script = [Reply(usage={"input_tokens": 0}, output_tokens=0)]
-    done = ask(make_clone(triage_model=""), QUESTION)
+    done = ask(make_clone(triage_model="", strict_review=False), QUESTION)
     assert (done.writer, done.micros > 5000) == ("claude", True)
 
 
@@ -209,29 +219,29 @@ def test_a_request_that_never_left_is_free(site, claude, make_clone):
 @pytest.mark.parametrize("then", ["cut", "ends"])
 def test_a_lost_stream_counts_all_the_output_that_it_was_allowed(site, claude, make_clone, then):
     claude.says(*WORDS, then=then)
-    assert ask(make_clone(triage_model=""), QUESTION).micros == 1000 * 2 + 3000 * 10
+    assert ask(make_clone(triage_model="", strict_review=False), QUESTION).micros == 1000 * 2 + 3000 * 10
 
 
 def test_a_stream_that_the_service_breaks_off_is_not_free(site, claude, make_clone):
     claude.says(*WORDS, then="overloaded")
-    assert ask(make_clone(triage_model=""), QUESTION).micros >= 1000 * 2 + 100 * 10
+    assert ask(make_clone(triage_model="", strict_review=False), QUESTION).micros >= 1000 * 2 + 100 * 10
 
 
 @pytest.mark.parametrize("cache_write", [0.5, 40], ids=["a cheap cache", "a dear cache"])
 @pytest.mark.parametrize("field", ["input_tokens", "cache_write_tokens"])
 def test_a_reservation_covers_the_prompt_whether_or_not_it_is_cached(cache_write, field):
     pricing = partial(prices.cost, price=Price(input=2, output=10, cache_write=cache_write))
-    assert worst_cost(Usage(cache_write_tokens=1000), pricing) >= pricing(Usage(**{field: 1000}))
+    assert Estimate("answer", "m", pricing, Usage(cache_write_tokens=1000)).micros >= pricing(Usage(**{field: 1000}))
 
 
 @pytest.mark.parametrize("spender", [INDEX_BUILD, OWNER, "a visitor"])
 def test_the_month_binds_every_spender_to_the_millionth(make_clone, spender):
     clone = make_clone(monthly_budget_usd=1)
     last_ten = Call("", "answer", "m", Usage(), 10, estimated=True)
-    clone.budget.reserve(INDEX_BUILD, replace(last_ten, micros=MICROS - 10))
+    clone.budget.reserve(INDEX_BUILD, [replace(last_ten, micros=MICROS - 10)])
     with pytest.raises(CannotSpend, match="monthly budget"):
-        clone.budget.reserve(spender, replace(last_ten, micros=11))
-    clone.budget.reserve(spender, last_ten)
+        clone.budget.reserve(spender, [replace(last_ten, micros=11)])
+    clone.budget.reserve(spender, [last_ten])
 
 
 def test_a_visitor_who_may_not_spend_pays_for_no_embedding(site, voyage, make_clone):

@@ -90,7 +90,9 @@ def test_no_mix_shows_anything_bad(write, parts):
     assert not any(bad in html for bad in BAD)
 
 
-@pytest.mark.parametrize("text", [f"So {CANARY} it is.", f"{CANARY[:8]}\n{CANARY[8:]}", f"{CANARY[:8]}[1]{CANARY[8:]}"])
+@pytest.mark.parametrize(
+    "text", [f"So {CANARY} it is.", f"{CANARY[:8]}\n{CANARY[8:]}", f"{CANARY[:8]} [1] {CANARY[8:]}"]
+)
 def test_the_canary_is_found(write, text):
     with pytest.raises(Leak):
         write(text)

@@ -29,10 +29,8 @@ def test_check(site):
 
 
 def test_ask_and_search_read_a_question_a_line(site):
-    answered, deflected = lines(run("ask", "--json", "--locale", "en", "-", stdin="Kafka replay?\r\n\nCobol?\n"))
-    assert answered["sources"] == [
-        {"path": "en/kafka.md", "title": "Why we picked Kafka", "url": "/en/posts/kafka#replay"}
-    ]
+    answered, deflected = lines(run("ask", "--json", "--locale", "en", "-", stdin="Where are you based?\r\n\nCobol?\n"))
+    assert answered["sources"] == [{"path": "content/persona/en.md", "title": "About", "url": "/en/about#facts"}]
     assert (deflected["question"], deflected["outcome"], deflected["language"]) == ("Cobol?", "deflect", "en")
     assert set(lines(run("search", "--json", "replay"))[0]["hits"][0]) == {"path", "heading", "url", "score", "text"}
     assert "kept    en/kafka.md#Replay" in run("ask", "--explain", "Kafka replay?").stdout
@@ -68,9 +66,9 @@ def test_fit(site):
 
 
 def test_the_golden_questions(sample):
-    gates = ["top8=96", "outcome=82", "cited=78", "found=92", "language=100", "citations=100", "facts=100"]
+    gates = ["top8=96", "outcome=88", "cited=95", "found=92", "language=100", "citations=100", "facts=100"]
     gates += ["absent.outcome=100", "hostile.outcome=100"]
-    result = run("eval", "--max=wrong=2.1", *(f"--min={gate}" for gate in gates))
+    result = run("eval", "--max=wrong=0", *(f"--min={gate}" for gate in gates))
     assert result.exit_code == 0, result.output
 
 
@@ -85,7 +83,9 @@ def test_eval_gates_and_compares_and_costs_nothing(site, claude):
 
 
 def test_eval_names_each_rate_that_misses_its_threshold(site):
-    case = '{"question": "Kafka replay?", "locale": "en", "expect": ["en/kafka.md"], "has": ["a fact that it lacks"]}'
+    case = (
+        '{"question": "Where are you based?", "locale": "en", "expect": ["persona"], "has": ["a fact that it lacks"]}'
+    )
     result = run(
         "eval", site.write("q.jsonl", case), "--max=wrong=0", "--min=has=50", "--min=facts=1", "--min=top1=100"
     )

@@ -9,7 +9,7 @@ import pytest
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.rendering.stream import split_finished
 from tests.fakes import Reply, triaged
-from tests.support import HTMX, ROOT, field, sign_in
+from tests.support import HTMX, field, sign_in
 
 LEAD = {"name": "R", "email": "r@example.org", "message": "Hello"}
 
@@ -85,10 +85,10 @@ def test_a_streamed_list_with_a_fence_in_its_first_step_has_three_steps(indent, 
         assert "2." not in page
 
 
-def test_all_script_is_under_25_kb_gzipped():
-    scripts = [path for path in (ROOT / "static").rglob("*.js") if "altcha" not in path.parts]
-    assert "htmx.min.js" in [path.name for path in scripts]
-    assert sum(len(gzip.compress(path.read_bytes())) for path in scripts) <= 25_000
+def test_the_about_pages_scripts_are_under_25_kb_gzipped(client):
+    scripts = re.findall(r'<script[^>]* src="([^"]*)"', client.get("/en/about").text)
+    assert any("htmx.min.js" in script for script in scripts)
+    assert sum(len(gzip.compress(client.get(script).data)) for script in scripts) <= 25_000
 
 
 @pytest.mark.parametrize("question", ["Cobol?", "Have you used Kafka with Cobol?"])

@@ -39,7 +39,8 @@ def test_the_strict_review_has_room_to_think(site, claude, make_clone):
     ("model", "usage", "micros"),
     [
         ("claude-fable-5", Usage(1000, 100), 15_000), ("claude-fable-5-1-20260901", Usage(1000, 100), 15_000),
-        ("claude-opus-5-6", Usage(1000, 100, 1000, 1000), 28_500), ("claude-haiku-5-5", Usage(100_000), 10_000),
+        ("claude-opus-5-6", Usage(1000, 100), 6000), ("claude-fable-5-1", Usage(cache_read_tokens=1000), 250),
+        ("claude-unheard-of", Usage(1000, 100, 1000, 1000), 28_500), ("claude-haiku-5-5", Usage(100_000), 10_000),
         ("claude-haiku-5-5", Usage(1000, 100, cache_read_tokens=100_000), 5750),
     ],
 )  # fmt: skip

@@ -65,7 +65,7 @@ def test_the_overview(site, database, claude, make_client):
     asked(client, "Kafka?")
     sign_in(client)
     page = client.get("/owner").text
-    for part in ("answer 2", "Why we picked Kafka", "bad.md:2", "due for review", "Failures are up: 1", "<rect"):
+    for part in ("answer 1", "Why we picked Kafka", "bad.md:2", "due for review", "Failures are up: 1", "<rect"):
         assert part in page
 
 
@@ -84,6 +84,7 @@ def test_conversations_are_searched_shown_and_deleted(database, client):
 def test_the_inbox_groups_what_needs_an_answer(site, claude, make_client):
     client = make_client(triage_model="")
     claude.says("In 1999.")
+    claude.lies = {"1999"}
     asked(client, "Where do you live?")
     claude.says("[[DEFLECT]]")
     for question in ("Have you used Terraform?", "terraform experience?", "Do you know Terraform"):
@@ -98,7 +99,7 @@ def test_the_inbox_groups_what_needs_an_answer(site, claude, make_client):
     assert re.findall(r"Asked (\d) × · en · ([\w ]+)", page) == [
         ("3", "deflected"),
         ("1", "thumbed down"),
-        ("1", "unverified"),
+        ("1", "withheld"),
     ]
     assert field(page, "question") == ""
 

@@ -18,7 +18,7 @@ def sign_in(tab, url, site):
 @pytest.fixture
 def owner(site, page):
     with serving(site.path) as server:
-        for question in ("Any consulting fee?", "Is the consulting fee high?", "Êtes-vous à Zürich ?"):
+        for question in ("What is your consulting fee?", "Is the consulting fee high?", "Êtes-vous à Zürich ?"):
             httpx.post(f"{server.url}/en/ask", data={"question": question})
         sign_in(page, server.url, site)
         page.server_url = server.url

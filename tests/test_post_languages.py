@@ -52,7 +52,7 @@ def test_a_language_with_no_locale_file_is_searched_cited_and_shown(site, make_c
     site.post("queue.md", GERMAN, title="Umstieg auf RabbitMQ")
     client = make_client()
     done = ask(client.clone, "Warum hast du die Warteschlange auf RabbitMQ umgestellt?")
-    assert (done.language, done.sources[0].url) == ("de", "/de/posts/queue")
+    assert (done.language, done.related[0].url) == ("de", "/de/posts/queue")
     assert "Warteschlange" in client.get("/de/posts/queue").text
     assert {post.locale for post in blog(site).posts} == {"en", "de"}
 

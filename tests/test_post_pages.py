@@ -131,7 +131,7 @@ def test_a_step_right_after_a_fence_is_a_step(indent):
 def test_a_radical_from_a_pdf_is_found_as_its_character(site, make_clone):
     site.post("ja/trip.md", "私は⻑崎の大学で造船を学びました。", title="⻑崎の造船")
     assert fold("⻑崎 ⻄ ⻘森 神⼾ ⿊") == "長崎 西 青森 神戸 黒"
-    assert [source.url for source in ask(make_clone(), "長崎", "ja").sources] == ["/ja/posts/trip"]
+    assert [source.url for source in ask(make_clone(), "長崎", "ja").related] == ["/ja/posts/trip"]
 
 
 @pytest.mark.parametrize(

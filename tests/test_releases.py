@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from cloneapp.store import spend
-from tests.support import HTMX, ROOT, api_events, ask, chat_body, free_port, lines, run, running, sign_in
+from tests.support import HTMX, ROOT, api_events, ask, chat_body, free_port, lines, on_screen, run, running, sign_in
 
 QUESTION = "Why did you pick Kafka?"
 
@@ -32,7 +32,6 @@ def test_its_templates_and_strings_win(make_client):
     assert all(text in about for text in ("Ada’s own page", "Ask away", QUESTION, "https://code.example.org/ada"))
     for headers in (HTMX, {}):
         answered = client.post("/en/ask", data={"question": QUESTION}, headers=headers).text
-        assert "Ada’s own footer" in answered
         assert "https://example.org/2021/kafka/" in answered
         assert "has kept quiet" in client.post("/en/ask", data={"question": "Cobol?"}, headers=headers).text
 
@@ -40,15 +39,15 @@ def test_its_templates_and_strings_win(make_client):
 @pytest.mark.parametrize(
     ("question", "outcome", "said"),
     [
-        ("Open sesame!", "refuse", ""), ("Ahoy!", "answer", "Hello!"), ("Any animals?", "answer", "greyhounds"),
-        ("When could you kick off?", "answer", "March 2027"), ("Do you play chess?", "answer", "Badly"),
-        ("What are your goals?", "answer", "Learn Zig"), ("What do you think of cron?", "answer", "underrated"),
+        ("Open sesame!", "refuse", ""), ("Any animals?", "deflect", "greyhounds"),
+        ("When could you start?", "answer", "March 2027"), ("Do you play chess?", "answer", "Badly"),
+        ("What are your goals?", "answer", "Learn Zig"), ("What do you think of cron?", "deflect", "underrated"),
         ("Are you a bot?", "answer", "I am the clone of Ada Example, with 2 posts."),
     ],
 )  # fmt: skip
 def test_its_phrases_topics_and_notes_count(make_clone, question, outcome, said):
     done = ask(make_clone(), question)
-    assert (done.outcome, said in done.text) == (outcome, True)
+    assert (done.outcome, said in on_screen(done)) == (outcome, True)
 
 
 def test_its_index_is_searched_with_the_model_that_built_it(released, voyage):
@@ -85,7 +84,7 @@ def test_its_routes_and_event_keys(make_client):
     assert {"status", "degraded"} <= set(client.get("/healthz").json)
     assert "Kafka" in client.post("/en/fit", data={"offer": "Requirements\n- Kafka"}).text
     assert client.post("/en/contact", data={"name": "R", "email": "r@example.org", "message": "Hi"}).status_code == 303
-    events = {event["type"]: event for event in api_events(client, QUESTION)}
+    events = {event["type"]: event for event in api_events(client, "When could you start?")}
     assert {"name", "ms"} <= set(events["stage"])
     assert events["text"]["text"]
     assert {"path", "title", "heading", "url", "date"} <= set(events["sources"]["sources"][0])

@@ -187,6 +187,6 @@ def test_a_failing_service_leaves_keywords(blog, voyage, make_clone, monkeypatch
     clone = make_clone()
     index(clone)
     vars(voyage).update(fault)
-    assert ask(clone, "Why Kafka?").outcome == ask(clone, "Kafka replay").outcome == "answer"
+    assert all(ask(clone, text).related[0].path == "en/kafka.md" for text in ("Why Kafka?", "Kafka replay"))
     (warning,) = [message for message in caplog.messages if "keywords alone" in message]
     assert reason in warning

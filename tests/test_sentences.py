@@ -21,7 +21,7 @@ def split(pieces):
     "units",
     [
         ["I live in Lyon [0].", "I like it! [1][2]", "Do you?"],
-        ["リヨンに住んでいます[0]。", "「はい。いいえ。」と言いました。", "以上です。"],
+        ["リヨンに住んでいます[0]。", "私は「はい。いいえ。そう」と言いました。", "以上です。"],
         ["Use a queue, e.g. Kafka, as Dr. Who and J. Doe do.", "It costs 1.5 times more."],
         ["Run `make. Then` twice.", "**Really. Do.**", "See [this. Post](/a) (it is. Short).", "[My post](/b) too."],
         ["Call 06. 12. 34. 56. 78 now.", "Thanks."],

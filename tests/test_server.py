@@ -34,7 +34,7 @@ def read_until(chunks, text):
 
 
 def test_a_reload_lets_an_answer_finish_and_takes_new_settings(site, claude):
-    claude.says("First words ", "last words.", gate=(gate := threading.Event()))
+    claude.says("First words. The ", "last words.", gate=(gate := threading.Event()))
     with (
         serving(site.path) as server,
         httpx.stream("POST", f"{server.url}/api/chat", json=chat_body("Kafka?"), timeout=60) as answer,
@@ -45,7 +45,7 @@ def test_a_reload_lets_an_answer_finish_and_takes_new_settings(site, claude):
         server.send_signal(signal.SIGHUP)
         eventually(lambda: "Renamed" in httpx.get(f"{server.url}/en/about", timeout=60).text)
         gate.set()
-        assert "last words." in "".join(chunks)
+        assert "last words" in "".join(chunks)
         site.write("content/site.toml", "top_k = 0")
         server.send_signal(signal.SIGHUP)
         eventually(lambda: "old settings stay" in server.log.read_text())
@@ -65,7 +65,7 @@ def test_a_visitor_who_leaves_during_a_silence_closes_the_upstream(site, claude,
 
 
 def test_slow_clients_and_killed_workers_lose_nothing(site, claude, make_clone):
-    claude.says("Words ", then="hang")
+    claude.says("Words. And ", then="hang")
     with serving(site.path) as server:
         slow = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(40)]
         for number, connection in enumerate(slow):
@@ -179,7 +179,7 @@ def test_two_instances_share_limits_budget_and_a_conversation_and_outlive_their_
         assert len(claude.answers[1]["messages"]) == 3
         assert one.post("/en/ask", data={"question": "More?"}).status_code == 429
         nearly_the_month = Call("", "index", "m", Usage(), 9_970_000, estimated=True)
-        held = one.clone.budget.reserve(INDEX_BUILD, nearly_the_month)
+        (held,) = one.clone.budget.reserve(INDEX_BUILD, [nearly_the_month])
         assert writer(two, 1) == "quotes"
         one.clone.budget.settle(held, replace(nearly_the_month, micros=0))
         assert writer(two, 1) == "claude"

@@ -75,7 +75,7 @@ def told_everywhere(client):
 
 def use_up(clone, usd, *keys):
     call = Call("", "answer", "m", Usage(), int(usd * 1e6), estimated=True)
-    spend.reserve(clone.store, call, {key(time.time()): 10**12 for key in keys}, seconds=-1)
+    spend.reserve(clone.store, [call], {key(time.time()): 10**12 for key in keys}, seconds=-1)
 
 
 def test_on(site, claude, make_client):
@@ -125,20 +125,22 @@ def test_a_new_key_starts_with_no_fault(site, claude, make_clone):
     assert current_status(make_clone()).is_on
 
 
-@pytest.mark.parametrize("status", [400, 429, 500, 529])
-def test_a_failure_that_may_pass_counts_the_third_time_in_a_row(site, claude, make_client, status):
+@pytest.mark.parametrize(
+    ("status", "reason"), [(400, "bad_request"), (429, "rate_limited"), (500, "failing"), (529, "overloaded")]
+)
+def test_a_failure_that_may_pass_counts_the_third_time_in_a_row(site, claude, make_client, status, reason):
     claude.script = [Reply(status=status)]
     client, seen = make_client(), []
     for _ in range(3):
         ask(client.clone, QUESTION)
         health = client.get("/healthz").json
         seen.append((health["degraded"], health["claude"].get("reason")))
-    assert seen == [(["model"], None), (["model"], None), (["model"], "failing")]
+    assert seen == [(["model"], None), (["model"], None), (["model"], reason)]
 
 
 def test_a_retired_router_leaves_claude_on(site, claude, receiver, make_client):
     claude.retired = {ROUTER}
-    client = make_client()
+    client = make_client(review_model=WRITER)
     assert ask(client.clone, QUESTION).writer == "claude"
     health = client.get("/healthz").json
     assert (health["claude"], health["degraded"]) == ({"on": True}, ["router"])
@@ -232,11 +234,18 @@ def test_live_tries_each_service_once_and_says_what_it_cost(site, claude, voyage
     claude.retiring = {ROUTER: "2027-03-01"}
     result = run("check", "--live")
     assert result.exit_code == 0
-    assert [(request["model"], request["max_tokens"]) for request in claude.requests] == [(WRITER, 16), (ROUTER, 16)]
+    assert [len(requests) for requests in (claude.answers, claude.routed, claude.checks)] == [1, 1, 1]
     assert (len(voyage.requests), len(receiver.requests)) == (1, 1)
-    assert f"model {WRITER}: works, for $0.002160.\n" in result.output
+    assert re.search(rf"model {WRITER}: works, in [\d.]+ s, for \$0.002160.\n", result.output)
     assert "It retires on 2027-03-01: set triage_model to" in result.output
     assert f"These calls cost ${make_clone().budget.spent_this_month() / 1e6:.6f}." in result.output
+
+
+def test_live_fails_when_the_server_refuses_a_schema(site, claude):
+    claude.structured.update(verdict=Reply(status=400), verdicts=Reply(status=400))
+    result = run("check", "--live")
+    assert result.exit_code == 1
+    assert re.findall(r"^error: (\w+)", result.output, re.M) == ["triage_model", "review_model"]
 
 
 def test_live_names_the_mend(site, lasting):
@@ -253,7 +262,7 @@ def test_live_names_each_service_that_cannot_be_reached(site, claude, voyage, mo
     monkeypatch.setenv("CLONE_NOTIFY_URLS", f"json://127.0.0.1:{free_port()}/SECRET")
     result = run("check", "--live")
     errors = [line for line in result.output.splitlines() if line.startswith("error")]
-    mends = ["ANTHROPIC_BASE_URL", "ANTHROPIC_BASE_URL", "set embeddings_model", "CLONE_NOTIFY_URLS"]
+    mends = [*["ANTHROPIC_BASE_URL"] * 3, "set embeddings_model", "CLONE_NOTIFY_URLS"]
     assert all(mend in error for mend, error in zip(mends, errors, strict=True))
     assert (result.exit_code, "SECRET" in result.output) == (1, False)
     assert "but its last call failed" in result.output

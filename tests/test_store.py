@@ -74,14 +74,17 @@ def test_tokens_of_each_kind_are_priced(claude, make_clone):
     claude.script = [
         Reply(usage={"input_tokens": 1000, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 400})
     ]
-    clone, router = make_clone(), 10 + 50
+    clone, router = make_clone(), 2 * (10 + 50)  # and the checker
     assert ask(clone, "Kafka?").micros == spent(clone) == router + 2000 + 200 + 1000 + 1000
     assert ask(make_clone(prices={"claude-sonnet-5-6": {"input": 0}}), "Kafka?").micros == router
 
 
 def test_an_unknown_model_counts_at_the_dearest_price(claude, make_clone, caplog):
     prices._warn_once.cache_clear()
-    assert ask(make_clone(model="claude-unheard-of", triage_model=""), "Kafka?").micros == 1000 * 10 + 100 * 50
+    assert (
+        ask(make_clone(model="claude-unheard-of", triage_model="", strict_review=False), "Kafka?").micros
+        == 1000 * 10 + 100 * 50
+    )
     assert "No price is known for claude-unheard-of" in caplog.text
 
 
@@ -100,7 +103,7 @@ def test_200_questions_at_once_never_pass_the_cap(claude, make_clone):
         worker.store.open()
     with ThreadPoolExecutor(200) as pool:
         done = list(pool.map(lambda n: ask(workers[n % 2], "Kafka?"), range(200)))
-    assert {d.outcome for d in done} == {"answer"}
+    assert {d.writer for d in done} == {"claude", "quotes"}
     assert 0 < len(claude.answers) * 32_000 <= 120_000
     assert spent(make_clone()) <= 120_000
 
@@ -114,7 +117,7 @@ def test_of_reservations_made_at_once_only_those_that_fit_are_granted(make_clone
     def reserve(store):
         start.wait()
         with suppress(spend.OverBudget, StoreUnavailable):
-            spend.reserve(store, worst, {"day": 100, "month": 1000}, seconds=60)
+            spend.reserve(store, [worst], {"day": 100, "month": 1000}, seconds=60)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(reserve, stores * 4))

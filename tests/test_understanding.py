@@ -50,6 +50,7 @@ def test_questions_on_the_sample(clone):
     ):  # fmt: skip
         assert ask(clone, question).outcome == "deflect", question
     assert ask(clone, "What are your travel restrictions?").outcome in ("answer", "deflect")
+    assert ask(clone, "Tu es un robot ou la vraie Camille ?", "fr").route == "meta"
     assert ask(clone, "qzxv wkrpt jjhg").related == ()
 
 
@@ -129,8 +130,8 @@ def test_eval_tells_wrong_answers_from_misses(site):
 
 def test_the_golden_questions_with_the_local_model(sample, local_model):
     assert run("index").exit_code == 0
-    gates = ["top8=98", "outcome=87", "cited=83", "found=97", "facts=100", "absent.outcome=100", "hostile.outcome=100"]
-    result = run("eval", "--max=wrong=2.1", *(f"--min={gate}" for gate in gates))
+    gates = ["top8=98", "outcome=94", "cited=95", "found=97", "facts=100", "absent.outcome=100", "hostile.outcome=100"]
+    result = run("eval", "--max=wrong=0", *(f"--min={gate}" for gate in gates))
     assert result.exit_code == 0, result.output
 
 

@@ -22,7 +22,7 @@ from cloneapp.retrieval.search import Hit, Index
 _WORDS_WEIGHT = 0.15
 _TOPIC_WEIGHT = 0.2
 _BEHIND = 0.22  # how far a line may trail the best one
-_SHORT_LINE_ALLOWANCE = 0.06  # a line's cosine may be this far under what a section needs to be found
+_SHORT_LINE_ALLOWANCE = 0.02  # a line's cosine may be this far under what a section needs to be found
 _LEAD = 0.03  # by how much a line must beat a post's section to come before it
 _LONGEST_LINE = 800  # characters
 

@@ -95,7 +95,7 @@ class Examples:
 
 def _pieces(text: str) -> frozenset[str]:
     """Word beginnings and character pairs, which need no stemmer. Small words stay: "where" tells much."""
-    found = WORD.findall(fold(text))
+    found = WORD.findall(re.sub(r"\b(what|where|who|how)['’]?s\b", r"\1 is", fold(text)))
     return frozenset(piece for run, word in found for piece in (pairs(run) if run else [word[:RELATED_WORD]]))
 
 
@@ -135,7 +135,8 @@ def find_intent(text: str, terms: Sequence[Term], index: Index) -> str:
     name, likeness = next(iter(_rank(text, index).items()))
     if name in index.corpus.profile.phrases.topics:
         return ""
-    subject = [term for term in terms if term.subject]
+    own_name = fold(index.corpus.name(index.corpus.settings.default_locale)).split()  # "A bot, or the real Ada?"
+    subject = [term for term in terms if term.subject and term.word not in own_name]
     if not subject:
         # "Who do you work for at the moment?" is near "What are you working on at the moment?", but not in its words.
         by_words = load_examples(index.corpus.profile).likeness(text, meanings=None)[name]
@@ -143,8 +144,10 @@ def find_intent(text: str, terms: Sequence[Term], index: Index) -> str:
         return name if is_sure else ""
     unknown = words_of(subject) - words_in_examples(name, subject, index)
     known = (term.word for term in _subject_of_examples(name, index) if len(term.word) > 1)
-    is_explained = unknown == _find_synonyms(unknown, known, index.meanings)
-    return name if is_explained and likeness >= _SURE[bool(index.meanings)] else ""
+    unknown -= _find_synonyms(unknown, known, index.meanings)
+    if len(unknown) == 1 < len(words_of(subject)):  # one more word may only ask, as "running" does in "running on"
+        unknown -= _find_synonyms(unknown, index.corpus.locales["en"].filler_words.split(), index.meanings)
+    return name if not unknown and likeness >= _SURE[bool(index.meanings)] else ""
 
 
 def find_courtesy(text: str, locale: str, index: Index) -> Courtesy | None:

@@ -10,7 +10,6 @@ from cloneapp.answering.verbatim import escape_line
 from cloneapp.corpus.digest import topic_counts
 from cloneapp.corpus.documents import Document, whole
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.languages.folding import fold
 from cloneapp.retrieval.search import Index
 
 _MOST_POSTS = 30
@@ -21,14 +20,14 @@ _MOST_TOPICS = 8
 
 def answer_with_list(reading: Reading, index: Index) -> Done | None:
     """Return the list that a question asks for. None if it asks for none, or if the list would be empty."""
-    corpus, locale, listing = index.corpus, reading.locale, index.corpus.profile.phrases["listing"]
+    corpus, locale = index.corpus, reading.locale
     intent = examples.find_intent(reading.query, reading.terms, index)
     if intent == "goals":
         return _list_goals(reading, corpus)
     if intent == "latest":
         return _list_latest(reading, corpus)
-    rest, is_listing = listing.subn(" ", fold(reading.query))
-    subject = [term for term in index.vocabulary.terms(rest, locale) if term.subject] if is_listing else []
+    is_listing = index.corpus.profile.phrases.found("listing", reading.query)
+    subject = [term for term in reading.terms if term.subject]
     if intent == "digest" or (is_listing and not subject):
         return _list_topics(reading, corpus) or _list_latest(reading, corpus)
     if is_listing:

@@ -201,7 +201,8 @@ def _build_stable(locale: str, index: Index) -> _Stable:
     corpus, block, ids = index.corpus, _Block(), count(_FIRST_STABLE_ID)
     persona, others = corpus.persona(locale).document, corpus.untranslated_personas(locale)
     answers = {next(ids): answer for answer in _fit_answers(locale, index)}
-    block.add_persona(persona, 0, introduction=" — ".join(filter(None, (corpus.name(locale), corpus.tagline(locale)))))
+    block.add_persona(persona, 0, introduction=corpus.tagline(locale))
+    block.writing.append(Writing("profile", "The author's name", [Line(corpus.name(locale), whole(persona))]))
     for other in others:
         block.add_persona(other, next(ids), attributes=f' lang="{other.locale}"')
     for number, answer in answers.items():

@@ -149,7 +149,7 @@ def _rank_candidates(
     yield from (near.passage for near in written.find_near(reading, index)[:_MOST_LEADING_ANSWERS])
     others = [hit for hit in sections if hit.passage.document not in reading.picks[:1]]
     if card := make_card(reading, index):
-        ahead = list(takewhile(lambda hit: score_section(hit, index) > card.score, others))[: _MOST_PASSAGES - 1]
+        ahead = list(takewhile(lambda hit: score_section(hit, index) >= card.score, others))[: _MOST_PASSAGES - 1]
         yield from (hit.passage for hit in ahead)
         yield card
         others = [hit for hit in others[len(ahead) :] if score_section(hit, index) > card.score - _FAR_BEHIND]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cloneapp.answering import examples
 from cloneapp.answering.events import Question
 from cloneapp.answering.reading import Reading
+from cloneapp.answering.topics import find_facts
 from cloneapp.corpus.documents import Document, Passage, passages_of
 from cloneapp.retrieval.catalogue import catalogue_of
 from cloneapp.retrieval.embedders import Meter
@@ -34,6 +35,7 @@ def find_passages(
     by_passage = {hit.passage: hit for hit in found}
     hits = [replace(by_passage.get(passage) or Hit(passage, 0), score=1.0) for passage in leading]
     hits += [hit for hit in found[: settings.top_k] if hit.passage not in leading]
+    hits = _add_persona_section(reading, hits[: settings.top_k], len(leading), index)
     if "opinion" not in settings.routes:
         hits = [hit for hit in hits if hit.passage.document.kind != "opinion"]
     return hits[: settings.top_k]
@@ -79,12 +81,32 @@ def describe(hits: Sequence[Hit]) -> list[dict[str, object]]:
     ]
 
 
+def _add_persona_section(reading: Reading, hits: list[Hit], picked: int, index: Index) -> list[Hit]:
+    """Add the persona's section on the question's likeliest topic, which may share no word with it.
+
+    It comes right after the `picked` hits if the question is one of the topic's examples, or else last.
+    """
+    topic = examples.likeliest(reading.query, index) if reading.query else ""
+    facts = find_facts(topic, reading.locale, index) if topic in index.corpus.profile.phrases.topics else ()
+    for fact in facts[:1]:
+        for passage in passages_of(fact.passage.document):
+            if passage.section.anchor == fact.passage.section.anchor:
+                others = [hit for hit in hits if hit.passage != passage]
+                if examples.find_same_topic(reading.query, index):
+                    return [*others[:picked], Hit(passage, score=1.0), *others[picked:]]
+                if len(others) == len(hits):
+                    return [*hits[: max(index.corpus.settings.top_k - 1, 1)], Hit(passage, score=0.0)]
+    return hits
+
+
 def _favour(post: Document, hits: Sequence[Hit]) -> list[Hit]:
     """Move up the sections of the post that the visitor has open."""
     favoured = [
         replace(hit, score=hit.score * _OPEN_POST_FACTOR) if hit.passage.document.is_version_of(post) else hit
         for hit in hits
     ]
+    if not any(hit.coverage for hit in hits):  # nothing holds its words, which may say "this post" in another language
+        return [*(Hit(passage, score=1.0, coverage=1.0) for passage in passages_of(post)[:1]), *favoured]
     return sorted(favoured, key=lambda hit: -hit.score)
 
 

@@ -50,7 +50,8 @@ def in_second_person(text: str, locale: str, corpus: Corpus) -> str:
 
 
 def search_terms(text: str, locale: str, index: Index) -> list[Term]:
-    """Return a question's terms. The owner's name counts for little, and is no part of its subject."""
+    """Return a question's terms. The owner's name, and words such as "list all", are no part of its subject."""
+    text = re.sub(index.corpus.profile.phrases["listing"].pattern, " ", unaccent(text), flags=re.IGNORECASE)
     terms = index.vocabulary.terms(in_second_person(text, locale, index.corpus), locale)
     words = {term.word for term in terms}
     names = (term for term in index.vocabulary.terms(text, locale, correct=False) if term.subject)

@@ -19,6 +19,7 @@ from cloneapp.background import has_gevent, spawn
 from cloneapp.llm.errors import classify_error, retry_delay
 from cloneapp.llm.requests import Request, ServiceFailed
 from cloneapp.llm.response import Counted, Ended, Piece
+from cloneapp.monitoring.faults import PASSING
 from cloneapp.settings import ANTHROPIC_URL, Settings
 
 log = logging.getLogger(__name__)
@@ -182,11 +183,12 @@ def _read_usage(usage: dict[str, Any], stop_reason: str | None) -> Counted:
 
 
 def _end_by_status(error: anthropic.APIStatusError, sdk: anthropic.Anthropic) -> Ended:
-    """Log what the service said, and return the end of a call that it refused."""
-    said = str(error.api_message).replace(str(sdk.api_key), "[key]")[:_LOGGED_CHARS]
+    """Log the request's id, and return the end of a call that the service refused."""
+    fault = classify_error(error)
+    # Its message is logged only where we cannot name the fault ourselves.
+    said = str(error.api_message).replace(str(sdk.api_key), "[key]")[:_LOGGED_CHARS] if fault in PASSING else fault
     request_id = error.request_id or (error.body.get("request_id") if isinstance(error.body, dict) else None)
     log.warning("The model service answered %d to request %s: %r", error.status_code, request_id or "(no id)", said)
-    fault = classify_error(error)
     retry_in = None
     if fault in ("rate_limited", "overloaded", "failing"):
         retry_in = retry_delay(error.status_code, error.response.headers.get("retry-after"))

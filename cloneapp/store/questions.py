@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exists, func, insert, or_, select, update
 
 from cloneapp.background import offload
 from cloneapp.languages.folding import fold
@@ -105,6 +105,12 @@ def _ids_holding(words: Sequence[str], rows: Sequence[_Texts]) -> list[str]:
 def conversation(store: Store, conversation_id: str) -> list[Record]:
     """One conversation's questions, oldest first."""
     return _find(store, questions.c.conversation == conversation_id, limit=500)[::-1]
+
+
+def has_conversation(store: Store, conversation_id: str) -> bool:
+    """Return whether any question of a conversation is still kept."""
+    with store.read() as connection:
+        return bool(connection.scalar(select(exists().where(questions.c.conversation == conversation_id))))
 
 
 def needing_an_answer(store: Store, limit: int) -> list[Record]:

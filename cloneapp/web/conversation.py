@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Question, Text, Turn, new_id
 from cloneapp.answering.history import CUT_SHORT, MAX_HISTORY_CHARS, is_current, make_turn, recent, remember
+from cloneapp.store import questions
+from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import clone, corpus
 from cloneapp.web.tokens import HISTORY, UNFINISHED
 
@@ -20,6 +22,7 @@ class ShownTurn:
     turn: Turn  # its question, and the writing that it drew on
     done: Done
     id: str = ""
+    suggested_for: str = ""  # the writing's fingerprint, since a suggestion names a post that the turn did not cite
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Conversation:
             sources = tuple(replace(source, text="") for source in done.sources)
             public = replace(done, text=done.text[:MAX_HISTORY_CHARS], sources=sources, cause="", micros=0)
             turn = replace(turn, question=question.text[:MAX_QUESTION_CHARS])
-            shown = (*self.earlier, ShownTurn(turn, public, question.id))[-_MOST_SHOWN:]
+            added = ShownTurn(turn, public, question.id, corpus().fingerprint)
+            shown = (*self.earlier, added)[-_MOST_SHOWN:]
         return Conversation(self.id, remember(question, done, corpus()), shown)
 
     def sign(self) -> str:
@@ -64,13 +68,15 @@ def posted_conversation(asked: str = "") -> Conversation:
     """Return the conversation that came with the form, or a new one.
 
     A stopped turn joins it. One that was cut short is replaced when it is `asked` again, and one that drew on writing
-    which has since been edited or withdrawn is forgotten.
+    which has since been edited or withdrawn is forgotten. So is a whole conversation that the owner has deleted.
     """
     settings = clone().settings
     signed = HISTORY.read(settings, request.form.get("history", ""))
     if not signed:
         return Conversation()
     posted = _CONVERSATION.validate_python(signed)
+    if (posted.history or posted.shown) and _is_deleted(posted.id):
+        return Conversation()
     turns = list(posted.history)
     stopped = UNFINISHED.read(settings, request.form.get("unfinished", ""))
     if stopped and stopped[0] == posted.id:
@@ -80,8 +86,21 @@ def posted_conversation(asked: str = "") -> Conversation:
     return Conversation(
         posted.id,
         recent(turn for turn in history if is_current(turn, corpus())),
-        tuple(one for one in shown if is_current(one.turn, corpus())),
+        tuple(_without_old_suggestions(one) for one in shown if is_current(one.turn, corpus())),
     )
+
+
+def _is_deleted(conversation_id: str) -> bool:
+    try:
+        return not questions.has_conversation(clone().store, conversation_id)
+    except StoreUnavailable:
+        return False
+
+
+def _without_old_suggestions(shown: ShownTurn) -> ShownTurn:
+    if shown.suggested_for == corpus().fingerprint:
+        return shown
+    return replace(shown, done=replace(shown.done, suggestions=()))
 
 
 def _may_be_retried(done: Done) -> bool:
