@@ -56,9 +56,7 @@ def main(site: str, conversations: str | Path = _CONVERSATIONS) -> None:
             shares = ", ".join(f"{purpose} ${amount:.4f}" for purpose, amount in sorted(usd.items()))
             print(f"${usd.total():.4f} ({shares})  {turns[0]['question']}")
     total, checks = statistics.mean(usd.total() for usd in costs), statistics.mean(usd["review"] for usd in costs)
-    print(
-        f"${total:.4f} on average, with {len(claude.checks)} checks in all, which add {checks / (total - checks):.1%}"
-    )
+    print(f"${total:.4f} on average, with {len(claude.checks)} checks, which add {checks / (total - checks):.1%}")
 
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ def test_a_slow_double_click_does_not_stop_the_answer(chat, claude):
 
 
 def test_a_stopped_turn_keeps_its_sources_and_is_followed_up(chat, claude):
-    claude.script = [Reply(["I picked Kafka [1]. Then we "], "hang"), Reply()]
+    claude.script = [Reply(["I picked Kafka to replay [1]. Then we "], "hang"), Reply()]
     send(chat, "Kafka?")
     chat.click(".citation")
     expect(chat.locator(".proof:visible")).to_contain_text("can replay events")
@@ -135,11 +135,11 @@ def test_a_stopped_turn_keeps_its_sources_and_is_followed_up(chat, claude):
     send(chat, "How long did it take?")
     answered(chat)
     question, answer, _ = claude.answers[1]["messages"]
-    assert (question["content"], answer["content"][:15]) == ("Kafka?", "I picked Kafka.")
+    assert (question["content"], answer["content"]) == ("Kafka?", "I picked Kafka to replay. […]")
 
 
 def test_a_citation_or_a_source_shows_its_passage_in_place(chat, claude):
-    claude.says("I picked Kafka [1].\n\nI live in Leeds [0].")
+    claude.says("I picked Kafka to replay [1].\n\nI live in Leeds [0].")
     send(chat, "Kafka?")
     answered(chat)
     chat.locator(FIELD).fill("Half a quest")
@@ -269,7 +269,7 @@ def test_while_the_bot_check_hangs_progress_shows_and_stop_works_and_quotes_foll
         page.click("#chat-send")
         expect(page.locator("#notice")).to_contain_text("Checking your browser")
         page.clock.fast_forward("00:20")
-        expect(page.locator(".answer")).to_contain_text("Quoting")
+        expect(page.locator(".answer")).to_contain_text("comes closest")
         page.unroute_all(behavior="ignoreErrors")
 
 
@@ -345,8 +345,8 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
             page.get_by_role("link", name=name, exact=True).click()
             page.wait_for_load_state()
             audit()
-        page.get_by_label("The question").fill("Do you know Cobol?")
-        page.get_by_label("Your answer").fill("No.")
-        page.get_by_role("button", name="Publish").click()
+        page.get_by_label("The question").first.fill("Do you know Cobol?")
+        page.get_by_label("Your answer").first.fill("No.")
+        page.get_by_role("button", name="Publish").first.click()
         page.get_by_role("button", name="Add it").click()
         expect(page.locator(".notice")).to_contain_text("golden.jsonl")

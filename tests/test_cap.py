@@ -28,7 +28,7 @@ from tests.support import ask, chat_body, eventually, free_port, run, serving
 
 QUESTION = "Did you pick Kafka to replay events?"
 CAP_USD = 0.5
-WORDS = ["I picked Kafka for its replay, ", "and for much else. ", "That is all [1]."]
+WORDS = ["I picked Kafka for its replay, ", "and for much else. That ", "is all [1]."]
 
 
 @contextmanager

@@ -206,4 +206,4 @@ def test_the_chat_carries_an_offer_to_the_form_in_its_own_language(client, offer
     assert field(page, "offer") == offer
     assert f'action="/{locale}/fit/new"' in page
     streamed = client.post("/en/ask", data={"question": offer}, headers=HTMX).text
-    assert client.clone.library.corpus.say(locale, "fit_carry") in streamed
+    assert field(streamed.replace("\ndata: ", "\n"), "offer") == offer

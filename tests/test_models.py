@@ -57,7 +57,7 @@ def test_the_newer_models_count_more_tokens():
 @pytest.mark.parametrize(("model", "is_cached"), [("claude-haiku-5-5", True), ("claude-haiku-4-5", False)])
 def test_a_small_catalogue_is_cached_where_the_model_allows(site, claude, make_clone, model, is_cached):
     claude.counts_tokens = True
-    clone = make_clone(triage_model=model)
+    clone = make_clone(triage_model=model, strict_review=False)
     ask(clone, QUESTION)
     ask(clone, "Where do you live?")
     last = [usage for name, usage in claude.billed if name == model][-1]

@@ -63,7 +63,7 @@ def test_each_wording_is_answered_or_stays_as_the_preview_said(site, database, c
     assert set(boxes(published)) == set().union(*cards(client)) == set(wordings[2:])
     replies = [ask(client.clone, text) for text in wordings]
     assert ["£650" in reply.text for reply in replies] == [True, True, False, False]
-    assert replies[2].related[0].source.label == f"Questions I have answered › {RATE['question']}"
+    assert replies[2].related[0].label == f"Questions I have answered › {RATE['question']}"
 
 
 def test_publishing_again_adds_only_the_new_ticks(site, client):

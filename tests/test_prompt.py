@@ -5,6 +5,7 @@ import pytest
 from cloneapp.answering.events import Question
 from cloneapp.answering.prompt import build_prompt
 from cloneapp.answering.reading import Reading
+from cloneapp.answering.wording import search_terms
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.search import Hit
@@ -17,7 +18,7 @@ def prompt_for(site, make_clone):
 
     def build(text, *, picks=(), locale="en", **settings):
         index = make_clone(**settings).library.index()
-        terms = tuple(index.vocabulary.terms(text, locale))
+        terms = tuple(search_terms(text, locale, index))
         picked = tuple(post for path in picks for post in index.corpus.blog.posts if post.path == path)
         reading = Reading("ok", "experience", locale, locale, query=text, terms=terms, picks=picked)
         hits = [*(Hit(passages_of(post)[0], 1.0) for post in picked), *index.rank(locale, terms, 8)]

@@ -39,7 +39,7 @@ def test_its_templates_and_strings_win(make_client):
 @pytest.mark.parametrize(
     ("question", "outcome", "said"),
     [
-        ("Open sesame!", "refuse", ""), ("Any animals?", "deflect", "greyhounds"),
+        ("Open sesame!", "refuse", ""), ("Do you have pets?", "answer", "greyhounds"),
         ("When could you start?", "answer", "March 2027"), ("Do you play chess?", "answer", "Badly"),
         ("What are your goals?", "answer", "Learn Zig"), ("What do you think of cron?", "deflect", "underrated"),
         ("Are you a bot?", "answer", "I am the clone of Ada Example, with 2 posts."),

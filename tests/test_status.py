@@ -181,7 +181,7 @@ def test_the_days_share_runs_out_and_comes_back(site, claude, receiver, make_cli
 def test_a_budget_too_small_for_one_answer_names_one_that_is_enough(
     site, claude, receiver, make_client, monkeypatch, model
 ):
-    monkeypatch.setenv("CLONE_MONTHLY_BUDGET_USD", "1")
+    monkeypatch.setenv("CLONE_MONTHLY_BUDGET_USD", "0.2")
     monkeypatch.setenv("CLONE_MODEL", model)
     client = make_client()
     assert client.get("/healthz").json["claude"] == {"on": False, "reason": "budget_too_small"}

@@ -125,7 +125,7 @@ def test_of_reservations_made_at_once_only_those_that_fit_are_granted(make_clone
 
 
 def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(claude, make_clone):
-    clone = make_clone(monthly_budget_usd=1.4)
+    clone = make_clone(monthly_budget_usd=2)
 
     def use_up(visitor):
         while (done := ask(clone, "Kafka?", visitor=visitor)).writer == "claude":
@@ -133,9 +133,9 @@ def test_a_visitor_gets_a_quarter_of_the_day_and_a_day_a_fifth_of_the_month(clau
         return done.cause
 
     assert "visitor's share" in use_up("one")
-    assert 0 < spent(clone) <= 70_000
-    assert "today's share" in [use_up(f"other{number}") for number in range(15)][-1]
-    assert 210_000 < spent(clone) <= 280_000
+    assert 0 < spent(clone) <= 100_000
+    assert "today's share" in [use_up(f"other{number}") for number in range(20)][-1]
+    assert 300_000 < spent(clone) <= 400_000
 
 
 def test_old_questions_are_deleted(make_clone):

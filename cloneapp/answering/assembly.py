@@ -10,7 +10,7 @@ from cloneapp.answering.citations import PLACEHOLDER, fill_placeholders, placeho
 from cloneapp.answering.cleaning import Sentence
 from cloneapp.answering.events import Action, Outcome, Source, Text, cite
 from cloneapp.answering.prompt import Prompt
-from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.documents import Passage, whole
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.markup import LIST_ITEM, close_fences
 
@@ -81,7 +81,10 @@ def _group_by_passage(lines: Sequence[Line]) -> dict[Passage, list[Line]]:
     for line in lines:
         if line.passage:
             groups.setdefault(line.passage, []).append(line)
-    return groups
+    # A post's line in a list adds nothing to one of its sections.
+    read = {passage.document for passage in groups if passage != whole(passage.document)}
+    listed = {whole(post) for post in read if post.kind == "post"}
+    return {passage: lines for passage, lines in groups.items() if passage not in listed}
 
 
 def _place_citations(
