@@ -19,7 +19,7 @@ Route = Literal["experience", "meta", "opinion", "fit", "greeting", "thanks", "u
 _COVERED = 0.5  # of a question's subject
 _EARLIER_TERM_WEIGHT = 0.5
 _PASTED_BYTES, _PASTED_LINES = 400, 4
-_SHORTEST_OFFER_BYTES = 80
+_SHORTEST_OFFER_BYTES = 60
 
 
 @dataclass(frozen=True)

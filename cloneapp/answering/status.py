@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from cloneapp.answering.admission import estimate_answer
+from cloneapp.billing.budget import VISITOR_SHARE
 from cloneapp.clone import Clone
 from cloneapp.llm import models
 from cloneapp.llm.model import Model
@@ -152,7 +153,8 @@ def _claude_trouble(clone: Clone, model: Model) -> Trouble | None:
 
 def _budget_too_small(clone: Clone, needed: int) -> Trouble:
     settings = clone.settings
-    enough = math.ceil(2 * needed / settings.daily_share / MICROS)  # a second question should be answered too
+    # A visitor's second question should be answered too.
+    enough = math.ceil(2 * needed / (VISITOR_SHARE * settings.daily_share) / MICROS)
     mend = f"Set monthly_budget_usd to {enough} or more, or raise daily_share, and restart."
     used = (settings.model, settings.checker_model if settings.strict_review else "", settings.triage_model)
     if unpriced := [name for name in dict.fromkeys(used) if name and not models.has_price(name, settings.prices)]:
