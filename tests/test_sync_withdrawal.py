@@ -360,3 +360,12 @@ def test_a_post_that_returns_is_not_embedded_again(site, synced, voyage):
     sync()
     assert run("index").exit_code == 0
     assert len(voyage.requests) == paid > 0
+
+
+def test_the_owner_can_take_back_a_post_that_was_taken_for_a_sample(site, synced):
+    synced.pages["/b/"] = page("Ferries", f"<p>This is a sample post. {SECRET}</p>")
+    assert "a theme's sample page" in sync()
+    (file,) = holders(site)
+    file.write_text(file.read_text().replace("title:", "clone: true\ntitle:"))
+    sync()
+    assert names(site) == ["a", "b"]
