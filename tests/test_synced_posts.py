@@ -22,7 +22,7 @@ def test_a_synced_post_is_cited_at_its_address_and_no_draft_is_guessed(site, mak
     url = "https://example.org/drafts/wip/"
     synced(site, "drafts/_wip.md", url, title="WIP: limits in Kanban", tags=["draft"], date="2099-01-01")
     done = ask(make_clone(post_url="https://else.example/{slug}"), "Have you used Kanban?")
-    assert done.sources[0].url == url
+    assert done.related[0].url == url
 
 
 def test_a_site_needs_no_posts_folder(site, make_client):
@@ -78,7 +78,7 @@ def test_a_page_is_cited_but_is_not_a_latest_post(site, make_clone):
     )
     clone = make_clone()
     assert [post.slug for post in clone.library.corpus.posts("en")] == ["kafka"]
-    assert ask(clone, "Have you used Kanban?").sources[0].url == "https://example.org/projects/"
+    assert ask(clone, "Have you used Kanban?").related[0].url == "https://example.org/projects/"
 
 
 def test_check_warns_of_a_post_that_is_held_twice(site):
@@ -98,8 +98,9 @@ def test_claude_gets_the_right_section_and_no_invented_anchor_when_headings_have
     body = f"An opening.\n\n## Notes\n\nOn tea.\n\n## Notes\n\n{filler}On Kanban.\n\n## Last {{#end}}\n\nThe end."
     synced(site, "a.md", "https://example.org/a/", body)
     prompt = preview(make_clone(section_chars=300, overlap_chars=0), Question("Have you used Kanban?", "en"))
-    assert prompt.offered[1].text == f"{filler}On Kanban."
-    assert {passage.url for passage in prompt.passages} == {"https://example.org/a/", "https://example.org/a/#end"}
+    passages = [excerpt.passage for excerpt in prompt.excerpts]
+    assert f"{filler}On Kanban." in [passage.text for passage in passages]
+    assert {passage.url for passage in passages} == {"https://example.org/a/", "https://example.org/a/#end"}
 
 
 @pytest.mark.parametrize(
