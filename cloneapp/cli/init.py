@@ -16,11 +16,14 @@ import click
 from cloneapp import SetupError
 from cloneapp.cli.init_from import adopt_owner, sync_new_site
 from cloneapp.cli.output import echo
-from cloneapp.cli.profile import save_and_describe
+from cloneapp.cli.profile import claude_option, may_send, read_pages, save_and_describe
 from cloneapp.languages.plurals import counted
 from cloneapp.resources import packaged
 
 if TYPE_CHECKING:
+    from cloneapp.cv.drafts import Draft
+    from cloneapp.cv.sources import Source
+    from cloneapp.settings import Settings
     from cloneapp.sync.owner import Owner
 
 _MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
@@ -32,6 +35,7 @@ _CV_HELP = "Your CV: PDF, Word (.docx), JSON Resume, LinkedIn's export, Markdown
 @click.option("--name", default="", help="Your name.")
 @click.option("--posts", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Your blog's folder.")
 @click.option("--cv", "cv_file", type=click.Path(exists=True, path_type=Path), help=_CV_HELP)
+@claude_option
 @click.option("--from", "source", metavar="SOURCE", help="Your published site: its address, built folder or feed.")
 @click.option("--url", metavar="ADDRESS", help="Where the folder given to --from is published.")
 @click.option("--selector", metavar="CSS", help="The element that holds a post's text there, if it is not found.")
@@ -40,19 +44,22 @@ def init(
     name: str,
     posts: Path | None,
     cv_file: Path | None,
+    with_claude: bool | None,
     source: str | None,
     url: str | None,
     selector: str | None,
 ) -> None:
     """Start a site in DIR. Files that exist are left as they are."""
-    from cloneapp.cv.drafting import draft_as_written, refuse_scans
     from cloneapp.cv.sources import read_source
     from cloneapp.settings import load_settings
 
     if not source and (url or selector):
         raise click.UsageError("--url and --selector go with --from.")
+    if with_claude and not (cv_file or source):
+        raise click.UsageError("--with-claude goes with --cv or --from.")
     cvs = [read_source(cv_file)] if cv_file else []
-    refuse_scans(cvs)
+    if cvs or with_claude:
+        _refuse_if_claude_is_needed(folder, cvs, with_claude)
     owner = sync_new_site(folder, source, url=url, selector=selector) if source else None
 
     languages: list[str] = []
@@ -61,7 +68,10 @@ def init(
         languages += owner.languages
     if posts:
         languages += _blog_languages(posts)
-    draft = draft_as_written(cvs, next(iter(languages), "en")) if cvs else None
+    draft = None
+    if cvs or owner:
+        settings = load_settings(folder, default_locale=next(iter(languages), "en"))
+        draft = _make_draft(settings, cvs, owner, with_claude)
     if draft:
         languages.append(draft.language)
     languages = list(dict.fromkeys(languages)) or ["en"]
@@ -83,6 +93,45 @@ def init(
         save_and_describe(load_settings(folder), draft)
     for note in (*_translation_notes(folder, languages), *_next_steps(folder, has_draft=draft is not None)):
         echo(note)
+
+
+def _refuse_if_claude_is_needed(folder: Path, cvs: list[Source], with_claude: bool | None) -> None:
+    """Make the site's folder. Raise SetupError, leaving none, if Claude is asked for or needed and cannot be used."""
+    from cloneapp.cv.drafting import refuse_scans, require_key
+    from cloneapp.settings import load_settings
+
+    is_new = not folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = load_settings(folder)
+        if with_claude:
+            require_key(settings)
+        elif with_claude is False or not settings.claude_key:
+            refuse_scans(cvs)
+    except OSError as error:
+        raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
+    except SetupError:
+        if is_new:
+            folder.rmdir()
+        raise
+
+
+def _make_draft(settings: Settings, cvs: list[Source], owner: Owner | None, with_claude: bool | None) -> Draft | None:
+    """Draft as `cloneapp profile` does. If Claude fails, the site is still made, and a CV's text is kept whole."""
+    from cloneapp.cv.drafting import draft_as_written
+
+    if owner:  # its source is not in site.toml yet
+        settings = settings.model_copy(update={"sources": (*settings.sources, owner.source)})
+    if settings.claude_key and with_claude is not False:
+        from cloneapp.cv.claude import draft_with_claude
+
+        sources = [*cvs, *read_pages(settings)]
+        if may_send(settings, sources, with_claude):
+            try:
+                return draft_with_claude(settings, sources)
+            except SetupError as error:
+                echo(str(error), err=True)
+    return draft_as_written(cvs, settings.default_locale) if cvs else None
 
 
 def _blog_languages(posts: Path) -> list[str]:

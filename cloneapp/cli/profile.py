@@ -18,22 +18,31 @@ if TYPE_CHECKING:
     from cloneapp.cv.sources import Source
     from cloneapp.settings import Settings
 
+claude_option = click.option(
+    "--with-claude/--without-claude",
+    default=None,
+    help="Send the CV to Claude, to be laid out. Default: ask, at a terminal and with a key.",
+)
+
 
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--pages/--no-pages", default=None, help="Also read your synced home, about, projects and talks pages.")
+@claude_option
+@click.option(
+    "--pages/--no-pages",
+    default=None,
+    help="Read your synced home, about, projects and talks pages. Default: with Claude, or with no FILE.",
+)
 @click.option("--approve", is_flag=True, help="Put the waiting draft in use.")
 @click.option("--name", default="", help="Your name, with --approve.")
-def profile(files: tuple[Path, ...], pages: bool | None, approve: bool, name: str) -> None:
+def profile(files: tuple[Path, ...], with_claude: bool | None, pages: bool | None, approve: bool, name: str) -> None:
     """Draft your persona from a CV, a LinkedIn export or your synced pages.
 
     Nothing of the draft is public until you have read it and run --approve.
     """
-    from cloneapp.cv.drafting import draft_as_written
     from cloneapp.cv.drafts import review_draft, waiting_draft
-    from cloneapp.cv.sources import read_source
 
-    if approve and (files or pages is not None):
+    if approve and (files or with_claude or pages is not None):
         raise click.UsageError("--approve takes the draft that is waiting. Make the draft first, and read it.")
     if name and not approve:
         raise click.UsageError("--name goes with --approve.")
@@ -41,21 +50,50 @@ def profile(files: tuple[Path, ...], pages: bool | None, approve: bool, name: st
     if approve:
         _approve(settings, name)
         return
-    if not files and not pages and waiting_draft(settings):
-        review = review_draft(settings)
-        _print_doubts(review)
-        echo(f"\nNext: read and correct {review.path}, then run: cloneapp profile --approve")
-        return
-    sources = [read_source(path) for path in files]
-    if pages or (pages is None and not files):
-        sources += _read_pages(settings)
-    if not sources:
-        raise SetupError("There is nothing to draft from. Give a CV, or run cloneapp sync to read your site first.")
-    path = save_and_describe(settings, draft_as_written(sources, settings.default_locale))
+    path = waiting_draft(settings)
+    if path and not (files or pages or with_claude):
+        _print_doubts(review_draft(settings))
+    else:
+        path = save_and_describe(settings, _make_draft(settings, files, with_claude=with_claude, pages=pages))
     echo(f"\nNext: read and correct {path}, then run: cloneapp profile --approve")
 
 
-def _read_pages(settings: Settings) -> Sequence[Source]:
+def _make_draft(settings: Settings, files: Sequence[Path], *, with_claude: bool | None, pages: bool | None) -> Draft:
+    from cloneapp.cv.drafting import draft_as_written
+    from cloneapp.cv.drafts import kept_source_text
+    from cloneapp.cv.sources import Source, read_source
+
+    cvs = [read_source(path) for path in files]
+    if not files and with_claude and (kept := kept_source_text(settings)):
+        cvs = [Source("the text of your CV", kept)]
+    own_pages = [] if pages is False else read_pages(settings)
+    if not cvs and not own_pages:
+        raise SetupError("There is nothing to draft from. Give a CV, or run cloneapp sync to read your site first.")
+    if may_send(settings, [*cvs, *own_pages], with_claude):
+        from cloneapp.cv.claude import draft_with_claude
+
+        return draft_with_claude(settings, [*cvs, *own_pages])
+    return draft_as_written([*cvs, *own_pages] if pages or not cvs else cvs, settings.default_locale)
+
+
+def may_send(settings: Settings, sources: Sequence[Source], with_claude: bool | None) -> bool:
+    """Return whether there is something for Claude to read, and the owner agrees to send it."""
+    if with_claude is False or all(source.resume for source in sources):
+        return False
+    names = ", ".join(source.name for source in sources)
+    if not with_claude:
+        if not settings.claude_key or not _is_at_terminal():
+            return False
+        echo(f"Claude can lay out your career from {names}, and leave out private details.")
+        if not click.confirm("Send all of that to Claude? It is paid from the site's budget"):
+            return False
+    if settings.claude_key:
+        echo(f"Claude is reading {names}. This can take a minute or two.")
+    return True
+
+
+def read_pages(settings: Settings) -> list[Source]:
+    """Return the site's synced pages about its owner."""
     from cloneapp.cv.sources import page_sources
     from cloneapp.retrieval.library import Library
 

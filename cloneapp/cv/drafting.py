@@ -9,6 +9,7 @@ from cloneapp.cv.resume import merge_resumes
 from cloneapp.cv.sources import Source
 from cloneapp.languages.identify import clear_language
 from cloneapp.languages.plurals import counted
+from cloneapp.settings import Settings
 
 
 def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
@@ -19,6 +20,8 @@ def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
         for source in sources
         if source.scanned_pages
     ]
+    if not all(source.resume for source in sources):
+        notes.append("The text is kept whole. To have it laid out, with a key: cloneapp profile FILE --with-claude")
     resumes = [source.resume for source in sources if source.resume]
     resume = merge_resumes(resumes)
     texts = [source for source in sources if not source.resume]
@@ -39,6 +42,12 @@ def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
         left_out=tuple(detail for source in sources for detail in source.left_out),
         notes=tuple(notes),
     )
+
+
+def require_key(settings: Settings) -> None:
+    """Raise SetupError if the site cannot call Claude."""
+    if not settings.claude_key:
+        raise SetupError("--with-claude needs ANTHROPIC_API_KEY, in the environment or in the site's .env.")
 
 
 def refuse_scans(sources: Sequence[Source]) -> None:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cloneapp import SetupError
-from cloneapp.corpus import headers, prose
+from cloneapp.corpus import headers
 from cloneapp.corpus.dates import now
-from cloneapp.corpus.persona import filled_only
 from cloneapp.corpus.profile import read_profile, scan_profile
 from cloneapp.cv.private import private_kind
 from cloneapp.resources import packaged
@@ -139,8 +139,7 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
     if name != header.text("name"):
         text = _with_name(text, name)
     text = _without_flagged_lines(text)
-    if not filled_only(prose.clean(headers.parse(text, bare=False)[1])):
-        raise SetupError(f"{path} has nothing to publish. Write in it, or delete a line's UNVERIFIED comment.")
+    _refuse_if_unusable(settings, path, text)
     persona = settings.content / "persona" / path.name
     with _explaining_errors(persona):
         copy = _replace_persona(persona, text)
@@ -155,6 +154,19 @@ def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
     with _explaining_errors(path):
         text = headers.read_text(path)
         return path, text, headers.parse(text, bare=False)[0]
+
+
+def _refuse_if_unusable(settings: Settings, path: Path, text: str) -> None:
+    """Read the text as the site would, so that a working persona is never replaced by a broken one."""
+    with _explaining_errors(path), TemporaryDirectory(dir=path.parent) as folder:
+        trial = settings.model_copy(update={"site": Path(folder)})
+        (trial.content / "persona").mkdir(parents=True)
+        (trial.content / "persona" / path.name).write_text(text, encoding="utf-8")
+        profile = read_profile(trial, scan_profile(trial), now().date())
+    if not any(persona.document.sections for persona in profile.personas.values()):
+        reasons = [*profile.left_out.values(), *(problem.message for problem in profile.problems if problem.fatal)]
+        reason = next(iter(reasons), "It has nothing to publish. Write in it, or delete a line's UNVERIFIED comment.")
+        raise SetupError(f"{path}: {reason}")
 
 
 def _name_in_use(settings: Settings) -> str:
