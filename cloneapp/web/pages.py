@@ -11,6 +11,7 @@ from cloneapp.answering.reader import language_note
 from cloneapp.answering.suggestions import list_examples
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.own_pages import document_at, own_path, translations_of
+from cloneapp.web.career import persona_parts, synced_projects
 from cloneapp.web.context import corpus, index, locale, say
 from cloneapp.web.documents import document_html
 from cloneapp.web.face import face
@@ -18,6 +19,8 @@ from cloneapp.web.face import face
 blueprint = Blueprint("pages", __name__)
 blueprint.add_app_template_global(document_html)
 blueprint.add_app_template_global(face)
+blueprint.add_app_template_global(persona_parts)
+blueprint.add_app_template_global(synced_projects)
 _PAGE_SIZE = 50
 _IN_EVERY_LOCALE = ("pages.about", "pages.posts", "fit.form", "contact.form")
 
