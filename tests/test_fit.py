@@ -1,12 +1,15 @@
+import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from cloneapp.answering.events import Question
 from cloneapp.corpus.dates import today
 from cloneapp.fit import analysis as fit
-from tests.fakes import Loopback, Reply
-from tests.support import HTMX, field, run
+from tests.fakes import Loopback, Reply, numbered_lines
+from tests.support import HTMX, PERSONA, field, run
 
 OFFER = """Senior engineer at Acme
 Location: Berlin
@@ -22,6 +25,7 @@ Requirements
 Benefits
 - Free fruit
 """
+OFFERS = Path(__file__).parent / "cases/offers"
 NO_CONDITIONS = dict.fromkeys(("location", "remote", "contract", "availability"), "")
 
 
@@ -41,7 +45,8 @@ def judge(claude, subject, quotation, **claim):
     requirement = {"text": subject, "essential": True, "searches": [subject]}
     claude.structured["conditions"] = {
         "requirements": [requirement],
-        "conditions": NO_CONDITIONS | {"remote": "invented"},
+        "title": "Invented title",
+        "conditions": NO_CONDITIONS | {"remote": "invented", "location": "Berlin"},
     }
 
     def claims(material):
@@ -52,57 +57,36 @@ def judge(claude, subject, quotation, **claim):
     claude.structured["claims"] = claims
 
 
-def test_without_a_key_there_are_passages_and_no_verdict(site, make_clone):
+@pytest.mark.parametrize("name", ["pasted-en", "pasted-fr", "pasted-ja", "mail", "typical"])
+def test_without_a_key_every_line_is_shown_and_none_is_labelled(sample, make_client, name):
+    offer = (OFFERS / f"{name}.txt").read_text()
+    lines = [line.strip() for line in offer.split("\n") if line.strip()]
+    page = BeautifulSoup(make_client().post("/en/fit", data={"offer": offer}).text, "html.parser")
+    report = page.select(".report")[-1]
+    assert [line.get_text() for line in report.select(".offer-lines > li > p")] == lines
+    assert report.select(".matched blockquote")
+    assert not report.select(".badge, .meta")
+
+
+def test_a_line_gets_its_evidence_with_a_source(site, make_clone):
     report, _ = analyse(make_clone())
-    assert [(row.requirement[:5], row.essential, row.verdict) for row in report.rows] == [
-        ("Kafka", True, None), ("<b>Te", True, None), ("Rust", False, None),
-    ]  # fmt: skip
-    assert (report.rows[0].source.date, report.rows[1].source) == ("2021-03-04", None)
-    assert (report.conditions[0].offer, report.conditions[0].mine) == ("Location: Berlin", "Location: Leeds, UK")
+    found = {row.requirement: row for row in report.rows if row.source}
+    assert found["• Rust"].quotation == "I want to learn Rust."
+    assert found["- Kafka or RabbitMQ in production"].source.date == "2021-03-04"
+    assert "- Free fruit" not in found
     assert "ada@example.org" in report.contact
 
 
-def test_a_japanese_offer(site, make_clone):
-    report, _ = analyse(
-        make_clone(),
-        "【必須要件】\n・Kafkaの運用経験\n【歓迎要件】\n・Goの経験\n【福利厚生】\n・社食\n勤務地：東京",
-        "ja",
-    )
-    assert [(row.requirement, row.essential) for row in report.rows] == [("Kafkaの運用経験", True), ("Goの経験", False)]
-    assert "東京" in report.conditions[0].offer
+def test_the_report_comes_first_and_the_box_folds_away(client):
+    assert BeautifulSoup(client.get("/en/fit").text, "html.parser").select_one("details[open] #offer")
+    page = BeautifulSoup(client.post("/en/fit", data={"offer": OFFER}).text, "html.parser")
+    assert page.select_one("#fit-report ~ details:not([open]) #offer").get_text().strip() == OFFER.strip()
 
 
-@pytest.mark.parametrize(
-    ("offer", "essential", "optional"),
-    [
-        ("What you'll bring\nStrong Java skills\nExperience with Kafka\n\nBonus points\nRust\n\nWhat we offer\nFruit", ["Strong Java skills", "Experience with Kafka"], ["Rust"]),
-        ("Profil recherché\nCompétences en Go\nCe qui serait un plus\nDocker\nAvantages\nMutuelle", ["Compétences en Go"], ["Docker"]),
-        ("必須スキル\n要件定義の経験\n歓迎スキル\nAWS\n福利厚生\n社食", ["要件定義の経験"], ["AWS"]),
-        ("We sell boats. You should have 5+ years of Go. Free fruit!", ["You should have 5+ years of Go."], []),
-        ("## Qualifications\n{% comment --- %}\n- Edit this\n{% endcomment --- %}\nOn your resume, give:\n- Dates\n\n**Required:**\n- Socket.io", ["Socket.io"], []),
-        (f"Requirements\n- {'Long ' * 14}\n  wrapped line", [f"{'Long ' * 14}wrapped line"], []),
-    ],
-)  # fmt: skip
-def test_offers_as_they_are_pasted(site, make_clone, offer, essential, optional):
-    rows = analyse(make_clone(), offer)[0].rows
-    assert [(row.requirement, row.essential) for row in rows] == [(t, t in essential) for t in essential + optional]
-
-
-def test_the_personas_own_line_is_closer_than_a_post(site, make_clone):
-    site.post("en/k8s.md", "Kubernetes schedules pods.", title="Kubernetes")
-    rows = analyse(make_clone(), "Requirements\n- Kubernetes\n- PostgreSQL at scale")[0].rows
-    assert [row.quotation for row in rows] == ["I have never run Kubernetes.", "Python and PostgreSQL every day."]
-
-
-def test_a_short_offer_in_the_chat_is_carried_over_too(client):
-    offer = "Staff engineer at Acme, Berlin\n\nRequirements\nPython or Go\nKafka in production\n\nWhat we offer\n30 days of holiday"
-    assert field(client.post("/en/ask", data={"question": offer}).text, "offer") == offer
-
-
-def test_requirements_past_twelve_are_counted_and_named(site, make_clone):
-    report, _ = analyse(make_clone(), "Requirements\n" + "".join(f"- Skill {n}\n" for n in range(15)))
-    assert (len(report.rows), report.left_out) == (12, ("Skill 12", "Skill 13", "Skill 14"))
-    assert "leaves out 3." in report.summary
+def test_the_command_prints_every_line(site):
+    printed = run("fit", site.write("offer.txt", OFFER)).stdout
+    assert printed.startswith(f"Checked on {today()}\n")
+    assert "\nNice to have:\n• Rust\n    “I want to learn Rust.”\n    About › Stack /en/about#stack\n" in printed
 
 
 def script(claude, subjects, claims):
@@ -137,19 +121,6 @@ def test_a_malformed_claim_costs_only_its_own_row(site, claude, make_clone, faul
     assert [row.verdict for row in analyse(make_clone())[0].rows] == ["none", None, "none"]
 
 
-def test_the_model_cannot_call_missing_what_the_persona_lists(site, claude, make_clone):
-    script(claude, ["Python", "Java or Postgres", "Python and Java", "Kubernetes"], claims=[1, 2, 3, 4])
-    rows = analyse(make_clone())[0].rows
-    assert [row.verdict for row in rows] == [None, None, "none", "none"]
-    assert rows[0].quotation == "Python and PostgreSQL every day."
-
-
-def test_the_command_names_the_offer_and_leads_with_its_skills(site):
-    printed = run("fit", site.write("offer.txt", OFFER)).stdout
-    assert printed.startswith(f"Senior engineer at Acme\nChecked on {today()}\n\nI have written about: Kafka\n")
-    assert "No experience found in my writing: Rust, RabbitMQ, Terraform\n" in printed
-
-
 @pytest.mark.parametrize(
     ("subject", "quotation", "claim", "verdict"),
     [
@@ -157,23 +128,84 @@ def test_the_command_names_the_offer_and_leads_with_its_skills(site):
         ("Kafka", "I picked Kafka", {"basis": "studied"}, "partly"),
         ("Kafka", "I ran Kafka for ten years.", {}, "none"),
         ("Kafka", "I picked Kafka", {"passage": 99}, "none"),
-        ("Rust", "Rust", {}, "none"),
+        ("Kafka", "I picked Kafka", {"basis": "other"}, "none"),
+        ("Cobol", "I", {}, "none"),
+        ("Cobol", "I am", {}, "none"),
+        ("Cobol", "engineer", {}, "none"),
+        ("Cobol", "", {}, "none"),
         ("SQL", "SQL", {}, "none"),
         ("PostgreSQL", "PostgreSQL", {}, "shown"),
-        ("Kubernetes", "run Kubernetes", {}, "none"),
+        ("Rust", "I want to learn Rust.", {"basis": "wish"}, "none"),
         ("Terraform", "I use Terraform daily.", {}, "none"),
-        ("Raft", "Raft elects a leader.", {}, "partly"),
     ],
 )
-def test_the_server_checks_each_claim(site, claude, make_clone, subject, quotation, claim, verdict):
-    site.post("en/link.md", "A good read.\n\n> I use Terraform daily.", title="A link")
-    site.post("en/raft.md", "Raft elects a leader.", title="Study notes on consensus")
+def test_code_checks_each_quotation(site, claude, make_clone, subject, quotation, claim, verdict):
+    site.post("en/link.md", "A good read on Terraform.\n\n> I use Terraform daily.", title="A link")
     judge(claude, subject, quotation, **claim)
     report, _ = analyse(make_clone())
-    (row,) = report.rows
-    assert (row.verdict, bool(row.quotation), len(claude.requests)) == (verdict, verdict != "none", 2)
+    assert report.rows[0].verdict == verdict
+    assert len(claude.checks) == (verdict != "none")
     assert f"shows {int(verdict == 'shown')}," in report.summary
-    assert "invented" not in str(report.conditions)
+
+
+def test_the_title_and_the_conditions_are_the_offers_own_words(site, claude, make_clone):
+    judge(claude, "Kafka", "I picked Kafka")
+    report, _ = analyse(make_clone())
+    assert report.title == ""
+    assert [condition.offer for condition in report.conditions] == ["Berlin", "", "", ""]
+    assert report.conditions[0].mine == "Location: Leeds, UK"
+
+
+def test_no_word_list_overrules_claude(site, claude, make_clone):
+    line = "I have run Terraform for five years and never lost any state."
+    site.write("content/persona/en.md", f"{PERSONA}- {line}\n")
+    judge(claude, "Terraform", line)
+    (row,) = analyse(make_clone())[0].rows
+    assert (row.verdict, row.quotation) == ("shown", line)
+
+
+def test_claude_sees_every_job_with_its_dates_and_today(site, claude, make_clone):
+    jobs = "\n## Work\n\n### Engineer, Globex (2019 – present)\n\n- Wrote the ledger\n\n### Intern, Initech (2017)\n"
+    site.write("content/persona/en.md", PERSONA + jobs)
+    judge(claude, "7+ years", "Wrote the ledger")
+    (row,) = analyse(make_clone())[0].rows
+    sent = json.loads(claude.requests[1]["messages"][0]["content"])
+    texts = [passage["text"] for passage in sent["passages"]]
+    assert sent["today"] == str(today())
+    assert "Engineer, Globex (2019 – present)\nWrote the ledger" in texts
+    assert "Intern, Initech (2017)" in texts
+    assert "Intern, Initech (2017)" in numbered_lines(claude.checks[0]).values()
+    assert row.source.url.startswith("/en/about#engineer-globex")
+
+
+def test_the_checker_gets_every_claim_in_one_call_and_stops_a_denial(site, claude, make_clone):
+    script(claude, ["Python", "Kubernetes", "Rust", "Cobol"], claims=[4])
+    quoted = {1: ("shown", "Python and PostgreSQL"), 2: ("shown", "run Kubernetes"), 3: ("partly", "learn Rust")}
+    claude.structured["claims"]["claims"] += [
+        {"requirement": number, "verdict": verdict, "passage": 3, "quotation": words, "basis": "did"}
+        for number, (verdict, words) in quoted.items()
+    ]
+    claude.lies = {"I have never run Kubernetes.", "I want to learn Rust."}
+    report, _ = analyse(make_clone())
+    assert [row.verdict for row in report.rows] == ["shown", "none", "none", "none"]
+    (check,) = claude.checks
+    assert len(json.loads(check["messages"][0]["content"])["sentences"]) == 3
+
+
+def test_a_failed_check_shows_no_verdict(site, claude, make_clone):
+    judge(claude, "Kafka", "I picked Kafka")
+    claude.structured["verdicts"] = Reply(status=400)
+    report, done = analyse(make_clone())
+    assert report.rows[0].verdict is None
+    assert done.outcome == "answer"
+
+
+@pytest.mark.parametrize("quotation", ["", "I have never run Kubernetes."])
+def test_a_gap_that_the_persona_states_shows_that_line(site, claude, make_clone, quotation):
+    judge(claude, "Kubernetes in production", quotation, verdict="none", basis="denial")
+    report, _ = analyse(make_clone())
+    assert (report.rows[0].verdict, report.rows[0].quotation) == ("none", "I have never run Kubernetes.")
+    assert "means only" not in report.summary
 
 
 def test_a_passage_that_is_only_code_is_not_sent_to_be_judged(site, claude, make_clone):
@@ -185,17 +217,18 @@ def test_a_passage_that_is_only_code_is_not_sent_to_be_judged(site, claude, make
     assert "Kafka snippet" not in sent
 
 
-def test_a_failing_model_leaves_the_closest_passages(site, claude, make_clone):
-    claude.structured["conditions"] = claude.structured["claims"] = Reply(status=529)
+def test_a_failing_model_leaves_the_offer_line_by_line(site, claude, make_clone):
+    claude.structured["conditions"] = Reply(status=529)
     report, done = analyse(make_clone())
-    assert (done.outcome, len(report.rows), {row.verdict for row in report.rows}) == ("answer", 3, {None})
+    assert done.outcome == "answer"
+    assert [row.requirement for row in report.rows] == [line for line in OFFER.split("\n") if line]
 
 
 @pytest.mark.parametrize("headers", [HTMX, {}])
 def test_an_offer_is_never_markup(client, headers):
     report = client.post("/en/fit", data={"offer": OFFER}, headers=headers).text.rpartition('class="report"')[2]
     assert "&lt;b&gt;Terraform" in report
-    assert not any(markup in report for markup in ("<b>", "<strong>", "evil.com"))
+    assert not any(markup in report for markup in ("<b>", "<strong>", 'href="https://evil.com'))
 
 
 @pytest.mark.parametrize(("offer", "reply"), [("{}", "paste the text"), (OFFER + "{}", "Kafka or RabbitMQ")])

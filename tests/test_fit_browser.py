@@ -7,7 +7,7 @@ from tests.browsing import send
 from tests.support import serving
 
 OFFER = "Data engineer at Acme\nRequirements\n- Kafka\n- Cobol"
-TITLE = ".report:not(.open) .offer-title"
+TITLE = ".report:not(.open) .offer-lines > li:first-child > p"
 
 
 def check(page, offer):
@@ -17,7 +17,8 @@ def check(page, offer):
 
 def expect_the_report(page):
     expect(page.locator(TITLE)).to_have_text("Data engineer at Acme")
-    expect(page.locator(".skills a")).to_have_text("Kafka")
+    expect(page.locator(".matched > p").last).to_have_text("- Kafka")
+    expect(page.locator("#offer")).to_be_hidden()
 
 
 def test_a_report_is_kept_and_names_its_offer(sample, page):
@@ -36,12 +37,17 @@ def test_a_report_is_kept_and_names_its_offer(sample, page):
         expect_the_report(page)
         expect(page.locator("#offer")).to_have_value(OFFER)
 
-        check(page, "Another job\nRequirements\n- Go")
-        expect(page.locator("#notice .notice")).to_be_visible()
         page.emulate_media(media="print")
         expect(page.locator(TITLE)).to_be_visible()
         expect(page.get_by_text(f"Checked on {today()}")).to_be_visible()
-        expect_the_report(page)
+        page.emulate_media(media="screen")
+
+        page.click("#fit-form summary")
+        check(page, "Another job")
+        expect(page.locator("#notice .notice")).to_be_visible()
+        expect(page.locator(".report")).to_have_count(0)
+        expect(page.locator("#offer")).to_be_visible()
+        expect(page.locator("#offer")).to_have_value("Another job")
 
 
 def test_an_offer_from_the_chat_replaces_the_kept_one(sample, page):
@@ -52,7 +58,7 @@ def test_an_offer_from_the_chat_replaces_the_kept_one(sample, page):
         expect_the_report(page)
         page.goto(f"{server.url}/en/about")
         send(page, other)
-        page.get_by_role("button", name="Check this offer").click()
+        page.get_by_role("button", name="Check this").click()
         page.wait_for_url("**/en/fit")
         page.click(".languages a[lang=ja]")
         page.wait_for_url("**/ja/fit")

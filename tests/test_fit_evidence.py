@@ -1,21 +1,15 @@
-"""Which passage stands beside a requirement with no key, and which skills count as written about."""
+"""Which of the owner's words stand beside a line of an offer, with no key."""
 
 import pytest
 
 from cloneapp.answering.events import Question
 from cloneapp.fit.analysis import analyse
-from cloneapp.fit.skills import lexicon_with
 from tests.support import run
 
 
-def report_on(clone, *requirements, locale="en"):
-    offer = "Requirements\n" + "".join(f"- {requirement}\n" for requirement in requirements)
-    *_, report, _ = analyse(clone, Question(offer, locale))
-    return report
-
-
-def skills(report):
-    return [skill.name for skill in report.skills_found], list(report.skills_not_found)
+def quoted_beside(clone, *lines, locale="en"):
+    *_, report, _ = analyse(clone, Question("\n".join(lines), locale))
+    return [" ".join(evidence.quotation for evidence in row.evidence) for row in report.rows]
 
 
 @pytest.fixture(params=["keywords", "meaning"])
@@ -27,118 +21,64 @@ def camille(request, sample, make_clone):
     return make_clone()
 
 
-def test_a_row_shows_what_bears_on_it_or_nothing(camille):
+def test_a_line_gets_what_bears_on_it_or_nothing(camille):
     expected = {
         "Strong IT security knowledge": None,
-        "LLM workflow design patterns": None,
-        "Resolving sensitive IT issues": None,
         "Experience with JavaScript": None,
-        "Unit testing in React": None,
         "Experience in sales": None,
+        "Call with a recruiter (30 min)": None,
+        "Go beyond what is asked": None,
+        "Hi Camille,": None,
+        "Start in March": None,
+        "What you need to succeed in this role:": None,
+        "Knowledge of Postgres": "PostgreSQL",
         "comfortable in python": "Python",
-        "Writing automated tests": "integration tests",
-        "leading teams, technical mentorship": "mentored",
         "Experience in insurance or payments": "payments",
         "Fluent English": "English (fluent",
         "A degree in computer science": "Master's",
+        "The right to work in the EU": "no visa in the EU",
+        "Kubernetes in production": "I have never run Kubernetes",
     }
-    rows = report_on(camille, *expected).rows
-    assert [row.requirement for row in rows] == list(expected)
-    for row, words in zip(rows, expected.values(), strict=True):
-        assert words in row.quotation if words else row.source is None, row
-
-
-def test_the_persona_is_not_crowded_out_by_posts(camille):
-    asked = ["Background in payments", "Logistics experience would be a big plus", "The right to work in the EU"]
-    payments, permit, logistics = report_on(camille, *asked).rows
-    assert "logistics and payments" in payments.quotation
-    assert "logistics and payments" in logistics.quotation
-    assert "no visa in the EU" in permit.quotation
-
-
-def test_meaning_finds_a_passage_in_other_words(sample, local_model, make_clone):
-    run("index")
-    (row,) = report_on(make_clone(), "Reducing container image size").rows
-    assert row.source.path.endswith("docker-images.md")
+    for quoted, (line, words) in zip(quoted_beside(camille, *expected), expected.items(), strict=True):
+        assert words in quoted if words else not quoted, line
 
 
 @pytest.mark.parametrize("locale", ["en", "fr", "ja"])
-@pytest.mark.parametrize("spell", [str, str.lower, str.upper])
-def test_no_skill_of_the_samples_persona_is_missing(sample, make_clone, locale, spell):
-    listed = ["Python", "SQL", "Go", "Flask", "SQLAlchemy", "htmx", "pytest", "PostgreSQL", "Kafka", "Redis", "Docker"]
-    listed += ["Linux", "Ansible", "GitLab CI", "Prometheus"]
-    report = report_on(make_clone(), *map(spell, [*listed, "Kubernetes", "Rust"]), locale=locale)
-    assert skills(report) == (listed, ["Kubernetes", "Rust"])
-    assert all(row.source for row in report.rows)
+@pytest.mark.parametrize("spell", [str, str.upper])
+def test_each_skill_of_the_samples_persona_is_found(sample, make_clone, locale, spell):
+    skills = "Python SQL Go Flask SQLAlchemy htmx pytest PostgreSQL Kafka Redis Docker Linux Kubernetes Rust".split()
+    quoted = quoted_beside(make_clone(), *map(spell, skills), locale=locale)
+    assert [skill for skill, words in zip(skills, quoted, strict=True) if skill not in words] == []
+
+
+def test_each_thing_that_a_line_names_gets_its_own_words(site, make_clone):
+    (quoted,) = quoted_beside(make_clone(), "They need Python, Kafka and Kubernetes.")
+    assert "Python and PostgreSQL every day." in quoted
+    assert "I picked Kafka" in quoted
+    assert "I have never run Kubernetes." in quoted
+
+
+def test_the_persona_comes_before_a_post(site, make_clone):
+    site.post("en/k8s.md", "I read that Kubernetes schedules pods on nodes.", title="Kubernetes")
+    assert quoted_beside(make_clone(), "Kubernetes") == ["I have never run Kubernetes."]
+
+
+def test_other_peoples_words_code_and_opinions_are_no_evidence(site, make_clone):
+    site.post("en/a.md", "> Every day I use Terraform on all of our servers.\n\n```\nI ran Terraform here for a year\n```", title="Terraform")  # fmt: skip
+    site.write("content/opinions/en/terraform.md", "# Terraform\n\nI think that Terraform is a very good tool.")
+    assert quoted_beside(make_clone(), "Experience with Terraform") == [""]
 
 
 @pytest.mark.parametrize(
-    ("lines", "found", "not_found"),
-    [
-        ("Postgres and Golang.", ["PostgreSQL", "Go"], []),
-        ("Python daily, but never Rust.", ["Python"], ["Rust"]),
-        ("Rust looks neat, but I have never used it.", [], ["Rust"]),
-        ("- Gaps: Rust, Java\n- Daily: Python", ["Python"], ["Rust", "Java"]),
-        ("Python rather than Java.", ["Python"], ["Java"]),
-        ("- Tools: Inkscape, KiCad, ffmpeg", ["Inkscape", "KiCad", "ffmpeg"], []),
-        ("JavaScript, C++ and English at C1.", ["JavaScript", "C++"], ["Java", "C"]),
-        ("- PostgreSQL", ["SQL"], ["MySQL"]),
-    ],
-)
-def test_what_a_persona_claims(site, make_clone, lines, found, not_found):
-    site.write("content/persona/en.md", f"I am Ada.\n\n## Skills\n\n{lines}\n")
-    assert skills(report_on(make_clone(), *found, *not_found)) == (found, not_found)
+    ("line", "is_found"),
+    [("Stored at 4 °C, in the dark", False), ("Series C funding", False), ("Ada, C, Zig", True), ("Modern C++", True), ("Java", False)],
+)  # fmt: skip
+def test_short_names_match_only_themselves(site, make_clone, line, is_found):
+    site.write("content/persona/en.md", "- **Languages**: C, C++, JavaScript")
+    assert bool(quoted_beside(make_clone(), line)[0]) == is_found
 
 
-@pytest.mark.parametrize(
-    ("title", "body", "is_found"),
-    [
-        ("Forms", "I built a form that works without JavaScript.", False),
-        ("Forms", "We used htmx instead of JavaScript for this form.", False),
-        ("Life without JavaScript", "This form needs only a browser and a server.", False),
-        ("Forms", "I want to learn JavaScript this coming winter.", False),
-        ("Forms", "Many sites load too much JavaScript these days.", False),
-        ("Forms", "That old browser had JavaScript installed.", False),
-        ("Forms", "> I wrote the whole thing in JavaScript.", False),
-        ("An editor for JavaScript, Python, PHP and Go", "Its suggestions were really impressive.", False),
-        ("Forms", "I wrote the whole validation in JavaScript.", True),
-        ("Dates in JavaScript", "Months are counted from zero, and days are not.", True),
-    ],
-)
-def test_a_post_counts_for_real_use(site, make_clone, title, body, is_found):
-    site.post("en/forms.md", body, title=title)
-    report = report_on(make_clone(), "Experience with JavaScript")
-    assert (bool(report.skills_found), report.rows[0].quotation) == (is_found, body if is_found else "")
-
-
-@pytest.mark.parametrize(
-    ("text", "names"),
-    [
-        ("Go the extra mile, and excel at our go-to-market", []),
-        ("React to incidents in a Series C company with R&D", []),
-        ("The rest of the team will go far in spring", []),
-        ("C'est un plus, see index.html", []),
-        ("An NVIDIA DGX Spark, AWS Lambda and uglify-js", ["AWS", "Lambda"]),
-        ("Req ID: R-204817, hexdump -C, C_INCLUDE_PATH, {{ slug }} .html", []),
-        ("go, rust or c", ["Go", "Rust", "C"]),
-        ("C/C++, C#, ASP.NET, Node.js, k8s, Python3", ["C", "C++", "C#", ".NET", "Node.js", "Kubernetes", "Python"]),
-        ("ＰｙｔｈｏｎやGo言語での開発", ["Python", "Go"]),
-    ],
-)
-def test_a_name_is_told_from_a_word(text, names):
-    assert [skill.name for skill in lexicon_with().named_in(text)] == names
-
-
-def test_a_post_on_a_namesake_is_no_use_of_the_tool(site, make_clone):
-    site.post("en/box.md", "I installed Tailscale on the Spark a while ago.", title="My NVIDIA DGX Spark")
-    site.post("en/dump.md", "The C here stands for the word canonical.", title="hexdump -C")
-    assert skills(report_on(make_clone(), "Spark", "C")) == ([], ["Spark", "C"])
-
-
-def test_a_tool_that_the_offer_waives_is_not_listed(site, make_clone):
-    assert skills(report_on(make_clone(), "Python. You don't need Terraform.")) == (["Python"], [])
-
-
-def test_an_unknown_tool_is_known_by_its_neighbours(site, make_clone):
-    report = report_on(make_clone(), "Kafka, Pulsar or Redpanda", "You admire Acme")
-    assert skills(report) == (["Kafka"], ["Pulsar", "Redpanda"])
+def test_a_job_is_cited_by_its_own_heading(site, make_clone):
+    site.write("content/persona/en.md", "## Work\n\n### Engineer, Globex (2019 – 2023)\n\n- Moved billing to Oracle")
+    *_, report, _ = analyse(make_clone(), Question("Experience with Oracle", "en"))
+    assert report.rows[0].source.label == "About › Work › Engineer, Globex (2019 – 2023)"

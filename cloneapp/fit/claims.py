@@ -1,19 +1,31 @@
-"""Checks a model's evidence for a requirement against the owner's own words."""
+"""Checks a model's evidence for a requirement: by code, word for word, and then by the checker."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
+from cloneapp.answering.checker import Checker, Line, Writing
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import own_sentences, plain
+from cloneapp.corpus.prose import plain
+from cloneapp.fit.statements import Statement, kind_of, statements_in
 from cloneapp.languages.folding import fold
-from cloneapp.languages.locales import Phrases
+from cloneapp.llm.model import Model
 from cloneapp.llm.replies import ANY_CASE
+from cloneapp.llm.requests import Allowance
 
 Verdict = Literal["shown", "partly", "none"]
 _LONGEST_QUOTATION = 1000
+_FEWEST_WORDS, _FEWEST_CHARACTERS = 2, 5  # of a quotation that is only a part of a statement
+_CLAIMS = {
+    "shown": "I have what this job asks for: {requirement}. These words of mine show it: “{quotation}”",
+    "partly": (
+        "I have done or studied at least a part of this, or the same at a lower level: {requirement}. "
+        "These words of mine show it: “{quotation}”"
+    ),
+}
 
 
 # What the model says of one requirement. A docstring here would be sent to it, as part of the schema.
@@ -27,50 +39,74 @@ class Claim(BaseModel):
 
 @dataclass(frozen=True)
 class Finding:
-    """What a row shows for its requirement."""
+    """A verdict, and the whole statements that were quoted for it. With "none", they are a wish or a denial."""
 
-    verdict: Verdict | None  # None when no model has judged
-    quotation: str = ""
-    passage: Passage | None = None
+    verdict: Verdict
+    quoted: Statement | None = None
+
+    @property
+    def is_positive(self) -> bool:
+        return self.verdict != "none"
 
 
-def check_claim(claim: Claim, passage: Passage | None, phrases: Phrases) -> Finding:
-    """The verdict, lowered where the passage does not bear it out, and the whole sentences that were quoted."""
-    if claim.verdict == "none" or claim.basis not in ("did", "studied") or not passage:
+def verify_quotation(claim: Claim, requirement: str, passage: Passage | None) -> Finding:
+    """Return the verdict, lowered where the quotation is not the owner's or the model's own `basis` contradicts it."""
+    text = _statements_holding(claim.quotation, requirement, passage) if passage else ""
+    if not passage or not text or claim.basis == "other":
         return Finding("none")
-    quotation = _sentences_holding(claim.quotation, passage)
-    if not quotation or not is_evidence(quotation, passage, phrases):
+    quoted = Statement(text, passage)
+    if claim.basis in ("wish", "denial"):
+        return Finding("none", quoted)
+    if claim.verdict == "none":
         return Finding("none")
-    document = passage.document
-    about = " ".join((passage.label, *document.tags, *document.categories, document.excerpt, quotation))
-    studied = claim.basis == "studied" or phrases.found("study", about.replace("-", " "))
-    return Finding("partly" if studied else claim.verdict, quotation, passage)
+    return Finding("partly" if claim.basis == "studied" else claim.verdict, quoted)
 
 
-def is_evidence(quotation: str, passage: Passage, phrases: Phrases) -> bool:
-    """False for a wish, a denial, and what the persona says that it is looking for."""
-    if passage.document.kind == "persona" and phrases.topics["seeking"].label.search(fold(passage.section.heading)):
-        return False
-    return not phrases.found("wish", quotation) and not phrases.found("denial", quotation)
+def check_findings(
+    findings: Mapping[str, Finding], career: Sequence[Passage], model: Model, model_name: str, allowance: Allowance
+) -> dict[str, Finding]:
+    """Put every "shown" and "partly" to the checker in one call, and lower those it rejects. Raises ModelFailed."""
+    positive = {asked: found.quoted for asked, found in findings.items() if found.is_positive and found.quoted}
+    if not positive:
+        return dict(findings)
+    others = [passage for passage in dict.fromkeys(one.passage for one in positive.values()) if passage not in career]
+    checker = Checker(model, model_name, list(map(_as_writing, career)), list(map(_as_writing, others)))
+    sentences = [
+        _CLAIMS[findings[asked].verdict].format(requirement=asked.rstrip(".。"), quotation=quoted.text)
+        for asked, quoted in positive.items()
+    ]
+    verdicts = checker.check(sentences, allowance, {"question": "Which of the job's requirements do you meet?"})
+    rejected = [asked for asked, verdict in zip(positive, verdicts, strict=True) if verdict.label != "supported"]
+    return {**findings, **dict.fromkeys(rejected, Finding("none"))}
 
 
-def _sentences_holding(quotation: str, passage: Passage) -> str:
-    """The passage's own sentences that a quotation overlaps, or "" when it is not there word for word."""
-    sentences = own_sentences(passage.text)
-    keys = [_words(sentence) for sentence in sentences]
-    wanted = _words(plain(quotation[:_LONGEST_QUOTATION]))
-    if not wanted or wanted not in "".join(keys):
+def _as_writing(passage: Passage) -> Writing:
+    lines = [Line(statement.text, passage) for statement in statements_in(passage)]
+    return Writing(kind_of(passage), passage.label, lines, str(passage.document.date or ""))
+
+
+def _statements_holding(quotation: str, requirement: str, passage: Passage) -> str:
+    """Return the whole statements that a quotation overlaps, or "" if it is not there word for word or is too short."""
+    statements = [statement.text for statement in statements_in(passage)]
+    keys = [_words(statement) for statement in statements]
+    quotation = quotation[:_LONGEST_QUOTATION]
+    wanted = next((key for key in (_words(quotation), _words(plain(quotation))) if key in "".join(keys)), "")
+    is_long_enough = wanted.count("<") >= _FEWEST_WORDS and len(re.sub("[<>]", "", wanted)) >= _FEWEST_CHARACTERS
+    if wanted in keys:
+        return statements[keys.index(wanted)] if wanted else ""
+    names_what_is_asked = len(wanted) > len("<I>") and wanted in _words(requirement)
+    if not is_long_enough and not names_what_is_asked:
         return ""
     start = "".join(keys).index(wanted)
     end = start + len(wanted)
     held, position = [], 0
-    for sentence, key in zip(sentences, keys, strict=True):
+    for statement, key in zip(statements, keys, strict=True):
         if position < end and position + len(key) > start:
-            held.append(sentence)
+            held.append(statement)
         position += len(key)
     return " ".join(held)
 
 
 def _words(text: str) -> str:
-    """The text's words, each between angle brackets, so that `<java>` is not found in `<javascript>`."""
+    """Return the text's words, each between angle brackets, so that `<java>` is not found in `<javascript>`."""
     return "".join(f"<{word}>" for word in re.findall(r"[a-z0-9+#]+|[^\W_]", fold(text)))

@@ -1,26 +1,46 @@
-"""The two model calls of a fit report: reading the offer, and judging the evidence."""
+"""Has Claude read an offer, and judge the evidence for each of its requirements."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from pydantic import BaseModel, OnErrorOmit
 
+from cloneapp.answering.cleaning import clean_text
 from cloneapp.answering.events import Question
-from cloneapp.corpus.documents import Passage, passages_of
-from cloneapp.corpus.prose import own_sentences, shorten
+from cloneapp.corpus.dates import today
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.prose import shorten
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.fit.claims import Claim, Finding, check_claim
-from cloneapp.fit.conditions import as_plain_condition
+from cloneapp.fit.claims import Claim, Finding, verify_quotation
 from cloneapp.fit.report import MAX_ROWS
-from cloneapp.fit.requirements import LONGEST_REQUIREMENT, Requirement
+from cloneapp.fit.statements import kind_of, statements_in
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, task
 from cloneapp.resources import prompt_text
+from cloneapp.settings import Settings
 
 _MAX_TOKENS = 6000  # half of it is room for thinking
 _MOST_REQUIREMENTS = 30
 _MOST_SEARCHES = 4
 _LONGEST_SEARCH = 120
+_LONGEST_COPY = 300  # of a requirement, a condition or the title
 _LONGEST_PASSAGE = 1500
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    essential: bool
+    searches: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An offer as Claude read it. Its title and conditions are its own words, or empty."""
+
+    title: str
+    requirements: Sequence[Requirement]  # the essential first
+    conditions: Mapping[str, str]
 
 
 class _Asked(BaseModel):
@@ -37,6 +57,7 @@ class _Conditions(BaseModel):
 
 
 class _Offer(BaseModel):
+    title: str = ""
     requirements: list[_Asked]
     conditions: _Conditions
 
@@ -45,10 +66,8 @@ class _Claims(BaseModel):
     claims: list[OnErrorOmit[Claim]]  # a malformed claim leaves only its own row unjudged
 
 
-def read_offer(
-    model: Model, offer: Question, corpus: Corpus, allowance: Allowance
-) -> tuple[list[Requirement], dict[str, str]]:
-    """Returns the requirements, the essential first, and the conditions that really are the offer's own words."""
+def read_offer(model: Model, offer: Question, corpus: Corpus, allowance: Allowance) -> Offer:
+    """Return what the offer asks for. Raises ModelFailed."""
     instructions = prompt_text("fit_requirements").format(
         language=offer.locale,
         languages=", ".join(corpus.written_locales),
@@ -59,55 +78,49 @@ def read_offer(
     model_name = corpus.settings.triage_model or corpus.settings.model
     request = task("requirements", model_name, _MAX_TOKENS, instructions, {"offer": offer.text})
     reply = model.structured(request, _Offer, allowance)
-    requirements = [_requirement(asked) for asked in reply.requirements if asked.text.strip()]
-    requirements.sort(key=lambda requirement: not requirement.essential)
-    conditions = {}
-    for name, words in reply.conditions:
-        if words.strip() and _on_one_line(words) in _on_one_line(offer.text):
-            conditions[name] = as_plain_condition(words)
-    return requirements[:_MOST_REQUIREMENTS], conditions
+    written = " ".join(offer.text.split())
 
+    def copied(words: str) -> str:
+        words = " ".join(words.split())
+        return shorten(words, _LONGEST_COPY) if words in written else ""
 
-def _on_one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _requirement(asked: _Asked) -> Requirement:
-    searches = tuple(search[:_LONGEST_SEARCH] for search in asked.searches[:_MOST_SEARCHES])
-    return Requirement(shorten(asked.text, LONGEST_REQUIREMENT), asked.essential, searches)
+    requirements: dict[str, Requirement] = {}
+    for asked in sorted(reply.requirements[: 2 * _MOST_REQUIREMENTS], key=lambda asked: not asked.essential):
+        if text := clean_text(shorten(asked.text, _LONGEST_COPY), corpus, asked=offer.text).strip():
+            searches = tuple(search[:_LONGEST_SEARCH] for search in asked.searches[:_MOST_SEARCHES])
+            requirements.setdefault(text, Requirement(text, asked.essential, searches))
+    conditions = {name: copied(words) for name, words in reply.conditions}
+    return Offer(copied(reply.title), list(requirements.values())[:_MOST_REQUIREMENTS], conditions)
 
 
 def judge(
     model: Model,
     requirements: Sequence[Requirement],
-    found: Iterable[Passage],
-    locale: str,
-    corpus: Corpus,
+    passages: Sequence[Passage],
+    settings: Settings,
     allowance: Allowance,
-) -> list[Finding | None]:
-    """Returns a checked finding for each requirement, or None for one that the reply leaves out."""
-    personas = (corpus.persona(locale).document, *corpus.untranslated_personas(locale))
-    persona = [passage for document in personas for passage in passages_of(document)]
-    others = (passage for passage in found if passage.document.kind != "persona" and own_sentences(passage.text))
-    passages = dict(enumerate(dict.fromkeys([*persona, *others]), 1))
-    numbered = dict(enumerate(requirements, 1))
+) -> dict[str, Finding]:
+    """Return a finding for each requirement that the reply does not leave out, by its text. Raises ModelFailed."""
+    by_id = dict(enumerate(filter(statements_in, dict.fromkeys(passages)), 1))
+    by_number = {number: requirement.text for number, requirement in enumerate(requirements, 1)}
     material = {
-        "requirements": [{"number": number, "text": asked.text} for number, asked in numbered.items()],
-        "passages": [_material(number, passage) for number, passage in passages.items()],
+        "today": str(today()),
+        "requirements": [{"number": number, "text": text} for number, text in by_number.items()],
+        "passages": [_describe(number, passage) for number, passage in by_id.items()],
     }
-    settings = corpus.settings
     request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
     reply = model.structured(request, _Claims, allowance)
-    findings = {}
-    for claim in reply.claims:
-        findings[claim.requirement] = check_claim(claim, passages.get(claim.passage), corpus.profile.phrases)
-    return [findings.get(number) for number in numbered]
+    return {
+        by_number[claim.requirement]: verify_quotation(claim, by_number[claim.requirement], by_id.get(claim.passage))
+        for claim in reply.claims
+        if claim.requirement in by_number
+    }
 
 
-def _material(number: int, passage: Passage) -> dict[str, object]:
-    """A passage as the model gets it, without code or other people's words."""
-    document = passage.document
-    text = " ".join(own_sentences(passage.text))
-    if document.kind != "persona":
+def _describe(number: int, passage: Passage) -> dict[str, object]:
+    """Return a passage as the model gets it, without code or other people's words."""
+    text = "\n".join(statement.text for statement in statements_in(passage))
+    if passage.document.kind != "persona":
         text = shorten(text, _LONGEST_PASSAGE)
-    return {"id": number, "kind": document.kind, "title": passage.label, "date": str(document.date or ""), "text": text}
+    date = str(passage.document.date or "")
+    return {"id": number, "kind": kind_of(passage), "title": passage.label, "date": date, "text": text}

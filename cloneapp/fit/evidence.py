@@ -1,77 +1,192 @@
-"""Finds the words of a passage or a persona that bear on a subject, and says how much of it they hold."""
+"""Searches the owner's statements for those that bear on a line of an offer. It judges nothing.
+
+A statement bears on a line when both name the same thing, or when they share enough words and are near in meaning.
+"I have never run Kubernetes" is found as "I run Kubernetes" is, and is shown as written.
+"""
 
 import re
+import time
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass
 
-from cloneapp.answering.persona_lines import read_facts
-from cloneapp.corpus.documents import Document, Passage
-from cloneapp.corpus.prose import own_sentences
-from cloneapp.languages.folding import fold, unaccent
+from cloneapp.corpus.documents import Passage
+from cloneapp.corpus.prose import sentences
+from cloneapp.fit.names import Names, name_key, read_names, without_addresses
+from cloneapp.fit.statements import Statement, career_passages, statements_in
 from cloneapp.retrieval.query import Term, held_words
-from cloneapp.retrieval.terms import SAME_WORD, tokenize
+from cloneapp.retrieval.search import Index
+from cloneapp.retrieval.terms import tokenize
 
-_NOT_PROSE = re.compile(r"^\W*https?://\S+$|^\W*$")
-
-
-def quotable(passage: Passage) -> list[str]:
-    """A passage's sentences in the owner's voice. A persona's are its lines."""
-    if passage.document.kind == "persona":
-        facts = read_facts(passage.document)
-        return [fact.text for fact in facts if fact.passage.section.anchor == passage.section.anchor]
-    return list(_sentences(passage.text))
-
-
-@lru_cache(maxsize=256)
-def _sentences(text: str) -> tuple[str, ...]:
-    return tuple(sentence for sentence in own_sentences(text) if not _NOT_PROSE.match(sentence))
-
-
-def holds(text: str, subject: Sequence[Term], language: str) -> set[str]:
-    """The subject's words that a text holds. A name must be there as a name."""
-    if not subject:
-        return set()
-    text = re.sub(r"https?://\S+", "", text)
-    absent = {term.word for term in subject if term.name and not _is_named(term, text)}
-    return held_words(subject, _tokens(text, language)) - absent
+_MOST_FOR_A_LINE = 6
+_SHORT_SENTENCE = 4  # words that matter
+_LONG_SENTENCE = 8  # in a longer one, two are shared by chance
+_VERY_LONG_SENTENCE = 14
+_PASSAGES_SEARCHED = 4
+_CANDIDATES_COMPARED = 3
+_MOST_SENTENCES = 600  # that are searched for one offer
+_MOST_POST_SEARCHES = 150
+_MOST_COMPARISONS = 60  # for one offer, since each takes the processor for a moment
+_LONGEST_COMPARED = 400  # characters
+_SHORTEST_FROM_A_POST = 30  # bytes
+# The least cosine, for the local model. The less that two texts share, the nearer they must be.
+_NEAR, _NEARER, _NEAREST = 0.58, 0.68, 0.72
+_LABEL = re.compile(r"[^:：.。]{1,80}?\s?[:：](?!//)")
 
 
-@lru_cache(maxsize=1024)
-def _tokens(text: str, language: str) -> frozenset[str]:
-    return frozenset(tokenize(text, language))
+@dataclass(frozen=True)
+class _Candidate:
+    """A statement, read for matching."""
+
+    statement: Statement
+    tokens: frozenset[str]
+    title_tokens: frozenset[str]  # of a persona line's label, or a post's title and tags
+    names: Names
+
+    @property
+    def is_persona(self) -> bool:
+        return self.statement.passage.document.kind == "persona"
 
 
-def _is_named(term: Term, text: str) -> bool:
-    """Whether a text writes the term as a name, with a capital or as code: `Spring` is not "spring"."""
-    if term.corrected:
-        return True
-    if not term.word.isascii():
-        return term.word.rstrip("ー") in fold(text)
-    word = re.escape(term.word.removesuffix("s") if len(term.word) > 3 else term.word)
-    ending = "" if len(term.word) >= SAME_WORD else "s?(?![a-z+#])"
-    if len(term.word) == 1:
-        ending += r"(?![\d-])"  # English at C1 is not the C language
-    written = unaccent(text)
-    for found in re.finditer(f"(?<![a-z0-9]){word}{ending}", written, re.IGNORECASE):
-        is_in_code = written.count("`", 0, found.start()) % 2 == 1
-        if is_in_code or not found[0].islower():
-            return True
-    return False
+class EvidenceSearch:
+    """Finds evidence for the lines of one offer."""
+
+    def __init__(self, index: Index, locale: str, offer: str) -> None:
+        self._index, self._locale = index, locale
+        career = career_passages(index.corpus, locale)
+        self._read: dict[Passage, list[_Candidate]] = {}
+        self._persona = [candidate for passage in career for candidate in self._candidates(passage)]
+        # A word that either side writes in lower case is no name, even where a title gives it a capital.
+        self._own_ordinary = frozenset().union(*(line.names.lower_case for line in self._persona))
+        self._ordinary = read_names(offer).lower_case | self._own_ordinary
+        self._owner = read_names(index.corpus.name(locale)).capitalised
+        self._shown: set[Statement] = set()
+        self._sentences = self._comparisons = 0
+
+    def find(self, line: str) -> list[Statement]:
+        """Return the statements that bear on the line: the persona's first, and one for each thing that it names."""
+        found: list[Statement] = []
+        parts = sentences(line)
+        for sentence in parts:
+            if sentence.endswith((":", "：")):  # it only leads to the lines below
+                continue
+            if len(set(found)) < _MOST_FOR_A_LINE and self._sentences < _MOST_SENTENCES:
+                self._sentences += 1
+                time.sleep(0.001)  # under gevent, this lets the worker's other streams go on
+                found += self._find_for_sentence(sentence)
+        if len(parts) > 1:  # an offer's prose keeps coming back to its subject
+            found = [statement for statement in found if statement not in self._shown]
+        found = list(dict.fromkeys(found))[:_MOST_FOR_A_LINE]
+        self._shown.update(found)
+        return found
+
+    def _find_for_sentence(self, sentence: str) -> list[Statement]:
+        terms = self._index.vocabulary.terms(without_addresses(sentence), self._locale, correct=False)
+        terms = [term for term in terms if term.subject and not term.word.isdigit() and len(term.word) > 1]
+        candidates = [*self._persona, *self._search_posts(terms)]
+        return self._cover_names(sentence, terms, candidates) or self._nearest(sentence, terms, candidates)
+
+    def _cover_names(self, sentence: str, terms: Sequence[Term], candidates: Sequence[_Candidate]) -> list[Statement]:
+        """Pick statements until each name in the sentence that the owner also uses has one."""
+        offered = read_names(sentence)
+        words = {name_key(term.word) for term in terms}
+        length = len(words)
+        words = (words | offered.listed | offered.certain) - self._owner
+        capitalised = offered.certain | {word for word in offered.capitalised if len(word) > 2}  # not "Go beyond"
+
+        def shared_names(candidate: _Candidate) -> set[str]:
+            own = candidate.names
+            shared = words & own.certain & capitalised
+            if length > 1:  # a word alone, such as "Location", is a heading
+                shared |= words & own.capitalised & offered.certain
+            shared -= self._ordinary - own.listed - (own.certain & offered.certain)
+            if length <= _SHORT_SENTENCE and candidate.is_persona:  # as typed in haste: "good at python"
+                shared |= {word for word in (words & own.certain) - self._own_ordinary if len(word) > 2}
+            if length <= _LONG_SENTENCE:
+                return shared | (words & own.listed)
+            # In a company's account of itself, one name in common is mostly a town's.
+            return shared if length <= _VERY_LONG_SENTENCE or len(shared) > 1 else shared & own.listed
+
+        def preference(candidate: _Candidate) -> tuple[int, ...]:
+            return candidate.is_persona, len(shared_names(candidate)), len(held_words(terms, candidate.tokens))
+
+        picked = []
+        while matching := list(filter(shared_names, candidates)):
+            best = max(matching, key=preference)
+            picked.append(best.statement)
+            words -= shared_names(best)
+        return picked
+
+    def _nearest(self, sentence: str, terms: Sequence[Term], candidates: Sequence[_Candidate]) -> list[Statement]:
+        """Return the statement whose words and meaning both agree with the sentence, if there is one."""
+        needs = [(candidate, cosine) for candidate in candidates if (cosine := _least_cosine(terms, candidate))]
+        needs = sorted(needs, key=lambda need: (need[1], not need[0].is_persona))[:_CANDIDATES_COMPARED]
+        if not needs:
+            return []
+        meanings = self._index.meanings
+        if not meanings or self._comparisons >= _MOST_COMPARISONS:
+            return [candidate.statement for candidate, cosine in needs[:1] if cosine == _NEAR]
+        self._comparisons += 1
+        texts = [sentence, *(candidate.statement.text for candidate, _ in needs)]
+        asked, *vectors = meanings.vectors([text[:_LONGEST_COMPARED] for text in texts])
+        margins = [float(asked @ vector) - cosine for (_, cosine), vector in zip(needs, vectors, strict=True)]
+        return [needs[margins.index(max(margins))][0].statement] if max(margins) >= 0 else []
+
+    def _search_posts(self, terms: Sequence[Term]) -> list[_Candidate]:
+        if not terms or self._sentences > _MOST_POST_SEARCHES:
+            return []
+        hits = self._index.rank(self._locale, terms, _PASSAGES_SEARCHED)
+        passages = (hit.passage for hit in hits if hit.passage.document.kind in ("post", "answer"))
+        return [candidate for passage in passages for candidate in self._candidates(passage)]
+
+    def _candidates(self, passage: Passage) -> list[_Candidate]:
+        if passage not in self._read:
+            read = _read_persona_line if passage.document.kind == "persona" else _read_post_sentence
+            self._read[passage] = list(filter(None, map(read, statements_in(passage))))
+        return self._read[passage]
 
 
-def titles_hold(passage: Passage, subject: Sequence[Term]) -> set[str]:
-    """The subject's words that are in a passage's heading, or in its post's title or tags."""
-    document = passage.document
-    titles = " ".join(("" if document.kind == "persona" else document.title, passage.section.heading))
-    # A title's capitals tell nothing, so `htmx` is a name there. But "go to the top" is not about Go.
-    return holds(_as_names(titles), subject, document.locale) | tags_hold(document, subject)
+def _read_persona_line(statement: Statement) -> _Candidate | None:
+    """The names in a job's title are those of its employer and its town, so they are not taken."""
+    text, language = without_addresses(statement.text), statement.passage.document.locale
+    label = found[0] if (found := _LABEL.match(text)) else ""
+    if statement.passage.section.heading.endswith(statement.text):
+        label = text
+    is_a_job = bool(re.search(r"\d{4}", label))
+    return _Candidate(
+        statement,
+        tokens=frozenset(tokenize(text, language)),
+        title_tokens=frozenset(() if is_a_job else tokenize(label, language)),
+        names=read_names(text.removeprefix(label) if is_a_job else text),
+    )
 
 
-def tags_hold(document: Document, subject: Sequence[Term]) -> set[str]:
-    """The subject's words that are among a post's tags or categories."""
-    return holds(" ".join((*document.tags, *document.categories)).upper(), subject, document.locale)
+def _read_post_sentence(statement: Statement) -> _Candidate | None:
+    """A name counts only in a post that is about it, and a question or a lead-in to code shows nothing."""
+    text, document = statement.text, statement.passage.document
+    if len(text.encode()) < _SHORTEST_FROM_A_POST or text.endswith((":", "：", "?", "？")):
+        return None
+    title = ", ".join((document.title, *document.tags, *document.categories))
+    in_title = read_names(title)
+    names = read_names(text).certain & (in_title.lower_case | in_title.capitalised)
+    return _Candidate(
+        statement,
+        tokens=frozenset(tokenize(text, document.locale)),
+        title_tokens=frozenset(tokenize(title, document.locale)),
+        names=Names(lower_case=frozenset(), capitalised=names, certain=names, listed=frozenset()),
+    )
 
 
-def _as_names(text: str) -> str:
-    """The text with its longer words in capitals, so that each may count as a name."""
-    return re.sub(r"[a-z]{3,}", lambda word: word[0].upper(), text)
+def _least_cosine(terms: Sequence[Term], candidate: _Candidate) -> float | None:
+    """Return how near in meaning the statement must be, given the words that it shares; None if they are too few."""
+    asked = len({term.word for term in terms})
+    shared = len(held_words(terms, candidate.tokens))
+    is_in_title = bool(held_words(terms, candidate.title_tokens))
+    if shared >= 2 and 2 * shared > asked:
+        return _NEAR if candidate.is_persona else _NEARER if is_in_title else _NEAREST
+    if not candidate.is_persona or (asked > _LONG_SENTENCE and shared < 3):
+        return None
+    if asked < 2 or not shared or candidate.statement.text.isalpha():  # a word alone is nearly always a heading
+        return None
+    if 2 * shared >= asked or (shared >= 2 and is_in_title):
+        return _NEARER
+    return _NEAREST if shared >= 2 or is_in_title else None

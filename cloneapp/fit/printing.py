@@ -16,9 +16,9 @@ def as_text(report: Report, corpus: Corpus, locale: str) -> str:
 
     parts = []
     if report.date:
-        parts.append(f"{report.title}\n{corpus.say(locale, 'fit_checked_on', date=report.date)}")
-    parts += [_skills(report, say), report.summary]
-    parts += [_row(row, report, say) for row in report.rows]
+        parts.append(f"{report.title}\n{corpus.say(locale, 'fit_checked_on', date=report.date)}".strip())
+    rows = [_row(row, report, say) for row in report.rows]
+    parts += [report.summary, *(["\n".join(rows)] if report.is_line_by_line else rows)]
     if report.left_out:
         parts.append("\n    ".join([say("left_out"), *report.left_out]))
     parts += [_condition(condition, say) for condition in report.conditions]
@@ -26,20 +26,14 @@ def as_text(report: Report, corpus: Corpus, locale: str) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
-def _skills(report: Report, say: _Say) -> str:
-    found = [skill.name for skill in report.skills_found]
-    groups = {"skills_found": found, "skills_not_found": report.skills_not_found}
-    return "\n".join(f"{say(key)}: {', '.join(names)}" for key, names in groups.items() if names)
-
-
 def _row(row: Row, report: Report, say: _Say) -> str:
-    marks = [say("essential" if row.essential else "optional")]
+    marks = [] if row.essential is None else [say("essential" if row.essential else "optional")]
     if report.has_verdicts:
         marks.append(say(row.verdict or "not_judged"))
-    lines = [f"[{', '.join(marks)}] {row.requirement}"]
-    if row.source:
-        lines.append(f"“{row.quotation}”")
-        lines.append(" ".join(filter(None, (row.source.label, row.source.date, row.source.url))))
+    lines = [f"[{', '.join(marks)}] {row.requirement}" if marks else row.requirement]
+    for evidence in row.evidence:
+        source = evidence.source
+        lines += [f"“{evidence.quotation}”", " ".join(filter(None, (source.label, source.date, source.url)))]
     return "\n    ".join(lines)
 
 

@@ -18,15 +18,7 @@ from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
 # The lists under [phrases], which en.toml explains.
-PhraseList = Literal[
-    "hostile", "takeover", "chore", "opinion", "listing", "addressed", "refers_back", "this_post",
-    "either", "wish", "denial", "study", "offer_essential",
-    "offer_optional", "offer_duties", "offer_boilerplate", "offer_heading", "offer_demand", "offer_start",
-    "offer_need", "offer_applying", "offer_placeholder", "offer_company", "offer_perk", "offer_strong", "offer_ideally",
-    "offer_and", "offer_examples", "offer_points_back", "offer_title", "offer_no_condition", "offer_filler",
-    "offer_spoken", "offer_degree", "offer_leading", "offer_own_work", "denial_label", "denial_around",
-    "offer_qualification", "offer_obligatory", "offer_waived", "offer_job", "offer_permit",
-]  # fmt: skip
+PhraseList = Literal["hostile", "takeover", "chore", "opinion", "listing", "addressed", "refers_back", "this_post"]
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 

@@ -33,8 +33,8 @@ class Entry:
 
     title: Markup
     body: Markup
-    period: Markup = Markup()
-    attributes: Markup = Markup()  # of its heading, with the id that citations point to
+    period: Markup
+    attributes: Markup  # of its heading, with the id that citations point to
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _list_entry(item: str) -> Entry:
     """Take a list item's bold opening as its title, if a colon or a line's end sets it apart."""
     lead = _BOLD_LEAD.match(item)
     if not lead or "<strong>" in lead["title"] or "</strong>" in lead["title"]:
-        return Entry(Markup(), Markup(item))
+        return _entry("", item)
     return _entry(lead["title"].rstrip(" :："), (lead["paragraph"] or "") + item[lead.end() :].removeprefix("<br>"))
 
 
