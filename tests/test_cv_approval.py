@@ -74,6 +74,11 @@ def test_the_samples_name_is_not_taken(sample):
     assert "--name" in run("profile", "--approve").stderr
 
 
+def test_approval_names_the_personas_that_stay_in_use(sample):
+    run("profile", CVS / "resume.json")
+    assert "Still in use: content/persona/fr.md, content/persona/ja.md." in run("profile", "--approve").stdout
+
+
 def test_the_persona_stays_in_use_and_is_then_copied(site):
     run("profile", CVS / "resume.json")
     assert "fully remote only" in run("prompt").stdout

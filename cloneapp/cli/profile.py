@@ -142,6 +142,8 @@ def _approve(settings: Settings, name: str) -> None:
     echo(f"\n{approval.persona} is now your persona. It is public: it is your about page.")
     if approval.copy:
         echo(f"The one before it is {approval.copy}, which is not in use. Copy back what you want to keep.")
+    if approval.others:
+        echo(f"Still in use: {', '.join(approval.others)}. Update or delete what is no longer true of you.")
     if settings.name and settings.name != name:
         echo(f'The page shows the name "{settings.name}", from your settings. Empty that one to show "{name}".')
 

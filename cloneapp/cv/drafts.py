@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from cloneapp import SetupError
 from cloneapp.corpus import headers
 from cloneapp.corpus.dates import now
-from cloneapp.corpus.profile import read_profile, scan_profile
+from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.cv.private import private_kind
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings
@@ -63,6 +63,7 @@ class Approval:
 
     persona: Path
     copy: Path | None  # of the persona that it replaced
+    others: tuple[str, ...]  # the paths of the personas in other languages, whose facts still count
 
 
 def draft_folder(settings: Settings) -> Path:
@@ -144,7 +145,8 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
     with _explaining_errors(persona):
         copy = _replace_persona(persona, text)
         shutil.rmtree(draft_folder(settings))
-    return Approval(persona, copy)
+    filled = (other.document for other in _read_site(settings).personas.values() if other.document.sections)
+    return Approval(persona, copy, tuple(other.path for other in filled if settings.site / other.path != persona))
 
 
 def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
@@ -162,15 +164,19 @@ def _refuse_if_unusable(settings: Settings, path: Path, text: str) -> None:
         trial = settings.model_copy(update={"site": Path(folder)})
         (trial.content / "persona").mkdir(parents=True)
         (trial.content / "persona" / path.name).write_text(text, encoding="utf-8")
-        profile = read_profile(trial, scan_profile(trial), now().date())
+        profile = _read_site(trial)
     if not any(persona.document.sections for persona in profile.personas.values()):
         reasons = [*profile.left_out.values(), *(problem.message for problem in profile.problems if problem.fatal)]
         reason = next(iter(reasons), "It has nothing to publish. Write in it, or delete a line's UNVERIFIED comment.")
         raise SetupError(f"{path}: {reason}")
 
 
+def _read_site(settings: Settings) -> Profile:
+    return read_profile(settings, scan_profile(settings), now().date())
+
+
 def _name_in_use(settings: Settings) -> str:
-    personas = read_profile(settings, scan_profile(settings), now().date()).personas.values()
+    personas = _read_site(settings).personas.values()
     return next((persona.name for persona in personas if persona.name and not persona.is_sample), "")
 
 
