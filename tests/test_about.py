@@ -1,11 +1,13 @@
 """The about page's timeline and project cards."""
 
 import re
+from contextlib import closing
 
 import pytest
 from bs4 import BeautifulSoup
 
 from tests.cv_samples import linkedin_zip
+from tests.github_fake import FakeGitHub
 from tests.support import run
 
 
@@ -59,6 +61,23 @@ def test_projects_are_cards(about):
     assert texts(page, ".projects > li") == ["Kana flash cards", "A plain one"]
     assert page.select_one(".projects h3 a")["href"] == "https://example.org/k"
     assert "For fun." in page.get_text()
+
+
+def test_synced_projects_are_cards_unless_the_persona_has_them(site, about, monkeypatch):
+    with closing(FakeGitHub()) as github:
+        monkeypatch.setenv("GITHUB_API_URL", github.url)
+        monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+        github.add("tracker", "It follows zeppelins.", {"Go": 9}, description="Tracks <b>airships</b>")
+        for number in range(7):
+            github.add(f"tool{number}", f"Tool number {number} does one thing.", pushed_at="2025-01-01T00:00:00Z")
+        run("sync", "github:ada")
+    page = about()
+    assert texts(page, ".projects > li")[0] == "tracker Tracks <b>airships</b> Go · 2021–2024"
+    assert page.select_one(".projects a")["href"] == "https://github.com/Ada/tracker"
+    assert len(page.select("details .projects > li")) == 2
+    page = about("## Projects\n\n- **[Tracker](https://github.com/ada/tracker)**: my own words")
+    assert "airships" not in page.select_one(".prose").get_text()
+    assert texts(page, ".prose h2") == ["Projects"]
 
 
 def test_no_word_is_lost_or_moved_and_text_stays_text(about):
