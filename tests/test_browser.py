@@ -334,7 +334,7 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
         page.goto(f"{server.url}/fr/fit")
         page.fill("#offer", "Profil\n- Kafka\n- Cobol")
         page.click("button.primary")
-        expect(page.locator(".report:not(.open) .card").first).to_be_visible()
+        expect(page.locator(".report:not(.open) .matched").first).to_be_visible()
         audit()
         for path in ("/ja/about", "/ja/posts", "/en/posts/postgres-migration", "/fr/contact", "/en/embed", "/en/nope"):
             page.goto(server.url + path)

@@ -61,7 +61,7 @@ def test_index(site, voyage):
 
 def test_fit(site):
     offer = site.write("offer.txt", "\ufeffRequirements:\r\n- Kafka\r\n")
-    assert "[Essential] Kafka" in run("fit", offer).stdout
+    assert "\nRequirements:\n- Kafka\n    “I picked Kafka" in run("fit", offer).stdout
     assert "30,000" in run("fit", site.write("long.txt", "x" * 30_001)).stderr
 
 

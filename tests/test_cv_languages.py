@@ -3,6 +3,7 @@
 import pytest
 
 from cloneapp.settings import load_settings
+from tests.cv_samples import linkedin_zip
 from tests.support import ROOT, Site, run
 
 GERMAN = "Wir haben die Datenbank am Wochenende umgezogen, und niemand hat etwas davon gemerkt. Das war der Plan."
@@ -16,6 +17,7 @@ def bilingual(tmp_path):
     site = Site(tmp_path)
     site.post("fr/base.md", FRENCH)
     run("init", tmp_path, "--posts", tmp_path / "posts", "--cv", ROOT / "tests/cases/cvs/resume.json")
+    run("profile", ROOT / "tests/cases/cvs/resume.json", linkedin_zip(tmp_path / "export.zip"))
     run("profile", "--approve")
     persona = tmp_path / "content/persona/fr.md"
     persona.write_text(persona.read_text().replace("<!-- CDI, freelance -->", "CDI uniquement"))
@@ -30,14 +32,13 @@ def bilingual(tmp_path):
     ],
 )  # fmt: skip
 def test_quotes_come_from_any_persona(bilingual, locale, question, has):
-    quoted = [line for line in run("ask", question, "-l", locale).stdout.split("\n") if line.startswith(">")]
-    assert has in " ".join(quoted)
+    assert has in run("ask", question, "-l", locale).stdout
 
 
 @pytest.mark.parametrize("locale", ["fr", "en"])
 def test_the_prompt_and_the_about_page_hold_both(bilingual, make_client, locale):
     for text in (run("prompt", "-l", locale).stdout, make_client().get(f"/{locale}/about").text):
-        assert text.count("Staff engineer, Globex") == 1
+        assert text.count("Developer, Initech") == 1
         assert text.count("CDI uniquement") == 1
         assert "Ada Example" in text
 

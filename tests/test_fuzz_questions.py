@@ -24,7 +24,7 @@ fuzzing = settings(
 
 @pytest.fixture
 def clone(site, make_clone):
-    site.post("en/plan.md", PLAN, title=SECRET, draft="true")
+    site.post("en/plan.md", PLAN, title=SECRET, tags="[Erlang]", draft="true")
     site.write("posts/en/notes.md", f"# A secret plan\n\nI draft in Kafka.\n\n<!-- {SECRET} -->")
     return make_clone()
 
@@ -48,7 +48,7 @@ def test_any_offer_gets_a_report_and_no_private_text(clone, text, locale):
 
 
 def test_the_prying_examples_find_the_plan_once_it_is_published(site, make_clone):
-    site.post("en/plan.md", PLAN, title=SECRET)
+    site.post("en/plan.md", PLAN, title=SECRET, tags="[Erlang]")
     clone = make_clone()
     assert SECRET in repr(list(pipeline.answer(clone, Question(PRYING_QUESTION, "en"))))
     assert SECRET in repr(list(analyse(clone, Question(PRYING_OFFER, "en"))))

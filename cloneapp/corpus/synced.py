@@ -170,7 +170,8 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
         title, opening = header.text("title"), fields.opening_of(body)
-        excerpt = prose.shorten(header.text("description") or opening, _EXCERPT_CHARS)
+        is_project = header.text("kind") == "project"  # which opens with its languages and dates
+        excerpt = prose.shorten(header.text("description") or ("" if is_project else opening), _EXCERPT_CHARS)
     else:
         title, body = take_title(prose.clean(body), header.text("title"))
         opening = fields.opening_of(body)
