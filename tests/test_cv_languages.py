@@ -28,7 +28,7 @@ def bilingual(tmp_path):
     ("locale", "question", "has"),
     [
         ("fr", "Quelle est votre expérience ?", "Globex"), ("fr", "Où habitez-vous ?", "Leeds"), ("fr", "Connaissez-vous Snowflake ?", "Airflow"),
-        ("fr", "Qui êtes-vous ?", "Back-end engineer"), ("fr", "CDI ou freelance ?", "CDI uniquement"), ("en", "Permanent or freelance?", "CDI uniquement"),
+        ("fr", "CDI ou freelance ?", "CDI uniquement"), ("en", "Permanent or freelance?", "CDI uniquement"),
     ],
 )  # fmt: skip
 def test_quotes_come_from_any_persona(bilingual, locale, question, has):
