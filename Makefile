@@ -26,8 +26,8 @@ docs: .venv/.dev
 	$(BIN)/python -m docs.write_settings
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "cloneapp needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 5))' || \
+		{ echo "cloneapp needs Python 3.11.5 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	@$(PYTHON) -m venv .venv || \
 		{ rm -rf .venv; echo "This Python cannot make a venv. On Debian or Ubuntu: sudo apt install python3-venv"; exit 1; }
 
