@@ -10,7 +10,23 @@ from typing import Any
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli import ask, check, evaluate, fit, index, init, login, profile, prompt, report, search, serve, sync
+from cloneapp.cli import (
+    ask,
+    backup,
+    check,
+    container,
+    evaluate,
+    fit,
+    index,
+    init,
+    login,
+    profile,
+    prompt,
+    report,
+    search,
+    serve,
+    sync,
+)
 
 
 class _Commands(click.Group):
@@ -46,3 +62,6 @@ main.add_command(fit.fit)
 main.add_command(evaluate.evaluate)
 main.add_command(login.login)
 main.add_command(report.report)
+main.add_command(backup.backup)
+main.add_command(backup.restore)
+main.add_command(container.container)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cloneapp import SetupError
+from cloneapp import SetupError, starter
 from cloneapp.cli.init_from import adopt_owner, sync_new_site
 from cloneapp.cli.output import echo
 from cloneapp.cli.profile import claude_option, may_send, read_pages, save_and_describe
@@ -57,6 +57,7 @@ def init(
         raise click.UsageError("--url and --selector go with --from.")
     if with_claude and not (cv_file or source):
         raise click.UsageError("--with-claude goes with --cv or --from.")
+    is_new = not folder.is_dir() or not any(starter.list_changes(folder))
     cvs = [read_source(cv_file)] if cv_file else []
     if cvs or with_claude:
         _refuse_if_claude_is_needed(folder, cvs, with_claude)
@@ -91,6 +92,8 @@ def init(
         raise SetupError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
     if draft:
         save_and_describe(load_settings(folder), draft)
+    if is_new:
+        starter.record(folder)
     for note in (*_translation_notes(folder, languages), *_next_steps(folder, has_draft=draft is not None)):
         echo(note)
 

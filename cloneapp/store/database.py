@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.data
-        self._url = _url(settings)
+        self._url = store_url(settings)
         self.is_sqlite = self._url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             sqlite.check_version()
@@ -154,7 +154,8 @@ class Store:
         self._upgraded = True
 
 
-def _url(settings: Settings) -> URL:
+def store_url(settings: Settings) -> URL:
+    """Return the store's address, with a full path for SQLite. Raises SetupError."""
     try:
         url = make_url(settings.database_url or "sqlite:///data/clone.db")
     except (ArgumentError, ValueError):

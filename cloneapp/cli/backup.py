@@ -1,0 +1,91 @@
+"""`cloneapp backup` and `cloneapp restore`: a site as one archive."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from cloneapp import SetupError
+from cloneapp.cli.output import echo
+from cloneapp.cli.site import settings_of_existing_site
+
+if TYPE_CHECKING:
+    from cloneapp.backup.manifest import Manifest
+    from cloneapp.settings import Settings
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+def backup(file: str) -> None:
+    """Write the whole site to FILE, a .tar.gz, or to standard output for -. Safe while serving."""
+    from cloneapp.backup.saving import write_backup
+
+    settings = settings_of_existing_site()
+    if file == "-" and sys.stdout.isatty():
+        raise SetupError("A terminal would garble the archive. Send it to a file, and give docker compose exec -T.")
+    try:
+        manifest = write_backup(settings, sys.stdout.buffer) if file == "-" else _write_file(settings, Path(file))
+    except OSError as error:
+        raise SetupError(f"No backup was made: {error}. Fix that, and run it again.") from None
+    echo(f"Backed up {settings.site}, without its caches.", err=True)
+    _print_list("Left out:", manifest.left_out)
+    _print_list("Keep the archive private. It is not encrypted, and holds:", manifest.secrets)
+
+
+def _write_file(settings: Settings, path: Path) -> Manifest:
+    """Write an archive that only its owner can read. An earlier one is replaced only by a whole one."""
+    from cloneapp.backup.manifest import is_backup
+    from cloneapp.backup.saving import write_backup
+
+    path = path.resolve()
+    if path.is_relative_to((settings.site / "static").resolve()):
+        raise SetupError(f"Anyone could download {path}, since static/ is public. Choose another folder.")
+    if path.exists() and not is_backup(path) and not (path.is_file() and path.stat().st_size == 0):
+        raise SetupError(f"{path} exists, and is no backup. Choose another name.")
+    if not path.parent.is_dir():
+        raise SetupError(f"There is no folder {path.parent}. Make it, or choose another.")
+    descriptor, partial = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as output:
+            manifest = write_backup(settings, output)
+            output.flush()
+            os.fsync(descriptor)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+    return manifest
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+def restore(file: BinaryIO, folder: Path | None) -> None:
+    """Unpack the backup in FILE, or on standard input for -.
+
+    DIR must be new, empty or an untouched starter site. Default: the current site's folder.
+    """
+    from cloneapp.backup.restoring import restore_backup
+    from cloneapp.settings import load_settings
+    from cloneapp.variables import SITE
+
+    site = (folder or Path(os.environ.get(SITE) or ".")).expanduser().resolve()
+    try:
+        manifest = restore_backup(file, site)
+    except OSError as error:
+        raise SetupError(f"Nothing was restored: {error}. Fix that, and run it again.") from None
+    echo(f"Restored {site}. If its server is running, restart it.", err=True)
+    _print_list("The backup left out:", manifest.left_out)
+    try:
+        load_settings(site)
+    except SetupError as error:
+        echo(f"The site will not start until you fix this:\n  {error}", err=True)
+
+
+def _print_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        echo("\n  ".join([heading, *lines]), err=True)
