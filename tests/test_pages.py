@@ -12,7 +12,7 @@ def test_every_page_in_every_language(sample, make_client, locale, page):
     response = make_client().get(f"/{locale}/{page}")
     assert f'<html lang="{locale}">' in response.text
     assert len(re.findall(rf'rel="alternate" hreflang="(\w\w)" href="http://localhost/\1/{page}"', response.text)) == 3
-    assert not re.search(r"<script(?![^>]* src=)|<style| style=| on\w+=", response.text)
+    assert not re.search(r"<script(?![^>]* (src=|type=.application/ld))|<style| style=| on\w+=", response.text)
     assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
 
 

@@ -16,6 +16,7 @@ from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.resources import packaged
 from cloneapp.settings import load_settings
 from cloneapp.web import (
+    agents,
     api,
     assets,
     botcheck,
@@ -28,8 +29,10 @@ from cloneapp.web import (
     fit,
     health,
     limits,
+    mcp,
     owner,
     pages,
+    probe,
     security,
 )
 
@@ -54,7 +57,7 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
 
     for part in (context, security, errors, assets, botcheck):
         part.init_app(app)
-    for part in (pages, crawlers, bubble, chat, api, fit, contact, owner, health):
+    for part in (pages, crawlers, agents, bubble, chat, api, mcp, fit, contact, owner, health, probe):
         app.register_blueprint(part.blueprint)
     limits.init_app(app)
     clone.prepare_to_serve()

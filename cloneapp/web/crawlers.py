@@ -56,6 +56,25 @@ def page_metadata(document: Document | None = None) -> Metadata | None:
     return None
 
 
+@blueprint.app_template_global()
+def profile_page() -> dict[str, object] | None:
+    """Return the about page as schema.org's ProfilePage. None elsewhere, and while the owner has no name."""
+    site, owner = corpus(), face()
+    if request.endpoint != "pages.about" or owner.name == site.locales[locale()].say("author"):
+        return None
+    url = absolute(url_for("pages.about"))
+    person = {
+        "@type": "Person",
+        "name": owner.name,
+        "description": site.tagline(locale()),
+        "url": url,
+        "image": owner.photo and absolute(owner.photo),
+        "sameAs": [link for link in site.settings.links.values() if link.startswith("http")],
+    }
+    known = {key: value for key, value in person.items() if value}
+    return {"@context": "https://schema.org", "@type": "ProfilePage", "url": url, "mainEntity": known}
+
+
 @blueprint.get("/sitemap.xml")
 def sitemap() -> Response:
     """Our pages in each language that the owner writes in, and each document whose original is here."""

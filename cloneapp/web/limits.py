@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from functools import partial
 from typing import Any
 
 from flask import Flask, Response, g, request
@@ -15,7 +16,7 @@ from cloneapp.answering import saved
 from cloneapp.answering.events import Question
 from cloneapp.clone import Clone
 from cloneapp.store.counters import LimiterStorage
-from cloneapp.web import api, chat
+from cloneapp.web import api, chat, mcp
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.bubble import open_post
 from cloneapp.web.context import clone, index, locale
@@ -46,19 +47,21 @@ def init_app(app: Flask) -> None:
     limiter.logger.setLevel(logging.WARNING)
     limiter.logger.addFilter(_drop_traceback)
     app.extensions["cloneapp.limiter"] = limiter
-    asking = limiter.shared_limit(lambda: settings.rate_limit or (_PAID if _costs_money() else _FREE), "ask")
-    guards: dict[str, Any] = {
-        "chat.ask": asking,
-        "api.chat": asking,
-        "fit.analyse": limiter.limit(settings.fit_rate_limit),
+    asking = partial(limiter.shared_limit, lambda: settings.rate_limit or (_PAID if _costs_money() else _FREE), "ask")
+    fitting = partial(limiter.shared_limit, settings.fit_rate_limit, "fit")
+    guards: list[tuple[str, Any]] = [
+        ("chat.ask", asking()),
+        ("api.chat", asking()),
+        ("fit.analyse", fitting()),
+        ("mcp.serve", asking(exempt_when=lambda: _called_tool() != "ask")),
+        ("mcp.serve", fitting(exempt_when=lambda: _called_tool() != "fit")),
+        ("mcp.serve", limiter.limit(_FREE, exempt_when=lambda: _called_tool() is not None)),
         # Neither a mistyped address nor a double click is an attempt.
-        "contact.send": limiter.limit(
-            settings.contact_rate_limit, deduct_when=lambda sent: sent.status_code == 303 and g.new_message
-        ),
-        "chat.feedback": limiter.limit(_FREE),
-        "botcheck.grant": limiter.limit("20/minute"),
-    }
-    for endpoint, guard in guards.items():
+        ("contact.send", limiter.limit(settings.contact_rate_limit, deduct_when=_is_new_message)),
+        ("chat.feedback", limiter.limit(_FREE)),
+        ("botcheck.grant", limiter.limit("20/minute")),
+    ]
+    for endpoint, guard in guards:
         if endpoint in app.view_functions:
             app.view_functions[endpoint] = guard(app.view_functions[endpoint])
 
@@ -71,12 +74,24 @@ def _drop_traceback(record: logging.LogRecord) -> bool:
     return True
 
 
+def _is_new_message(sent: Response) -> bool:
+    return sent.status_code == 303 and bool(g.new_message)
+
+
+def _called_tool() -> str | None:
+    call = mcp.find_paid_call()
+    return call[0] if call else None
+
+
 def _costs_money() -> bool:
     """Tell whether this question may be paid for. A saved answer is free."""
     if not clone().model or not may_spend():
         return False
     if request.endpoint == "chat.ask":
         return not saved.find(clone(), Question(chat.asked(), locale(), visitor=visitor(), post=open_post()), index())
+    if request.endpoint == "mcp.serve":
+        call = mcp.find_paid_call()
+        return call is not None and call[0] == "ask" and not saved.find(clone(), call[1], index())
     try:
         return not saved.find(clone(), api.read_question(), index())
     except (api.BadField, HTTPException):  # the view refuses it
