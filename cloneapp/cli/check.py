@@ -21,12 +21,11 @@ if TYPE_CHECKING:
 @click.option("--show", metavar="PATH", help="Print only the text that the clone may use from this file.")
 @click.option("--sitemap", metavar="FILE_OR_URL", help="Also name each post whose address this sitemap does not list.")
 @click.option(
-    "--live",
-    is_flag=True,
-    help="Also try the writer, the router and the checker with small paid calls, and send a test alert.",
+    "--live", is_flag=True, help="Also try each model with small paid calls, send a test alert, and visit public_url."
 )
 def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> None:
     """Say how each file is read, and what to mend. Exits 1 on errors."""
+    from cloneapp.cli.check_address import check_address
     from cloneapp.cli.check_files import check_files, check_sitemap
     from cloneapp.cli.check_services import check_services
     from cloneapp.cli.check_show import usable_text
@@ -47,9 +46,10 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
         _check_persona(clone.library, say)
     _check_index(clone.library, say)
     do_services_work = check_services(clone, say, live=live)
+    does_address_work = not live or check_address(clone.settings, say)
     are_links_listed = not sitemap or check_sitemap(corpus.blog, sitemap, say)
     has_file_errors = any(problem.fatal for problem in corpus.problems)
-    if has_file_errors or not do_services_work or not are_links_listed:
+    if has_file_errors or not do_services_work or not does_address_work or not are_links_listed:
         sys.exit(1)
 
 
