@@ -1,7 +1,13 @@
 // The chat bubble. Options: data-locale, data-label, data-color.
 (() => {
   if (document.querySelector("clone-chat")) return;
-  const { src, dataset: options, owner = { locales: {} } } = document.currentScript;
+  const { src, dataset: options, owner = { locales: {} }, origins } = document.currentScript;
+  // As in frame-ancestors, an http origin also allows its https twin.
+  const allows = (origin) => [origin, origin.replace("http:", "https:")].some((url) => new URL(url).origin === location.origin);
+  if (origins && !origins.some(allows)) {
+    console.error(`cloneapp: the chat is hidden. Add "${location.origin}" to embed_origins in site.toml, and reload the server.`);
+    return;
+  }
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const host = make("clone-chat");
   const root = host.attachShadow({ mode: "open" });

@@ -135,6 +135,23 @@ def test_a_small_screen_leaves_room_for_the_answer(blog, page, width, height):
         expect(part).to_be_in_viewport(ratio=1)
 
 
+def test_on_a_phone_the_posts_questions_keep_their_room_after_four_turns(blog, page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    frame = opened(page, f"{blog.url}/kafka/")
+    for turn in range(1, 5):
+        send(frame, f"Why did you pick Kafka, take {turn}?")
+        answered(frame, turn)
+    frame.locator("#chat-post summary").click()
+    for part in (*frame.locator("#chat-post button").all(), frame.locator(FIELD)):
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_an_unlisted_origin_gets_no_button_and_a_message(blog, page):
+    with page.expect_console_message(lambda message: "embed_origins" in message.text):
+        page.goto(blog.url.replace("localhost", "127.0.0.1"))
+    expect(page.locator(BUTTON)).to_have_count(0)
+
+
 @pytest.mark.parametrize(
     ("color", "text"),
     [("%23ffd700", 0), ("white", 0), ("oklch(0.9 0.1 200)", 0), ("%23e66", 0), ("navy", 255), ("nonsense", 255)],
