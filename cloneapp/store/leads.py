@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select, text
 
 from cloneapp.store import counters, outbox
 from cloneapp.store.database import Store, StoreUnavailable
-from cloneapp.store.questions import delete_conversation
+from cloneapp.store.questions import erase_conversation
 from cloneapp.store.tables import alerts, leads, questions
 
 _REFUSED = "lead_refused"  # a counter
@@ -41,6 +41,12 @@ def everyone(store: Store) -> list[Lead]:
         return [Lead(**row) for row in connection.execute(select(leads).order_by(leads.c.at.desc())).mappings()]
 
 
+def list_since(store: Store, start: float) -> list[Lead]:
+    """Return the leads from `start` on."""
+    with store.read() as connection:
+        return [Lead(**row) for row in connection.execute(select(leads).where(leads.c.at >= start)).mappings()]
+
+
 def deleted_conversations(store: Store) -> set[str]:
     """The conversations that a lead points to and that are no longer kept."""
     is_kept = select(questions.c.id).where(questions.c.conversation == leads.c.conversation).exists()
@@ -50,13 +56,16 @@ def deleted_conversations(store: Store) -> set[str]:
 
 def remove(store: Store, lead_id: str) -> None:
     """Erase a lead, the conversation before it, and any alert that still holds its text."""
-    with store.read() as connection:
-        conversation = connection.scalar(select(leads.c.conversation).where(leads.c.id == lead_id))
-    if conversation:
-        delete_conversation(store, conversation)
     with store.erase() as connection:
-        connection.execute(delete(leads).where(leads.c.id == lead_id))
-        connection.execute(delete(alerts).where(alerts.c.event == f"lead:{lead_id}"))
+        if conversation := connection.scalar(select(leads.c.conversation).where(leads.c.id == lead_id)):
+            erase_conversation(connection, conversation)
+        discard(connection, lead_id)
+
+
+def discard(connection: Connection, lead_id: str) -> None:
+    """Delete a lead and its alert."""
+    connection.execute(delete(leads).where(leads.c.id == lead_id))
+    connection.execute(delete(alerts).where(alerts.c.event == f"lead:{lead_id}"))
 
 
 def is_healthy(store: Store) -> bool:

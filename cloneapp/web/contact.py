@@ -4,23 +4,27 @@ import logging
 import re
 import time
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 from flask import Blueprint, Response, g, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
-from cloneapp.store import leads
+from cloneapp.store import counters, leads
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.spend import day_key
 from cloneapp.web import errors
 from cloneapp.web.context import clone, locale, say, typed
+from cloneapp.web.security import visitor
 from cloneapp.web.tokens import CONVERSATION
 
 log = logging.getLogger(__name__)
 blueprint = Blueprint("contact", __name__, url_prefix="/<locale:locale>")
 _LIMITS = {"name": 200, "email": 254, "message": 5000}
-_EMAIL = re.compile(r"[\w.+'%=-]+@[\w-]+(?:\.[\w-]+)+")
+_EMAIL = re.compile(r"[\w+'%=-]+(?:\.[\w+'%=-]+)*@(?:(?!-)[\w-]+(?<!-)\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)")
+_CORRECTION_SECONDS = 3600
+_SAME_MESSAGE = 0.8  # the least likeness at which a message is a correction of an earlier one
 
 
 @blueprint.url_defaults
@@ -44,7 +48,35 @@ def _posted_after() -> str:
 
 def _page(notice: str = "", faults: dict[str, str] | None = None) -> str:
     values = {field: typed(field) for field in _LIMITS}
-    return render_template("contact.html", values=values, faults=faults or {}, notice=notice)
+    return render_template(
+        "contact.html", values=values, faults=faults or {}, notice=notice, reply_to=_find_reply_address()
+    )
+
+
+def _find_reply_address() -> str:
+    """Return the address of the message that this visitor has just sent, for them to check."""
+    if lead_id := request.args.get("sent"):
+        with suppress(StoreUnavailable):
+            return next((lead.email for lead in _list_own_leads() if lead.id == lead_id), "")
+    return ""
+
+
+def _list_own_leads() -> list[leads.Lead]:
+    """Return the leads that this visitor sent within the time for a correction. Raises StoreUnavailable."""
+    store = clone().store
+    recent = leads.list_since(store, time.time() - _CORRECTION_SECONDS)
+    return [lead for lead in recent if counters.current(store, _sender_key(lead))[0]]
+
+
+def _sender_key(lead: leads.Lead) -> str:
+    return "sender:" + clone().settings.keyed(f"{visitor()} {lead.id}").hex()[:24]
+
+
+def _is_correction(lead: leads.Lead, earlier: leads.Lead) -> bool:
+    """Return whether the visitor went back and fixed a slip. A new message, or a colleague's, replaces nothing."""
+    if lead.id == earlier.id or (lead.name != earlier.name and lead.email != earlier.email):
+        return False
+    return SequenceMatcher(None, lead.message.split(), earlier.message.split()).ratio() >= _SAME_MESSAGE
 
 
 @blueprint.get("/contact")
@@ -57,16 +89,17 @@ def send() -> Redirect | tuple[str, int]:
     if faults := {field: fault for field in _LIMITS if (fault := _fault(field))}:
         return _page(faults=faults), 400
     g.new_message = True  # the limit on messages counts only these
+    lead = _typed_lead()
     if typed("leave_empty"):  # only a robot fills that in, and it gets the same thanks
         log.info("A message was dropped: its honeypot field was filled in.")
     else:
         try:
-            g.new_message = _save(_typed_lead())
+            g.new_message = _save(lead)
         except StoreUnavailable as error:
             log.error("A lead was refused, since the store could not save it (%s).", error)
             leads.note_refused(clone().store)
             return _page(say("contact_failed")), 503
-    return redirect(url_for("contact.form", sent=1), 303)
+    return redirect(url_for("contact.form", sent=lead.id), 303)
 
 
 def _typed_lead() -> leads.Lead:
@@ -88,8 +121,17 @@ def _typed_lead() -> leads.Lead:
 
 
 def _save(lead: leads.Lead) -> bool:
-    """Store a lead with its alert. False when it was already there. Raises StoreUnavailable."""
+    """Store a lead with its alert, in place of one that it corrects. Return whether it is new.
+
+    Raises StoreUnavailable.
+    """
+    corrected = []
+    with suppress(StoreUnavailable):  # a second lead is better than none
+        corrected = [earlier for earlier in _list_own_leads() if _is_correction(lead, earlier)]
+        counters.increment(clone().store, _sender_key(lead), _CORRECTION_SECONDS)
     with clone().store.write(durable=True) as connection:
+        for earlier in corrected:
+            leads.discard(connection, earlier.id)
         is_new = leads.add(connection, lead)
         clone().alerts.lead_arrived(connection, lead)
     leads.note_saved(clone().store)
