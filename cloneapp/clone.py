@@ -42,6 +42,7 @@ class Clone:
         self.library = Library(settings)
         self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
         self.places = threading.Semaphore(settings.max_streams)  # one for each answer that Claude is writing
+        self.chores: list[Callable[[], object]] = []  # what the layers above want repeated in the background
         self._is_served = False
         self._stopped = threading.Event()
         self._chores_ended: list[threading.Event] = []
@@ -95,6 +96,8 @@ class Clone:
         self._repeat(self.budget.settle_unwritten)
         self._repeat(lambda: spend.forget_abandoned(self.store), seconds=_PURGE_SECONDS)
         self._repeat(self.alerts.send_due)
+        for chore in self.chores:
+            self._repeat(chore)
 
     def _repeat(self, chore: Callable[[], object], seconds: float = _CHORES_SECONDS) -> None:
         """Run `chore` in the background every `seconds`, and sooner after a failure, until the clone is closed."""

@@ -112,7 +112,9 @@ class Settings(BaseSettings):
     include: Annotated[tuple[str, ...], *Listed] = _setting(
         "Globs of paths or synced addresses: only these are read.", ()
     )
-    exclude: Annotated[tuple[str, ...], *Listed] = _setting("Globs of paths or synced addresses to leave out.", ())
+    exclude: Annotated[tuple[str, ...], *Listed] = _setting(
+        "Globs of paths or synced addresses to leave out. After `=`, exactly one path or address.", ()
+    )
     authors: Annotated[tuple[str, ...], *Listed] = _setting(
         "Other names on posts that the clone may use as yours, such as a pen name.", ()
     )
@@ -191,6 +193,9 @@ class Settings(BaseSettings):
     secret_key: SecretStr = _secret("Signs everything. Unset: made once, in `data/`.", "CLONE_SECRET_KEY")
     api_token: SecretStr = _secret("Lets curl past the bot check.", "CLONE_API_TOKEN")
     notify_urls: SecretStr = _secret("Apprise URLs for alerts, separated by spaces.", "CLONE_NOTIFY_URLS")
+    login_notify_url: SecretStr = _secret(
+        "One private Apprise URL, to which the sign-in page can send a link.", "CLONE_LOGIN_NOTIFY_URL"
+    )
 
     @classmethod
     def settings_customise_sources(
@@ -311,6 +316,23 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     if settings.posts_dir != Path("posts") and not settings.posts.is_dir():
         raise SetupError(f"Bad setting posts_dir: {settings.posts} is not a folder. Point it at your blog.")
     return settings
+
+
+def list_forced_settings(site: Path) -> set[str]:
+    """Return the settings that the environment or `.env` gives, on which site.toml has no effect."""
+    return Settings(_env_file=site / ".env").model_fields_set  # type: ignore[call-arg]
+
+
+def find_fault(key: str, value: Any) -> str:
+    """Return how to fix a value that the setting does not take, or an empty string."""
+    try:
+        _validated(key, value)
+        _check_tables({key: value}, Path())
+    except ValidationError as error:
+        return error.errors()[0]["msg"].removeprefix("Value error, ")
+    except SetupError:
+        return "choose a label that is not the name of a setting"
+    return ""
 
 
 def _warn_about_variables(folder: Path, written: dict[str, Any]) -> None:

@@ -20,7 +20,8 @@ the start. An unknown `CLONE_` variable is ignored, and every command and the se
 you probably meant.
 
 Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither, and nor do `include`,
-`exclude`, `authors` and `[[sources]]` in `site.toml`.
+`exclude`, `authors`, `[[sources]]`, `name`, `tagline`, `photo`, `cv`, `links`, `booking_url` and `accent`
+in `site.toml`.
 """
 OUTRO = """
 The `OTEL_*` variables turn on [traces](owner.md#traces). `WEB_CONCURRENCY` sets the number of workers (2); it is read

@@ -49,6 +49,29 @@
     if ([...unsaved].some((form) => form?.isConnected)) event.preventDefault();
   });
 
+  // A file that is too large is refused before it is sent.
+  document.addEventListener("change", ({ target }) => {
+    const limit = target.dataset.maxMb;
+    if (!limit) return;
+    target.setCustomValidity(target.files[0]?.size > limit * 1e6 ? `This file is over ${limit} MB. Choose a smaller one.` : "");
+    target.reportValidity();
+  });
+
+  // The editor's buttons give the selected lines a Markdown mark, or take it off.
+  for (const marks of document.querySelectorAll(".marks")) {
+    marks.hidden = false;
+    marks.addEventListener("click", ({ target: { dataset: { mark } } }) => {
+      if (!mark) return;
+      const field = marks.closest(".editor").querySelector("textarea");
+      const start = field.value.slice(0, field.selectionStart).lastIndexOf("\n") + 1;
+      const end = `${field.value}\n`.indexOf("\n", field.selectionEnd);
+      const marked = (line) => (line.startsWith(mark) || !line ? "" : mark) + line.replace(/^(#+|-) /, "");
+      field.setRangeText(field.value.slice(start, end).split("\n").map(marked).join("\n"), start, end, "end");
+      field.focus();
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    });
+  }
+
   const search = document.querySelector("form.search");
   search?.addEventListener("input", () => history.replaceState(null, "", `?${new URLSearchParams(new FormData(search))}`));
 })();

@@ -7,6 +7,8 @@ import json
 import os
 import socket
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
     from cloneapp.clone import Clone
     from cloneapp.retrieval.search import Index
+    from cloneapp.settings import Settings
 
 
 @click.command()
@@ -59,12 +62,51 @@ def announced_app(bind: str) -> Flask:
     except SetupError as error:
         raise SystemExit(f"Error: {error}") from None
     clone = app.extensions["cloneapp"]
-    click.echo(_announcement(clone, bind))
+    base = "http://" + bind.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
+    _record_address(clone.settings, base)
+    click.echo(_announcement(clone, base) + _invite_to_setup(clone, base))
     clone.store.close()  # connections must not cross the fork
     return app
 
 
-def _announcement(clone: Clone, bind: str) -> str:
+def _record_address(settings: Settings, base: str) -> None:
+    """Note where this process listens, for `cloneapp login`."""
+    from cloneapp.retrieval.files import make_cache_folder
+
+    with suppress(OSError):
+        make_cache_folder(_address_file(settings).parent)
+        _address_file(settings).write_text(f"{os.getpid()} {base}")
+
+
+def find_served_address(settings: Settings) -> str:
+    """Return the address of the site's running `cloneapp serve`, or an empty string."""
+    try:
+        pid, address = _address_file(settings).read_text().split()
+        with suppress(PermissionError):  # it runs, as another user
+            os.kill(int(pid), 0)
+    except (OSError, ValueError):
+        return ""
+    return address
+
+
+def _address_file(settings: Settings) -> Path:
+    return settings.data / "cache" / "address"
+
+
+def _invite_to_setup(clone: Clone, base: str) -> str:
+    """Say how to finish a site that is not ready. The link signs in, so it goes to a terminal and never to a log."""
+    from cloneapp.owner.setup import needs_setup
+    from cloneapp.web.login import login_path
+
+    if not needs_setup(clone.library.corpus):
+        return ""
+    if not sys.stdout.isatty():
+        return "\n  Your page is not ready. To set it up in a browser, run cloneapp login and open its link.\n"
+    link = base + login_path(clone.settings)
+    return f"\n  Your page is not ready. To set it up, open this link within 15 minutes:\n\n    {link}\n"
+
+
+def _announcement(clone: Clone, base: str) -> str:
     """The site's address, what writes and searches, and a curl command to try."""
     from cloneapp.answering.status import current_status
     from cloneapp.answering.suggestions import list_examples
@@ -73,7 +115,6 @@ def _announcement(clone: Clone, bind: str) -> str:
     corpus = clone.library.corpus
     index = clone.library.current
     locale = corpus.written_locales[0]
-    base = "http://" + bind.replace("0.0.0.0", "127.0.0.1")
     question = next(iter(list_examples(index, locale)), "Hello")
     question = question.replace("'", "’")  # it goes between the shell's single quotes
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)

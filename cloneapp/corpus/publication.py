@@ -13,10 +13,11 @@ from urllib.parse import unquote, urlsplit
 
 from cloneapp.corpus import flags
 from cloneapp.corpus.headers import Header
-from cloneapp.corpus.urls import is_same_site
+from cloneapp.corpus.urls import is_same_site, page_key
 from cloneapp.markup import scan_lines
 from cloneapp.settings import Settings
 
+EXACTLY = "="  # starts an entry of `include` or `exclude` that names one file or address, and is no glob
 _DRAFT_NAME = re.compile(r"[\W\d_]*(drafts?|unpublished|private|wip|brouillons?|trash|下書き|非公開)", re.I)
 _DRAFT_WORD = re.compile(r"(?<![a-z])(drafts|unpublished|brouillons|draft[ _-]posts|下書き)(?![a-z])", re.I)
 _DRAFT_FILE = re.compile(r"^_|^\.|^draft[._]|[._]draft(\.|$)|[(\[]draft[)\]]", re.I)
@@ -152,6 +153,8 @@ def why_widget(header: Header) -> str:
 def _matches(path: PurePath, glob: str) -> bool:
     """A glob matches a file, or any folder above it; `**/` may stand for no folder at all."""
     path, glob = PurePath(normalize("NFC", str(path))), normalize("NFC", glob)  # macOS decomposes accents in names
+    if glob.startswith(EXACTLY):
+        return path.as_posix() == glob.removeprefix(EXACTLY)
     glob = glob.replace("\\", "/").removeprefix("./").strip("/")
     candidates = [str(path), *map(str, path.parents[:-1])]
     if "/" not in glob:
@@ -162,6 +165,9 @@ def _matches(path: PurePath, glob: str) -> bool:
 
 def _matches_address(address: str, glob: str) -> bool:
     """A glob names a page by its path or by its whole address, and `a/**` covers the page at `a/` too."""
+    if glob.startswith(EXACTLY):
+        named = glob.removeprefix(EXACTLY)
+        return named == address or bool(_WHOLE_ADDRESS.fullmatch(named) and page_key(named) == page_key(address))
     page = urlsplit(address)
     if whole := _WHOLE_ADDRESS.fullmatch(glob):
         if not is_same_site(whole["site"], address):

@@ -113,17 +113,27 @@ def save_draft(settings: Settings, draft: Draft) -> Path | None:
 def review_draft(settings: Settings) -> Review:
     """Read the waiting draft for what to tell the owner. Raises SetupError."""
     path, text, header = _read_draft(settings)
+    name = header.text("name") or settings.name or _name_in_use(settings)
+    return Review(path, name, *find_doubts(text))
+
+
+def find_doubts(text: str) -> tuple[tuple[Doubt, ...], tuple[Doubt, ...]]:
+    """Return a draft's lines that look private, and those that are flagged."""
     lines = text.split("\n")
     held_back = _held_back(lines)
     private, flagged = [], []
     for index, line in enumerate(lines):
-        shown = _FLAG.sub("", line).strip()
+        shown = remove_flag(line).strip()
         if _FLAG.search(line):
             flagged.append(Doubt(index + 1, shown))
         elif index not in held_back and (kind := private_kind(re.sub("<!--.*?-->", "", line))):
             private.append(Doubt(index + 1, shown, kind))
-    name = header.text("name") or settings.name or _name_in_use(settings)
-    return Review(path, name, tuple(private), tuple(flagged))
+    return tuple(private), tuple(flagged)
+
+
+def remove_flag(line: str) -> str:
+    """Return the line without its UNVERIFIED comment."""
+    return _FLAG.sub("", line)
 
 
 def approve_draft(settings: Settings, name: str = "") -> Approval:
@@ -135,11 +145,7 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
     name = " ".join(name.split()) or header.text("name") or settings.name or _name_in_use(settings)
     if not name:
         raise SetupError("The draft has no name. Run: cloneapp profile --approve --name 'Your Name'")
-    if not _suits_header(name):
-        raise SetupError(f"The name {name!r} holds markup. Give it as plain text.")
-    if name != header.text("name"):
-        text = _with_name(text, name)
-    text = _without_flagged_lines(text)
+    text = finish_draft(text) if name == header.text("name") else finish_draft(text, name=name)
     _refuse_if_unusable(settings, path, text)
     persona = settings.content / "persona" / path.name
     with _explaining_errors(persona):
@@ -147,6 +153,22 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
         shutil.rmtree(draft_folder(settings))
     filled = (other.document for other in _read_site(settings).personas.values() if other.document.sections)
     return Approval(persona, copy, tuple(other.path for other in filled if settings.site / other.path != persona))
+
+
+def finish_draft(text: str, **header: str) -> str:
+    """Return the draft as a persona, with these keys in its header. Raises SetupError."""
+    for key, value in reversed(header.items()):
+        if not _suits_header(value):
+            raise SetupError(f"The {key} {value!r} holds markup. Give it as plain text.")
+        text = _with_header_line(text, key, value)
+    return hold_back_flagged_lines(text)
+
+
+def choose_copy_path(persona: Path, text: str) -> Path | None:
+    """Return where to keep the persona that `text` replaces, if it holds anything of the owner's."""
+    if persona.exists() and persona.read_bytes() not in (text.encode(), persona_outline(persona.stem).encode()):
+        return _unused_path(persona.parent, f"_{persona.stem}.old")
+    return None
 
 
 def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
@@ -189,11 +211,11 @@ def _header_line(key: str, value: str) -> str:
     return f"{key}: {json.dumps(value if _suits_header(value) else '', ensure_ascii=False)}\n"
 
 
-def _with_name(text: str, name: str) -> str:
+def _with_header_line(text: str, key: str, value: str) -> str:
     header = re.match(r"\s*---\n(.*?)^---$", text, re.S | re.M)
-    others = re.sub(r"^name:.*\n", "", header[1], flags=re.M) if header else ""
+    others = re.sub(rf"^{key}:.*\n", "", header[1], flags=re.M) if header else ""
     rest = text[header.end() :] if header else f"\n\n{text}"
-    return f"---\n{_header_line('name', name)}{others}---{rest}"
+    return f"---\n{_header_line(key, value)}{others}---{rest}"
 
 
 def _held_back(lines: list[str]) -> set[int]:
@@ -208,7 +230,8 @@ def _held_back(lines: list[str]) -> set[int]:
     return indexes
 
 
-def _without_flagged_lines(text: str) -> str:
+def hold_back_flagged_lines(text: str) -> str:
+    """Turn each line that is still flagged into a comment."""
     lines = text.split("\n")
     for index in _held_back(lines):
         words = re.sub("<!--|--!?>", "", _FLAG.sub("", lines[index]))
@@ -219,9 +242,8 @@ def _without_flagged_lines(text: str) -> str:
 def _replace_persona(persona: Path, text: str) -> Path | None:
     """Write the persona in one step, after copying one that holds anything of the owner's. Return the copy."""
     persona.parent.mkdir(parents=True, exist_ok=True)
-    copy = None
-    if persona.exists() and persona.read_bytes() not in (text.encode(), persona_outline(persona.stem).encode()):
-        copy = Path(shutil.copy(persona, _unused_path(persona.parent, f"_{persona.stem}.old")))
+    if copy := choose_copy_path(persona, text):
+        shutil.copy(persona, copy)
     target = persona.resolve()
     partial_file = target.with_name(f".{target.name}.tmp")
     partial_file.write_text(text, encoding="utf-8")

@@ -70,8 +70,10 @@ def join_lines(lines: Iterable[str]) -> str:
 
 
 @cache
-def _labels() -> dict[str, dict[str, str]]:
-    return read_toml(packaged("cv") / "labels.toml")
+def read_labels(language: str) -> dict[str, str]:
+    """Return a persona's headings and labels, in English for a language that has none."""
+    labels: dict[str, dict[str, str]] = read_toml(packaged("cv") / "labels.toml")
+    return labels.get(language, labels["en"])
 
 
 def _commas(*parts: str) -> str:
@@ -86,7 +88,7 @@ class _Writer:
     """Writes with one language's headings and labels."""
 
     def __init__(self, language: str) -> None:
-        self._labels = _labels().get(language, _labels()["en"])
+        self._labels = read_labels(language)
         self._topics = read_locale(language if language in built_in() else "en").topics
 
     def write(self, resume: Resume) -> Iterator[Line]:

@@ -21,6 +21,7 @@ _FAILURES_AN_HOUR = 5
 _MOST_LEAD_BYTES = 1800  # ntfy refuses a message over 4 KB, and a request that escaping takes over 8 KB
 # Look-alikes for what chat services read as a mention or a link.
 _DEFUSED = str.maketrans("@<>[]&", "＠‹›［］＆")
+_URL_SEPARATOR = re.compile(r"\s+|,(?=\s*\w+://)")
 _MENTION = re.compile(r"@(everyone|here|channel|all|room)", re.I)
 
 
@@ -29,10 +30,10 @@ class Alerts:
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
-        urls = re.split(r"\s+|,(?=\s*\w+://)", settings.notify_urls.get_secret_value())
+        urls = _URL_SEPARATOR.split(settings.notify_urls.get_secret_value())
         self.targets = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in urls if url}
         if self.targets:
-            _check_urls(list(self.targets.values()))
+            _check_urls(list(self.targets.values()), "CLONE_NOTIFY_URLS")
 
     def lead_arrived(self, connection: Connection, lead: Lead) -> None:
         """Queues the alert in the lead's own transaction, so that neither exists without the other."""
@@ -82,6 +83,18 @@ class Alerts:
         body = "Alerts from your clone reach you here." + self._link("")
         return [_send(url, "cloneapp: a test alert", body) for url in self.targets.values()]
 
+    def check_private_url(self, url: str, variable: str) -> None:
+        """Raise SetupError unless `url` is one Apprise URL, to which no alert goes."""
+        if _URL_SEPARATOR.search(url):
+            raise SetupError(f"Bad setting {variable}: give one URL.")
+        if url in self.targets.values():
+            raise SetupError(f"{variable} is also in CLONE_NOTIFY_URLS. Give a URL that only you can read.")
+        _check_urls([url], variable)
+
+    def send_private(self, url: str, title: str, body: str) -> bool:
+        """Send a secret at once, since the outbox would keep it in the store. Return whether it was taken."""
+        return _send(url, f"cloneapp: {title}", body)
+
     def _link(self, page: str) -> str:
         base = self._settings.public_url.rstrip("/")
         return f"\n\n{base}/owner{page}" if base else ""
@@ -98,12 +111,12 @@ def _send(url: str, title: str, body: str) -> bool:
     return bool(apprise.Apprise(url).notify(body, title, body_format=apprise.NotifyFormat.TEXT))
 
 
-def _check_urls(urls: list[str]) -> None:
+def _check_urls(urls: list[str], variable: str) -> None:
     if not importlib.util.find_spec("apprise"):
-        raise SetupError("CLONE_NOTIFY_URLS needs the alerts extra. Install cloneapp[alerts].")
+        raise SetupError(f"{variable} needs the alerts extra. Install cloneapp[alerts].")
     import apprise
 
     logging.getLogger("apprise").setLevel(logging.CRITICAL)  # its messages can hold a URL's secret
     for number, url in enumerate(urls, 1):
         if not apprise.Apprise().add(url):
-            raise SetupError(f"Bad setting CLONE_NOTIFY_URLS: URL {number} is not one that Apprise knows.")
+            raise SetupError(f"Bad setting {variable}: URL {number} is not one that Apprise knows.")

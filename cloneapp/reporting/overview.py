@@ -10,13 +10,17 @@ from cloneapp.answering.status import Status, current_status
 from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.synced import list_failures
-from cloneapp.store import activity, spend
+from cloneapp.reporting.inbox import Wording, by_wording
+from cloneapp.store import activity, outbox, questions, spend
+from cloneapp.store.questions import Record
 from cloneapp.store.retention import DAY
 from cloneapp.store.spend import MICROS
 
 DAYS = 30
 _MOST_FILES_NAMED = 10
 _MOST_CITED = 8
+_MOST_LISTED = 6
+_MOST_READ = 500  # of the newest questions, for the lists
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
@@ -33,6 +37,10 @@ class Day:
 
 @dataclass(frozen=True)
 class Overview:
+    most_asked: list[Wording]
+    unanswered: list[Wording]
+    waiting: int  # questions in the inbox
+    withheld: list[Record]  # the newest answers from which the check dropped a sentence
     days: list[Day]
     spent_usd: float  # this month
     budget_usd: float
@@ -72,7 +80,18 @@ def overview(clone: Clone) -> Overview:
         attention.append(f"Failures are up: {so_far} today, against {yesterday} yesterday. See Conversations.")
     if status.is_on and clone.budget.is_nearly_spent():
         attention.append("The month's budget is nearly spent. Past it, visitors get quotes.")
+    if outbox.has_failed(clone.store, clone.alerts.targets):
+        attention.append(
+            "Alerts are failing, so you are not told of new leads. Check CLONE_NOTIFY_URLS with cloneapp check --live."
+        )
+    newest = questions.search(clone.store, "", "", limit=_MOST_READ, offset=0)
+    asked = [record for record in newest if record.question and record.route != "fit" and now - record.at < DAYS * DAY]
+    waiting = questions.needing_an_answer(clone.store, _MOST_READ)
     return Overview(
+        most_asked=by_wording(record for record in asked if record.outcome in ("answer", "deflect"))[:_MOST_LISTED],
+        unanswered=by_wording(record for record in waiting if record.outcome == "deflect")[:_MOST_LISTED],
+        waiting=questions.count_needing_an_answer(clone.store),
+        withheld=[record for record in asked if record.withheld][:_MOST_LISTED],
         days=days,
         spent_usd=clone.budget.spent_this_month() / MICROS,
         budget_usd=clone.settings.monthly_budget_usd,

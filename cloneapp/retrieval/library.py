@@ -18,7 +18,7 @@ from cloneapp.retrieval.build import build_lock
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
-from cloneapp.retrieval.live_filters import LiveFilters
+from cloneapp.retrieval.live_filters import FILTERS, LOOK, LiveSettings
 from cloneapp.retrieval.post_cache import PostCache
 from cloneapp.retrieval.pruning import needs_pruning, prune_index
 from cloneapp.retrieval.query import Term
@@ -48,7 +48,8 @@ class Library:
         self.settings = settings
         self.folder = vectors_folder(settings)
         profile = read_profile(settings, scan_profile(settings), today())
-        self._filters = LiveFilters(settings)
+        self._filters = LiveSettings(settings, FILTERS)
+        self._look = LiveSettings(settings, LOOK)
         self._cache = PostCache(settings)
         cached_blog, cached_terms = self._cache.load()
         blog = read_blog(settings, profile.locales, now(), cached_blog, profile.names)
@@ -75,17 +76,22 @@ class Library:
 
     def index(self) -> Index:
         """The current index. The small files are checked on each call, so that an edit shows in the next answer."""
+        if look := self._look.read_changes():
+            self.settings = self.settings.model_copy(update=look)
         stamps, profile = scan_profile(self.settings), self.current.corpus.profile
         if stamps != profile.stamps or today() != profile.day:
             self.current = self._make_index(read_profile(self.settings, stamps, today()), self._large_parts)
             self.health.warn()
+        elif self.current.corpus.settings is not self.settings:
+            self.current = self._make_index(profile, self._large_parts)
         return self.current
 
     def refresh(self, *, warn: bool = True) -> None:
         """Take in changes to the writing, its filters and the index files, off the event loop."""
         with self._refreshing:
-            if (settings := self._filters.apply(self.settings)) is not self.settings:
-                self.settings, self._cache = settings, PostCache(settings)
+            if filters := self._filters.read_changes(when_still=True):  # a half-written file would exclude nothing
+                self.settings = self.settings.model_copy(update=filters)
+                self._cache = PostCache(self.settings)
             profile = self.index().corpus.profile
             blog = read_when_still(self.settings, profile, self._large_parts.blog)
             parts = offload(lambda: self._read_changes(self._large_parts, blog))

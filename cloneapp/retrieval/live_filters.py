@@ -1,7 +1,9 @@
-"""Follows the settings that choose the posts, so that a post which the owner excludes needs no reload to go."""
+"""Follows the settings that apply with no reload: those that choose the posts, and the look of the page."""
 
 import logging
+from collections.abc import Sequence
 from time import sleep
+from typing import Any
 
 from cloneapp import SetupError
 from cloneapp.corpus.blog import stamp
@@ -9,38 +11,43 @@ from cloneapp.retrieval.stillness import STILL_SECONDS
 from cloneapp.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
-_FILTERS = ("include", "exclude", "sources", "authors")
+FILTERS = ("include", "exclude", "sources", "authors")
+LOOK = ("name", "tagline", "photo", "cv", "links", "booking_url", "accent")
 
 
-class LiveFilters:
-    """Watches one site's `site.toml`."""
+class LiveSettings:
+    """Watches some of the settings in one site's `site.toml`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, names: Sequence[str]) -> None:
         self._file = settings.content / "site.toml"
+        self._site = settings.site
         self._stamp = stamp(self._file)
         try:
             self._written = load_settings(settings.site)
         except SetupError:  # the file is usable only together with what `create_app` was given
             self._written = Settings.model_construct()
         # A value that was given to `create_app` wins over the file.
-        self._followed = [name for name in _FILTERS if getattr(settings, name) == getattr(self._written, name)]
+        self._followed = [name for name in names if getattr(settings, name) == getattr(self._written, name)]
+        self._values = {name: getattr(settings, name) for name in self._followed}
 
-    def apply(self, settings: Settings) -> Settings:
-        """Return `settings` with the filters that the file has now, or `settings` itself when none has changed."""
+    def read_changes(self, *, when_still: bool = False) -> dict[str, Any]:
+        """Return the followed settings if one has changed since the last call, else nothing."""
         found = stamp(self._file)
         if found in (None, self._stamp):
-            return settings
-        sleep(STILL_SECONDS)  # a file that is half written would exclude nothing
-        if stamp(self._file) != found:
-            return settings
+            return {}
+        if when_still:
+            sleep(STILL_SECONDS)
+            if stamp(self._file) != found:
+                return {}
         self._stamp = found
         try:
-            written = load_settings(settings.site)
+            written = load_settings(self._site)
         except SetupError as error:
             log.warning("%s The old settings stay in use.", error)
-            return settings
-        if written.posts_dir != self._written.posts_dir:  # the filters are those of another blog
-            return settings
-        filters = {name: getattr(written, name) for name in self._followed}
-        is_same = all(getattr(settings, name) == value for name, value in filters.items())
-        return settings if is_same else settings.model_copy(update=filters)
+            return {}
+        values = {name: getattr(written, name) for name in self._followed}
+        is_another_blog = written.posts_dir != self._written.posts_dir
+        if is_another_blog or values == self._values:
+            return {}
+        self._values = values
+        return values

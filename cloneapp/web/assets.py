@@ -10,6 +10,7 @@ from werkzeug.security import safe_join
 
 from cloneapp import SetupError
 from cloneapp.corpus.links import image_file
+from cloneapp.owner.uploads import CV_NAME
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings
 from cloneapp.web.context import clone, corpus
@@ -74,13 +75,14 @@ def _fingerprint(file: Path, modified: int) -> str:
 def _static(name: str) -> Response:
     file = _find(clone().settings, name) or abort(404)
     is_current = request.args.get("v") == _version(file)
-    response = send_file(file, max_age=_YEAR if is_current else _HOUR)
+    is_upload = name == CV_NAME  # a PDF can hold a script, so it is never opened as one of our pages
+    response = send_file(file, max_age=_YEAR if is_current else _HOUR, as_attachment=is_upload)
     response.cache_control.immutable = is_current
     return response
 
 
 def _theme() -> Response:
-    accent = clone().settings.accent
+    accent = corpus().settings.accent
     css = render_template("theme.css", light=_readable(accent, on_dark=False), dark=_readable(accent, on_dark=True))
     return Response(css, mimetype="text/css", headers={"Cache-Control": f"public, max-age={_YEAR}, immutable"})
 

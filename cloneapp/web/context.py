@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from flask import Flask, abort, current_app, g, request
+from werkzeug.local import LocalProxy
 from werkzeug.routing import BaseConverter
 
 from cloneapp.clone import Clone
@@ -21,7 +22,7 @@ def init_app(app: Flask) -> None:
     app.url_value_preprocessor(_take_locale)
     app.url_defaults(_add_locale)
     app.jinja_env.globals.update(say=say, locale=locale, corpus=corpus, mounted=mounted, is_embedded=is_embedded)
-    app.jinja_env.globals["settings"] = app.extensions["cloneapp"].settings
+    app.jinja_env.globals["settings"] = LocalProxy(lambda: corpus().settings)  # with those that change live
 
 
 def clone() -> Clone:

@@ -1,14 +1,18 @@
 """`/owner`: its routes, and the pages of the overview, conversations and leads."""
 
 from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
+from flask.blueprints import BlueprintSetupState
 from werkzeug.wrappers import Response
 
-from cloneapp.owner.editing import NotSaved
+from cloneapp.clone import Clone
+from cloneapp.owner.editing import NotSaved, erase_expired_copy
+from cloneapp.owner.sign_in import check_address
+from cloneapp.owner.uploads import MAX_UPLOAD_MB
 from cloneapp.reporting import overview
 from cloneapp.reporting.exports import leads_as_csv, utc_time
 from cloneapp.store import leads, questions
 from cloneapp.store.database import StoreUnavailable
-from cloneapp.web import login, studio, teaching
+from cloneapp.web import errors, login, owner_profile, owner_setup, owner_sources, studio, teaching
 from cloneapp.web.context import clone, is_htmx
 
 _PAGE_SIZE = 50
@@ -19,13 +23,31 @@ blueprint.before_request(login.require_owner)
 blueprint.add_app_template_filter(utc_time)
 blueprint.add_app_template_filter(utc_time, "moment")  # its name in templates that sites copied from 0.1
 blueprint.add_url_rule("/login", view_func=login.sign_in, methods=["GET", "POST"])
+blueprint.add_url_rule("/login/send", view_func=login.send_link, methods=["POST"])
 blueprint.add_url_rule("/logout", view_func=login.sign_out, methods=["POST"])
 blueprint.add_url_rule("/undo", view_func=studio.show_undo)
 blueprint.add_url_rule("/undo", view_func=studio.undo, methods=["POST"])
 blueprint.add_app_template_global(studio.last_change)
 blueprint.add_app_template_global(lambda: current_app.view_functions, "owner_views")
 blueprint.register_error_handler(NotSaved, studio.explain_not_saved)
-teaching.add_routes(blueprint)
+for part in (owner_setup, owner_profile, owner_sources, teaching):
+    part.add_routes(blueprint)
+
+
+@blueprint.record_once
+def _init_app(state: BlueprintSetupState) -> None:
+    site: Clone = state.app.extensions["cloneapp"]
+    check_address(site)
+    site.chores.append(lambda: erase_expired_copy(site.settings))
+    state.app.jinja_env.globals["max_upload_mb"] = MAX_UPLOAD_MB
+
+
+@blueprint.errorhandler(413)
+def _explain_size(_: Exception) -> Response:
+    message = login.TOO_LARGE if "csrf" in g else login.SIGNED_OUT
+    if is_htmx():
+        return studio.refuse(message, 413)
+    return errors.respond(errors.TurnedAway(413, f"{message} Go back to find what you typed."))
 
 
 @blueprint.errorhandler(StoreUnavailable)

@@ -49,6 +49,12 @@ def _refuse_bad_post() -> None:
         return
     if _is_foreign():
         abort(403)
+    if request.blueprint != "owner":  # whose limit depends on the session
+        refuse_long_body()
+
+
+def refuse_long_body() -> None:
+    """Read the body, and refuse one that is past the request's limit."""
     # A chunked body is cut at the limit without a word, and would be read as whole.
     if len(request.get_data()) == request.max_content_length:
         abort(413)

@@ -5,12 +5,24 @@ from werkzeug.wrappers import Response
 
 from cloneapp.owner import editing
 from cloneapp.owner.editing import Change, Conflict, NotSaved
+from cloneapp.owner.uploads import MAX_UPLOAD_MB
 from cloneapp.web.context import clone, is_htmx, typed
 
 
 def form_version() -> str:
     """Return the version that the form was opened at, or the later one that the owner chose to replace."""
     return typed("replace") or typed("version")
+
+
+def uploaded(field: str) -> bytes | None:
+    """Return the file that was chosen in a field, if any. Raises NotSaved for one that is too large."""
+    file = request.files.get(field)
+    if not file or not file.filename:
+        return None
+    data = file.stream.read()
+    if len(data) > MAX_UPLOAD_MB * 1_000_000:
+        raise NotSaved(f"Not saved: {file.filename} is over {MAX_UPLOAD_MB} MB. Choose a smaller file.")
+    return data
 
 
 def go_to(url: str) -> Response:
