@@ -138,8 +138,8 @@ def test_the_thanks_page_shows_the_address_to_its_sender_alone(client, email):
     ("second", "address", "count"),
     [
         ({"email": "sam@example.com"}, "127.0.0.1", 1),
-        ({"message": LEAD["message"].replace("May", "June")}, "127.0.0.1", 1),
-        ({"message": "One more thing: it is hybrid."}, "127.0.0.1", 2),
+        ({"message": LEAD["message"].replace("May", "June")}, "127.0.0.1", 2),
+        ({"name": "Sam Rivers"}, "127.0.0.1", 1),
         ({"name": "Kim", "email": "kim@example.org"}, "127.0.0.1", 2),
         ({"email": "thief@example.com"}, "192.0.2.1", 2),
     ],

@@ -4,7 +4,6 @@ import logging
 import re
 import time
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import Any
 
 from flask import Blueprint, Response, g, redirect, render_template, request, url_for
@@ -24,7 +23,6 @@ blueprint = Blueprint("contact", __name__, url_prefix="/<locale:locale>")
 _LIMITS = {"name": 200, "email": 254, "message": 5000}
 _EMAIL = re.compile(r"[\w+'%=-]+(?:\.[\w+'%=-]+)*@(?:(?!-)[\w-]+(?<!-)\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)")
 _CORRECTION_SECONDS = 3600
-_SAME_MESSAGE = 0.8  # the least likeness at which a message is a correction of an earlier one
 
 
 @blueprint.url_defaults
@@ -73,10 +71,11 @@ def _sender_key(lead: leads.Lead) -> str:
 
 
 def _is_correction(lead: leads.Lead, earlier: leads.Lead) -> bool:
-    """Return whether the visitor went back and fixed a slip. A new message, or a colleague's, replaces nothing."""
-    if lead.id == earlier.id or (lead.name != earlier.name and lead.email != earlier.email):
-        return False
-    return SequenceMatcher(None, lead.message.split(), earlier.message.split()).ratio() >= _SAME_MESSAGE
+    """Return whether the same message comes again with its address or its name fixed.
+
+    A message that differs at all replaces nothing: a recruiter may send two that are one word apart.
+    """
+    return lead.message == earlier.message and (lead.name == earlier.name) != (lead.email == earlier.email)
 
 
 @blueprint.get("/contact")
