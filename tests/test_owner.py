@@ -150,7 +150,7 @@ def test_a_message_with_a_fault_keeps_what_was_typed(client, change, message):
 
 
 def test_a_double_click_a_robot_and_the_limit(database, client):
-    changes = [{}] * 4 + [{"name": "Bot", "leave_empty": "x"}, {"name": "Sam"}, {"name": "Tao"}]
+    changes = [{}] * 4 + [{"name": "Bot", "leave_empty": "x"}, {"name": "Sam", "message": "Hi"}, {"name": "Tao"}]
     assert [client.post("/en/contact", data=LEAD | more).status_code for more in changes] == [303] * 6 + [429]
     assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Sam", "Rae"]
 

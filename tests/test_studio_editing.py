@@ -2,21 +2,25 @@
 
 import errno
 import os
+import subprocess
 
 import pytest
 
 from cloneapp.owner import editing
 from cloneapp.owner.editing import Conflict, Edit, NotSaved, change_files, read_file
 from cloneapp.settings import load_settings
-from tests.support import HTMX, field, sign_in
+from tests.studio import open_form, send
+from tests.support import field, sign_in
 
-STYLE = "content/style.md"
+STYLE, FRENCH = "content/style.md", "content/persona/fr.md"
 
 
 @pytest.fixture
 def settings(site):
     site.write(STYLE, "Dry.")
-    return load_settings(site.path)
+    token = editing.undo_key.set(b"k" * 32)
+    yield load_settings(site.path)
+    editing.undo_key.reset(token)
 
 
 def save(settings, text, name=STYLE):
@@ -55,7 +59,7 @@ def test_a_full_disk_changes_no_file(site, settings, monkeypatch):
     assert not list(site.path.rglob("*.new"))
 
 
-def test_a_link_and_its_permissions_are_kept(site, settings, tmp_path):
+def test_a_link_and_its_permissions_are_kept(site, settings):
     real = site.write("elsewhere/style.md", "Linked.")
     real.chmod(0o640)
     (site.path / STYLE).unlink()
@@ -65,26 +69,39 @@ def test_a_link_and_its_permissions_are_kept(site, settings, tmp_path):
     assert real.stat().st_mode & 0o777 == 0o640
 
 
-def test_undo_and_redo(site, settings, client):
-    csrf = sign_in(client)
-    save(settings, "New.", "content/opinions/new.md")
-    client.post("/owner/undo", data=csrf | {"change": field(client.get("/owner").text, "change")})
-    assert not (site.path / "content/opinions/new.md").exists()
-    page = client.get("/owner").text
-    assert "Undone: Saved your tone" in page
-    client.post("/owner/undo", data=csrf | {"change": field(page, "change")})
-    assert (site.path / "content/opinions/new.md").read_text() == "New."
+def save_french(client, text):
+    send(client, open_form(client, "/owner/persona?locale=fr"), text=text)
+    return open_form(client, "/owner", "form.undo")
 
 
-@pytest.mark.parametrize("later", [lambda site, _: site.write(STYLE, "Later."), lambda _, found: save(found, "Later.")])
-def test_undo_leaves_a_later_edit_alone(site, settings, client, later):
-    csrf = sign_in(client)
-    save(settings, "Warm.")
-    change = field(client.get("/owner").text, "change")
-    later(site, settings)
-    response = client.post("/owner/undo", data=csrf | {"change": change}, headers=HTMX)
-    assert "can no longer be undone" in response.text
-    assert (site.path / STYLE).read_text() == "Later."
+def test_undo_and_redo(site, client):
+    sign_in(client)
+    send(client, save_french(client, "Bonjour."))
+    assert not (site.path / FRENCH).exists()
+    assert "Undone: Saved your persona" in client.get("/owner").text
+    send(client, open_form(client, "/owner", "form.undo"))
+    assert (site.path / FRENCH).read_text() == "Bonjour.\n"
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_undo_leaves_a_later_edit_alone(site, client, by_hand):
+    sign_in(client)
+    undo = save_french(client, "Bonjour.")
+    if by_hand:
+        site.write(FRENCH, "Plus tard.\n")
+    else:
+        save_french(client, "Plus tard.")
+    assert "can no longer be undone" in send(client, undo).text
+    assert (site.path / FRENCH).read_text() == "Plus tard.\n"
+
+
+def test_only_the_browser_that_made_a_change_can_read_its_copy(site, client, make_client):
+    csrf = sign_in(client)["csrf"]
+    site.write(FRENCH, "Un secret.")
+    undo = save_french(client, "Rien.")
+    other = make_client()
+    assert "can no longer be undone" in send(other, undo, **sign_in(other)).text
+    assert subprocess.run(["grep", "-rq", csrf, site.path], check=False).returncode == 1
 
 
 def test_the_copy_expires(site, settings, monkeypatch):
@@ -94,7 +111,7 @@ def test_the_copy_expires(site, settings, monkeypatch):
     monkeypatch.setattr(editing, "UNDO_SECONDS", -1)
     assert not editing.find_last_change(settings)
     editing.erase_expired_copy(settings)
-    assert not list(site.path.glob("data/undo/*.json"))
+    assert not list(site.path.glob("data/undo/*.enc"))
 
 
 def test_an_ended_session_keeps_the_text_without_javascript(site, client):

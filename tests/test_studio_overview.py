@@ -58,9 +58,9 @@ def test_the_overview_says_that_alerts_are_failing(site, make_client):
 def test_a_running_server_erases_the_undo_copy(site, client, monkeypatch):
     sign_in(client)
     send(client, open_form(client, "/owner/persona"), text="Less.")
-    assert list(site.path.glob("data/undo/*.json"))
+    assert list(site.path.glob("data/undo/*.enc"))
     monkeypatch.setattr(editing, "UNDO_SECONDS", 0)
-    eventually(lambda: not list(site.path.glob("data/undo/*.json")))
+    eventually(lambda: not list(site.path.glob("data/undo/*.enc")))
 
 
 def test_no_link_is_sent_by_default(site, make_client, hooks):

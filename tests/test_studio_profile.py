@@ -62,7 +62,7 @@ def test_a_change_shows_in_every_worker_and_keeps_the_comments(site, make_client
 def test_saving_an_untouched_form_writes_nothing(site, owner):
     assert save_profile(owner).status_code == 200
     assert "Undo" not in owner.get("/owner/profile").text
-    assert not (site.path / "data/undo/last-change.json").exists()
+    assert not (site.path / "data/undo/last-change.enc").exists()
 
 
 @pytest.mark.parametrize(

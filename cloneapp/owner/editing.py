@@ -1,4 +1,8 @@
-"""Changes the owner's files: in one step, never over an edit made elsewhere, and with one undo."""
+"""Changes the owner's files: in one step, never over an edit made elsewhere, and with one undo.
+
+What a change replaces may be text that the owner is withdrawing, so its copy is encrypted under a key that only the
+owner's browser keeps.
+"""
 
 import base64
 import hashlib
@@ -8,17 +12,21 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from errno import EDQUOT, ENOSPC
 from pathlib import Path
 from uuid import uuid4
 
+from cryptography.fernet import Fernet, InvalidToken
 from filelock import FileLock, Timeout
 
 from cloneapp.corpus import headers
 from cloneapp.settings import Settings
 
-UNDO_SECONDS = 15 * 60  # the copy holds text that the owner has withdrawn
+UNDO_SECONDS = 15 * 60
+# 32 bytes, set during each of the owner's requests. Without it, a change cannot be undone.
+undo_key: ContextVar[bytes | None] = ContextVar("undo_key", default=None)
 _LOCK_SECONDS = 10
 
 
@@ -104,7 +112,7 @@ def undo(settings: Settings, change_id: str) -> None:
     with _locked(settings):
         record = _read_record(settings)
         if not record or record[0].id != change_id:
-            raise NotSaved("That change can no longer be undone: it is too old, or a later one was made.")
+            raise NotSaved("That change can no longer be undone. Only this session's last one can, for 15 minutes.")
         change, edits = record
         try:
             _apply(settings, edits, Change(uuid4().hex, change.summary, is_undone=not change.is_undone))
@@ -137,7 +145,7 @@ def _apply(settings: Settings, edits: Sequence[Edit], change: Change) -> None:
         copy = None if before is None else base64.b64encode(before).decode()
         reversals.append({"name": edit.name, "content": copy, "version": compute_version(after)})
     if contents:
-        record = json.dumps({"change": vars(change), "edits": reversals}).encode()
+        record = _make_cipher().encrypt(json.dumps({"change": vars(change), "edits": reversals}).encode())
         _replace(settings, {**contents, _record_path(settings).relative_to(settings.site).as_posix(): record})
 
 
@@ -178,8 +186,8 @@ def _read_record(settings: Settings) -> tuple[Change, list[Edit]] | None:
     try:
         if _is_expired(path):
             return None
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        record = json.loads(_make_cipher().decrypt(path.read_bytes()))
+    except (OSError, InvalidToken):
         return None
     edits = [
         Edit(edit["name"], None if edit["content"] is None else base64.b64decode(edit["content"]), edit["version"])
@@ -188,8 +196,12 @@ def _read_record(settings: Settings) -> tuple[Change, list[Edit]] | None:
     return Change(**record["change"]), edits
 
 
+def _make_cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(undo_key.get() or os.urandom(32)))
+
+
 def _record_path(settings: Settings) -> Path:
-    return settings.data / "undo" / "last-change.json"
+    return settings.data / "undo" / "last-change.enc"
 
 
 def _is_expired(path: Path) -> bool:

@@ -7,6 +7,7 @@ from flask import g, make_response, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from cloneapp.owner import sign_in as links
+from cloneapp.owner.editing import undo_key
 from cloneapp.owner.setup import needs_setup
 from cloneapp.owner.uploads import MAX_UPLOAD_MB
 from cloneapp.settings import Settings
@@ -41,6 +42,7 @@ def require_owner() -> Response | None:
             return refuse(SIGNED_OUT, 403)
         return _show_signed_out(403)
     g.session_id, g.csrf = session["id"], session["csrf"]
+    undo_key.set(clone().settings.keyed(f"undo {g.csrf}"))  # the server keeps neither the token nor what it is made of
     if request.method != "POST":
         return None
     request.max_content_length = request.max_form_memory_size = _MAX_BODY_BYTES

@@ -5,7 +5,7 @@ from flask.blueprints import BlueprintSetupState
 from werkzeug.wrappers import Response
 
 from cloneapp.clone import Clone
-from cloneapp.owner.editing import NotSaved, erase_expired_copy
+from cloneapp.owner.editing import NotSaved, erase_expired_copy, undo_key
 from cloneapp.owner.sign_in import check_address
 from cloneapp.owner.uploads import MAX_UPLOAD_MB
 from cloneapp.reporting import overview
@@ -40,6 +40,11 @@ def _init_app(state: BlueprintSetupState) -> None:
     check_address(site)
     site.chores.append(lambda: erase_expired_copy(site.settings))
     state.app.jinja_env.globals["max_upload_mb"] = MAX_UPLOAD_MB
+
+
+@blueprint.teardown_request
+def _forget_undo_key(_: BaseException | None) -> None:
+    undo_key.set(None)
 
 
 @blueprint.errorhandler(413)
