@@ -13,32 +13,32 @@ T = TypeVar("T")
 
 
 def has_gevent() -> bool:
-    """Tell whether threads are greenlets, as they are under the shipped gunicorn settings."""
+    """Return whether threads are greenlets, as they are under the shipped gunicorn settings."""
     return gevent.monkey.is_module_patched("threading")
 
 
 def spawn(work: Callable[[], object]) -> None:
-    """Starts work that mostly waits, in a thread. Under gevent that thread is a greenlet."""
+    """Start work that mostly waits, in a daemon thread. Under gevent that thread is a greenlet."""
     threading.Thread(target=work, daemon=True).start()
 
 
 def offload(work: Callable[[], T]) -> T:
-    """Returns the result of work that computes, run in a real thread: a greenlet would stop every stream."""
+    """Run CPU-bound work in a real thread and return its result. In a greenlet it would stall every stream."""
     if not has_gevent():
         return work()
     result: Future[T] = Future()  # the pool would print a traceback even for an error that the caller handles
-    gevent.get_hub().threadpool.apply(_settle, (result, work))
+    gevent.get_hub().threadpool.apply(_resolve, (result, work))
     return result.result()
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """The result of `work`, or TimeoutError. HTTP timeouts bound each read, not the whole call."""
+def run_with_timeout(seconds: float, work: Callable[[], T]) -> T:
+    """Return the result of `work`, or raise TimeoutError. HTTP timeouts bound each read, not the whole call."""
     result: Future[T] = Future()
-    spawn(lambda: _settle(result, work))
+    spawn(lambda: _resolve(result, work))
     return result.result(seconds)
 
 
-def _settle(result: Future[T], work: Callable[[], T]) -> None:
+def _resolve(result: Future[T], work: Callable[[], T]) -> None:
     try:
         result.set_result(work())
     except Exception as error:
@@ -54,7 +54,7 @@ class PerProcess(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self) -> T:
-        """This process's value."""
+        """Return this process's value, making it on the first call."""
         pid = os.getpid()
         if pid not in self._made:
             with self._lock:

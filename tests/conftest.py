@@ -11,7 +11,7 @@ from cloneapp import create_app
 from cloneapp.answering import router
 from cloneapp.clone import Clone
 from cloneapp.retrieval import library
-from cloneapp.retrieval.local import model_files, onnx
+from cloneapp.retrieval.local import model_files
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
 from tests.published import Published
@@ -33,7 +33,6 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("CLONE_LOCAL_MODEL", "")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for the processes that a test starts
     monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(onnx, "is_installed", lambda: False)
     monkeypatch.setattr(library, "EMBEDDING_SECONDS", 10)  # a busy machine is no slow service
     monkeypatch.setattr(router, "ROUTER_SECONDS", 30)
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cloneapp.retrieval import stillness
+from cloneapp.retrieval import debounce
 from tests.support import run
 from tests.test_posts import TEXT, blog, read
 
@@ -273,7 +273,7 @@ def test_a_checkout_is_taken_in_once_it_is_over(site, make_clone, monkeypatch):
     library = make_clone().library
     site.post("soon/0.md", TEXT)
     writes = iter([("soon/1.md", TEXT), ("soon/_index.md", f"---\n{HEADER}\n---"), ("new.md", TEXT)])
-    monkeypatch.setattr(stillness, "sleep", lambda _: (write := next(writes, None)) and site.post(*write))
+    monkeypatch.setattr(debounce, "sleep", lambda _: (write := next(writes, None)) and site.post(*write))
     library.refresh()
     assert {post.path for post in library.corpus.blog.posts} == {"en/kafka.md", "new.md"}
 
@@ -283,11 +283,11 @@ def test_a_folder_that_never_rests_can_still_unpublish(site, make_clone, monkeyp
     library = make_clone().library
     site.post("old.md", TEXT, draft="true")
     names = (f"{number}.md" for number in range(100))
-    monkeypatch.setattr(stillness, "sleep", lambda _: site.post(next(names), TEXT))
+    monkeypatch.setattr(debounce, "sleep", lambda _: site.post(next(names), TEXT))
     library.refresh()
     library.refresh()
     assert [post.path for post in library.corpus.blog.posts] == ["en/kafka.md"]
-    monkeypatch.setattr(stillness, "sleep", lambda _: None)
+    monkeypatch.setattr(debounce, "sleep", lambda _: None)
     library.refresh()
     assert "0.md" in {post.path for post in library.corpus.blog.posts}
 

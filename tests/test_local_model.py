@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from cloneapp.retrieval.local import meanings, model_files
+from cloneapp.retrieval.local import embedding_cache, model_files
 from cloneapp.retrieval.local.encoder import Encoder
 from tests.support import ROOT, lines, run
 
@@ -111,7 +111,7 @@ def test_a_question_is_embedded_once_and_never_written(site, make_clone, tiny_mo
 )
 def test_fixed_vectors_outlive_the_process(site, make_clone, tiny_model, encoded, between, times):
     first = make_clone().library.index().meanings.fixed_vectors(["one", "two"])
-    meanings._recent.clear()
+    embedding_cache._recent.clear()
     between(site.path / "data/cache")
     again = make_clone().library.index().meanings.fixed_vectors(["two", "three", "one"])
     assert np.allclose(again[[2, 0]], first, atol=1e-5)

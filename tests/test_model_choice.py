@@ -1,16 +1,14 @@
 """A site has one embedding model, and only its owner changes it."""
 
-import importlib.util
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-from cloneapp.retrieval.local import onnx
-from tests.support import KAFKA, ask, run
+from cloneapp.retrieval.embedders import RemoteEmbedder
+from tests.support import KAFKA, ask, eventually, run
+
+FASTEMBED_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def built_with(site):
@@ -21,11 +19,12 @@ def index_bytes(site):
     return [(site.path / "data/embeddings" / name).read_bytes() for name in ("en.json", "en.bin")]
 
 
-def relabel(site, model):
-    """As an index that records no runtime."""
+def relabel(site, model, runtime=None):
+    """Make the index look like one of another model, by default with no runtime recorded."""
     file = site.path / "data/embeddings/en.json"
     manifest = json.loads(file.read_text())
-    file.write_text(json.dumps({key: manifest[key] for key in ("dim", "count", "chunks")} | {"model": model}))
+    labels = {"model": model, "runtime": runtime} if runtime else {"model": model}
+    file.write_text(json.dumps({key: manifest[key] for key in ("dim", "count", "chunks")} | labels))
 
 
 def is_searched_by_meaning(clone):
@@ -90,24 +89,68 @@ def test_another_local_model_waits_to_be_named(site, tiny_model, make_clone, mon
     assert is_searched_by_meaning(make_clone())
 
 
-def test_an_index_of_the_local_extra_asks_for_it(site, tiny_model):
+@pytest.fixture(params=["fastembed", None], ids=["recorded", "inferred"])
+def fastembed_index(site, tiny_model, request):
     run("index")
-    relabel(site, onnx.USUAL_MODEL)
+    relabel(site, FASTEMBED_MODEL, runtime=request.param)
+
+
+@pytest.fixture
+def voyage_key(monkeypatch):
+    """A key for Voyage itself. Any call to it fails the test, before a connection is made."""
+    monkeypatch.setenv("VOYAGE_API_KEY", "pa-test-0123456789")
+    monkeypatch.setattr(RemoteEmbedder, "embed", lambda *_: pytest.fail("a paid embedder was called"))
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_an_index_of_fastembed_is_built_again_for_free(
+    site, tiny_model, fastembed_index, voyage_key, make_clone, monkeypatch, is_named
+):
+    if is_named:
+        monkeypatch.setenv("CLONE_EMBEDDINGS_MODEL", FASTEMBED_MODEL)
+    assert "fastembed, which is no longer supported; run cloneapp index" in run("check").stdout
+    assert not is_searched_by_meaning(make_clone())
+
+    result = run("index")
+    assert f"5 newly embedded with {tiny_model}" in result.stdout
+    assert ("remove the line" in result.stderr) == is_named
+    assert "0 newly embedded" in run("index").stdout
+    clone = make_clone()
+    assert is_searched_by_meaning(clone)
+    assert clone.library.health.troubles() == []
+
+
+def test_a_server_builds_an_index_of_fastembed_again(site, tiny_model, fastembed_index, voyage_key, make_client):
+    client = make_client()
+    client.get("/en/about")
+    eventually(lambda: is_searched_by_meaning(client.clone))
+    assert built_with(site) == tiny_model
+
+
+def test_with_no_local_model_an_index_of_fastembed_is_left(site, fastembed_index, voyage_key, monkeypatch):
+    monkeypatch.setenv("CLONE_LOCAL_MODEL", "")
     before = index_bytes(site)
-    assert "cloneapp[local]" in run("index").stderr
+    assert "Set local_model" in run("index").stderr
     assert index_bytes(site) == before
 
 
-def test_an_index_of_the_local_extra_is_searched_with_it(site):
-    if not (os.environ.get("CI") and importlib.util.find_spec("fastembed")):
-        pytest.skip("needs the local extra and downloads a model; .ci/run runs it last")
-    site.post("en/drive.md", "My car broke down on the motorway.", title="Stranded")
-    model, command = "Xenova/all-MiniLM-L6-v2", [sys.executable, "-m", "cloneapp"]
-    online = os.environ | {"HF_HUB_OFFLINE": "0"}
-    subprocess.run([*command, "index"], check=True, env=online | {"CLONE_EMBEDDINGS_MODEL": model})
-    relabel(site, model)
-    found = subprocess.check_output([*command, "search", "--json", "automobile trouble"], env=online)
-    assert json.loads(found)["hits"][0]["path"] == "en/drive.md"
+def test_the_owner_may_move_an_index_of_fastembed_to_a_paid_model(site, fastembed_index, voyage, monkeypatch):
+    monkeypatch.setenv("CLONE_EMBEDDINGS_MODEL", "voyage-4")
+    assert "5 newly embedded with voyage-4" in run("index").stdout
+
+
+def test_the_vectors_of_fastembed_are_not_reused_for_a_local_model_of_the_same_name(site, tiny_model):
+    run("index")
+    relabel(site, tiny_model)
+    assert "5 newly embedded" in run("index").stdout
+
+
+def test_a_missing_service_is_not_taken_for_fastembed(site, tiny_model):
+    run("index")
+    relabel(site, "nomic-embed-text")
+    before = index_bytes(site)
+    assert "needs embeddings_url" in run("index").stderr
+    assert index_bytes(site) == before
 
 
 def test_turning_the_model_off_is_no_trouble(site, tiny_model, make_clone):

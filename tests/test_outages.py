@@ -12,8 +12,7 @@ import psycopg
 import pytest
 
 from cloneapp.store import counters, leads
-from cloneapp.store.database import StoreUnavailable
-from cloneapp.store.outages import Outages
+from cloneapp.store.database import CircuitBreaker, StoreUnavailable
 from tests.services import PgBouncer, Redis
 from tests.support import chat_body, eventually, serving
 
@@ -86,15 +85,15 @@ def test_postgresql_cancels_a_wait_for_a_lock(site, postgres, make_clone):
 
 
 def test_one_caller_at_a_time_tries_a_store_that_hung(monkeypatch):
-    clock, outages = [0], Outages()
-    monkeypatch.setattr("cloneapp.store.outages.time", type("Clock", (), {"monotonic": lambda: clock[0]}))
-    with pytest.raises(StoreUnavailable), outages.guard():
+    clock, breaker = [0], CircuitBreaker()
+    monkeypatch.setattr("cloneapp.store.database.time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    with pytest.raises(StoreUnavailable), breaker.guard():
         clock[0] += 3
         raise OSError("hung")
     clock[0] += 3
-    with outages.guard(), pytest.raises(StoreUnavailable, match="hung"), outages.guard():
+    with breaker.guard(), pytest.raises(StoreUnavailable, match="hung"), breaker.guard():
         pytest.fail("a second caller was let through")
-    with outages.guard(), outages.guard():
+    with breaker.guard(), breaker.guard():
         pass
 
 

@@ -11,9 +11,9 @@ from filelock import FileLock
 
 from cloneapp.corpus import blog
 from cloneapp.corpus.dates import now
-from cloneapp.retrieval import cache_key, library, post_cache, stillness, term_table
+from cloneapp.retrieval import debounce, keywords, library, post_cache
+from cloneapp.retrieval.keywords import hash_term
 from cloneapp.retrieval.library import Library
-from cloneapp.retrieval.term_table import term_key
 from cloneapp.settings import Settings, load_settings
 from tests.support import ROOT
 
@@ -23,7 +23,7 @@ CACHE = "data/cache/posts.zip"
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(stillness, "STILL_SECONDS", 0)
+    monkeypatch.setattr(debounce, "STILL_SECONDS", 0)
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def load(site, **settings):
 
 def load_cold(site, **settings):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(post_cache.PostCache, "load", lambda _: (blog.Blog(), term_table.TermTable()))
+        patch.setattr(post_cache.PostCache, "load", lambda _: (blog.Blog(), keywords.TermTable()))
         patch.setattr(post_cache.PostCache, "update", lambda *_: None)
         return load(site, **settings)
 
@@ -60,7 +60,7 @@ def described(loaded):
 def holds_secret(site):
     """Whether any file of the cache has the word, as text or as a term."""
     stored = b"".join(path.read_bytes() for path in (site.path / "data/cache").glob("*"))
-    return SECRET.encode() in stored or term_key(SECRET).to_bytes(8, "little", signed=True) in stored
+    return SECRET.encode() in stored or hash_term(SECRET).to_bytes(8, "little", signed=True) in stored
 
 
 def test_a_second_start_reads_and_counts_only_what_changed(site, files_read, monkeypatch):
@@ -68,8 +68,8 @@ def test_a_second_start_reads_and_counts_only_what_changed(site, files_read, mon
     load(site)
     site.post("en/edited.md", "Tricycles.")
     files_read.clear()
-    tokenized, tokenize = [], term_table.tokenize
-    monkeypatch.setattr(term_table, "tokenize", lambda text, code: tokenized.append(text) or tokenize(text, code))
+    tokenized, tokenize = [], keywords.tokenize
+    monkeypatch.setattr(keywords, "tokenize", lambda text, code: tokenized.append(text) or tokenize(text, code))
     loaded = load(site)
     assert files_read == ["en/edited.md"]
     assert "Tricycles" in str(tokenized)
@@ -179,10 +179,10 @@ def test_what_a_killed_writer_left_is_removed(site):
 def test_other_code_reads_every_post_again(site, files_read, monkeypatch, tmp_path):
     package = tmp_path / "package"
     source = site.write("package/corpus/flags.py", "HIDING = 1")
-    monkeypatch.setattr(cache_key, "_PROGRAM", cache_key.describe_program(package))
+    monkeypatch.setattr(post_cache, "_PROGRAM", post_cache.fingerprint_program(package))
     load(site)
     source.write_text("HIDING = 2")
-    monkeypatch.setattr(cache_key, "_PROGRAM", cache_key.describe_program(package))
+    monkeypatch.setattr(post_cache, "_PROGRAM", post_cache.fingerprint_program(package))
     load(site)
     assert files_read == ["en/kafka.md", "en/kafka.md"]
 
@@ -198,7 +198,7 @@ def test_a_new_generator_or_locale_reads_every_post_again(site, files_read, name
 def test_another_time_zone_reads_every_post_again(site, files_read, monkeypatch):
     for hours in (1, 2):
         zone = datetime.timezone(datetime.timedelta(hours=hours))
-        monkeypatch.setattr(cache_key, "now", lambda zone=zone: now().astimezone(zone))
+        monkeypatch.setattr(post_cache, "now", lambda zone=zone: now().astimezone(zone))
         load(site)
     assert files_read == ["en/kafka.md", "en/kafka.md"]
 
@@ -214,8 +214,8 @@ def test_the_key_covers_every_setting_that_the_reading_of_a_post_uses(site):
             return getattr(settings, name)
 
     blog.read_blog(Spy(), ["en"], now(), blog.Blog())
-    applied_at_each_start = {"publish_unmarked", "name", "authors", "posts_dir"}
-    assert (used & set(Settings.model_fields)) - applied_at_each_start == set(cache_key.READING_SETTINGS) - {"posts"}
+    applied_at_each_start = {"publish_unmarked", "name", "authors", "posts_dir", "sources"}
+    assert (used & set(Settings.model_fields)) - applied_at_each_start == set(post_cache.READING_SETTINGS) - {"posts"}
 
 
 def _with_flipped_byte(data):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from cloneapp.corpus.documents import Document, Section
-from cloneapp.retrieval.term_table import TermTable, term_key, updated_table
+from cloneapp.retrieval.keywords import TermTable, hash_term, update_table
 from cloneapp.retrieval.terms import tokenize
 
 WORDS = ("kafka", "replaying", "queue", "C++", "転職", "の", "PostgreSQL", "été", "the")
@@ -32,11 +32,11 @@ def test_an_updated_table_holds_the_terms_of_its_documents_and_no_others(seed):
     for _ in range(15):
         kept = rng.sample(documents, rng.randint(len(documents) // 2, len(documents)))
         documents = [*kept, *(random_document(rng) for _ in range(rng.randint(0, 2)))]
-        table = updated_table(table, documents)
+        table = update_table(table, documents)
 
         counted = [Counter(tokenize(section.text, "en")) for document in documents for section in document.sections]
         expected = [
-            (term_key(term), row, min(n, 255)) for row, terms in enumerate(counted) for term, n in terms.items()
+            (hash_term(term), row, min(n, 255)) for row, terms in enumerate(counted) for term, n in terms.items()
         ]
         assert entries(table) == sorted(expected)
         assert table.keys.tolist() == sorted({key for key, _, _ in expected})

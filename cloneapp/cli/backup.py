@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -13,6 +12,7 @@ import click
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
 from cloneapp.cli.site import settings_of_existing_site
+from cloneapp.files import open_atomic
 
 if TYPE_CHECKING:
     from cloneapp.backup.manifest import Manifest
@@ -49,16 +49,8 @@ def _write_file(settings: Settings, path: Path) -> Manifest:
         raise SetupError(f"{path} exists, and is no backup. Choose another name.")
     if not path.parent.is_dir():
         raise SetupError(f"There is no folder {path.parent}. Make it, or choose another.")
-    descriptor, partial = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as output:
-            manifest = write_backup(settings, output)
-            output.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-    return manifest
+    with open_atomic(path, private=True) as output:
+        return write_backup(settings, output)
 
 
 @click.command()

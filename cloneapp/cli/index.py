@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli.output import echo
+from cloneapp.cli.output import echo, show_progress
 from cloneapp.cli.site import checked_locale, open_clone
 from cloneapp.languages.plurals import counted
 
@@ -26,50 +26,55 @@ if TYPE_CHECKING:
 @click.argument("locales", nargs=-1)
 def index(locales: tuple[str, ...]) -> None:
     """Embed what has changed, for search by meaning. Ctrl-C keeps the work done."""
-    from cloneapp.retrieval.index_health import are_posts_away
-    from cloneapp.retrieval.model_choice import how_to_change
+    from cloneapp.retrieval.health import are_posts_missing
+    from cloneapp.retrieval.model_choice import explain_model_change
     from cloneapp.retrieval.vector_file import EmbeddingModel
 
     clone = open_clone()
     library = clone.library
     chosen = [checked_locale(clone, locale) for locale in locales]
-    embedder = _ready_embedder(library)
+    embedder = _prepare_embedder(library)
     try:
-        with _holding_build_lock(library.folder):
+        with _hold_build_lock(library.folder):
             library.refresh(warn=False)  # the wait may have been long
-            if are_posts_away(library.current):
+            if are_posts_missing(library.current):
                 raise SetupError(
                     f"{clone.settings.posts} holds no posts, so their vectors are left as they are. "
                     f"Put them back or check posts_dir. If they are gone for good, delete {library.folder}."
                 )
-            for locale in chosen or _all_locales(library):
+            for locale in chosen or _list_locales(library):
                 _build(clone, locale, embedder)
     except OSError as error:
         raise SetupError(f"{library.folder} cannot be written ({error.strerror}).") from None
-    if advice := how_to_change(clone.settings, EmbeddingModel(embedder.model, embedder.runtime)):
+    if advice := explain_model_change(clone.settings, EmbeddingModel(embedder.model, embedder.runtime)):
         echo(f"The index keeps its model. {advice}", err=True)
 
 
-def _all_locales(library: Library) -> list[str]:
-    """The locales that have passages, and those that only have an index left."""
+def _list_locales(library: Library) -> list[str]:
+    """Return the locales that have passages, and those that only have an index left."""
     written = {passage.document.locale for passage in library.current.passages}
     indexed = {path.stem for path in library.folder.glob("*.json")}
     return sorted(written | indexed)
 
 
-def _ready_embedder(library: Library) -> Embedder:
-    """The embedder to build with, downloaded if need be. Raises SetupError when none can run."""
+def _prepare_embedder(library: Library) -> Embedder:
+    """Return the embedder to build with, downloading its model if need be. Raises SetupError when none can run."""
     from cloneapp.retrieval.local.embedder import LocalEmbedder
-    from cloneapp.retrieval.model_choice import ModelUnavailable, how_to_change, make_embedder, model_to_build_with
+    from cloneapp.retrieval.model_choice import (
+        ModelUnavailable,
+        choose_build_model,
+        explain_model_change,
+        make_embedder,
+    )
 
     settings = library.settings
-    model = model_to_build_with(settings, library.current.site_vectors.model)
+    model = choose_build_model(settings, library.current.site_vectors.model)
     if not model:
         raise SetupError("Nothing can embed, since local_model is empty. Set it, VOYAGE_API_KEY or embeddings_url.")
     try:
         embedder = make_embedder(settings, model)
     except ModelUnavailable as error:
-        message = f"The index's model is {model.name}, and {error}. {how_to_change(settings, model)}"
+        message = f"The index's model is {model.name}, and {error}. {explain_model_change(settings, model)}"
         raise SetupError(message.strip()) from None
     if isinstance(embedder, LocalEmbedder):
         if not embedder.load() and not embedder.fault:
@@ -80,17 +85,12 @@ def _ready_embedder(library: Library) -> Embedder:
 
 
 def _download(embedder: LocalEmbedder) -> None:
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
-
     from cloneapp.retrieval.local.model_files import DownloadFailed
 
-    columns = (*Progress.get_default_columns(), DownloadColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Downloading", total=None)
-        echo(f"Downloading {embedder.model}, once.", err=True)
+    echo(f"Downloading {embedder.model}, once.", err=True)
+    with show_progress("Downloading (MB)") as update:
         try:
-            embedder.download(lambda done, total: bar.update(task, completed=done, total=total))
+            embedder.download(lambda done, total: update(done // 10**6, total // 10**6))
         except DownloadFailed as error:
             raise SetupError(
                 f"{embedder.model} was not downloaded, since {error}. Keywords still work. "
@@ -99,7 +99,7 @@ def _download(embedder: LocalEmbedder) -> None:
 
 
 @contextmanager
-def _holding_build_lock(folder: Path) -> Iterator[None]:
+def _hold_build_lock(folder: Path) -> Iterator[None]:
     """Hold the index's lock, after waiting for any other process that builds it."""
     from filelock import Timeout
 
@@ -118,29 +118,25 @@ def _holding_build_lock(folder: Path) -> Iterator[None]:
 
 
 def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
-    from rich import progress
-    from rich.console import Console
-
     from cloneapp.retrieval.build import Progress, build_locale
     from cloneapp.retrieval.embedders import EmbeddingFailed
 
     passages = [passage for passage in clone.library.current.passages if passage.document.locale == locale]
-    with progress.Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(locale, total=None)
+    with show_progress(locale) as update:
 
         def report(step: Progress) -> None:
-            bar.update(task, completed=step.done, total=step.total)
+            update(step.done, step.total)
             if step.note:
-                bar.console.print(step.note)
+                echo(step.note, err=True)
 
         try:
             count = build_locale(clone.library.current, locale, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
-            raise SetupError(f"Stopped: {error}. Check {_what_to_check(error)}, then run it again to go on.") from None
+            raise SetupError(f"Stopped: {error}. Check {_suggest_cause(error)}, then run it again to go on.") from None
     echo(f"{locale}: {counted(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")
 
 
-def _what_to_check(error: EmbeddingFailed) -> str:
+def _suggest_cause(error: EmbeddingFailed) -> str:
     from cloneapp.retrieval.embedders import EmbeddingNotAffordable
 
     if isinstance(error, EmbeddingNotAffordable):

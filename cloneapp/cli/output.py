@@ -1,8 +1,9 @@
-"""Prints text, JSON Lines and tables."""
+"""Prints text, JSON Lines, tables and progress bars."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -36,3 +37,16 @@ def echo_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, err:
     for row in rows:
         table.add_row(*(Text(_CONTROL_CHARACTERS.sub("", str(cell))) for cell in row))
     console.print(table)
+
+
+@contextmanager
+def show_progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a progress bar while stderr is a terminal. Yield a function that takes the count done and the total."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -16,7 +16,7 @@ locale_option = click.option("--locale", "-l", default="", help="The page's lang
 
 
 def open_clone(**settings: Any) -> Clone:
-    """The clone of the current site. Keywords override its settings. Raises SetupError."""
+    """Open the clone of the current site. Keywords override its settings. Raises SetupError."""
     from cloneapp.clone import Clone
     from cloneapp.settings import load_settings
 
@@ -30,7 +30,7 @@ def prepare_for_questions(clone: Clone) -> None:
 
 
 def checked_locale(clone: Clone, locale: str) -> str:
-    """The locale, or the site's default when it is empty. Raises SetupError for one that the site lacks."""
+    """Return the locale, or the site's default when it is empty. Raises SetupError for one that the site lacks."""
     known = clone.library.corpus.locales
     if locale and locale not in known:
         raise SetupError(f"There is no locale {locale!r}. Use one of {', '.join(known)}.")
@@ -38,7 +38,7 @@ def checked_locale(clone: Clone, locale: str) -> str:
 
 
 def settings_of_existing_site() -> Settings:
-    """The site's settings. Raises SetupError outside a site, so that no stray secret or store is made there."""
+    """Load the site's settings. Raises SetupError outside a site, so that no stray secret or store is made there."""
     from cloneapp.settings import load_settings
 
     settings = load_settings()

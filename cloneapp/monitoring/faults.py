@@ -1,4 +1,4 @@
-"""The faults of the paid services: which ones last, how they are remembered, and how each is mended."""
+"""The faults of the paid services: which ones last, how they are recorded, and how the owner fixes each."""
 
 import hashlib
 from contextlib import suppress
@@ -25,20 +25,14 @@ Fault = Literal[
     "failing",  # any other failure
 ]
 FAILURES_IN_A_ROW = 3
-PASSING = (
-    "bad_request",
-    "bad_reply",
-    "rate_limited",
-    "overloaded",
-    "too_slow",
-    "failing",
-)  # these may end by themselves
-_OF_ONE_MODEL = ("not_permitted", "unknown_model", *PASSING)  # the others are faults of the whole account
+# These may end by themselves.
+PASSING = ("bad_request", "bad_reply", "rate_limited", "overloaded", "too_slow", "failing")
+_MODEL_FAULTS = ("not_permitted", "unknown_model", *PASSING)  # the others are faults of the whole account
 
 
 @dataclass(frozen=True)
 class Trouble:
-    """Why something is off, in the words that the owner is given everywhere."""
+    """Why something is off and how to fix it, in the words that the owner is given everywhere."""
 
     reason: str  # a short code, which /healthz makes public
     headline: str  # an alert's title
@@ -47,12 +41,12 @@ class Trouble:
     mend: str
 
     def sentence(self, subject: str) -> str:
-        """Says that `subject` is off, why, until when, and what to do."""
+        """Say that `subject` is off, why, until when, and what to do."""
         return f"{subject} is off, because {self.because}, until {self.until}. {self.mend}"
 
 
-# For each fault: an alert's title, the cause, and the mend.
-_WORDING: dict[Fault, tuple[str, str, str]] = {
+# For each fault: an alert's title, the cause, and the fix.
+_EXPLANATIONS: dict[Fault, tuple[str, str, str]] = {
     "key_rejected": ("a key was rejected", "the service rejected the key", "Put a valid {key} in .env, and restart."),
     "workspace": (
         "the key needs a workspace",
@@ -62,7 +56,7 @@ _WORDING: dict[Fault, tuple[str, str, str]] = {
     "no_credit": (
         "the account has no credit",
         "the account has no credit",
-        "Add credit, or mend the payment method, in the provider's console.",
+        "Add credit, or fix the payment method, in the provider's console.",
     ),
     "provider_limit": (
         "a spend limit at the provider was reached",
@@ -118,17 +112,17 @@ _WORDING: dict[Fault, tuple[str, str, str]] = {
 
 
 def explain(fault: Fault, model: str, setting: str) -> Trouble:
-    """A fault in our own words. `setting` is the one that names the model, such as `triage_model`."""
+    """Explain a fault to the owner. `setting` is the one that names the model, such as `triage_model`."""
     key, url = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
     if setting == "embeddings_model":
         key, url = "VOYAGE_API_KEY", "embeddings_url"
-    headline, because, mend = _WORDING[fault]
+    headline, because, fix = _EXPLANATIONS[fault]
     names = {"model": model, "setting": setting, "key": key, "url": url}
-    return Trouble(fault, headline, because.format(**names), "a call succeeds", mend.format(**names))
+    return Trouble(fault, headline, because.format(**names), "a call succeeds", fix.format(**names))
 
 
 def fault_of_status(status: int) -> Fault:
-    """The fault that an HTTP status stands for, when the reply says no more."""
+    """Return the fault that an HTTP status stands for, when the reply says no more."""
     lasting: dict[int, Fault] = {401: "key_rejected", 402: "no_credit", 403: "not_permitted", 404: "unknown_model"}
     return lasting.get(status, "failing")
 
@@ -151,19 +145,19 @@ class Faults:
         return cls(store, settings.embeddings_url, settings.voyage_api_key.get_secret_value())
 
     def note_failure(self, model: str, fault: Fault) -> None:
-        """Remembers that a call to a model met a fault."""
-        of_account, of_model = self._subjects(model)
+        """Record that a call to a model failed."""
+        of_account, of_model = self._name_subjects(model)
         with suppress(StoreUnavailable):
-            stored.record(self._store, of_model if fault in _OF_ONE_MODEL else of_account, fault)
+            stored.record(self._store, of_model if fault in _MODEL_FAULTS else of_account, fault)
 
     def note_success(self, model: str) -> None:
-        """Forgets the faults of the model and of the account."""
+        """Clear the faults of the model and of the account."""
         with suppress(StoreUnavailable):
-            stored.clear(self._store, self._subjects(model))
+            stored.clear(self._store, self._name_subjects(model))
 
     def lasting(self, model: str) -> Fault | None:
-        """What keeps a model from working. A failure that may pass counts once it has come several times in a row."""
-        for recorded in self._recorded(model):
+        """Return the fault that keeps a model from working. A transient one counts after several failures in a row."""
+        for recorded in self._find_recorded(model):
             if recorded.fault in PASSING and recorded.times < FAILURES_IN_A_ROW:
                 continue
             if recorded.fault in get_args(Fault):  # another release may have stored one that this one does not know
@@ -171,21 +165,21 @@ class Faults:
         return None
 
     def last_call_failed(self, model: str) -> bool:
-        """Whether the latest call to a model, in any process, failed."""
-        return bool(self._recorded(model))
+        """Return whether the latest call to a model, in any process, failed."""
+        return bool(self._find_recorded(model))
 
-    def _recorded(self, model: str) -> list[stored.Recorded]:
-        subjects = self._subjects(model)
+    def _find_recorded(self, model: str) -> list[stored.RecordedFault]:
+        subjects = self._name_subjects(model)
         try:
-            found = stored.current(self._store, subjects)
+            found = stored.find(self._store, subjects)
         except StoreUnavailable:
             return []
         return [found[subject] for subject in subjects if subject in found]
 
-    def _subjects(self, model: str) -> tuple[str, str]:
-        """The names under which the account's faults and the model's are stored. They give away no key."""
-        return _digest(*self._account), _digest(*self._account, model)
+    def _name_subjects(self, model: str) -> tuple[str, str]:
+        """Return the names under which the account's faults and the model's are stored. They reveal no key."""
+        return _hash(*self._account), _hash(*self._account, model)
 
 
-def _digest(*parts: str) -> str:
+def _hash(*parts: str) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

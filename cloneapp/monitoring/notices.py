@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 class Notices:
-    """Each process logs a change for itself. The outbox sees to it that the alert goes out once."""
+    """Reports that something has gone off or on. Each process logs it, and the outbox sends the alert only once."""
 
     def __init__(self, alerts: Alerts) -> None:
         self._alerts = alerts
@@ -20,7 +20,7 @@ class Notices:
         self._queued: set[str] = set()
 
     def report_off(self, subject: str, sentence: str, headline: str, event: str) -> None:
-        """Logs the sentence if it is news, and sends it as an alert once for each `event`."""
+        """Log the sentence if it has changed, and send it as an alert once for each `event`."""
         if self._logged.get(subject) != sentence:
             self._logged[subject] = sentence
             log.warning("%s", sentence)
@@ -30,6 +30,6 @@ class Notices:
                 self._queued.add(event)
 
     def report_on(self, subject: str) -> None:
-        """Logs that a subject is on again, if it was logged as off."""
+        """Log that a subject is on again, if it was logged as off."""
         if self._logged.pop(subject, None):
             log.info("%s is on again.", subject)

@@ -26,19 +26,19 @@ class Traces:
 
     def __init__(self, site: Path) -> None:
         written = {name: value for name, value in read_dotenv(site).items() if name.startswith("OTEL_")}
-        self._is_on = _are_asked_for({**written, **os.environ})
+        self._is_on = _is_requested({**written, **os.environ})
         if self._is_on:
             try:
                 importlib.import_module("opentelemetry.exporter.otlp.proto.http.trace_exporter")  # before the fork
             except ImportError:
-                if _are_asked_for(os.environ):
+                if _is_requested(os.environ):
                     raise SetupError(_NEEDS_EXTRA) from None
                 log.warning("Traces are off. %s", _NEEDS_EXTRA)  # .env may be shared with another program
                 self._is_on = False
         self._tracer = PerProcess(lambda: _make_tracer(written))
 
     def send(self, record: Record, stages: Sequence[tuple[Stage, float]], calls: Sequence[Call], ended: float) -> None:
-        """Sends a question's trace, made from the measured times. It holds no text of the visitor's."""
+        """Send a question's trace, made from the measured times. It holds no text of the visitor's."""
         if not self._is_on:
             return
         from opentelemetry import trace
@@ -52,7 +52,7 @@ class Traces:
         for stage, finished in stages:
             made = [call for call in calls if _STAGE_OF_CALL.get(call.purpose, "answer") == stage.name]
             start = int((finished - stage.ms / 1000) * 1e9)
-            attributes = shared | (_describe(made) if made else {})
+            attributes = shared | (_describe_calls(made) if made else {})
             span = tracer.start_span(
                 stage.name, trace.set_span_in_context(root), attributes=attributes, start_time=start
             )
@@ -60,13 +60,13 @@ class Traces:
         root.end(int(ended * 1e9))
 
 
-def _are_asked_for(variables: Mapping[str, str]) -> bool:
+def _is_requested(variables: Mapping[str, str]) -> bool:
     endpoint = variables.get("OTEL_EXPORTER_OTLP_ENDPOINT") or variables.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
     return bool(endpoint) and variables.get("OTEL_TRACES_EXPORTER") != "none"
 
 
-def _describe(calls: Sequence[Call]) -> dict[str, Any]:
-    """A stage's calls as one, such as a cancelled start and the answer that followed it."""
+def _describe_calls(calls: Sequence[Call]) -> dict[str, Any]:
+    """Return span attributes that add up a stage's calls, such as a cancelled start and the answer after it."""
     usage = Usage(*map(sum, zip(*(astuple(call.usage) for call in calls), strict=True)))
     return {
         "gen_ai.request.model": calls[-1].model,

@@ -1,4 +1,4 @@
-"""What turns text into unit vectors, and the embedder that calls Voyage's API or a compatible one."""
+"""The `Embedder` protocol, and the embedder that calls Voyage's API or a compatible one."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ _ATLAS_URL = "https://ai.mongodb.com/v1"
 _SAYS_TOO_LONG = re.compile(r"too (large|long)|context (length|size)|must have less than \d+ tokens", re.I)
 _SHORTEST_CHARS = 64
 _TIMEOUT_SECONDS = {"query": 3, "document": 300}
-_LENGTH_MEND = "Raise the service's limit (-c, -b and -ub for llama-server), or lower section_chars"
+_LENGTH_FIX = "Raise the service's limit (-c, -b and -ub for llama-server), or lower section_chars"
 
 
 class EmbeddingFailed(Exception):
@@ -35,7 +35,7 @@ class EmbeddingFailed(Exception):
 
 class _TextTooLong(EmbeddingFailed):
     def __init__(self) -> None:
-        super().__init__(f"the embedding service finds even a few words too long. {_LENGTH_MEND}", status=413)
+        super().__init__(f"the embedding service finds even a few words too long. {_LENGTH_FIX}", status=413)
 
 
 class EmbeddingNotAffordable(EmbeddingFailed):
@@ -52,7 +52,7 @@ class Embedder(Protocol):
     min_similarity: float  # the cosine under which two texts are unrelated, for this model
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
-        """One unit row for each text. Raises EmbeddingFailed."""
+        """Return one unit vector for each text. Raises EmbeddingFailed."""
 
 
 class RemoteEmbedder:
@@ -73,9 +73,12 @@ class RemoteEmbedder:
         self._has_warned = False
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
-        """One unit row for each text, or for as much of its start as the service takes. Raises EmbeddingFailed."""
+        """Return one unit vector for each text, or for as much of its start as the service takes.
+
+        Raises EmbeddingFailed.
+        """
         try:
-            return self._metered(texts, input_type, meter)
+            return self._post_metered(texts, input_type, meter)
         except _TextTooLong:
             if len(texts) > 1:  # the service does not say which
                 return np.concatenate([self.embed([text], input_type, meter) for text in texts])
@@ -84,11 +87,11 @@ class RemoteEmbedder:
         if input_type == "document" and not self._has_warned:
             self._has_warned = True
             log.warning(
-                "Some passages are too long for %s, so only their start is embedded. %s.", self.model, _LENGTH_MEND
+                "Some passages are too long for %s, so only their start is embedded. %s.", self.model, _LENGTH_FIX
             )
         return self.embed([texts[0][: len(texts[0]) * 3 // 4]], input_type, meter)
 
-    def _metered(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
+    def _post_metered(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
         if self.is_free:
             return self._post(texts, input_type)[0]
         if meter is None:
@@ -104,7 +107,7 @@ class RemoteEmbedder:
             return matrix
 
     def _post(self, texts: Sequence[str], input_type: InputType) -> tuple[Matrix, int]:
-        """The vectors, and the number of tokens that the service counted."""
+        """Call the service, and return the vectors and the number of tokens that it counted."""
         request = {"input": list(texts), "model": self.model, "input_type": input_type}
         try:
             response = self._client.post(self.url, json=request, timeout=_TIMEOUT_SECONDS[input_type])
@@ -122,13 +125,13 @@ class RemoteEmbedder:
             body = response.json()
             rows = sorted(body["data"], key=lambda row: row["index"])
             tokens = int((body.get("usage") or {}).get("total_tokens", sum(map(len, texts))))
-            return unit_rows([row["embedding"] for row in rows], len(texts)), tokens
+            return _normalize_rows([row["embedding"] for row in rows], len(texts)), tokens
         except (ValueError, KeyError, TypeError):
             raise EmbeddingFailed("the embedding service's reply holds no usable vectors", status=200) from None
 
 
-def unit_rows(rows: Any, count: int) -> Matrix:
-    """`rows` scaled to unit length. Raises ValueError unless they are `count` finite vectors."""
+def _normalize_rows(rows: Any, count: int) -> Matrix:
+    """Scale `rows` to unit length. Raises ValueError unless they are `count` finite vectors."""
     matrix = np.array(rows, np.float32)
     if matrix.ndim != 2 or len(matrix) != count or not matrix.size or not np.isfinite(matrix).all():
         raise ValueError("not one vector for each text")

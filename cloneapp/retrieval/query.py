@@ -1,4 +1,4 @@
-"""Turns a visitor's words into weighted terms: what is asked about, and what is only the asking."""
+"""Turns a question into weighted terms, and tells its subject from the words that only ask."""
 
 import re
 import string
@@ -16,9 +16,9 @@ from cloneapp.retrieval.terms import (
     SAME_WORD,
     UNSPACED,
     WORD,
-    beginning,
+    load_stemmer,
+    make_prefix_terms,
     pairs,
-    stemmer,
 )
 
 MAX_TERMS = 160
@@ -48,8 +48,8 @@ class Term:
     corrected: bool = False
 
 
-def _unspaced_among(words: Iterable[str]) -> re.Pattern[str]:
-    """A pattern for those of `words` that are in a script with no spaces, longest first."""
+def _compile_unspaced_pattern(words: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern that matches those of `words` that are in a script with no spaces, longest first."""
     unspaced = sorted((word for word in words if re.match(f"[{UNSPACED}]", word)), key=lambda word: (-len(word), word))
     return re.compile("|".join(map(re.escape, unspaced)) or "(?!)")
 
@@ -59,18 +59,18 @@ class Vocabulary:
 
     def __init__(self, locales: Mapping[str, Locale], languages: Iterable[str], keywords: Keywords) -> None:
         self._keywords = keywords
-        self._stemmers = list({stemmer(language) for language in {*languages, "en"}})
+        self._stemmers = list({load_stemmer(language) for language in {*languages, "en"}})
         self._stops = {code: set(fold(locale.stop_words).split()) for code, locale in locales.items()}
         self._fillers = {code: set(fold(locale.filler_words).split()) for code, locale in locales.items()}
         self._without_fillers = {code for code, words in self._fillers.items() if not words}
         fillers = set().union(*self._fillers.values())
         self._unspaced_fillers = {
-            code: _unspaced_among(fillers | self._stops[code] if code in self._without_fillers else fillers)
+            code: _compile_unspaced_pattern(fillers | self._stops[code] if code in self._without_fillers else fillers)
             for code in locales
         }
 
     def language_by_common_words(self, text: str, otherwise: str) -> str:
-        """The locale with the most stop words and fillers in the text. A tie, or none, gives `otherwise`."""
+        """Return the locale with the most stop words and fillers in the text, or `otherwise` for a tie or none."""
         words = [word for _, word in WORD.findall(fold(text)) if len(word) > 1]
         counts = {
             code: sum(word in self._stops[code] or word in self._fillers[code] for word in words)
@@ -80,7 +80,7 @@ class Vocabulary:
         return best if counts[best] else otherwise
 
     def terms(self, text: str, locale: str, *, correct: bool = True) -> list[Term]:
-        """The text's distinct terms, its subject first. With `correct`, a few words that the site lacks are respelt."""
+        """Return the text's distinct terms, its subject first. With `correct`, respell a few that the site lacks."""
         found: dict[frozenset[str], Term] = {}
         for term in self._read(text, self.language_by_common_words(text, locale)):
             if term.spellings not in found or found[term.spellings].weight < term.weight:
@@ -89,17 +89,18 @@ class Vocabulary:
         if not correct:
             return terms
         unknown = [term for term in terms if term.subject and not self.frequency(term)][:_MAX_CORRECTIONS]
-        return [self._corrected(term) if term in unknown else term for term in terms]
+        return [self._correct(term) if term in unknown else term for term in terms]
 
     def frequency(self, term: Term) -> int:
-        """How many passages hold the term's commonest spelling."""
+        """Return how many passages hold the term's commonest spelling."""
         return int(self._keywords.frequencies(list(term.spellings)).max())
 
     def rarity(self, term: Term) -> float:
-        """BM25's weight for the term: the fewer passages hold it, the higher."""
+        """Return BM25's weight for the term: the fewer passages hold it, the higher."""
         return self._keywords.rarity(self.frequency(term))
 
-    def _spellings(self, word: str) -> frozenset[str]:
+    def _stem(self, word: str) -> frozenset[str]:
+        """Return the word's stem in each of the site's languages."""
         return frozenset(stem(word) for stem in self._stemmers)
 
     def _read(self, text: str, language: str) -> Iterator[Term]:
@@ -117,16 +118,16 @@ class Vocabulary:
         # Some languages give a capital to "you". In ours, a stop word with a capital is a name, like `IT`.
         if word in self._stops[language] and (not is_name or language in self._without_fillers):
             return
-        spellings = self._spellings(word)
+        spellings = self._stem(word)
         if word in self._fillers[language] and written != "Go":
             yield Term(word, spellings, _FILLER_WEIGHT, subject=False)
             return
-        yield Term(word, spellings.union(beginning(word, SAME_WORD)), name=is_name and not word.isdigit())
-        for start in beginning(word, RELATED_WORD):
+        yield Term(word, spellings.union(make_prefix_terms(word, SAME_WORD)), name=is_name and not word.isdigit())
+        for start in make_prefix_terms(word, RELATED_WORD):
             yield Term(word, frozenset([start]), _BEGINNING_WEIGHT, subject=False)
 
     def _read_run(self, run: str, language: str) -> Iterator[Term]:
-        """Every pair of a text with no spaces, then those of the words in it that can be a subject."""
+        """Yield every character pair of a text with no spaces, then the pairs of its possible subject words."""
         for pair in pairs(run):
             only_kana = not re.search(f"[^{HIRAGANA}]", pair)
             yield Term(pair, frozenset([pair]), _FILLER_WEIGHT if only_kana else _PAIR_WEIGHT, subject=False)
@@ -141,25 +142,25 @@ class Vocabulary:
                 if len(pair) == 2 or len(word) == 1:
                     yield Term(word, frozenset([pair]), weight, name=is_loanword and len(word) > 3)
 
-    def _corrected(self, term: Term) -> Term:
-        """A word that the site never uses may be another name for one that it does, or one slip away from it."""
+    def _correct(self, term: Term) -> Term:
+        """Replace a word that the site never uses with an alias that it does use, or with a word one typo away."""
         word = term.word
         if other := _OTHER_NAME.get(word):
-            renamed = Term(other, self._spellings(other), name=True)
+            renamed = Term(other, self._stem(other), name=True)
             return renamed if self.frequency(renamed) else term
         if not (4 <= len(word) <= 20 and word.isascii() and word.isalpha()):
             return term
-        stemmed = {stem(slip): slip for slip in sorted(_slips(word)) for stem in self._stemmers}
+        stemmed = {stem(typo): typo for typo in sorted(_list_typos(word)) for stem in self._stemmers}
         stems = [stem for stem in stemmed if len(stem) >= len(word) - 3]
         frequencies = self._keywords.frequencies(stems)
         if not frequencies.any():
             return term
         meant = stemmed[stems[frequencies.argmax()]]
-        return replace(term, spellings=self._spellings(meant), weight=_CORRECTED_WEIGHT, corrected=True)
+        return replace(term, spellings=self._stem(meant), weight=_CORRECTED_WEIGHT, corrected=True)
 
 
 def _is_written_as_name(found: re.Match[str], is_all_capitals: bool) -> bool:
-    """Whether a word touches Japanese, ends like `C++`, or has a capital that nothing else explains."""
+    """Return whether a word touches Japanese text, ends like `C++`, or has a capital that nothing else explains."""
     text, written, word = found.string, found[0], found[0].lower()
     with_neighbours = text[max(0, found.start() - 1) : found.end() + 1]
     if re.search(f"[{UNSPACED}]", with_neighbours) or word[-1] in "+#":
@@ -171,20 +172,20 @@ def _is_written_as_name(found: re.Match[str], is_all_capitals: bool) -> bool:
     return written[1:] != word[1:] or (written != word and not starts_sentence)
 
 
-def _slips(word: str) -> set[str]:
-    """The word with two letters swapped or one added; a long one also with one dropped or changed."""
-    slips = set()
+def _list_typos(word: str) -> set[str]:
+    """Return the word with two letters swapped or one added, and a long word also with one dropped or changed."""
+    typos = set()
     for at in range(1, len(word) + 1):  # the first letter is trusted
         left, right = word[:at], word[at:]
-        slips.add(left + right[1:2] + right[:1] + right[2:])
-        slips.update(left + letter + right for letter in string.ascii_lowercase)
+        typos.add(left + right[1:2] + right[:1] + right[2:])
+        typos.update(left + letter + right for letter in string.ascii_lowercase)
         if len(word) > 5:
-            slips.update(left + letter + right[1:] for letter in ("", *string.ascii_lowercase))
-    return slips
+            typos.update(left + letter + right[1:] for letter in ("", *string.ascii_lowercase))
+    return typos
 
 
 def held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
-    """The words of `terms` that a text holds, given the text's tokens."""
+    """Return the words of `terms` that a text holds, given the text's tokens."""
     pieces: dict[str, list[str]] = {}
     for term in terms:
         pieces.setdefault(term.word, []).extend(term.spellings & tokens)
@@ -192,17 +193,17 @@ def held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
 
 
 def _is_covered(word: str, pieces: list[str]) -> bool:
-    """Text with no spaces is held when its pairs leave out no character, bar a final long vowel."""
+    """Return whether `pieces` make up the word. With no spaces, only a final long vowel may be left out."""
     return not re.match(f"[{UNSPACED}]", word) or set(word.rstrip("ー")) <= set("".join(pieces))
 
 
 def words_of(terms: Iterable[Term]) -> set[str]:
-    """The words that the terms come from."""
+    """Return the words that the terms come from."""
     return {term.word for term in terms}
 
 
 def joined(first: Iterable[Term], others: Iterable[Term]) -> list[Term]:
-    """Both lists as one. A term that is in both keeps the weight that it has in the first."""
+    """Merge two lists of terms. A term that is in both keeps the weight that it has in the first."""
     by_spelling = {term.spellings: term for term in first}
     for term in others:
         by_spelling.setdefault(term.spellings, term)

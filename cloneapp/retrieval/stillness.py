@@ -1,32 +1,4 @@
-"""Reads the blog once its folder is still: a checkout may write posts before the file that hides them."""
+"""SWEEP: cloneapp.retrieval.debounce"""
 
-from time import sleep
-
-from cloneapp.background import offload
-from cloneapp.corpus.blog import Blog, read_blog, with_withdrawals_only
-from cloneapp.corpus.dates import now
-from cloneapp.corpus.profile import Profile
-from cloneapp.settings import Settings
-
-STILL_SECONDS = 0.7
-_MOST_WAITS = 4
-
-
-def read_when_still(settings: Settings, profile: Profile, before: Blog) -> Blog:
-    """The blog as two readings agree on it, or `before` itself when nothing has changed.
-
-    A folder that keeps changing gives up only what was unpublished, and the rest at a later call.
-    """
-
-    def read_again(blog: Blog) -> Blog:
-        return offload(lambda: read_blog(settings, profile.locales, now(), blog, profile.names))
-
-    latest = read_again(before)
-    if latest.stamps == before.stamps and not before.is_behind:
-        return latest
-    for _ in range(_MOST_WAITS):
-        sleep(STILL_SECONDS)
-        earlier, latest = latest, read_again(latest)
-        if latest.stamps == earlier.stamps:
-            return latest
-    return offload(lambda: with_withdrawals_only(before, latest))
+from cloneapp.retrieval.debounce import STILL_SECONDS as STILL_SECONDS
+from cloneapp.retrieval.debounce import read_when_still as read_when_still

@@ -22,38 +22,41 @@ _KANJI = re.compile(f"[{KANJI}]")
 
 
 @cache
-def stemmer(language: str) -> Callable[[str], str]:
-    """The language's stemmer, or else the English one. Japanese has none, and its Latin words are mostly English."""
+def load_stemmer(language: str) -> Callable[[str], str]:
+    """Return the language's stemmer, or else the English one. Japanese has none, and its Latin words are English."""
     try:
         stem: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
     except KeyError:
-        return stemmer("en")
+        return load_stemmer("en")
     return stem
 
 
 def pairs(run: str) -> list[str]:
-    """Text with no spaces is searched as character pairs, plus single kanji."""
+    """Split text with no spaces into the terms that it is searched by: character pairs, and single kanji."""
     if len(run) == 1:
         return [run]
     return [*map(operator.add, run, run[1:]), *_KANJI.findall(run)]
 
 
-def beginning(word: str, length: int) -> list[str]:
-    """The word's first letters as a term, if it has that many. Unlike a stem, it joins Postgres and PostgreSQL."""
+def make_prefix_terms(word: str, length: int) -> list[str]:
+    """Return the word's first `length` letters as a term, or no term for a shorter word.
+
+    Unlike a stem, a prefix joins Postgres and PostgreSQL.
+    """
     return [f"{word[:length]}*"] if len(word) >= length else []
 
 
 @lru_cache(maxsize=30_000)
-def _word_terms(word: str, language: str) -> tuple[str, ...]:
-    return stemmer(language)(word), *beginning(word, SAME_WORD), *beginning(word, RELATED_WORD)
+def _tokenize_word(word: str, language: str) -> tuple[str, ...]:
+    return load_stemmer(language)(word), *make_prefix_terms(word, SAME_WORD), *make_prefix_terms(word, RELATED_WORD)
 
 
 def tokenize(text: str, language: str) -> list[str]:
-    """Every term of the text, in order and with repeats."""
+    """Return every term of the text, in order and with repeats."""
     terms: list[str] = []
     for run, word in WORD.findall(fold(text)):
         if run:
             terms += pairs(run)
         else:
-            terms += _word_terms(word, language)
+            terms += _tokenize_word(word, language)
     return terms

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from cloneapp.corpus.documents import Passage
-from cloneapp.retrieval.files import replacing
+from cloneapp.files import open_atomic
 
 Matrix = NDArray[np.float32]
 Runtime = Literal["service", "local", "fastembed"]
@@ -24,10 +24,15 @@ _ROW_TYPE = "<f4"
 
 @dataclass(frozen=True)
 class EmbeddingModel:
-    """A model, and what runs it. An index need not record the latter."""
+    """A model's name and what runs it. An index file need not record the runtime."""
 
     name: str
     runtime: Runtime | None = None
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether only earlier releases could run it. Its index still opens, and is then built again."""
+        return self.runtime == "fastembed"
 
 
 class BadIndex(Exception):
@@ -35,7 +40,7 @@ class BadIndex(Exception):
 
     def __init__(self, message: str, model: EmbeddingModel | None = None) -> None:
         super().__init__(message)
-        self.model = model  # when the description can still be read
+        self.model = model  # when the manifest can still be read
 
 
 class _Chunk(BaseModel):
@@ -72,7 +77,7 @@ class VectorFile:
     matrix: Matrix
     by_text: dict[int, int]  # rows, by a hash of title, heading and text
     by_place: dict[tuple[str, str], int]  # the first row of each slug and heading
-    by_hash: dict[str, int]  # the rows whose text has been removed, by `content_hash`
+    by_hash: dict[str, int]  # the rows whose text has been removed, by `hash_content`
     kept: frozenset[int]  # those of them that the last build kept
     edited: frozenset[int]  # those of them whose section is still published, with another text
 
@@ -80,49 +85,55 @@ class VectorFile:
     def slugs(self) -> set[str]:
         return {slug for slug, _ in self.by_place}
 
-    def exact_row(self, passage: Passage) -> int | None:
-        """The row that was made from this very text."""
-        row = self.by_text.get(hash(content_of(passage)))
+    def find_exact_row(self, passage: Passage) -> int | None:
+        """Return the row that was made from exactly this text, if any."""
+        row = self.by_text.get(hash(get_content(passage)))
         if row is None and self.by_hash:
-            return self.by_hash.get(content_hash(content_of(passage)))
+            return self.by_hash.get(hash_content(get_content(passage)))
         return row
 
     def row(self, passage: Passage) -> int | None:
-        """The passage's row, or else that of its section before an edit. It only ranks: the live text is shown."""
-        exact = self.exact_row(passage)
+        """Return the passage's row, or else that of its section before an edit.
+
+        The old vector only ranks the passage; the text that is shown is always the current one.
+        """
+        exact = self.find_exact_row(passage)
         return exact if exact is not None else self.by_place.get((passage.document.slug, passage.section.heading))
 
 
-def content_of(passage: Passage) -> Content:
+def get_content(passage: Passage) -> Content:
     """Return all that a passage's vector is made from."""
     return passage.document.title, passage.section.heading, passage.text
 
 
-def content_hash(content: Content) -> str:
+def hash_content(content: Content) -> str:
     """Return the name under which a vector is kept without its text."""
     return hashlib.sha256("\0".join(content).encode(errors="replace")).hexdigest()[:32]
 
 
-def paths(folder: Path, locale: str) -> tuple[Path, Path]:
-    """A locale's description and its rows."""
+def locate_files(folder: Path, locale: str) -> tuple[Path, Path]:
+    """Return the paths of a locale's manifest and of its matrix."""
     return folder / f"{locale}.json", folder / f"{locale}.bin"
 
 
 def read_vectors(folder: Path, locale: str) -> VectorFile:
     """Map a locale's index. Raises BadIndex."""
-    described, raw = paths(folder, locale)
+    manifest_file, matrix_file = locate_files(folder, locale)
     model = None
     try:
-        manifest = _Manifest.model_validate_json(described.read_bytes())
+        manifest = _Manifest.model_validate_json(manifest_file.read_bytes())
         model = EmbeddingModel(manifest.model, manifest.runtime)
-        matrix = np.asarray(np.memmap(raw, _ROW_TYPE, "r")) if manifest.count else np.empty(0, _ROW_TYPE)
+        matrix = np.asarray(np.memmap(matrix_file, _ROW_TYPE, "r")) if manifest.count else np.empty(0, _ROW_TYPE)
     except ValidationError:
-        raise BadIndex(f"{described.name} is not an index") from None
+        raise BadIndex(f"{manifest_file.name} is not an index") from None
     except (OSError, ValueError) as error:
-        raise BadIndex(f"{raw.name} or {described.name} is missing or cut ({type(error).__name__})", model) from None
-    whole = manifest.dim > 0 and len(matrix) == manifest.count * manifest.dim and len(manifest.chunks) == manifest.count
-    if not whole or manifest.crc32 not in (None, zlib.crc32(matrix.data)):
-        raise BadIndex(f"{raw.name} does not match {described.name}", model)
+        message = f"{matrix_file.name} or {manifest_file.name} is missing or cut ({type(error).__name__})"
+        raise BadIndex(message, model) from None
+    is_whole = (
+        manifest.dim > 0 and len(matrix) == manifest.count * manifest.dim and len(manifest.chunks) == manifest.count
+    )
+    if not is_whole or manifest.crc32 not in (None, zlib.crc32(matrix.data)):
+        raise BadIndex(f"{matrix_file.name} does not match {manifest_file.name}", model)
     by_text: dict[int, int] = {}
     by_place: dict[tuple[str, str], int] = {}
     by_hash: dict[str, int] = {}
@@ -175,42 +186,42 @@ def write_vectors(
         posts=sum(passage.document.kind == "post" for passage in passages),
         chunks=chunks,
     )
-    described, raw = paths(folder, locale)
-    # The description is replaced first, since its checksum guards the pair. A rename leaves
+    manifest_file, matrix_file = locate_files(folder, locale)
+    # The manifest is replaced first, since its checksum guards the pair. A rename leaves
     # the old file whole for the workers that have it mapped.
-    with replacing(raw) as raw_file:
-        raw_file.write(data)
-        raw_file.flush()
-        _write_manifest(described, manifest)
+    with open_atomic(matrix_file) as output:
+        output.write(data)
+        output.flush()
+        _write_manifest(manifest_file, manifest)
 
 
-def remove_unpublished_text(described: Path, published: Collection[Passage]) -> None:
-    """Replace with a hash each text in an index's description that is not among `published`. Raises OSError.
+def remove_unpublished_text(manifest_file: Path, published: Collection[Passage]) -> None:
+    """Replace with a hash each text in an index's manifest that is not among `published`. Raises OSError.
 
     The vectors stay, so a text that returns needs no embedding, and an edited section still ranks by its old one.
     """
     try:
-        manifest = _Manifest.model_validate_json(described.read_bytes())
+        manifest = _Manifest.model_validate_json(manifest_file.read_bytes())
     except (ValidationError, FileNotFoundError):
         return
-    contents = set(map(content_of, published))
+    contents = set(map(get_content, published))
     places = {(passage.document.slug, passage.section.heading) for passage in published}
 
-    def without_text(chunk: _Chunk) -> _Chunk:
+    def redact(chunk: _Chunk) -> _Chunk:
         if not chunk.hash and chunk.content in contents:
             return chunk
         place = (chunk.slug, chunk.heading or "")
         slug, heading = place if place in places else ("", "")
-        name = chunk.hash or content_hash(chunk.content)
+        name = chunk.hash or hash_content(chunk.content)
         return _Chunk(slug=slug, title="", date=None, heading=heading, text="", hash=name, kept=chunk.kept)
 
-    chunks = list(map(without_text, manifest.chunks))
+    chunks = list(map(redact, manifest.chunks))
     if chunks != manifest.chunks:
-        _write_manifest(described, manifest.model_copy(update={"chunks": chunks}))
+        _write_manifest(manifest_file, manifest.model_copy(update={"chunks": chunks}))
 
 
-def _write_manifest(described: Path, manifest: _Manifest) -> None:
-    with replacing(described) as file:
+def _write_manifest(manifest_file: Path, manifest: _Manifest) -> None:
+    with open_atomic(manifest_file) as file:
         # In pieces: `model_dump_json` would hold three more copies of the site's text, and keep one of them.
         for piece in json.JSONEncoder(ensure_ascii=False).iterencode(manifest.model_dump()):
             file.write(piece.encode())

@@ -12,6 +12,8 @@ from cloneapp.store.tables import calls, leads, questions
 
 @dataclass
 class Activity:
+    """What a period's questions, paid calls and leads add up to."""
+
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by day and outcome
     failures: Counter[str] = field(default_factory=Counter)  # by day, like `micros`
     micros: Counter[str] = field(default_factory=Counter)
@@ -24,7 +26,7 @@ class Activity:
 
 
 def since(store: Store, start: float) -> Activity:
-    """What was asked, answered and spent from `start` on."""
+    """Add up what was asked, answered and spent from `start` on."""
     activity = Activity()
     asked = select(*questions.c["at", "outcome", "failed", "writer", "first_words_ms", "sources"])
     paid = select(*calls.c["at", "purpose", "micros", "input_tokens", "cache_read_tokens", "cache_write_tokens"])

@@ -19,7 +19,7 @@ _INCREMENT = text("""
 
 
 def increment(store: Store, key: str, seconds: float, amount: int = 1) -> int:
-    """Adds to a count and returns it. A new or expired count starts again, and lasts `seconds`."""
+    """Add to a count and return it. A new or expired count starts again, and lasts `seconds`."""
     now = time.time()
     with store.write() as connection:
         values = {"key": key, "amount": amount, "now": now, "expires": now + seconds}
@@ -27,7 +27,7 @@ def increment(store: Store, key: str, seconds: float, amount: int = 1) -> int:
 
 
 def current(store: Store, key: str) -> tuple[int, float]:
-    """The count, and when it expires."""
+    """Return a count and the time at which it expires."""
     with store.read() as connection:
         live = select(*counters.c["count", "expires"]).where(counters.c.key == key, counters.c.expires > time.time())
         row = connection.execute(live).first()
@@ -35,7 +35,7 @@ def current(store: Store, key: str) -> tuple[int, float]:
 
 
 def forget(store: Store, key: str) -> None:
-    """Deletes a count."""
+    """Delete a count."""
     with store.write() as connection:
         connection.execute(delete(counters).where(counters.c.key == key))
 
@@ -74,7 +74,7 @@ class LimiterStorage(Storage):
 
 
 def is_writable(store: Store) -> bool:
-    """Whether a write succeeds right now."""
+    """Return whether a write succeeds right now."""
     try:
         increment(store, "health", 60)
     except StoreUnavailable:

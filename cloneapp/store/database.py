@@ -1,5 +1,6 @@
-"""Transactions on SQLite or PostgreSQL, and bringing the schema up to date."""
+"""Transactions on SQLite or PostgreSQL, behind a circuit breaker, and bringing the schema up to date."""
 
+import logging
 import math
 import threading
 import time
@@ -8,20 +9,69 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolBusy
 
 from cloneapp import SetupError
 from cloneapp.background import PerProcess, offload
 from cloneapp.settings import Settings
 from cloneapp.store import sqlite
-from cloneapp.store.outages import Outages
-from cloneapp.store.outages import StoreUnavailable as StoreUnavailable
 from cloneapp.store.tables import VERSION
 
+log = logging.getLogger(__name__)
+_SLOW_SECONDS = 0.5  # a failure that took this long opens the circuit breaker
+_OPEN_SECONDS = 2
+_LOG_EVERY_SECONDS = 60
 _STATEMENT_SECONDS = 5
 _REWRITE_RETRY_SECONDS = 10
 _UPGRADE_LOCK_ID = 7  # any number, as long as every release uses the same
 LONG_SECONDS = 30  # for work on whole tables, which no visitor waits for
+
+
+class StoreUnavailable(Exception):
+    """The store is down, hung, read-only or damaged. The message holds no text of a visitor's."""
+
+
+class CircuitBreaker:
+    """Keeps requests from each waiting for a store that hangs.
+
+    After a slow failure, callers fail at once, except for one every few seconds, who tries the store again.
+    """
+
+    def __init__(self) -> None:
+        self._open_until: float | None = None
+        self._cause = ""
+        self._logged_at = -math.inf
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Raise any failure of the store inside the block as StoreUnavailable."""
+        started = time.monotonic()
+        is_trial = self._open_until is not None
+        if self._open_until is not None:
+            if started < self._open_until:
+                raise StoreUnavailable(self._cause)
+            self._open_until = started + _OPEN_SECONDS
+        try:
+            yield
+        except (SQLAlchemyError, OSError, SetupError) as error:
+            self.log_failure(error)
+            if time.monotonic() - started >= _SLOW_SECONDS and not isinstance(error, PoolBusy):
+                self._open_until = time.monotonic() + _OPEN_SECONDS
+                is_trial = False
+            raise StoreUnavailable(self._cause) from None
+        finally:
+            if is_trial:
+                self._open_until = None
+
+    def log_failure(self, error: Exception) -> None:
+        """Log a failure, at most once a minute."""
+        # Never the statement or its parameters, which hold what visitors typed.
+        reason = error.orig if isinstance(error, DBAPIError) else error
+        self._cause = str(reason).partition("\n")[0][:200]
+        if time.monotonic() - self._logged_at >= _LOG_EVERY_SECONDS:
+            self._logged_at = time.monotonic()
+            log.warning("The store is unavailable (%s). It will be tried again.", self._cause)
 
 
 class Store:
@@ -39,7 +89,7 @@ class Store:
         self._engine = PerProcess(self._make_engine)
         # SQLite makes waiting writers sleep and try again; threads of one process can simply queue.
         self._writing = threading.Lock() if self.is_sqlite else nullcontext()
-        self._outages = Outages()
+        self._breaker = CircuitBreaker()
         self._upgraded = False
         self._upgrade_seconds: float = LONG_SECONDS
         self._inode: int | None = None
@@ -51,7 +101,7 @@ class Store:
         try:
             self._upgrade()
         except (SQLAlchemyError, OSError) as error:
-            self._outages.note(error)
+            self._breaker.log_failure(error)
         finally:
             self.close()  # connections must not cross a fork
         self._may_be_read_only = self.is_sqlite
@@ -63,8 +113,8 @@ class Store:
 
     @contextmanager
     def read(self, *, seconds: float = _STATEMENT_SECONDS) -> Iterator[Connection]:
-        """A connection. PostgreSQL gets `seconds` for each statement. Raises StoreUnavailable."""
-        with self._outages.guard():
+        """Yield a connection. PostgreSQL gets `seconds` for each statement. Raises StoreUnavailable."""
+        with self._breaker.guard():
             # SQLite opens a file that it cannot write as read-only, and that connection stays so for good.
             if self._may_be_read_only:
                 self.close()
@@ -72,7 +122,7 @@ class Store:
                 if not self._upgraded:
                     self._upgrade()
                 self._check_file()
-                with self._engine.get().connect() as connection, self._time_limit(connection, seconds):
+                with self._engine.get().connect() as connection, self._limit_time(connection, seconds):
                     yield connection
             except SQLAlchemyError:
                 self._may_be_read_only = self.is_sqlite
@@ -80,7 +130,7 @@ class Store:
 
     @contextmanager
     def write(self, *, durable: bool = False, seconds: float = _STATEMENT_SECONDS) -> Iterator[Connection]:
-        """One transaction. A durable one also survives a power cut. Raises StoreUnavailable."""
+        """Run the block in one transaction. A durable one also survives a power cut. Raises StoreUnavailable."""
         with self._writing, self.read(seconds=seconds) as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
@@ -91,7 +141,7 @@ class Store:
 
     @contextmanager
     def erase(self) -> Iterator[Connection]:
-        """A transaction that deletes text. If it changed any row, SQLite's files are then cleared of that text."""
+        """Run a transaction that deletes text. If it changed any row, then clear SQLite's files of that text."""
         with self.write(durable=True, seconds=LONG_SECONDS) as connection:
             changes_before = sqlite.count_changes(connection) if self.is_sqlite else 0
             yield connection
@@ -120,7 +170,7 @@ class Store:
             raise SetupError("database_url needs the postgres extra. Install cloneapp[postgres].") from None
         return postgres.make_engine(self._url)
 
-    def _time_limit(self, connection: Connection, seconds: float) -> AbstractContextManager[None]:
+    def _limit_time(self, connection: Connection, seconds: float) -> AbstractContextManager[None]:
         if self.is_sqlite:
             return nullcontext()
         from cloneapp.store import postgres
@@ -149,7 +199,7 @@ class Store:
                 _upgrade_schema(connection, lock="BEGIN IMMEDIATE")
                 sqlite.turn_on_log(connection)
         else:
-            with self._engine.get().connect() as connection, self._time_limit(connection, self._upgrade_seconds):
+            with self._engine.get().connect() as connection, self._limit_time(connection, self._upgrade_seconds):
                 _upgrade_schema(connection, lock=f"SELECT pg_advisory_xact_lock({_UPGRADE_LOCK_ID})")
         self._upgraded = True
 
@@ -166,14 +216,14 @@ def store_url(settings: Settings) -> URL:
 
 
 def _upgrade_schema(connection: Connection, lock: str) -> None:
-    """Workers that start together queue at the `lock` statement, and all but the first find nothing to do."""
-    if _version(connection) != VERSION:
+    """Migrate the schema. Workers that start together queue at the `lock` statement, and only the first has work."""
+    if _read_version(connection) != VERSION:
         connection.exec_driver_sql(lock)
         _migrate(connection)
         connection.commit()
 
 
-def _version(connection: Connection) -> str:
+def _read_version(connection: Connection) -> str:
     if not inspect(connection).has_table("alembic_version"):
         return ""
     version = str(connection.scalar(text("SELECT version_num FROM alembic_version")) or "")

@@ -1,4 +1,4 @@
-"""What is wrong with an outside service, for every worker and command to see. Each fault is a row of `counters`."""
+"""Records the faults of outside services, for every worker and command to see. Each is a row of `counters`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _KEPT_SECONDS = 31 * 86_400
 
 
 @dataclass(frozen=True)
-class Recorded:
+class RecordedFault:
     fault: str
     times: int  # in a row
 
@@ -23,31 +23,33 @@ def record(store: Store, subject: str, fault: str) -> None:
     key = f"fault/{subject}/{fault}"
     counting.increment(store, key, _KEPT_SECONDS)
     with store.write() as connection:
-        others = delete(counters).where(_is_about([subject]), counters.c.key != key).returning(counters.c["count"])
+        others = (
+            delete(counters).where(_match_subjects([subject]), counters.c.key != key).returning(counters.c["count"])
+        )
         if earlier := sum(connection.scalars(others)):
             connection.execute(
                 update(counters).where(counters.c.key == key).values(count=counters.c["count"] + earlier)
             )
 
 
-def current(store: Store, subjects: Sequence[str]) -> dict[str, Recorded]:
-    """The fault of each subject that has one."""
+def find(store: Store, subjects: Sequence[str]) -> dict[str, RecordedFault]:
+    """Return the fault of each subject that has one."""
     with store.read() as connection:
-        rows = connection.execute(select(*counters.c["key", "count"]).where(_is_about(subjects))).all()
+        rows = connection.execute(select(*counters.c["key", "count"]).where(_match_subjects(subjects))).all()
     found = {}
     for key, times in rows:
         _, subject, fault = key.split("/")
-        found[subject] = Recorded(fault, times)
+        found[subject] = RecordedFault(fault, times)
     return found
 
 
 def clear(store: Store, subjects: Sequence[str]) -> None:
-    """Forgets the subjects' faults. It writes nothing when they have none."""
-    if current(store, subjects):
+    """Delete the subjects' faults. Write nothing when they have none."""
+    if find(store, subjects):
         with store.write() as connection:
-            connection.execute(delete(counters).where(_is_about(subjects)))
+            connection.execute(delete(counters).where(_match_subjects(subjects)))
 
 
-def _is_about(subjects: Sequence[str]) -> ColumnElement[bool]:
+def _match_subjects(subjects: Sequence[str]) -> ColumnElement[bool]:
     # Unlike LIKE, a range is read from the key's index. Every fault's name sorts between the two ends.
     return or_(*(counters.c.key.between(f"fault/{subject}/a", f"fault/{subject}/zz") for subject in subjects))

@@ -27,13 +27,13 @@ class Alert:
 
 
 def add(connection: Connection, event: str, targets: Iterable[str], title: str, body: str) -> None:
-    """Queues an alert for each target that has not had this event yet."""
+    """Queue an alert for each target that has not had this event yet."""
     for target in targets:
         connection.execute(_ADD, {"event": event, "target": target, "now": time.time(), "title": title, "body": body})
 
 
 def claim(store: Store, targets: Iterable[str]) -> Alert | None:
-    """Takes the alert that has been due the longest, so that no other worker sends it meanwhile."""
+    """Take the alert that has been due the longest, so that no other worker sends it meanwhile."""
     now = time.time()
     due = select(*alerts.c["event", "target", "title", "body", "attempts"]).where(alerts.c.due <= now)
     with store.read() as connection:
@@ -42,13 +42,13 @@ def claim(store: Store, targets: Iterable[str]) -> Alert | None:
         return None
     alert = Alert(*row)
     with store.write() as connection:
-        taken = update(alerts).where(_is_row_of(alert), alerts.c.due <= now).values(due=now + _SENDING_SECONDS)
+        taken = update(alerts).where(_match_row(alert), alerts.c.due <= now).values(due=now + _SENDING_SECONDS)
         return alert if connection.execute(taken).rowcount else None
 
 
 def finish(store: Store, alert: Alert, *, sent: bool) -> None:
-    """Erases a sent alert's text. An unsent one is due again after a pause that doubles with each attempt."""
-    change = update(alerts).where(_is_row_of(alert))
+    """Erase a sent alert's text, or make an unsent one due again after a pause that doubles with each attempt."""
+    change = update(alerts).where(_match_row(alert))
     if sent:
         change = change.values(due=None, body="")
     else:
@@ -59,11 +59,11 @@ def finish(store: Store, alert: Alert, *, sent: bool) -> None:
 
 
 def has_failed(store: Store, targets: Iterable[str]) -> bool:
-    """Whether an alert to one of `targets` could not be sent, and is still waiting."""
+    """Return whether an alert to one of `targets` could not be sent, and is still waiting."""
     waiting = select(alerts.c.event).where(alerts.c.due.is_not(None), alerts.c.target.in_(targets))
     with store.read() as connection:
         return connection.execute(waiting.where(alerts.c.attempts > 0).limit(1)).first() is not None
 
 
-def _is_row_of(alert: Alert) -> ColumnElement[bool]:
+def _match_row(alert: Alert) -> ColumnElement[bool]:
     return (alerts.c.event == alert.event) & (alerts.c.target == alert.target)

@@ -16,7 +16,7 @@ _LIMIT_TRANSACTION = text("""
 """)
 
 
-class _ImpatientConnection(psycopg.Connection[Any]):
+class _TimeoutConnection(psycopg.Connection[Any]):
     """Closes itself when the server stops replying. TCP's timeouts miss that: a frozen server's kernel still acks."""
 
     reply_seconds: float = _REPLY_SECONDS
@@ -34,7 +34,7 @@ class _ImpatientConnection(psycopg.Connection[Any]):
 
 
 def make_engine(url: URL) -> Engine:
-    """A pool that checks each connection before lending it."""
+    """Return an engine whose pool checks each connection before lending it."""
     options = {
         "connect_timeout": _REPLY_SECONDS,
         "prepare_threshold": None,  # under transaction pooling, the next transaction may run in another session
@@ -47,7 +47,7 @@ def make_engine(url: URL) -> Engine:
 @contextmanager
 def time_limit(connection: Connection, seconds: float) -> Iterator[None]:
     """Begin a transaction in which the server cancels any statement that takes over `seconds`."""
-    driver = cast(_ImpatientConnection, connection.connection.driver_connection)
+    driver = cast(_TimeoutConnection, connection.connection.driver_connection)
     connection.execute(_LIMIT_TRANSACTION, {"statement_ms": str(round(seconds * 1000))})
     driver.reply_seconds = seconds + 1  # a live server cancels first, and says why
     try:
@@ -56,5 +56,5 @@ def time_limit(connection: Connection, seconds: float) -> Iterator[None]:
         driver.reply_seconds = _REPLY_SECONDS
 
 
-def _connect(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> _ImpatientConnection:
-    return _ImpatientConnection.connect(*arguments, **options)
+def _connect(_dialect: Any, _record: Any, arguments: list[Any], options: dict[str, Any]) -> _TimeoutConnection:
+    return _TimeoutConnection.connect(*arguments, **options)

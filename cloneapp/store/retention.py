@@ -15,7 +15,7 @@ _ALERTS_DAYS = 40  # over a month, so that a monthly alert is not sent twice
 
 
 def purge(store: Store, retention_days: int) -> None:
-    """Deletes old questions, calls and alerts, expired counters, and visitors' totals for past days."""
+    """Delete old questions, calls and alerts, expired counters, and visitors' totals for past days."""
     now = time.time()
     with store.erase() as connection:
         connection.execute(delete(questions).where(questions.c.at < now - (retention_days or _FIGURES_DAYS) * DAY))

@@ -1,7 +1,7 @@
 """The ledger behind the spending cap: reserve before a paid call, settle after it.
 
 A reservation is part of the totals from the start, and only settling gives any of it back. So a call whose worker
-was killed counts at its whole reservation, with nobody left to see to it.
+was killed counts at its whole reservation, and needs no clean-up.
 """
 
 import secrets
@@ -56,12 +56,12 @@ class OverBudget(Exception):
 
 
 def month_key(at: float) -> str:
-    """The key of the total for a moment's month (UTC)."""
+    """Return the key of the total for the month (UTC) that a time falls in."""
     return time.strftime("%Y-%m", time.gmtime(at))
 
 
 def day_key(at: float) -> str:
-    """The key of the total for a moment's day (UTC)."""
+    """Return the key of the total for the day (UTC) that a time falls in."""
     return time.strftime("%Y-%m-%d", time.gmtime(at))
 
 
@@ -78,7 +78,7 @@ def reserve(store: Store, worst: Sequence[Call], caps: Mapping[str, int], second
                 raise OverBudget(key)
         for call_id, call in by_id.items():
             about = {"question_id": call.question_id, "purpose": call.purpose, "model": call.model}
-            connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_amounts(call)})
+            connection.execute(insert(calls), {"id": call_id, "at": now, **about, **_list_amounts(call)})
             held = {"id": call_id, "keys": " ".join(sorted(caps)), "micros": call.micros, "expires": now + seconds}
             connection.execute(insert(reservations), held)
     return list(by_id)
@@ -92,20 +92,20 @@ def settle(store: Store, call_id: str, call: Call | None) -> dict[str, int]:
     with store.write() as connection:
         totals_now = _release(connection, call_id, call.micros if call else 0)
         if totals_now and call:
-            connection.execute(_CORRECT, {"call": call_id, **_amounts(call)})
+            connection.execute(_CORRECT, {"call": call_id, **_list_amounts(call)})
         elif totals_now:
             connection.execute(delete(calls).where(calls.c.id == call_id))
     return totals_now
 
 
 def forget_abandoned(store: Store) -> None:
-    """Deletes the reservations that nobody will settle any more. They stay in the totals."""
+    """Delete the reservations that nobody will settle any more. Their amounts stay in the totals."""
     with store.write() as connection:
         connection.execute(delete(reservations).where(reservations.c.expires < time.time() - _SETTLED_WITHIN_SECONDS))
 
 
 def spent(store: Store, key: str) -> int:
-    """What has been settled or abandoned under a key, without what open calls hold."""
+    """Return what has been settled or abandoned under a key, without what open calls have reserved."""
     held = select(func.coalesce(func.sum(reservations.c.micros), 0)).where(reservations.c.expires > time.time())
     held = held.where((" " + reservations.c["keys"] + " ").contains(f" {key} "))
     with store.read() as connection:
@@ -113,7 +113,7 @@ def spent(store: Store, key: str) -> int:
 
 
 def committed(store: Store, keys: Sequence[str]) -> dict[str, int]:
-    """What has been settled or is held, under each of the keys that has any."""
+    """Return what has been settled or reserved, for each of the keys that has any."""
     with store.read() as connection:
         return {row.key: row.micros for row in connection.execute(_TOTALS, {"keys": keys})}
 
@@ -128,5 +128,5 @@ def _release(connection: Connection, call_id: str, micros: int) -> dict[str, int
     }
 
 
-def _amounts(call: Call) -> dict[str, int]:
+def _list_amounts(call: Call) -> dict[str, int]:
     return {**asdict(call.usage), "micros": call.micros, "estimated": call.estimated}

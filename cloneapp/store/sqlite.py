@@ -55,7 +55,7 @@ def check_size(path: Path, size: int) -> None:
 
 
 def make_engine(url: URL) -> Engine:
-    """A pool of connections that overwrite what they delete."""
+    """Return an engine whose connections overwrite what they delete."""
     engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None})
     event.listen(engine, "connect", _overwrite_on_delete)
     return engine
@@ -106,30 +106,30 @@ def count_changes(connection: Connection) -> int:
 
 def note_rewrite_due(connection: Connection) -> None:
     """Count a deletion in the file's header, within its transaction, so that the rewrite outlives a crash."""
-    connection.exec_driver_sql(f"PRAGMA user_version={_deletions(connection) + 1}")
+    connection.exec_driver_sql(f"PRAGMA user_version={_count_deletions(connection) + 1}")
 
 
 def rewrite_if_due(connection: Connection) -> None:
     """Drop the copies that rows leave behind when they move between pages, which `secure_delete` misses."""
-    while deletions := _deletions(connection):
+    while deletions := _count_deletions(connection):
         with waiting(connection, _REWRITE_WAIT_SECONDS):
             connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-        if _deletions(connection) == deletions:  # else another worker has deleted more since
+        if _count_deletions(connection) == deletions:  # else another worker has deleted more since
             connection.exec_driver_sql("PRAGMA user_version=0")
         connection.commit()
 
 
 def _is_rewrite_due(connection: Connection) -> bool:
-    return _deletions(connection) > 0
+    return _count_deletions(connection) > 0
 
 
-def _deletions(connection: Connection) -> int:
+def _count_deletions(connection: Connection) -> int:
     return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
 def empty_log(connection: Connection) -> bool:
-    """Move the log into the database and cut it to nothing. False when another connection is still using it."""
+    """Move the log into the database and truncate it. Return False while another connection is using it."""
     with waiting(connection, seconds=0.05):
         is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
     return not is_busy

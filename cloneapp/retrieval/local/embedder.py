@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from cloneapp.background import offload
 from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY, EmbeddingFailed, InputType, Meter
 from cloneapp.retrieval.local import model_files
+from cloneapp.retrieval.local.embedding_cache import Meanings
 from cloneapp.retrieval.local.encoder import Encoder, UnusableModel
-from cloneapp.retrieval.local.meanings import Meanings
 from cloneapp.retrieval.vector_file import Matrix, Runtime
 from cloneapp.settings import Settings
 
@@ -15,7 +15,7 @@ _MIN_SIMILARITY = {model_files.DEFAULT_MODEL.rpartition("/")[2]: 0.6}
 
 
 class LocalEmbedder:
-    """Embeds on this machine, at no cost. Until its files are there, `meanings` is None."""
+    """Embeds on this machine, at no cost. It cannot until its files have been downloaded."""
 
     runtime: Runtime = "local"
     is_free = True
@@ -23,27 +23,27 @@ class LocalEmbedder:
 
     def __init__(self, settings: Settings, model: str) -> None:
         self.model = model
-        self.min_similarity = _min_similarity(model)
+        self.min_similarity = _find_min_similarity(model)
         self.fault = ""  # why the model can never run
         self._settings = settings
         self._encoder: Encoder | None = None
         self._meanings: Meanings | None = None
-        self._has_looked = False
+        self._has_tried = False
         self._loading = threading.Lock()
 
     @property
     def meanings(self) -> Meanings | None:
-        """None while the model is not on this machine. The first use loads it."""
-        if not self._has_looked:
+        """The vectors of short texts, or None while the model is not on this machine. The first use loads it."""
+        if not self._has_tried:
             self.load()
         return self._meanings
 
     def load(self) -> bool:
-        """Load the model if its files are on this machine by now, and say whether it is ready."""
+        """Load the model if its files are on this machine by now, and return whether it is ready."""
         with self._loading:
             if not self._encoder and not self.fault:
                 offload(self._load)
-            self._has_looked = True
+            self._has_tried = True
         return self._encoder is not None
 
     def download(self, report: Callable[[int, int], None]) -> None:
@@ -52,7 +52,7 @@ class LocalEmbedder:
         self.load()
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
-        """One unit row for each text. Raises EmbeddingFailed while the model is not loaded."""
+        """Return one unit vector for each text. Raises EmbeddingFailed while the model is not loaded."""
         meanings, encoder = self.meanings, self._encoder
         if not meanings or not encoder:
             raise EmbeddingFailed(self.fault or f"the model {self.model} is not on this machine", status=404)
@@ -64,21 +64,21 @@ class LocalEmbedder:
         try:
             if encoder := model_files.load_encoder(self.model, self._settings.site):
                 self._encoder, self._meanings = encoder, Meanings(encoder, self._settings.data / "cache")
-                self.min_similarity = _min_similarity(self.model, encoder.saved_name)
+                self.min_similarity = _find_min_similarity(self.model, encoder.saved_name)
         except UnusableModel as error:
-            self._give_up(error)
+            self._record_error(error)
 
     def _download(self, report: Callable[[int, int], None]) -> None:
         try:
             model_files.download(self.model, report)
         except UnusableModel as error:
-            self._give_up(error)
+            self._record_error(error)
 
-    def _give_up(self, error: UnusableModel) -> None:
+    def _record_error(self, error: UnusableModel) -> None:
         self.fault = f"The local model {self.model} cannot be used: {error}. Check local_model and embeddings_model."
 
 
-def _min_similarity(*names: str) -> float:
-    """That of the first known name, whatever owner or folder it is under."""
+def _find_min_similarity(*names: str) -> float:
+    """Return the threshold of the first known model among `names`, whatever owner or folder it is under."""
     last_parts = [name.rstrip("/").rpartition("/")[2] for name in names]
     return next((_MIN_SIMILARITY[part] for part in last_parts if part in _MIN_SIMILARITY), USUAL_MIN_SIMILARITY)

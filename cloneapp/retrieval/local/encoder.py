@@ -39,7 +39,7 @@ class Encoder:
     def __init__(self, folder: Path, converted_folder: Path) -> None:
         config = _read_json(folder / "config.json")
         check_architecture(folder)
-        self._pools_first_token = _pooling(folder) == "cls"
+        self._pools_first_token = _read_pooling(folder) == "cls"
         self._heads: int = config["num_attention_heads"]
         self._layer_count: int = config["num_hidden_layers"]
         self._epsilon: float = config.get("layer_norm_eps", 1e-12)
@@ -60,16 +60,16 @@ class Encoder:
         stamp = f"{source} {source.stat().st_size} {source.stat().st_mtime_ns}"
         self.fingerprint = hashlib.sha256(stamp.encode()).hexdigest()[:16]
         weights = read_weights(source, converted_folder / f"{self.fingerprint}.f32")
-        self._word_rows, self._weights = weights.word_rows, weights.layers
+        self._look_up_words, self._weights = weights.look_up_words, weights.layers
 
     def encode(self, texts: Sequence[str]) -> Matrix:
-        """One unit row for each text. Only the start of a long text is read."""
-        rows = [self._encode_batch(batch) for batch in self._batches(texts)]
+        """Return one unit vector for each text. Only the start of a long text is read."""
+        rows = [self._encode_batch(batch) for batch in self._tokenize_batches(texts)]
         matrix = np.concatenate([np.empty((0, self.dimensions), np.float32), *rows])
         matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
         return matrix
 
-    def _batches(self, texts: Sequence[str]) -> Iterator[list[list[int]]]:
+    def _tokenize_batches(self, texts: Sequence[str]) -> Iterator[list[list[int]]]:
         batch: list[list[int]] = []
         for text in texts:
             well_formed = text[:_MOST_CHARACTERS].encode(errors="replace").decode()  # JSON can carry half a character
@@ -81,14 +81,14 @@ class Encoder:
             yield batch
 
     def _encode_batch(self, batch: list[list[int]]) -> Matrix:
-        """The texts' tokens are stacked with no padding. Only attention needs to know where each text ends."""
+        """Run the texts' tokens through the model, stacked with no padding. Only attention needs their bounds."""
         lengths = np.array([len(tokens) for tokens in batch])
         starts = np.cumsum(lengths) - lengths
         positions = np.concatenate([np.arange(length) for length in lengths]) + self._first_position
-        states = self._word_rows(np.concatenate(batch))
+        states = self._look_up_words(np.concatenate(batch))
         states += self._weights["embeddings.position_embeddings.weight"][positions]
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
-        states = self._normalised(states, "embeddings.LayerNorm")
+        states = self._layer_norm(states, "embeddings.LayerNorm")
         for number in range(self._layer_count):
             layer = f"encoder.layer.{number}"
             attended = self._attention(states, starts, f"{layer}.attention.self")
@@ -98,12 +98,12 @@ class Encoder:
         return np.add.reduceat(states, starts)  # the mean, once scaled to unit length
 
     def _attention(self, states: Matrix, starts: NDArray[np.intp], name: str) -> Matrix:
-        def by_head(part: str) -> list[Matrix]:
+        def project(part: str) -> list[Matrix]:
             projected = self._linear(states, f"{name}.{part}").reshape(len(states), self._heads, -1)
             return np.split(projected.transpose(1, 0, 2), starts[1:], axis=1)
 
         attended = []
-        for queries, keys, values in zip(by_head("query"), by_head("key"), by_head("value"), strict=True):
+        for queries, keys, values in zip(project("query"), project("key"), project("value"), strict=True):
             shares = (queries / math.sqrt(queries.shape[-1])) @ keys.transpose(0, 2, 1)
             shares -= shares.max(axis=-1, keepdims=True)
             np.exp(shares, out=shares)
@@ -113,10 +113,10 @@ class Encoder:
 
     def _feed_forward(self, states: Matrix, attended: Matrix, layer: str) -> Matrix:
         states = states + self._linear(attended, f"{layer}.attention.output.dense")
-        states = self._normalised(states, f"{layer}.attention.output.LayerNorm")
+        states = self._layer_norm(states, f"{layer}.attention.output.LayerNorm")
         widened = _gelu(self._linear(states, f"{layer}.intermediate.dense"))
         states += self._linear(widened, f"{layer}.output.dense")
-        return self._normalised(states, f"{layer}.output.LayerNorm")
+        return self._layer_norm(states, f"{layer}.output.LayerNorm")
 
     def _linear(self, states: Matrix, name: str) -> Matrix:
         # For a text as short as a question, OpenBLAS is a quarter faster with the weights on the left.
@@ -124,7 +124,7 @@ class Encoder:
         result += self._weights[f"{name}.bias"]
         return result
 
-    def _normalised(self, states: Matrix, name: str) -> Matrix:
+    def _layer_norm(self, states: Matrix, name: str) -> Matrix:
         result: Matrix = states - states.mean(axis=-1, keepdims=True)
         result /= np.sqrt(np.square(result).mean(axis=-1, keepdims=True) + self._epsilon)
         result *= self._weights[f"{name}.weight"]
@@ -133,7 +133,7 @@ class Encoder:
 
 
 def _gelu(values: Matrix) -> Matrix:
-    """x/2 · (1 + tanh(√(2/π) · (x + 0.044715 x³))): numpy has no erf, and this is within 0.001 of it."""
+    """Approximate GELU as x/2 · (1 + tanh(√(2/π) · (x + 0.044715 x³))). numpy has no erf, and this is within 0.001."""
     result = np.square(values)
     result *= 0.044715 * math.sqrt(2 / math.pi)
     result += math.sqrt(2 / math.pi)
@@ -156,12 +156,12 @@ def check_architecture(folder: Path) -> None:
     for module in _read_json(folder / "modules.json"):
         if not module["type"].endswith(_MODULES):
             raise UnusableModel(f"it needs the module {module['type']}, which is not supported")
-    if _pooling(folder) not in ("cls", "mean"):
-        raise UnusableModel(f"it pools by {_pooling(folder)}, and only cls and mean are supported")
+    if _read_pooling(folder) not in ("cls", "mean"):
+        raise UnusableModel(f"it pools by {_read_pooling(folder)}, and only cls and mean are supported")
 
 
-def _pooling(folder: Path) -> str:
-    """sentence-transformers writes either one name or a flag for each mode, and takes the mean by default."""
+def _read_pooling(folder: Path) -> str:
+    """Return the pooling mode. sentence-transformers writes a name or a flag for each mode; the default is the mean."""
     config = _read_json(folder / "1_Pooling/config.json")
     flagged = [key.split("_")[2] for key, is_on in config.items() if key.startswith("pooling_mode_") and is_on]
     return str(config.get("pooling_mode") or " and ".join(flagged) or "mean")

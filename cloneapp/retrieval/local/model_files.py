@@ -22,16 +22,16 @@ class DownloadFailed(Exception):
 
 
 def load_encoder(name: str, site: Path) -> Encoder | None:
-    """The model, or None when it has yet to be downloaded. Uses no network. Raises UnusableModel."""
+    """Return the model, or None when it has yet to be downloaded. Use no network. Raises UnusableModel."""
     folder = find(name, site)
-    return _open(folder) if folder else None
+    return _open_encoder(folder) if folder else None
 
 
 def download(name: str, report: Callable[[int, int], None]) -> None:
     """Fetch a model into the Hugging Face cache, reporting the bytes done and the bytes in all."""
     import httpx2
     from huggingface_hub import errors, hf_hub_download
-    from tqdm import tqdm
+    from huggingface_hub.utils import tqdm
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs each retry, and the caller says one line
 
@@ -44,6 +44,7 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
             if self.total and self.total > _LEAST_REPORTED_BYTES:
                 report(self.n, self.total)
 
+    # One file at a time: `snapshot_download` reports no single count of bytes, and starts threads of its own.
     def fetch(file: str) -> Path | None:
         try:
             return Path(hf_hub_download(name, file, revision=_REVISIONS.get(name), tqdm_class=Reporter))
@@ -75,7 +76,7 @@ def download(name: str, report: Callable[[int, int], None]) -> None:
 
 
 def find(name: str, site: Path) -> Path | None:
-    """The folder of the model, or None when it has yet to be downloaded. Raises UnusableModel."""
+    """Return the model's folder, or None when it has yet to be downloaded. Raises UnusableModel."""
     folder = site / Path(name).expanduser()
     if folder.is_dir():
         if missing := [file for file in NEEDED_FILES if not (folder / file).is_file()]:
@@ -90,7 +91,7 @@ def find(name: str, site: Path) -> Path | None:
 
 
 @cache
-def _open(folder: Path) -> Encoder:
+def _open_encoder(folder: Path) -> Encoder:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     try:

@@ -11,14 +11,14 @@ Tokenize = Callable[[str], list[int]]
 
 
 def read_tokenizer(folder: Path, architecture: str, most_tokens: int) -> Tokenize:
-    """A function from a text to at most `most_tokens` tokens, with the marks of its start and end."""
+    """Return a function that cuts a text into at most `most_tokens` tokens, start and end marks included."""
     # XLM-RoBERTa's 250,000 pieces take 60 MB in sentencepiece, and 300 MB in tokenizers.
     if architecture == "xlm-roberta" and (folder / SENTENCEPIECE_FILE).exists():
-        return _from_sentencepiece(folder / SENTENCEPIECE_FILE, most_tokens)
-    return _from_json(folder / "tokenizer.json", most_tokens)
+        return _read_sentencepiece(folder / SENTENCEPIECE_FILE, most_tokens)
+    return _read_tokenizer_json(folder / "tokenizer.json", most_tokens)
 
 
-def _from_sentencepiece(path: Path, most_tokens: int) -> Tokenize:
+def _read_sentencepiece(path: Path, most_tokens: int) -> Tokenize:
     from sentencepiece import SentencePieceProcessor
 
     processor = SentencePieceProcessor(model_file=str(path))
@@ -30,14 +30,10 @@ def _from_sentencepiece(path: Path, most_tokens: int) -> Tokenize:
     return tokenize
 
 
-def _from_json(path: Path, most_tokens: int) -> Tokenize:
+def _read_tokenizer_json(path: Path, most_tokens: int) -> Tokenize:
     import tokenizers
 
     tokenizer: Any = tokenizers.Tokenizer.from_file(str(path))
-    if tokenizers.__version__.startswith("0."):  # the `local` extra's fastembed holds it there
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(most_tokens)
-    else:
-        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(most_tokens)
-        tokenizer = tokenizer.compile()
-    return lambda text: list(tokenizer.encode(text).ids)
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(most_tokens)
+    compiled = tokenizer.compile()
+    return lambda text: list(compiled.encode(text).ids)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cloneapp.retrieval.files import replacing
+from cloneapp.files import open_atomic
 from cloneapp.retrieval.vector_file import Matrix
 
 _WORDS = "embeddings.word_embeddings.weight"
@@ -27,9 +27,9 @@ class Weights:
     layers: Mapping[str, Matrix]
     mapping: mmap.mmap
 
-    def word_rows(self, tokens: NDArray[np.intp]) -> Matrix:
-        """The tokens' rows of the word table."""
-        rows = as_float32(self.words[tokens])
+    def look_up_words(self, tokens: NDArray[np.intp]) -> Matrix:
+        """Return the tokens' rows of the word table."""
+        rows = _to_float32(self.words[tokens])
         # Touching a row can map megabytes around it, and in time the whole table. The system's cache keeps the pages.
         self.mapping.madvise(mmap.MADV_DONTNEED)
         return rows
@@ -39,31 +39,31 @@ def read_weights(source: Path, converted: Path) -> Weights:
     """Map a safetensors file. Its layers are written to `converted` as float32 once, and mapped from there."""
     with source.open("rb") as file:
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    layers = _tensors(mapping)
+    layers = _map_tensors(mapping)
     words = layers.pop(_WORDS)
     numbers = sum(tensor.size for tensor in layers.values())
     with suppress(OSError):
         if not converted.exists() or converted.stat().st_size != numbers * 4:
-            with replacing(converted) as output:
+            with open_atomic(converted) as output:
                 for tensor in layers.values():
-                    output.write(as_float32(tensor).data)
+                    output.write(_to_float32(tensor).data)
         flat = np.asarray(np.memmap(converted, np.float32, "r"))
         parts = np.split(flat, np.cumsum([tensor.size for tensor in layers.values()])[:-1])
         shaped = {name: part.reshape(tensor.shape) for (name, tensor), part in zip(layers.items(), parts, strict=True)}
         return Weights(words, shaped, mapping)
     # The cache is read-only or full, so this process holds its own copy.
-    return Weights(words, {name: as_float32(tensor) for name, tensor in layers.items()}, mapping)
+    return Weights(words, {name: _to_float32(tensor) for name, tensor in layers.items()}, mapping)
 
 
-def as_float32(tensor: NDArray[Any]) -> Matrix:
+def _to_float32(tensor: NDArray[Any]) -> Matrix:
     """Widen stored numbers. A bfloat16 is the upper half of a float32."""
     if tensor.dtype == np.uint16:
         return (tensor.astype(np.uint32) << 16).view(np.float32)
     return tensor.astype(np.float32)
 
 
-def _tensors(mapping: mmap.mmap) -> dict[str, NDArray[Any]]:
-    """Safetensors is a length, a JSON header of that length, then the numbers."""
+def _map_tensors(mapping: mmap.mmap) -> dict[str, NDArray[Any]]:
+    """Return the tensors of a safetensors file, which is a length, a JSON header of that length, then the numbers."""
     data = np.frombuffer(mapping, np.uint8)
     body = 8 + int.from_bytes(data[:8].tobytes(), "little")
     if body > len(data):
