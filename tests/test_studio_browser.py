@@ -77,6 +77,32 @@ def test_from_an_empty_site_and_a_cv_to_a_page(site, phone):
         expect(phone.locator("img.photo")).to_be_visible()
 
 
+def test_claude_reads_an_upload_while_the_page_waits(site, claude, page):
+    job = {"name": "Globex", "position": "Staff engineer", "highlights": ["Moved billing", "Won a prize"]}
+    claude.structured["work"] = {"language": "en", "basics": {"name": "Ada Example"}, "work": [job]}
+    claude.lies = ["prize"]
+    with serving(site.path) as server:
+        sign_in(page, server.url, site)
+        page.goto(f"{server.url}/owner/setup/cv")
+        page.get_by_label("Your CV").set_input_files(CVS / "cv.pdf")
+        page.get_by_label("Let Claude read it").check()
+        press(page, "Make my draft")
+
+        arrive(page, "Check your draft")
+        expect(page.get_by_role("button", name="Let Claude read it")).to_have_count(0)
+        editor, preview = page.locator("#text").bounding_box(), page.locator("#preview").bounding_box()
+        assert preview["x"] > editor["x"] + editor["width"]
+        expect(page.locator("#preview")).not_to_contain_text("prize")
+        page.get_by_label("Won a prize").uncheck()
+        expect(page.locator("#preview")).to_contain_text("prize")
+        page.get_by_role("radio", name="Your CV").check()
+        expect(page.locator("#source")).to_be_visible()
+        press(page, "Approve and publish")
+        arrive(page, "Answer what recruiters ask first")
+        assert "- Won a prize\n" in (site.path / "content/persona/en.md").read_text()
+        assert (site.path / "content/persona/_en.old.md").read_text() == PERSONA
+
+
 def test_typed_text_outlives_a_conflict_an_ended_session_and_an_undo(site, page):
     persona = site.path / "content/persona/en.md"
     with serving(site.path) as server:

@@ -109,6 +109,12 @@ def test_a_draft_edited_by_hand_meanwhile_is_a_conflict(starter, owner):
     assert send(owner, form, name="Sam").status_code == 409
 
 
+def test_a_draft_with_no_header_can_be_approved(starter, owner):
+    starter.write("data/profile/en.md", "I look after the queues.")
+    send(owner, open_form(owner, REVIEW), name="Sam")
+    assert "I look after the queues." in owner.get("/en/about").text
+
+
 def test_an_approval_can_be_undone(owner):
     give_cv(owner, text=CV)
     send(owner, open_form(owner, REVIEW), name="Sam")

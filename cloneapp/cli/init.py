@@ -211,9 +211,9 @@ def _translation_notes(folder: Path, languages: list[str]) -> list[str]:
 
 
 def _next_steps(folder: Path, *, has_draft: bool) -> list[str]:
-    task = "read and correct the draft" if has_draft else "fill in the persona"
-    approve = "cloneapp profile --approve && " if has_draft else ""
+    task = "correct the draft and run cloneapp profile --approve" if has_draft else "fill in the persona"
     return [
-        f"\nNext: {task}, then run: cd {shlex.quote(str(folder))} && {approve}cloneapp serve",
+        f"\nNext, run: cd {shlex.quote(str(folder))} && cloneapp serve",
+        f"It prints a link, to finish the set-up in your browser. To use an editor instead, {task}.",
         f"For Claude's answers, your ANTHROPIC_API_KEY goes in {folder / '.env'}. Try it with: cloneapp check --live",
     ]

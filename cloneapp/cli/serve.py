@@ -71,7 +71,7 @@ def announced_app(bind: str) -> Flask:
 
 def _record_address(settings: Settings, base: str) -> None:
     """Note where this process listens, for `cloneapp login`."""
-    from cloneapp.retrieval.files import make_cache_folder
+    from cloneapp.files import make_cache_folder
 
     with suppress(OSError):
         make_cache_folder(_address_file(settings).parent)

@@ -17,6 +17,7 @@ from cloneapp.corpus import headers
 from cloneapp.corpus.dates import now
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.cv.private import private_kind
+from cloneapp.files import open_atomic
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings
 
@@ -244,10 +245,8 @@ def _replace_persona(persona: Path, text: str) -> Path | None:
     persona.parent.mkdir(parents=True, exist_ok=True)
     if copy := choose_copy_path(persona, text):
         shutil.copy(persona, copy)
-    target = persona.resolve()
-    partial_file = target.with_name(f".{target.name}.tmp")
-    partial_file.write_text(text, encoding="utf-8")
-    partial_file.replace(target)
+    with open_atomic(persona.resolve()) as file:
+        file.write(text.encode())
     return copy
 
 

@@ -18,10 +18,10 @@ from cloneapp.cv import drafts
 from cloneapp.cv.drafting import draft_as_written
 from cloneapp.cv.sources import Source, page_sources, read_source, text_source
 from cloneapp.cv.text import UnreadableCV
+from cloneapp.files import make_cache_folder, open_atomic
 from cloneapp.owner.editing import Conflict, Edit, NotSaved, SiteFile, change_files, compute_version, read_file
 from cloneapp.owner.persona import try_persona
 from cloneapp.owner.site_toml import read_site_toml
-from cloneapp.retrieval.files import make_cache_folder, replacing
 from cloneapp.settings import Settings
 from cloneapp.store import counters
 from cloneapp.store.database import StoreUnavailable
@@ -50,6 +50,14 @@ class Doubt:
     text: str
     looks_like: str  # empty for a line that Claude wrote and the CV does not support
     is_left_out: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    """What there is to say of Claude's last reading: its cost, or why it failed."""
+
+    notes: Sequence[str] = ()
+    has_drafted: bool = False
 
 
 def needs_setup(corpus: Corpus) -> bool:
@@ -106,7 +114,7 @@ def make_draft(clone: Clone, corpus: Corpus, sources: Sequence[Source], *, with_
             drafts.save_draft(clone.settings, draft_as_written(sources, clone.settings.default_locale))
         except SetupError as error:
             raise NotSaved(str(error)) from None
-    _write_report(clone.settings, [])
+    _write_report(clone.settings, Report())
     if with_claude and not all(source.resume for source in sources):
         start_reading(clone, corpus, sources)
 
@@ -130,11 +138,10 @@ def is_reading(clone: Clone) -> bool:
     return counters.current(clone.store, _READING)[0] > 0
 
 
-def read_report(settings: Settings) -> list[str]:
-    """Return what there is to say of Claude's last reading: its cost, or why it failed."""
-    with suppress(OSError, ValueError):
-        return list(json.loads(_report_path(settings).read_bytes()))
-    return []
+def read_report(settings: Settings) -> Report:
+    with suppress(OSError, ValueError, TypeError):
+        return Report(**json.loads(_report_path(settings).read_bytes()))
+    return Report()
 
 
 def read_source_text(settings: Settings) -> str:
@@ -201,7 +208,7 @@ def approve(corpus: Corpus, body: str, version: str, *, name: str, tagline: str)
             edits.append(Edit(_site_name(path, settings), None, compute_version(path.read_bytes())))
     edits += _adapt_site(corpus, draft.language, name=name, tagline=tagline)
     change_files(settings, "Published your page", *edits)
-    _write_report(settings, [])
+    _write_report(settings, Report())
 
 
 def _adapt_site(corpus: Corpus, language: str, *, name: str, tagline: str) -> list[Edit]:
@@ -224,12 +231,12 @@ def _read_with_claude(clone: Clone, settings: Settings, sources: Sequence[Source
     try:
         draft = draft_with_claude(settings, sources)
         drafts.save_draft(settings, draft)
-        _write_report(settings, draft.notes)
+        _write_report(settings, Report(draft.notes, has_drafted=True))
     except SetupError as error:
-        _write_report(settings, [_without_options(str(error))])
+        _write_report(settings, Report([_without_options(str(error))]))
     except Exception:
         log.exception("Claude's reading of a CV failed.")
-        _write_report(settings, ["Claude's reading failed. The server's log says why."])
+        _write_report(settings, Report(["Claude's reading failed. The server's log says why."]))
     finally:
         with suppress(StoreUnavailable):
             counters.forget(clone.store, _READING)
@@ -240,11 +247,11 @@ def _without_options(message: str) -> str:
     return re.sub(r"(?:: use|, or use|, or run cloneapp check) --[\w-]+", "", message)
 
 
-def _write_report(settings: Settings, notes: Sequence[str]) -> None:
+def _write_report(settings: Settings, report: Report) -> None:
     with suppress(OSError):
         make_cache_folder(_report_path(settings).parent)
-        with replacing(_report_path(settings)) as file:
-            file.write(json.dumps(notes).encode())
+        with open_atomic(_report_path(settings)) as file:
+            file.write(json.dumps(vars(report)).encode())
 
 
 def _report_path(settings: Settings) -> Path:

@@ -77,7 +77,7 @@ def show_review() -> str | Response:
     if setup.is_reading(clone()):
         return render_template("owner/setup/reading.html", step="review")
     if not draft:
-        is_approved = setup.has_persona(site) and not setup.read_report(settings)
+        is_approved = setup.has_persona(site) and not setup.read_report(settings).notes
         return redirect(url_for("owner.persona" if is_approved else "owner.setup_cv"))
     drafted = try_persona(settings, draft.language, draft.header)
     source = setup.read_source_text(settings) or "\n\n".join(page.text for page in page_sources(site))
