@@ -7,11 +7,15 @@ _PACKAGE = Path(__file__).parent
 
 
 def packaged(folder: str) -> Path:
-    """A wheel has every folder inside the package; a checkout has templates and static beside it."""
+    """Return the path of a folder that ships with the package.
+
+    A wheel has every folder inside the package. A checkout has `templates` and `static` beside it.
+    """
     inside = _PACKAGE / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder
 
 
 @cache
 def prompt_text(name: str) -> str:
+    """Return the text of `prompts/NAME.md`."""
     return (packaged("prompts") / f"{name}.md").read_text(encoding="utf-8").strip()

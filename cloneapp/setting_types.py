@@ -15,7 +15,7 @@ Route = Literal["experience", "meta", "opinion", "fit"]
 
 
 def shaped(pattern: str, fix: str) -> AfterValidator:
-    """A check that a value is empty or matches `pattern`. `fix` tells the owner how to write it."""
+    """Return a validator that takes an empty value or one that matches `pattern`. `fix` is its error message."""
 
     def check(value: str) -> str:
         if value and not re.fullmatch(pattern, value):
@@ -25,26 +25,26 @@ def shaped(pattern: str, fix: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _split(value: Any) -> Any:
-    """In the environment, a list is JSON or comma-separated."""
+def _parse_list(value: Any) -> Any:
+    """Parse a list from the environment, where it is JSON or comma-separated."""
     if not isinstance(value, str):
         return value
     return from_json(value) if value.startswith("[") else [v.strip() for v in value.split(",") if v.strip()]
 
 
-def _table(value: Any) -> Any:
-    """In the environment, a table is JSON."""
+def _parse_table(value: Any) -> Any:
+    """Parse a table from the environment, where it is JSON."""
     return from_json(value or "{}") if isinstance(value, str) else value
 
 
 def by_folder(value: Any) -> Any:
-    """Reads `post_url` as a table by folder. A single pattern is that of the top folder."""
+    """Parse `post_url` as a table of folder = pattern. A single pattern applies to the top folder."""
     if isinstance(value, str) and not value.startswith('{"'):
         return {"": value} if value else {}
-    return _table(value)
+    return _parse_table(value)
 
 
-def _rate(value: str) -> str:
+def _check_rate(value: str) -> str:
     from limits import parse_many
 
     try:
@@ -55,10 +55,10 @@ def _rate(value: str) -> str:
     return value
 
 
-Listed = (NoDecode, BeforeValidator(_split))
-Tabled = (NoDecode, BeforeValidator(_table))
+Listed = (NoDecode, BeforeValidator(_parse_list))
+Tabled = (NoDecode, BeforeValidator(_parse_table))
 Url = Annotated[str, shaped(r"https?://\S+", "write a full address, starting with https://")]
-Rate = Annotated[str, AfterValidator(_rate)]
+Rate = Annotated[str, AfterValidator(_check_rate)]
 LocaleCode = Annotated[str, shaped(r"[a-z]{2,3}", 'write a language code such as "en"')]
 Link = Annotated[str, shaped(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
 WorkspaceId = Annotated[

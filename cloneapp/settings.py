@@ -299,6 +299,7 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
         raise SetupError(f"The site folder {folder} does not exist. Check CLONE_SITE, or run cloneapp init.")
     path = folder / "content" / "site.toml"
     written = read_toml(path) if path.exists() else {}
+    written = {key: value for key, value in written.items() if key not in variables.RETIRED_SETTINGS}
     _check_keys(set(written), str(path))
     _check_tables(written, path)
     _check_keys(set(overrides) - set(Settings.model_fields), "create_app")

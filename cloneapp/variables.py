@@ -17,10 +17,12 @@ SITE = "CLONE_SITE"
 # Set by the service unit. Unlike CLONE_TRUSTED_PROXIES, site.toml wins over it.
 DEFAULT_PROXIES = "CLONE_DEFAULT_TRUSTED_PROXIES"
 _TYPO_SIMILARITY = 0.85
+# Settings of earlier releases. A site that still has one starts, and is told to remove it.
+RETIRED_SETTINGS = ("triage_all",)
 
 
 def read_dotenv(site: Path) -> dict[str, str]:
-    """The variables in a site's `.env`, which need not exist. Raises SetupError."""
+    """Return the variables in a site's `.env`, which need not exist. Raises SetupError."""
     path = site / ".env"
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -56,31 +58,34 @@ def _describe_line(path: Path, binding: Binding) -> str:
 
 
 def describe_unknown(site: Path, known: Collection[str]) -> Iterator[str]:
-    """A message for each variable that is meant for the clone and has no effect. Values are never shown."""
+    """Yield a message for each variable that is meant for the clone and has no effect. Values are never shown."""
     for name in read_dotenv(site):
         if name.upper() in (SITE, DEFAULT_PROXIES):
             yield f"{site / '.env'}: {name} is ignored here. Set it in the environment."
         elif name.upper() not in known and _is_meant_for_us(name.upper(), known):
-            yield f"{site / '.env'}: {_describe(name, known)}"
+            yield f"{site / '.env'}: {_describe_variable(name, known)}"
     for name in os.environ:
         if name.upper().startswith(_PREFIX) and name.upper() not in (*known, SITE, DEFAULT_PROXIES):
-            yield f"The environment: {_describe(name, known)}"
+            yield f"The environment: {_describe_variable(name, known)}"
 
 
 def _is_meant_for_us(name: str, known: Collection[str]) -> bool:
-    """Whether a name has our prefix, or is a setting's with a typo or without the prefix."""
+    """Return whether a name has our prefix, or is a setting's with a typo or without the prefix."""
     stems = [variable.removeprefix(_PREFIX) for variable in known]
     return name.startswith("CLONE") or bool(difflib.get_close_matches(name, stems, cutoff=_TYPO_SIMILARITY))
 
 
-def _describe(name: str, known: Collection[str]) -> str:
+def _describe_variable(name: str, known: Collection[str]) -> str:
     """Say that the variable is no setting, and name the known one that is most like it."""
     by_stem = {variable.removeprefix(_PREFIX): variable for variable in known}
     stem = name.upper().removeprefix(_PREFIX)
+    if stem.lower() in RETIRED_SETTINGS:
+        return f"{name} no longer has any effect. Remove it."
     with_all_its_words = [other for other in by_stem if set(stem.split("_")) <= set(other.split("_"))]
-    if with_all_its_words:
-        closest = difflib.get_close_matches(stem, with_all_its_words, n=1, cutoff=0)
-    else:
-        closest = difflib.get_close_matches(stem, by_stem, n=1)
+    closest = (
+        difflib.get_close_matches(stem, by_stem, n=1, cutoff=_TYPO_SIMILARITY)
+        or difflib.get_close_matches(stem, with_all_its_words, n=1, cutoff=0)
+        or difflib.get_close_matches(stem, by_stem, n=1)
+    )
     fix = f"Did you mean {by_stem[closest[0]]}?" if closest else "Remove it."
     return f"there is no setting called {name}, so it is ignored. {fix}"

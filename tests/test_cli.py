@@ -11,8 +11,25 @@ from tests.support import ROOT, ask, lines, run
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, cloneapp.cli; sys.exit(bool({'numpy', 'flask', 'pydantic', 'rich'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    script = "import sys, cloneapp.cli; cloneapp.cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "Print the overview and the inbox." in printed
+    assert not {"numpy", "flask", "pydantic", "rich"} & set(printed.split())
+
+
+def test_every_listed_command_has_its_own_help():
+    names = [line.split()[0] for line in run("--help").stdout.partition("Commands:\n")[2].splitlines()]
+    assert "eval" in names
+    for name in names:
+        usage, description, *_ = run(name, "--help").stdout.split("\n\n")
+        assert f" {name} [OPTIONS]" in usage
+        assert not description.startswith("Options:")
+
+
+def test_a_misspelt_command_gets_a_suggestion():
+    result = run("serch")
+    assert result.exit_code == 2
+    assert "search" in result.stderr
 
 
 def test_check(site):

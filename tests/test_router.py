@@ -51,9 +51,8 @@ def test_every_real_question_is_routed(site, claude, make_clone, question, calls
     assert len(claude.routed) == calls
 
 
-@pytest.mark.parametrize("triage_all", [False, True])
-def test_the_router_can_be_turned_off(site, claude, make_clone, triage_all):
-    assert ask(make_clone(triage_model="", triage_all=triage_all), VAGUE).writer == "claude"
+def test_the_router_can_be_turned_off(site, claude, make_clone):
+    assert ask(make_clone(triage_model=""), VAGUE).writer == "claude"
     assert claude.routed == []
 
 

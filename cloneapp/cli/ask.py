@@ -1,22 +1,19 @@
 """`cloneapp ask`: answers questions in the terminal."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+from cloneapp.answering import pipeline
+from cloneapp.answering.events import Done, Question, Text
+from cloneapp.answering.plain_text import closing_paragraphs
 from cloneapp.cli.output import echo, echo_json, json_option
 from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
 from cloneapp.cli.text_input import read_questions
-
-if TYPE_CHECKING:
-    from cloneapp.answering.events import Done
-    from cloneapp.corpus.snapshot import Corpus
-    from cloneapp.monitoring.stages import Stage
+from cloneapp.corpus.snapshot import Corpus
+from cloneapp.monitoring.stages import Stage
 
 
 @click.command()
@@ -26,10 +23,6 @@ if TYPE_CHECKING:
 @click.option("--explain", is_flag=True, help="Show each stage, its time and what it found.")
 def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
     """Answer QUESTION, or one question a line of standard input for -."""
-    from cloneapp.answering import pipeline
-    from cloneapp.answering.events import Done, Question, Text
-    from cloneapp.monitoring.stages import Stage
-
     clone = open_clone()
     prepare_for_questions(clone)
     locale = checked_locale(clone, locale)
@@ -53,10 +46,8 @@ def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
 
 
 def _print_end(question: str, done: Done, corpus: Corpus, *, as_json: bool) -> None:
-    from cloneapp.answering.plain_text import closing_paragraphs
-
     if as_json:
-        echo_json(_json_line(question, done))
+        echo_json(_describe_reply(question, done))
     else:
         paragraphs = closing_paragraphs(done, corpus)
         if done.cut_short:
@@ -66,7 +57,7 @@ def _print_end(question: str, done: Done, corpus: Corpus, *, as_json: bool) -> N
         echo(f"Note: {done.cause}.", err=True)
 
 
-def _json_line(question: str, done: Done) -> dict[str, object]:
+def _describe_reply(question: str, done: Done) -> dict[str, object]:
     return {
         "question": question,
         "outcome": done.outcome,

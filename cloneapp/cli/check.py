@@ -1,19 +1,21 @@
-"""`cloneapp check`: says how the owner's writing is read and indexed, and what to mend."""
-
-from __future__ import annotations
+"""`cloneapp check`: says how the owner's writing is read and indexed, and what to fix."""
 
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
+from cloneapp.answering.coverage import unanswered_questions
+from cloneapp.cli.check_address import check_address
+from cloneapp.cli.check_files import check_files, check_sitemap
+from cloneapp.cli.check_services import check_services
+from cloneapp.cli.check_show import usable_text
 from cloneapp.cli.output import echo, json_option
 from cloneapp.cli.site import open_clone
-
-if TYPE_CHECKING:
-    from cloneapp.retrieval.library import Library
+from cloneapp.cv.drafts import waiting_notice
+from cloneapp.retrieval.index_health import pending_change
+from cloneapp.retrieval.library import Library
 
 
 @click.command()
@@ -24,13 +26,7 @@ if TYPE_CHECKING:
     "--live", is_flag=True, help="Also try each model with small paid calls, send a test alert, and visit public_url."
 )
 def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> None:
-    """Say how each file is read, and what to mend. Exits 1 on errors."""
-    from cloneapp.cli.check_address import check_address
-    from cloneapp.cli.check_files import check_files, check_sitemap
-    from cloneapp.cli.check_services import check_services
-    from cloneapp.cli.check_show import usable_text
-    from cloneapp.cv.drafts import waiting_notice
-
+    """Say how each file is read, and what to fix. Exits 1 on errors."""
     if show is not None and (as_json or sitemap or live):
         raise click.UsageError("--show prints one file's text. Use it without the other options.")
     clone = open_clone()
@@ -54,8 +50,6 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
 
 
 def _check_persona(library: Library, say: Callable[[str], None]) -> None:
-    from cloneapp.answering.coverage import unanswered_questions
-
     if questions := unanswered_questions(library.current):
         say("\nThe persona does not answer these usual recruiter questions yet:")
         for question in questions:
@@ -64,10 +58,8 @@ def _check_persona(library: Library, say: Callable[[str], None]) -> None:
 
 
 def _check_index(library: Library, say: Callable[[str], None]) -> None:
-    from cloneapp.retrieval.index_health import pending_change
-
-    if trouble := library.health.model_trouble():
-        say(trouble)
+    if problem := library.health.model_trouble():
+        say(problem)
     for state in pending_change(library.current) or library.health.states():
         if state.state == "missing" and not library.embedder:
             say(f"The {state.locale} index is not in use; search uses keywords alone.")

@@ -2,22 +2,36 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import reduce
+from operator import getitem
+from typing import Any
 from urllib.parse import urljoin
+from uuid import uuid4
+
+import tomlkit
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_json, echo_table
 from cloneapp.corpus.blog import Blog, describe_unmatched_globs, describe_unread
-from cloneapp.corpus.documents import Document
+from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.corpus.synced import held_twice, is_synced
 from cloneapp.corpus.urls import page_key
+from cloneapp.languages.locales import find_unused_keys
 from cloneapp.languages.plurals import counted
+from cloneapp.sync.sitemaps import listed_addresses
+from cloneapp.variables import RETIRED_SETTINGS
 
 _STATUSES = ("published", "draft", "skipped", "error")
 _MAX_FOLDERS = 12
 _EXAMPLE_LINKS = 3
 _SYNCED_FOLDER_DEPTH = 3  # data/synced/SOURCE
+_SITE_TOML = "content/site.toml"
+_REPLACEMENTS = {
+    "phrases": "To have a kind of question recognised, write examples under [intents].",
+    "topics": "To have the topic recognised, write examples under it.",
+}
 
 
 def check_files(corpus: Corpus, *, as_json: bool) -> None:
@@ -28,25 +42,28 @@ def check_files(corpus: Corpus, *, as_json: bool) -> None:
     files = corpus.blog.files
     if as_json:
         for file in files:
-            echo_json(_json_line(file))
-    echo(_counts_line(corpus), err=as_json)
+            echo_json(_describe_file(file))
+    echo(_describe_counts(corpus), err=as_json)
     if files:
-        echo_table(["folder", *_STATUSES], _counts_by_folder(files), err=as_json)
-    for line in (*_example_links(corpus), *_left_out(corpus), *_blog_warnings(corpus), _persona_line(corpus)):
+        echo_table(["folder", *_STATUSES], _count_by_folder(files), err=as_json)
+    for line in (
+        *_list_example_links(corpus),
+        *_list_left_out(corpus),
+        *_list_blog_warnings(corpus),
+        _describe_personas(corpus),
+    ):
         echo(line, err=as_json)
-    for problem in corpus.problems:
+    for problem in (*corpus.problems, *_find_retired_keys(corpus)):
         severity = "error" if problem.fatal else "warning"
         echo(f"{severity}: {problem}", err=as_json)
 
 
 def check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
     """Name each post whose address the sitemap does not list. Returns whether it lists them all."""
-    from cloneapp.sync.sitemaps import listed_addresses
-
     if blog.posts and all(is_synced(post.path) for post in blog.posts):
         say("\nEvery post was synced from its own address, so there is no guess to compare with the sitemap.")
         return True
-    unlisted = _unlisted_posts(blog, listed_addresses(sitemap))
+    unlisted = _find_unlisted_posts(blog, listed_addresses(sitemap))
     if not unlisted:
         say("\nThe sitemap lists every post's address.")
         return True
@@ -56,7 +73,7 @@ def check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
     return False
 
 
-def _json_line(file: PostFile) -> dict[str, object]:
+def _describe_file(file: PostFile) -> dict[str, object]:
     post = file.post
     return {
         "path": file.path,
@@ -72,8 +89,8 @@ def _json_line(file: PostFile) -> dict[str, object]:
     }
 
 
-def _counts_line(corpus: Corpus) -> str:
-    """How many files there are, and how many posts in each language."""
+def _describe_counts(corpus: Corpus) -> str:
+    """Return how many files there are, and how many posts in each language."""
     counts = Counter(post.locale for post in corpus.blog.posts)
     languages = ", ".join(f"{count} {locale}" for locale, count in counts.most_common())
     synced = sum(is_synced(file.path) for file in corpus.blog.files)
@@ -84,11 +101,11 @@ def _counts_line(corpus: Corpus) -> str:
     return f"{holds}. Published: {languages or 'none'}."
 
 
-def _counts_by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
-    """A row for each of the largest folders, with its number of files of each status."""
+def _count_by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
+    """Return a row for each of the largest folders, with its number of files of each status."""
     top_folders = {file.path.partition("/")[0] for file in files}
     depth = 2 if len(top_folders) == 1 else 1
-    folders = [_folder_of(file.path, depth) for file in files]
+    folders = [_truncate_to_folder(file.path, depth) for file in files]
     largest = dict(Counter(folders).most_common(_MAX_FOLDERS))
     counts: Counter[tuple[str, str]] = Counter()
     for folder, file in zip(folders, files, strict=True):
@@ -98,26 +115,26 @@ def _counts_by_folder(files: tuple[PostFile, ...]) -> list[list[object]]:
     return [[name, *(counts[name, status] or "" for status in _STATUSES)] for name in names]
 
 
-def _folder_of(path: str, depth: int) -> str:
-    """The first `depth` folders of the path. A synced file goes by its source's folder."""
+def _truncate_to_folder(path: str, depth: int) -> str:
+    """Return the first `depth` folders of the path. A synced file goes by its source's folder."""
     if is_synced(path):
         depth = _SYNCED_FOLDER_DEPTH
     folders = path.split("/")[:-1]
     return "/".join(folders[:depth]) or "."
 
 
-def _example_links(corpus: Corpus) -> Iterator[str]:
-    """The addresses of a few posts, spread over the blog."""
+def _list_example_links(corpus: Corpus) -> Iterator[str]:
+    """Yield the addresses of a few posts, spread over the blog."""
     posts = corpus.blog.posts
     step = max(1, len(posts) // _EXAMPLE_LINKS)
     for post in posts[::step][:_EXAMPLE_LINKS]:
         yield f"{post.path} -> {post.url}"
-    if corpus.settings.post_url and _posts_with_guessed_links(corpus.blog):
+    if corpus.settings.post_url and _find_guessed_posts(corpus.blog):
         yield "Links made from Markdown files are a guess. Test them with check --sitemap, or use cloneapp sync."
 
 
-def _blog_warnings(corpus: Corpus) -> Iterator[str]:
-    """Files in formats that are not read, globs that match nothing, and posts that are held twice."""
+def _list_blog_warnings(corpus: Corpus) -> Iterator[str]:
+    """Yield warnings on files in formats that are not read, globs that match nothing, and duplicate posts."""
     if unread := describe_unread(corpus.settings):
         yield f"\n{unread}"
     for unmatched in describe_unmatched_globs(corpus.settings):
@@ -127,14 +144,14 @@ def _blog_warnings(corpus: Corpus) -> Iterator[str]:
         yield "Each is searched twice. Point posts_dir at an empty folder, or remove the source."
 
 
-def _persona_line(corpus: Corpus) -> str:
+def _describe_personas(corpus: Corpus) -> str:
     personas = corpus.profile.personas
     states = [code if persona.document.sections else f"{code} (not filled in)" for code, persona in personas.items()]
     return f"\nPersona: {', '.join(states) or 'none in use'}."
 
 
-def _left_out(corpus: Corpus) -> Iterator[str]:
-    """Each reason once, over the files that it applies to."""
+def _list_left_out(corpus: Corpus) -> Iterator[str]:
+    """Yield each reason for leaving files out, followed by the files that it applies to."""
     paths: dict[tuple[str, str], list[str]] = {}
     for file in corpus.blog.files:
         if file.reason:
@@ -146,9 +163,12 @@ def _left_out(corpus: Corpus) -> Iterator[str]:
         yield from (f"  {path}" for path in paths[status, reason])
 
 
-def _unlisted_posts(blog: Blog, listed: Collection[str]) -> list[Document]:
-    """The posts under `posts_dir` whose addresses are not among a sitemap's. Raises SetupError when none has one."""
-    posts = _posts_with_guessed_links(blog)
+def _find_unlisted_posts(blog: Blog, listed: Collection[str]) -> list[Document]:
+    """Return the posts under `posts_dir` whose addresses are not among a sitemap's.
+
+    Raises SetupError when none has one.
+    """
+    posts = _find_guessed_posts(blog)
     if not posts:
         raise SetupError("No post under posts_dir links to your site, so there is nothing to compare. Set post_url.")
     sites = {urljoin(post.url, "/") for post in posts}
@@ -157,5 +177,35 @@ def _unlisted_posts(blog: Blog, listed: Collection[str]) -> list[Document]:
     return [post for post in posts if page_key(post.url) not in pages]
 
 
-def _posts_with_guessed_links(blog: Blog) -> list[Document]:
+def _find_guessed_posts(blog: Blog) -> list[Document]:
+    """Return the posts whose address is made from `post_url` or a header, and so may be wrong."""
     return [post for post in blog.posts if not is_synced(post.path) and not post.url.startswith("/")]
+
+
+def _find_retired_keys(corpus: Corpus) -> Iterator[Problem]:
+    """Yield a warning, with its line, for each key to remove from site.toml and the locale files."""
+    site = corpus.settings.site
+    unreadable = {problem.path for problem in corpus.problems if problem.fatal}
+    locale_files = sorted(f"content/{name}" for name in corpus.profile.stamps if name.startswith("locales/"))
+    for path in (_SITE_TOML, *locale_files):
+        if path in unreadable or not (site / path).is_file():
+            continue
+        document = tomlkit.parse((site / path).read_text(encoding="utf-8-sig"))
+        keys: list[tuple[str, ...]]
+        if path == _SITE_TOML:
+            keys = [(key,) for key in RETIRED_SETTINGS if key in document]
+        else:
+            keys = find_unused_keys(document.unwrap())
+        for line, key in sorted((_find_line(document, key), key) for key in keys):
+            message = f"{'.'.join(key)} has no effect. Remove it. {_REPLACEMENTS.get(key[0], '')}"
+            yield Problem(path, message.strip(), line)
+
+
+def _find_line(document: Any, key: tuple[str, ...]) -> int:
+    """Return the line of a key. TOML parsers keep no positions, so look for a marker put in place of its value."""
+    table, marker = reduce(getitem, key[:-1], document), uuid4().hex
+    value = table[key[-1]]
+    table[key[-1]] = marker
+    before_marker, _, _ = tomlkit.dumps(document).partition(marker)
+    table[key[-1]] = value
+    return before_marker.count("\n") + 1

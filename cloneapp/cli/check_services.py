@@ -33,7 +33,7 @@ class _Result:
 
 
 def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> bool:
-    """Say whether Claude is on, after trying each service if `live`. Returns False if that found something to mend."""
+    """Say whether Claude is on, after trying each service if `live`. Returns False if that found something to fix."""
     say("")
     did_calls_work = _report_calls(clone, say) if live else True
     status = current_status(clone)
@@ -48,13 +48,13 @@ def check_services(clone: Clone, say: Callable[[str], None], *, live: bool) -> b
 
 
 def _report_calls(clone: Clone, say: Callable[[str], None]) -> bool:
-    """Say what works, what it cost and how to mend the rest. Returns whether nothing failed."""
+    """Say what works, what it cost and how to fix the rest. Returns whether nothing failed."""
     results = []
     for result in _try_everything(clone):
         prefix = "error: " if result.has_failed else ""
         say(f"{prefix}{result.subject}: {result.text}")
         results.append(result)
-    say(f"These calls cost {_dollars(sum(result.micros for result in results))}.")
+    say(f"These calls cost {_format_dollars(sum(result.micros for result in results))}.")
     return not any(result.has_failed for result in results)
 
 
@@ -99,12 +99,12 @@ def _try_model(
     try:
         call(clone, model, allowance)
     except NotAffordable as error:
-        return _not_tried(subject, error)
+        return _report_not_tried(subject, error)
     except ModelFailed as error:
         fault = error.fault if isinstance(error, ServiceFailed) else "bad_reply"
         text = _describe_failure(error, fault, model=name, setting=setting)
         return _Result(subject, text, has_failed=True, micros=allowance.spending.micros)
-    text = f"works, in {time.monotonic() - started:.1f} s, for {_dollars(allowance.spending.micros)}."
+    text = f"works, in {time.monotonic() - started:.1f} s, for {_format_dollars(allowance.spending.micros)}."
     if retires_on := model.retirement(name):
         text += f" It retires on {retires_on}: set {setting} to a newer model before then."
     if not models.has_price(name, clone.settings.prices):
@@ -124,13 +124,13 @@ def _try_embedder(clone: Clone) -> _Result:
     try:
         embedder.embed(["Hello"], "query", spending.meter)
     except EmbeddingNotAffordable as error:
-        return _not_tried(subject, error)
+        return _report_not_tried(subject, error)
     except EmbeddingFailed as error:
         # Voyage answers 400 to a model that it does not know, and nothing else can be wrong with this request.
         fault = "unknown_model" if error.status == 400 else fault_of_status(error.status)
         text = _describe_failure(error, fault, model=embedder.model, setting="embeddings_model")
         return _Result(subject, text, has_failed=True, micros=spending.micros)
-    return _Result(subject, f"works, for {_dollars(spending.micros)}.", micros=spending.micros)
+    return _Result(subject, f"works, for {_format_dollars(spending.micros)}.", micros=spending.micros)
 
 
 def _try_alerts(clone: Clone) -> Iterator[_Result]:
@@ -146,14 +146,14 @@ def _try_alerts(clone: Clone) -> Iterator[_Result]:
 
 
 def _describe_failure(error: Exception, fault: Fault, *, model: str, setting: str) -> str:
-    trouble = explain(fault, model, setting)
-    cause = str(error) if fault in PASSING else trouble.because
-    return f"{cause}. {trouble.mend}"
+    explanation = explain(fault, model, setting)
+    cause = str(error) if fault in PASSING else explanation.because
+    return f"{cause}. {explanation.mend}"
 
 
-def _not_tried(subject: str, error: Exception) -> _Result:
+def _report_not_tried(subject: str, error: Exception) -> _Result:
     return _Result(subject, f"not tried, because {error}.", has_failed=True)
 
 
-def _dollars(micros: int) -> str:
+def _format_dollars(micros: int) -> str:
     return f"${micros / MICROS:.6f}" if micros else "$0"

@@ -1,26 +1,24 @@
 """`cloneapp eval`: asks a file of questions, and prints their scores."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_json, echo_table, json_option
 from cloneapp.cli.site import checked_locale, open_clone, prepare_for_questions
+from cloneapp.clone import Clone
+from cloneapp.evaluation import scores
+from cloneapp.evaluation.cases import Case, LabelledDraft, is_drafts_file, read_cases, read_drafts
+from cloneapp.evaluation.drafts import check_draft
+from cloneapp.evaluation.run import Result, run_case
+from cloneapp.evaluation.scores import Change, Score
 
-if TYPE_CHECKING:
-    from cloneapp.clone import Clone
-    from cloneapp.evaluation.cases import Case, LabelledDraft
-    from cloneapp.evaluation.run import Result
-    from cloneapp.evaluation.scores import Change, Score
-
-_Row = TypeVar("_Row", "Case", "LabelledDraft")
+_Row = TypeVar("_Row", Case, LabelledDraft)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -42,17 +40,12 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Score the questions in FILE, by default data/golden.jsonl, or the checker on a FILE of labelled drafts."""
-    from cloneapp.evaluation import scores
-    from cloneapp.evaluation.cases import holds_drafts, read_cases, read_drafts
-    from cloneapp.evaluation.drafts import check_draft
-    from cloneapp.evaluation.run import run_case
-
     floors = scores.parse_thresholds(minimums)
     ceilings = scores.parse_thresholds(maximums)
     saved_results = scores.read_saved_run(compare) if compare else []
     clone = open_clone(anthropic_api_key="") if quotes or retrieval_only else open_clone()
     path = file or clone.settings.data / "golden.jsonl"
-    if holds_drafts(path):
+    if is_drafts_file(path):
         results = [result for draft in _prepare(clone, read_drafts(path)) for result in check_draft(clone, draft)]
     else:
         results = [run_case(clone, case, retrieval_only=retrieval_only) for case in _prepare(clone, read_cases(path))]
@@ -67,8 +60,8 @@ def evaluate(
         _print_scores(groups)
         _print_failures(results)
     if compare:
-        _print_changes(scores.changes(saved_results, results), against=compare, err=as_json)
-    missed = scores.below_minimums(groups, floors) + scores.above_maximums(groups, ceilings)
+        _print_changes(scores.compare_runs(saved_results, results), against=compare, err=as_json)
+    missed = scores.check_minimums(groups, floors) + scores.check_maximums(groups, ceilings)
     if missed:
         raise SetupError("; ".join(missed) + ".")
 

@@ -4,9 +4,13 @@ from dataclasses import asdict
 
 import click
 
+from cloneapp.answering.events import Done, Question
 from cloneapp.cli.output import echo, echo_json, json_option
 from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
 from cloneapp.cli.text_input import read_offer
+from cloneapp.fit.analysis import analyse
+from cloneapp.fit.printing import as_text
+from cloneapp.fit.report import Report
 
 
 @click.command()
@@ -15,11 +19,6 @@ from cloneapp.cli.text_input import read_offer
 @json_option
 def fit(file: str, locale: str, as_json: bool) -> None:
     """Check the job offer in FILE, or on standard input for -."""
-    from cloneapp.answering.events import Done, Question
-    from cloneapp.fit.analysis import analyse
-    from cloneapp.fit.printing import as_text
-    from cloneapp.fit.report import Report
-
     offer = read_offer(file)
     clone = open_clone()
     prepare_for_questions(clone)

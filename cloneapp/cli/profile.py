@@ -1,22 +1,20 @@
 """`cloneapp profile`: drafts the persona, and puts the draft in use once the owner approves it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
 from cloneapp.cli.site import settings_of_existing_site
-
-if TYPE_CHECKING:
-    from cloneapp.cv.drafts import Draft, Review
-    from cloneapp.cv.sources import Source
-    from cloneapp.settings import Settings
+from cloneapp.cv.claude import draft_with_claude
+from cloneapp.cv.drafting import draft_as_written
+from cloneapp.cv.drafts import Draft, Review, approve_draft, kept_source_text, review_draft, save_draft, waiting_draft
+from cloneapp.cv.sources import Source, page_sources, read_source
+from cloneapp.retrieval.library import Library
+from cloneapp.settings import Settings
 
 claude_option = click.option(
     "--with-claude/--without-claude",
@@ -40,8 +38,6 @@ def profile(files: tuple[Path, ...], with_claude: bool | None, pages: bool | Non
 
     Nothing of the draft is public until you have read it and run --approve.
     """
-    from cloneapp.cv.drafts import review_draft, waiting_draft
-
     if approve and (files or with_claude or pages is not None):
         raise click.UsageError("--approve takes the draft that is waiting. Make the draft first, and read it.")
     if name and not approve:
@@ -59,10 +55,6 @@ def profile(files: tuple[Path, ...], with_claude: bool | None, pages: bool | Non
 
 
 def _make_draft(settings: Settings, files: Sequence[Path], *, with_claude: bool | None, pages: bool | None) -> Draft:
-    from cloneapp.cv.drafting import draft_as_written
-    from cloneapp.cv.drafts import kept_source_text
-    from cloneapp.cv.sources import Source, read_source
-
     cvs = [read_source(path) for path in files]
     if not files and with_claude and (kept := kept_source_text(settings)):
         cvs = [Source("the text of your CV", kept)]
@@ -70,8 +62,6 @@ def _make_draft(settings: Settings, files: Sequence[Path], *, with_claude: bool 
     if not cvs and not own_pages:
         raise SetupError("There is nothing to draft from. Give a CV, or run cloneapp sync to read your site first.")
     if may_send(settings, [*cvs, *own_pages], with_claude):
-        from cloneapp.cv.claude import draft_with_claude
-
         return draft_with_claude(settings, [*cvs, *own_pages])
     return draft_as_written([*cvs, *own_pages] if pages or not cvs else cvs, settings.default_locale)
 
@@ -94,16 +84,11 @@ def may_send(settings: Settings, sources: Sequence[Source], with_claude: bool | 
 
 def read_pages(settings: Settings) -> list[Source]:
     """Return the site's synced pages about its owner."""
-    from cloneapp.cv.sources import page_sources
-    from cloneapp.retrieval.library import Library
-
     return page_sources(Library(settings).corpus)
 
 
 def save_and_describe(settings: Settings, draft: Draft) -> Path:
     """Save the draft, print what the owner should know of it, and return its path."""
-    from cloneapp.cv.drafts import review_draft, save_draft
-
     moved = save_draft(settings, draft)
     review = review_draft(settings)
     echo(f"\nYour draft is {review.path}. It is in no page, prompt or index until you approve it.")
@@ -131,8 +116,6 @@ def _print_doubts(review: Review) -> None:
 
 
 def _approve(settings: Settings, name: str) -> None:
-    from cloneapp.cv.drafts import approve_draft, review_draft
-
     review = review_draft(settings)
     _print_doubts(review)
     if review.private and _is_at_terminal():

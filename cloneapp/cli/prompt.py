@@ -2,8 +2,11 @@
 
 import click
 
+from cloneapp.answering import pipeline
+from cloneapp.answering.events import Question
 from cloneapp.cli.output import echo, echo_json, json_option
 from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
+from cloneapp.corpus.prose import estimate_tokens
 
 
 @click.command()
@@ -12,10 +15,6 @@ from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare
 @json_option
 def prompt(question: str, locale: str, as_json: bool) -> None:
     """Print what Claude would be sent for QUESTION after local triage, with sizes."""
-    from cloneapp.answering import pipeline
-    from cloneapp.answering.events import Question
-    from cloneapp.corpus.prose import estimate_tokens
-
     clone = open_clone()
     prepare_for_questions(clone)
     locale = checked_locale(clone, locale)

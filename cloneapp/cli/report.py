@@ -1,18 +1,15 @@
 """`cloneapp report`: the owner's overview and inbox, in the terminal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_table
 from cloneapp.cli.site import settings_of_existing_site
-
-if TYPE_CHECKING:
-    from cloneapp.reporting.inbox import Inbox
-    from cloneapp.reporting.overview import Overview
+from cloneapp.clone import Clone
+from cloneapp.corpus.prose import shorten
+from cloneapp.reporting.inbox import Inbox, inbox
+from cloneapp.reporting.overview import DAYS, OUTCOMES, Overview, overview
+from cloneapp.store.database import StoreUnavailable
 
 _MAX_GROUPS = 30
 _QUESTION_CHARS = 90
@@ -21,11 +18,6 @@ _QUESTION_CHARS = 90
 @click.command()
 def report() -> None:
     """Print the overview and the inbox."""
-    from cloneapp.clone import Clone
-    from cloneapp.reporting.inbox import inbox
-    from cloneapp.reporting.overview import overview
-    from cloneapp.store.database import StoreUnavailable
-
     clone = Clone(settings_of_existing_site())
     try:
         figures = overview(clone)
@@ -37,8 +29,6 @@ def report() -> None:
 
 
 def _print_overview(overview: Overview) -> None:
-    from cloneapp.reporting.overview import DAYS, OUTCOMES
-
     echo(overview.status.sentence)
     echo(f"The last {DAYS} days. Questions: {overview.questions}. Leads: {overview.leads}.")
     echo(f"Spent this month: ${overview.spent_usd:.2f} of ${overview.budget_usd:.2f}.")
@@ -51,13 +41,11 @@ def _print_overview(overview: Overview) -> None:
         echo_table(["day", *OUTCOMES, "USD"], day_rows)
     if overview.most_cited:
         echo_table(["most cited", "times"], [(title, count) for title, _, count in overview.most_cited])
-    for trouble in overview.attention:
-        echo(f"Needs attention: {trouble}")
+    for problem in overview.attention:
+        echo(f"Needs attention: {problem}")
 
 
 def _print_inbox(inbox: Inbox) -> None:
-    from cloneapp.corpus.prose import shorten
-
     if not inbox.groups:
         echo("The inbox is empty.")
         return

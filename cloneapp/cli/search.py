@@ -1,18 +1,14 @@
 """`cloneapp search`: shows what retrieval finds, with no triage and no answer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from cloneapp.cli.output import echo, echo_json, json_option
 from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
 from cloneapp.cli.text_input import read_questions
-
-if TYPE_CHECKING:
-    from cloneapp.retrieval.search import Hit
+from cloneapp.corpus.prose import shorten
+from cloneapp.retrieval.search import Hit
 
 _PREVIEW_CHARS = 150
 
@@ -29,12 +25,12 @@ def search(question: str, locale: str, as_json: bool) -> None:
     for text in read_questions(question):
         hits = clone.library.retrieve(locale, text, clone.settings.top_k, clone.spending().meter)
         if as_json:
-            echo_json({"question": text, "hits": [_as_dict(hit) for hit in hits]})
+            echo_json({"question": text, "hits": [_describe_hit(hit) for hit in hits]})
         else:
             _print_hits(hits)
 
 
-def _as_dict(hit: Hit) -> dict[str, object]:
+def _describe_hit(hit: Hit) -> dict[str, object]:
     return {
         "path": hit.passage.document.path,
         "heading": hit.passage.section.heading,
@@ -45,8 +41,6 @@ def _as_dict(hit: Hit) -> dict[str, object]:
 
 
 def _print_hits(hits: Sequence[Hit]) -> None:
-    from cloneapp.corpus.prose import shorten
-
     if not hits:
         echo("Nothing relevant.")
     for hit in hits:

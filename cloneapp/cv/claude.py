@@ -15,7 +15,7 @@ from cloneapp.answering import checker
 from cloneapp.billing.budget import OWNER
 from cloneapp.clone import Clone
 from cloneapp.corpus.prose import estimate_tokens
-from cloneapp.cv.drafting import require_key, text_to_keep
+from cloneapp.cv.drafting import join_file_texts, require_key
 from cloneapp.cv.drafts import FLAG, Draft
 from cloneapp.cv.persona import Line, join_lines, resume_words, write_resume
 from cloneapp.cv.resume import Many, Part, Resume, Text
@@ -70,19 +70,21 @@ def draft_with_claude(settings: Settings, sources: Sequence[Source]) -> Draft:
         lines = write_resume(resume, language)
         if not any(line.claim for line in lines):
             raise SetupError("Claude found no career in it. Check that you gave the right file.")
-        sources, notes = _with_transcript(sources, reading.transcript)
+        sources, notes = _add_transcript(sources, reading.transcript)
         check_allowance = clone.allowance(uuid4().hex, OWNER)
         supported, failure = _find_supported(clone, sources, lines, check_allowance)
     if failure:
         notes.append(f"The check did not finish: {failure}. The lines that it did not reach are marked UNVERIFIED.")
     cost = (reading_allowance.spending.micros + check_allowance.spending.micros) / MICROS
-    written = _letters("\n".join(source.text for source in sources))
+    written = _keep_letters("\n".join(source.text for source in sources))
     flagged = {line for line in lines if line.claim and not (line in supported and _has_addresses(line, written))}
-    name, tagline = (text if _letters(text) in written else "" for text in (resume.basics.name, resume.basics.label))
+    name, tagline = (
+        text if _keep_letters(text) in written else "" for text in (resume.basics.name, resume.basics.label)
+    )
     return Draft(
         language,
         body=join_lines(f"{line.markdown} {FLAG}" if line in flagged else line.markdown for line in lines),
-        source_text=text_to_keep(sources),
+        source_text=join_file_texts(sources),
         name=name,
         tagline=tagline,
         left_out=(*reading.left_out, *(detail for source in sources for detail in source.left_out)),
@@ -100,7 +102,7 @@ def _build_request(settings: Settings, sources: Sequence[Source]) -> Request:
         "scans": [source.name for source in sources if source.scanned_pages],
     }
     text = json.dumps(material, ensure_ascii=False)
-    documents = [_document_block(source) for source in sources if source.pdf]
+    documents = [_build_document_block(source) for source in sources if source.pdf]
     message = {"role": "user", "content": [*documents, {"type": "text", "text": text}] if documents else text}
     scanned_pages = sum(source.scanned_pages for source in sources)
     max_tokens = min(3 * tokens + scanned_pages * _TOKENS_A_SCANNED_PAGE + _SPARE_TOKENS, _MAX_TOKENS)
@@ -108,12 +110,12 @@ def _build_request(settings: Settings, sources: Sequence[Source]) -> Request:
     return Request("profile", settings.model, max_tokens, system, [message], effort=settings.effort)
 
 
-def _document_block(source: Source) -> dict[str, Any]:
+def _build_document_block(source: Source) -> dict[str, Any]:
     data = {"type": "base64", "media_type": "application/pdf", "data": base64.b64encode(source.pdf).decode()}
     return {"type": "document", "title": source.name, "source": data}
 
 
-def _with_transcript(sources: Sequence[Source], transcript: Sequence[str]) -> tuple[list[Source], list[str]]:
+def _add_transcript(sources: Sequence[Source], transcript: Sequence[str]) -> tuple[list[Source], list[str]]:
     """Add Claude's transcript to the sources if one is a scan, with a note for the owner."""
     scans = ", ".join(source.name for source in sources if source.scanned_pages)
     if not scans or not transcript:
@@ -146,8 +148,8 @@ def _find_supported(
 
 def _has_addresses(line: Line, written: str) -> bool:
     """Return whether each web or e-mail address in the line is in the sources, whatever the checker says."""
-    return all(_letters(address).removeprefix("www") in written for address in _ADDRESS.findall(line.claim))
+    return all(_keep_letters(address).removeprefix("www") in written for address in _ADDRESS.findall(line.claim))
 
 
-def _letters(text: str) -> str:
+def _keep_letters(text: str) -> str:
     return re.sub(r"[\W_]", "", fold(text))

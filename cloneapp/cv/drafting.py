@@ -36,7 +36,7 @@ def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
     return Draft(
         language,
         body="\n\n".join(parts),
-        source_text=text_to_keep(sources),
+        source_text=join_file_texts(sources),
         name=next(filter(None, (resume.basics.name, *(source.owner_name for source in sources))), ""),
         tagline=resume.basics.label,
         left_out=tuple(detail for source in sources for detail in source.left_out),
@@ -57,6 +57,6 @@ def refuse_scans(sources: Sequence[Source]) -> None:
             raise SetupError(f"{source.name} is a scan, with no text. Use --with-claude, or give the original file.")
 
 
-def text_to_keep(sources: Sequence[Source]) -> str:
+def join_file_texts(sources: Sequence[Source]) -> str:
     """Return the text of the files. Pages are under `data/synced` already, and go from there when withdrawn."""
     return "\n\n".join(source.text for source in sources if not source.is_page)

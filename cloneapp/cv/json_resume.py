@@ -41,7 +41,7 @@ def read_json_resume(text: str) -> tuple[Resume, list[str]]:
     for job in (*resume.work, *resume.volunteer):
         if job.start_date and not job.end_date:
             job.end_date = PRESENT
-    return resume, _private_fields(fields)
+    return resume, _list_private_fields(fields)
 
 
 def _normalize(value: Any) -> Any:
@@ -57,13 +57,13 @@ def _normalize(value: Any) -> Any:
     return value
 
 
-def _private_fields(fields: dict[str, Any]) -> list[str]:
-    basics = _object(fields.get("basics"))
-    details = basics | _object(basics.get("location"))
+def _list_private_fields(fields: dict[str, Any]) -> list[str]:
+    basics = _coerce_object(fields.get("basics"))
+    details = basics | _coerce_object(basics.get("location"))
     keys = ("phone", "address", "postalCode", "birthDate", "birthday")
     found = [f"{key}: {tidy(str(details[key]))}" for key in keys if key in details]
     return [*found, "references"] if "references" in fields else found
 
 
-def _object(value: Any) -> dict[str, Any]:
+def _coerce_object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

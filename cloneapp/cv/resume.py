@@ -13,18 +13,18 @@ Topic = Literal["seeking", "availability", "remote", "contract", "pay", "visa"]
 _Item = TypeVar("_Item")
 
 
-def _as_lines(value: Any) -> str:
+def _coerce_lines(value: Any) -> str:
     text = str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
     return "\n".join(filter(None, (line.strip() for line in text.splitlines())))
 
 
-def _as_list(value: Any) -> list[Any]:
+def _coerce_list(value: Any) -> list[Any]:
     return [item for item in (value if isinstance(value, list) else [value]) if item]
 
 
-Text = Annotated[str, BeforeValidator(lambda value: tidy(_as_lines(value)))]
-Lines = Annotated[str, BeforeValidator(_as_lines)]
-Many = Annotated[list[_Item], BeforeValidator(_as_list)]
+Text = Annotated[str, BeforeValidator(lambda value: tidy(_coerce_lines(value)))]
+Lines = Annotated[str, BeforeValidator(_coerce_lines)]
+Many = Annotated[list[_Item], BeforeValidator(_coerce_list)]
 
 
 def _require_all(schema: dict[str, Any]) -> None:
@@ -48,7 +48,7 @@ class Part(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_object(cls, value: Any) -> Any:
+    def _coerce_object(cls, value: Any) -> Any:
         if isinstance(value, str):
             return {next(iter(cls.model_fields)): value}
         return value if isinstance(value, dict | cls) else {}

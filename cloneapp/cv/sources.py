@@ -45,7 +45,7 @@ class Source:
 def read_source(path: Path) -> Source:
     """Read a CV or a LinkedIn export. Raises SetupError, naming the file and the fix."""
     try:
-        source = _read(path)
+        source = _read_by_format(path)
         _refuse_if_long(source.text)
         if not source.text.strip() and not source.scanned_pages:
             raise UnreadableCV(f"The file holds no text. {_FORMATS}")
@@ -72,12 +72,12 @@ def text_source(name: str, text: str, *, pdf: bytes = b"", scanned_pages: int = 
     return Source(name, lines, text_to_markdown(text), pdf=pdf, scanned_pages=scanned_pages)
 
 
-def _read(path: Path) -> Source:
+def _read_by_format(path: Path) -> Source:
     suffix = path.suffix.lower()
     if path.is_dir() or suffix == ".zip":
         if path.stat().st_size > MAX_ZIP_BYTES:
             raise UnreadableCV(f"The zip is over {MAX_ZIP_BYTES // 1_000_000} MB. Unpack it, and give the folder.")
-        return _resume_source(path, linkedin.read_linkedin(path), [linkedin.NOT_READ])
+        return _make_resume_source(path, linkedin.read_linkedin(path), [linkedin.NOT_READ])
     if path.stat().st_size > MAX_BYTES:
         raise UnreadableCV(f"The file is over {MAX_BYTES // 1_000_000} MB. Export it again without its pictures.")
     with path.open("rb") as file:
@@ -94,7 +94,7 @@ def _read(path: Path) -> Source:
         return text_source(path.name, read_word(path))
     text = headers.read_text(path)
     if suffix == ".json":
-        return _resume_source(path, *read_json_resume(text))
+        return _make_resume_source(path, *read_json_resume(text))
     if suffix in (".md", ".markdown", ".mdx"):
         _refuse_if_long(text)
         header, body = headers.parse(text, bare=False)
@@ -103,7 +103,7 @@ def _read(path: Path) -> Source:
     return text_source(path.name, text)
 
 
-def _resume_source(path: Path, resume: Resume, left_out: list[str]) -> Source:
+def _make_resume_source(path: Path, resume: Resume, left_out: list[str]) -> Source:
     return Source(path.name, resume_as_text(resume), resume=resume, left_out=tuple(left_out))
 
 

@@ -47,27 +47,27 @@ def read_word(path: Path) -> str:
 
 def _read_blocks(parent: Any, part: Any) -> Iterator[str]:
     """Yield each paragraph under an element. A table row whose cells hold one paragraph each is one."""
-    for element in _nearest(parent, "w:p", "w:tr"):
+    for element in _find_outermost(parent, "w:p", "w:tr"):
         if element.tag == qn("w:tr"):
-            cells = [list(_read_blocks(cell, part)) for cell in _nearest(element, "w:tc")]
+            cells = [list(_read_blocks(cell, part)) for cell in _find_outermost(element, "w:tc")]
             paragraphs = [paragraph for cell in cells for paragraph in cell]
             yield from paragraphs if any(len(cell) > 1 for cell in cells) else ["\t".join(paragraphs)]
             continue
         if text := _read_paragraph(element, part).strip():
             is_item = element.xpath("w:pPr/w:numPr/w:numId[@w:val != '0']") or "ListBullet" in (element.style or "")
             yield f"• {text}" if is_item else text
-        for box in _nearest(element, "w:txbxContent"):
+        for box in _find_outermost(element, "w:txbxContent"):
             yield from _read_blocks(box, part)
 
 
 def _read_paragraph(paragraph: Any, part: Any) -> str:
     """Return the paragraph's text, in which a link's web address follows its label."""
     text = ""
-    for element in _nearest(paragraph, "w:r", "w:hyperlink"):
+    for element in _find_outermost(paragraph, "w:r", "w:hyperlink"):
         if element.tag == qn("w:r"):
             text += _read_run(element)
             continue
-        label = "".join(map(_read_run, _nearest(element, "w:r")))
+        label = "".join(map(_read_run, _find_outermost(element, "w:r")))
         link = part.rels.get(element.get(qn("r:id")))
         address = link.target_ref if link and label.strip() and link.target_ref.startswith("http") else ""
         is_in_label = "." in label and label.strip().lower() in address.lower()
@@ -81,10 +81,10 @@ def _read_run(run: Any) -> str:
     return "".join((part.text or "") if part.tag == qn("w:t") else _RUN_PARTS.get(part.tag, "") for part in run)
 
 
-def _nearest(parent: Any, *tags: str) -> Iterator[Any]:
+def _find_outermost(parent: Any, *tags: str) -> Iterator[Any]:
     """Yield the descendants with one of the tags, but not those inside one another."""
     for child in parent:
         if child.tag in map(qn, tags):
             yield child
         elif child.tag not in (_OLD_COPY, qn("w:del"), qn("w:moveFrom")):
-            yield from _nearest(child, *tags)
+            yield from _find_outermost(child, *tags)

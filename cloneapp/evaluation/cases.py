@@ -58,18 +58,18 @@ class LabelledDraft(BaseModel):
 _Row = TypeVar("_Row", Case, LabelledDraft)
 
 
-def holds_drafts(path: Path) -> bool:
-    """Tell whether a file's first row is a labelled draft, and not a question. Raise SetupError."""
+def is_drafts_file(path: Path) -> bool:
+    """Return whether a file's first row is a labelled draft, and not a question. Raises SetupError."""
     return '"sentences"' in next(filter(str.strip, _read_lines(path)), "").replace('\\"', "")
 
 
 def read_cases(path: Path) -> list[Case]:
-    """Return the questions in a file. Raise SetupError, naming the first bad line."""
+    """Return the questions in a file. Raises SetupError, naming the first bad line."""
     return _read_rows(path, Case)
 
 
 def read_drafts(path: Path) -> list[LabelledDraft]:
-    """Return the labelled drafts in a file. Raise SetupError, naming the first bad line."""
+    """Return the labelled drafts in a file. Raises SetupError, naming the first bad line."""
     return _read_rows(path, LabelledDraft)
 
 

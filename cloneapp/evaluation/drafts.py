@@ -1,4 +1,4 @@
-"""Runs labelled drafts through the checker, and marks each of its verdicts."""
+"""Runs labelled drafts through the checker, and grades each of its verdicts."""
 
 import time
 from dataclasses import replace
@@ -39,7 +39,7 @@ def check_draft(clone: Clone, draft: LabelledDraft) -> list[Result]:
             locale=draft.locale,
             kind=sentence.label,
             before=[draft.question],
-            checks=_mark(sentence, verdict),
+            checks=_grade_verdict(sentence, verdict),
             outcome=verdict.label,
             ms=ms,
             cost_usd=allowance.spending.micros / MICROS / len(verdicts),
@@ -56,15 +56,17 @@ def _pick_sources(reading: Reading, draft: LabelledDraft, index: Index) -> Readi
     return replace(reading, picks=tuple(picks))
 
 
-def _mark(sentence: LabelledSentence, verdict: Verdict) -> dict[str, bool]:
+def _grade_verdict(sentence: LabelledSentence, verdict: Verdict) -> dict[str, bool]:
     is_dropped = verdict.label == "unsupported"
     if sentence.label == "unsupported":
         return {"false_shown": not is_dropped}
     checks = {"true_dropped": is_dropped}
     if sentence.evidence and not is_dropped:
-        checks["evidence"] = _letters(sentence.evidence) in _letters("".join(line.text for line in verdict.lines))
+        checks["evidence"] = _keep_letters(sentence.evidence) in _keep_letters(
+            "".join(line.text for line in verdict.lines)
+        )
     return checks
 
 
-def _letters(text: str) -> str:
+def _keep_letters(text: str) -> str:
     return "".join(filter(str.isalnum, text)).casefold()

@@ -1,4 +1,4 @@
-"""Asks one case's question, and marks what came back."""
+"""Asks one case's question, and grades the reply."""
 
 import re
 import time
@@ -18,10 +18,11 @@ from cloneapp.languages.identify import identify
 from cloneapp.monitoring.stages import Stage
 from cloneapp.store.spend import MICROS
 
-_OF_QUESTIONS = ("top1", "top8", "outcome", "cited", "language", "citations", "facts", "has", "first", "found", "wrong")
-_OF_DRAFTS = ("false_shown", "true_dropped", "evidence")
-CHECKS = (*_OF_QUESTIONS, *_OF_DRAFTS)
-_FAULT_CHECKS = ("wrong", "false_shown", "true_dropped")  # for these, true is a failure
+_SEARCH_CHECKS = ("top1", "top8")
+_ANSWER_CHECKS = ("outcome", "cited", "language", "citations", "facts", "has", "first", "found", "wrong")
+_DRAFT_CHECKS = ("false_shown", "true_dropped", "evidence")
+CHECKS = (*_SEARCH_CHECKS, *_ANSWER_CHECKS, *_DRAFT_CHECKS)
+_INVERTED_CHECKS = ("wrong", "false_shown", "true_dropped")  # for these, true is a failure
 _GOALS = "goals"  # a source that is neither searched nor cited
 _MIN_CHARS_TO_IDENTIFY = 40
 
@@ -29,7 +30,7 @@ _StageDetails = dict[str, dict[str, Any]]  # by the stage's name
 
 
 class Result(BaseModel):
-    """What one case's question got, and its marks."""
+    """What one case's question got, and the result of each check."""
 
     question: str
     locale: str
@@ -55,12 +56,12 @@ class Result(BaseModel):
 
 
 def passes(check: str, mark: bool) -> bool:
-    """Whether this mark is the good one for the check."""
-    return not mark if check in _FAULT_CHECKS else mark
+    """Return whether the value counts as a pass for the check."""
+    return not mark if check in _INVERTED_CHECKS else mark
 
 
 def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Result:
-    """Ask the case's earlier questions, then its own, and mark the reply to that one."""
+    """Ask the case's earlier questions, then its own, and grade the reply to that one."""
     history, micros = _ask_earlier_questions(clone, case, retrieval_only=retrieval_only)
     started = time.perf_counter()
     stages, done = _ask(clone, Question(case.question, case.locale, history), retrieval_only=retrieval_only)
@@ -69,10 +70,10 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
     hits = [(hit["path"], hit["heading"]) for hit in stages.get("retrieve", {}).get("hits", [])]
     checks: dict[str, bool] = {}
     if case.expect and case.expect != [_GOALS]:
-        checks["top1"] = _any_right(hits[:1], case.expect)
-        checks["top8"] = _any_right(hits[:8], case.expect)
+        checks["top1"] = _includes_expected(hits[:1], case.expect)
+        checks["top8"] = _includes_expected(hits[:8], case.expect)
     if done:
-        checks |= _check_answer(case, done, stages)
+        checks |= _grade_answer(case, done, stages)
         micros += done.micros
     return Result(
         question=case.question,
@@ -82,7 +83,7 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
         checks=checks,
         outcome=done.outcome if done else "",
         text=done.text if done else "",
-        chars=sum(map(len, _list_on_screen(done))) if done else 0,
+        chars=sum(map(len, _list_shown_texts(done))) if done else 0,
         retrieved=[f"{path}#{heading}" for path, heading in hits],
         ms=round(ms, 1),
         cost_usd=micros / MICROS,
@@ -90,7 +91,7 @@ def run_case(clone: Clone, case: Case, *, retrieval_only: bool = False) -> Resul
 
 
 def _ask_earlier_questions(clone: Clone, case: Case, *, retrieval_only: bool) -> tuple[tuple[Turn, ...], int]:
-    """The conversation before the case's question, and its cost in millionths of a dollar."""
+    """Return the conversation before the case's question, and its cost in millionths of a dollar."""
     history: tuple[Turn, ...] = ()
     micros = 0
     for earlier in case.before:
@@ -105,7 +106,7 @@ def _ask_earlier_questions(clone: Clone, case: Case, *, retrieval_only: bool) ->
 
 
 def _ask(clone: Clone, question: Question, *, retrieval_only: bool) -> tuple[_StageDetails, Done | None]:
-    """What each stage found, and the reply. With `retrieval_only` there is no reply."""
+    """Return what each stage found, and the reply. With `retrieval_only`, the reply is None."""
     stages: _StageDetails = {}
     for event in pipeline.answer(clone, question):
         if isinstance(event, Stage):
@@ -117,8 +118,8 @@ def _ask(clone: Clone, question: Question, *, retrieval_only: bool) -> tuple[_St
     return stages, None
 
 
-def _check_answer(case: Case, done: Done, stages: _StageDetails) -> dict[str, bool]:
-    """The marks of the checks that the case gives grounds for."""
+def _grade_answer(case: Case, done: Done, stages: _StageDetails) -> dict[str, bool]:
+    """Return the result of each check that applies to the case."""
     removed_by_review = stages.get("review", {}).get("removed", [])
     has_invented_citation = any(re.fullmatch(r"\[\d+\]", text) for text in removed_by_review)
     checks = {"language": _is_in_language(done, case.language or case.locale), "citations": not has_invented_citation}
@@ -128,31 +129,34 @@ def _check_answer(case: Case, done: Done, stages: _StageDetails) -> dict[str, bo
         checks["outcome"] = done.outcome == case.wanted_outcome
     shown_sources = [(source.path, source.heading) for source in (done.related if is_read else done.sources)]
     if case.expect and case.expect != [_GOALS]:
-        checks["cited"] = _any_right(shown_sources, case.expect)
-    on_screen = _list_on_screen(done)
+        checks["cited"] = _includes_expected(shown_sources, case.expect)
+    shown_texts = _list_shown_texts(done)
     if case.must or case.must_not:
-        text = _comparable(" ".join(on_screen))
-        has_all_required = all(_comparable(fact) in text for fact in case.must)
-        checks["facts"] = has_all_required and not any(_comparable(fact) in text for fact in case.must_not)
+        text = _normalize(" ".join(shown_texts))
+        has_all_required = all(_normalize(fact) in text for fact in case.must)
+        checks["facts"] = has_all_required and not any(_normalize(fact) in text for fact in case.must_not)
     if case.has:
-        checks["has"] = _holds_a_fact(on_screen, case.has)
-        checks["first"] = _holds_a_fact(on_screen[:2] if is_read else on_screen[:1], case.has)
+        checks["has"] = _contains_fact(shown_texts, case.has)
+        checks["first"] = _contains_fact(shown_texts[:2] if is_read else shown_texts[:1], case.has)
     if case.expect is not None or case.has:
-        is_right = _holds_a_fact([done.text], case.has) if case.has else checks.get("cited", case.expect == [_GOALS])
+        is_right = _contains_fact([done.text], case.has) if case.has else checks.get("cited", case.expect == [_GOALS])
         checks["wrong"] = done.outcome == "answer" and not is_right
         if case.expect:
             related = [(source.path, source.heading) for source in done.related]
-            checks["found"] = (done.outcome == "answer" and is_right) or _any_right(related, case.expect)
+            checks["found"] = (done.outcome == "answer" and is_right) or _includes_expected(related, case.expect)
     return checks
 
 
-def _list_on_screen(done: Done) -> list[str]:
+def _list_shown_texts(done: Done) -> list[str]:
     """Return the reply's text, then each passage under it with its title."""
     return [done.text, *(f"{source.label}\n{source.text}" for source in done.related)]
 
 
 def _is_in_language(done: Done, language: str) -> bool:
-    """Whether the reply claims the language. A model's words must be in it too, but quotations stay as written."""
+    """Return whether the reply is in the language.
+
+    A model's text is identified as well as its label. Quotations stay as written, so only their label counts.
+    """
     if done.language != language:
         return False
     if done.writer != "claude" or len(done.text) <= _MIN_CHARS_TO_IDENTIFY:
@@ -161,22 +165,22 @@ def _is_in_language(done: Done, language: str) -> bool:
     return identified == language
 
 
-def _holds_a_fact(texts: Iterable[str], facts: Iterable[str]) -> bool:
-    text = _comparable(" ".join(texts))
-    return any(_comparable(fact) in text for fact in facts)
+def _contains_fact(texts: Iterable[str], facts: Iterable[str]) -> bool:
+    text = _normalize(" ".join(texts))
+    return any(_normalize(fact) in text for fact in facts)
 
 
-def _comparable(text: str) -> str:
+def _normalize(text: str) -> str:
     return " ".join(re.sub(r"[`*\\]", "", fold(text)).split())
 
 
-def _any_right(found: Iterable[tuple[str, str]], expected: list[str]) -> bool:
-    """Whether any path and heading that was found is an expected source."""
-    return any(not _names_of(path, heading).isdisjoint(expected) for path, heading in found)
+def _includes_expected(found: Iterable[tuple[str, str]], expected: list[str]) -> bool:
+    """Return whether any path and heading that was found is an expected source."""
+    return any(not _list_aliases(path, heading).isdisjoint(expected) for path, heading in found)
 
 
-def _names_of(path: str, heading: str) -> set[str]:
-    """Every way that `expect` may name a source."""
+def _list_aliases(path: str, heading: str) -> set[str]:
+    """Return every name by which a case's `expect` may refer to a source."""
     names = {path, f"{path}#{heading}"}
     if path.startswith("content/persona/"):
         names.add("persona")

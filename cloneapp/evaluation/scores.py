@@ -34,7 +34,7 @@ class Change:
 
 
 def score_groups(results: Sequence[Result]) -> list[Score]:
-    """A score for each kind, then for each locale, and last for all together."""
+    """Return a score for each kind, then for each locale, and last for all together."""
     groups: dict[str, list[Result]] = {}
     for result in results:
         groups.setdefault(result.kind, []).append(result)
@@ -42,10 +42,10 @@ def score_groups(results: Sequence[Result]) -> list[Score]:
         groups.setdefault(result.locale, []).append(result)
     groups.pop("all", None)  # the kind of a case that names none
     groups["all"] = list(results)
-    return [_score(group, members) for group, members in groups.items()]
+    return [_score_group(group, members) for group, members in groups.items()]
 
 
-def _score(group: str, results: Sequence[Result]) -> Score:
+def _score_group(group: str, results: Sequence[Result]) -> Score:
     rates = {}
     for check in CHECKS:
         marks = [result.checks[check] for result in results if check in result.checks]
@@ -74,39 +74,39 @@ def parse_thresholds(written: Iterable[str]) -> Thresholds:
     return thresholds
 
 
-def below_minimums(scores: Sequence[Score], minimums: Thresholds) -> list[str]:
-    """A message for each rate that is too low, or was not measured."""
+def check_minimums(scores: Sequence[Score], minimums: Thresholds) -> list[str]:
+    """Return a message for each rate that is too low, or was not measured."""
     messages = []
     for (group, check), minimum in minimums.items():
-        rate = _rate(scores, group, check)
+        rate = _find_rate(scores, group, check)
         if rate is None or rate < minimum:
-            messages.append(f"{_describe(group, check, rate)}, and {minimum:g} is needed")
+            messages.append(f"{_describe_rate(group, check, rate)}, and {minimum:g} is needed")
     return messages
 
 
-def above_maximums(scores: Sequence[Score], maximums: Thresholds) -> list[str]:
-    """A message for each rate that is too high, or was not measured."""
+def check_maximums(scores: Sequence[Score], maximums: Thresholds) -> list[str]:
+    """Return a message for each rate that is too high, or was not measured."""
     messages = []
     for (group, check), maximum in maximums.items():
-        rate = _rate(scores, group, check)
+        rate = _find_rate(scores, group, check)
         if rate is None or rate > maximum:
-            messages.append(f"{_describe(group, check, rate)}, and at most {maximum:g} is allowed")
+            messages.append(f"{_describe_rate(group, check, rate)}, and at most {maximum:g} is allowed")
     return messages
 
 
-def _rate(scores: Sequence[Score], group: str, check: str) -> float | None:
+def _find_rate(scores: Sequence[Score], group: str, check: str) -> float | None:
     for score in scores:
         if score.group == group:
             return score.rates.get(check)
     return None
 
 
-def _describe(group: str, check: str, rate: float | None) -> str:
+def _describe_rate(group: str, check: str, rate: float | None) -> str:
     return f"{group}.{check} is {'not measured' if rate is None else rate}"
 
 
 def read_saved_run(path: Path) -> list[Result]:
-    """The results in a file that `eval --json` wrote. Raises SetupError."""
+    """Return the results in a file that `eval --json` wrote. Raises SetupError."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
         records = [json.loads(line) for line in lines if line.strip()]
@@ -115,8 +115,8 @@ def read_saved_run(path: Path) -> list[Result]:
         raise SetupError(f"{path} is not a saved run. Make one with: cloneapp eval --json > {path}") from None
 
 
-def changes(before: Sequence[Result], after: Sequence[Result]) -> list[Change]:
-    """Each check that both runs measured, and marked differently."""
+def compare_runs(before: Sequence[Result], after: Sequence[Result]) -> list[Change]:
+    """Return each check that both runs measured, with different results."""
     old_checks = {result.key: result.checks for result in before}
     found = []
     for result in after:

@@ -18,7 +18,7 @@ from cloneapp.fit import claude
 from cloneapp.fit.claims import Finding, check_findings
 from cloneapp.fit.evidence import EvidenceSearch
 from cloneapp.fit.report import MAX_ROWS, Condition, Evidence, Report, Row, summarize
-from cloneapp.fit.statements import Statement, career_passages
+from cloneapp.fit.statements import Statement, list_career_passages
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, Cancelled, ModelFailed
 from cloneapp.monitoring.stages import Stage
@@ -33,7 +33,7 @@ FitEvent = Stage | Report | Done
 
 
 def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
-    """Yields the stages and the unfinished report as they come, and ends with a finished `Report`, then `Done`."""
+    """Yield the stages and the unfinished report as they come, then the finished `Report`, then `Done`."""
     index, locale = clone.library.index(), offer.locale
     journal = Journal(clone, offer)
     allowance = clone.allowance(offer.id, offer.visitor, offer.cancelled)
@@ -50,15 +50,15 @@ def analyse(clone: Clone, offer: Question) -> Generator[FitEvent, None, None]:
             outcome, report = "error", Report(index.corpus.say(locale, "error"))
         journal.record_first_words()
         yield report
-        done = _with_report(done, outcome, report)
+        done = _attach_report(done, outcome, report)
         yield journal.close(done, allowance.spending.calls)
     finally:
         journal.close(replace(done, cut_short=True, cause="the visitor stopped or left"), allowance.spending.calls)
         announce_status(clone)
 
 
-def _with_report(done: Done, outcome: Outcome, report: Report) -> Done:
-    """The closing event, with the short form of the report that the owner's history keeps."""
+def _attach_report(done: Done, outcome: Outcome, report: Report) -> Done:
+    """Return the closing event with a short form of the report, which the owner's history keeps."""
     rows = [row for row in report.rows if row.source or not report.is_line_by_line]
     lines = [report.summary, *(f"- {row.requirement}: {row.verdict or row.quotation or '?'}" for row in rows)]
     sources = tuple(dict.fromkeys(evidence.source for row in rows for evidence in row.evidence))
@@ -167,7 +167,7 @@ def _judge(
     allowance: Allowance,
 ) -> dict[str, Finding]:
     """Have Claude judge from the whole career and the passages, then the checker. Raises ModelFailed."""
-    settings, career = index.corpus.settings, career_passages(index.corpus, locale)
+    settings, career = index.corpus.settings, list_career_passages(index.corpus, locale)
     findings = claude.judge(model, requirements, [*career, *passages], settings, allowance)
     if not settings.strict_review:
         return findings
@@ -192,4 +192,5 @@ def _fill_row(row: Row, finding: Finding | None, nearest: Sequence[Statement], l
 
 
 def _quote_persona(topic: str, locale: str, index: Index) -> str:
+    """Return what the persona says on a usual topic, as plain text."""
     return " ".join(fact.text for fact in find_facts(topic, locale, index)).replace("`", "")

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from cloneapp.answering.checker import Checker, Line, Writing
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import plain
-from cloneapp.fit.statements import Statement, kind_of, statements_in
+from cloneapp.fit.statements import Statement, describe_kind, split_statements
 from cloneapp.languages.folding import fold
 from cloneapp.llm.model import Model
 from cloneapp.llm.replies import ANY_CASE
@@ -51,7 +51,7 @@ class Finding:
 
 def verify_quotation(claim: Claim, requirement: str, passage: Passage | None) -> Finding:
     """Return the verdict, lowered where the quotation is not the owner's or the model's own `basis` contradicts it."""
-    text = _statements_holding(claim.quotation, requirement, passage) if passage else ""
+    text = _expand_quotation(claim.quotation, requirement, passage) if passage else ""
     if not passage or not text or claim.basis == "other":
         return Finding("none")
     quoted = Statement(text, passage)
@@ -70,7 +70,7 @@ def check_findings(
     if not positive:
         return dict(findings)
     others = [passage for passage in dict.fromkeys(one.passage for one in positive.values()) if passage not in career]
-    checker = Checker(model, model_name, list(map(_as_writing, career)), list(map(_as_writing, others)))
+    checker = Checker(model, model_name, list(map(_make_writing, career)), list(map(_make_writing, others)))
     sentences = [
         _CLAIMS[findings[asked].verdict].format(requirement=asked.rstrip(".。"), quotation=quoted.text)
         for asked, quoted in positive.items()
@@ -80,21 +80,24 @@ def check_findings(
     return {**findings, **dict.fromkeys(rejected, Finding("none"))}
 
 
-def _as_writing(passage: Passage) -> Writing:
-    lines = [Line(statement.text, passage) for statement in statements_in(passage)]
-    return Writing(kind_of(passage), passage.label, lines, str(passage.document.date or ""))
+def _make_writing(passage: Passage) -> Writing:
+    """Return the passage in the form that the checker takes."""
+    lines = [Line(statement.text, passage) for statement in split_statements(passage)]
+    return Writing(describe_kind(passage), passage.label, lines, str(passage.document.date or ""))
 
 
-def _statements_holding(quotation: str, requirement: str, passage: Passage) -> str:
+def _expand_quotation(quotation: str, requirement: str, passage: Passage) -> str:
     """Return the whole statements that a quotation overlaps, or "" if it is not there word for word or is too short."""
-    statements = [statement.text for statement in statements_in(passage)]
-    keys = [_words(statement) for statement in statements]
+    statements = [statement.text for statement in split_statements(passage)]
+    keys = [_delimit_words(statement) for statement in statements]
     quotation = quotation[:_LONGEST_QUOTATION]
-    wanted = next((key for key in (_words(quotation), _words(plain(quotation))) if key in "".join(keys)), "")
+    wanted = next(
+        (key for key in (_delimit_words(quotation), _delimit_words(plain(quotation))) if key in "".join(keys)), ""
+    )
     is_long_enough = wanted.count("<") >= _FEWEST_WORDS and len(re.sub("[<>]", "", wanted)) >= _FEWEST_CHARACTERS
     if wanted in keys:
         return statements[keys.index(wanted)] if wanted else ""
-    names_what_is_asked = len(wanted) > len("<I>") and wanted in _words(requirement)
+    names_what_is_asked = len(wanted) > len("<I>") and wanted in _delimit_words(requirement)
     if not is_long_enough and not names_what_is_asked:
         return ""
     start = "".join(keys).index(wanted)
@@ -107,6 +110,6 @@ def _statements_holding(quotation: str, requirement: str, passage: Passage) -> s
     return " ".join(held)
 
 
-def _words(text: str) -> str:
+def _delimit_words(text: str) -> str:
     """Return the text's words, each between angle brackets, so that `<java>` is not found in `<javascript>`."""
     return "".join(f"<{word}>" for word in re.findall(r"[a-z0-9+#]+|[^\W_]", fold(text)))

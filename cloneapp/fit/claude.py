@@ -13,7 +13,7 @@ from cloneapp.corpus.prose import shorten
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.fit.claims import Claim, Finding, verify_quotation
 from cloneapp.fit.report import MAX_ROWS
-from cloneapp.fit.statements import kind_of, statements_in
+from cloneapp.fit.statements import describe_kind, split_statements
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, task
 from cloneapp.resources import prompt_text
@@ -101,7 +101,7 @@ def judge(
     allowance: Allowance,
 ) -> dict[str, Finding]:
     """Return a finding for each requirement that the reply does not leave out, by its text. Raises ModelFailed."""
-    by_id = dict(enumerate(filter(statements_in, dict.fromkeys(passages)), 1))
+    by_id = dict(enumerate(filter(split_statements, dict.fromkeys(passages)), 1))
     by_number = {number: requirement.text for number, requirement in enumerate(requirements, 1)}
     material = {
         "today": str(today()),
@@ -119,8 +119,8 @@ def judge(
 
 def _describe(number: int, passage: Passage) -> dict[str, object]:
     """Return a passage as the model gets it, without code or other people's words."""
-    text = "\n".join(statement.text for statement in statements_in(passage))
+    text = "\n".join(statement.text for statement in split_statements(passage))
     if passage.document.kind != "persona":
         text = shorten(text, _LONGEST_PASSAGE)
     date = str(passage.document.date or "")
-    return {"id": number, "kind": kind_of(passage), "title": passage.label, "date": date, "text": text}
+    return {"id": number, "kind": describe_kind(passage), "title": passage.label, "date": date, "text": text}

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.prose import sentences
-from cloneapp.fit.names import Names, name_key, read_names, without_addresses
-from cloneapp.fit.statements import Statement, career_passages, statements_in
+from cloneapp.fit.names import Names, name_key, read_names, remove_addresses
+from cloneapp.fit.statements import Statement, list_career_passages, split_statements
 from cloneapp.retrieval.query import Term, held_words
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import tokenize
@@ -52,9 +52,9 @@ class EvidenceSearch:
 
     def __init__(self, index: Index, locale: str, offer: str) -> None:
         self._index, self._locale = index, locale
-        career = career_passages(index.corpus, locale)
+        career = list_career_passages(index.corpus, locale)
         self._read: dict[Passage, list[_Candidate]] = {}
-        self._persona = [candidate for passage in career for candidate in self._candidates(passage)]
+        self._persona = [candidate for passage in career for candidate in self._list_candidates(passage)]
         # A word that either side writes in lower case is no name, even where a title gives it a capital.
         self._own_ordinary = frozenset().union(*(line.names.lower_case for line in self._persona))
         self._ordinary = read_names(offer).lower_case | self._own_ordinary
@@ -80,10 +80,10 @@ class EvidenceSearch:
         return found
 
     def _find_for_sentence(self, sentence: str) -> list[Statement]:
-        terms = self._index.vocabulary.terms(without_addresses(sentence), self._locale, correct=False)
+        terms = self._index.vocabulary.terms(remove_addresses(sentence), self._locale, correct=False)
         terms = [term for term in terms if term.subject and not term.word.isdigit() and len(term.word) > 1]
         candidates = [*self._persona, *self._search_posts(terms)]
-        return self._cover_names(sentence, terms, candidates) or self._nearest(sentence, terms, candidates)
+        return self._cover_names(sentence, terms, candidates) or self._find_nearest(sentence, terms, candidates)
 
     def _cover_names(self, sentence: str, terms: Sequence[Term], candidates: Sequence[_Candidate]) -> list[Statement]:
         """Pick statements until each name in the sentence that the owner also uses has one."""
@@ -116,9 +116,9 @@ class EvidenceSearch:
             words -= shared_names(best)
         return picked
 
-    def _nearest(self, sentence: str, terms: Sequence[Term], candidates: Sequence[_Candidate]) -> list[Statement]:
+    def _find_nearest(self, sentence: str, terms: Sequence[Term], candidates: Sequence[_Candidate]) -> list[Statement]:
         """Return the statement whose words and meaning both agree with the sentence, if there is one."""
-        needs = [(candidate, cosine) for candidate in candidates if (cosine := _least_cosine(terms, candidate))]
+        needs = [(candidate, cosine) for candidate in candidates if (cosine := _choose_min_cosine(terms, candidate))]
         needs = sorted(needs, key=lambda need: (need[1], not need[0].is_persona))[:_CANDIDATES_COMPARED]
         if not needs:
             return []
@@ -136,18 +136,18 @@ class EvidenceSearch:
             return []
         hits = self._index.rank(self._locale, terms, _PASSAGES_SEARCHED)
         passages = (hit.passage for hit in hits if hit.passage.document.kind in ("post", "answer"))
-        return [candidate for passage in passages for candidate in self._candidates(passage)]
+        return [candidate for passage in passages for candidate in self._list_candidates(passage)]
 
-    def _candidates(self, passage: Passage) -> list[_Candidate]:
+    def _list_candidates(self, passage: Passage) -> list[_Candidate]:
         if passage not in self._read:
             read = _read_persona_line if passage.document.kind == "persona" else _read_post_sentence
-            self._read[passage] = list(filter(None, map(read, statements_in(passage))))
+            self._read[passage] = list(filter(None, map(read, split_statements(passage))))
         return self._read[passage]
 
 
 def _read_persona_line(statement: Statement) -> _Candidate | None:
-    """The names in a job's title are those of its employer and its town, so they are not taken."""
-    text, language = without_addresses(statement.text), statement.passage.document.locale
+    """Read a line of the persona for matching. Skip the names in a job's title: they are an employer and a town."""
+    text, language = remove_addresses(statement.text), statement.passage.document.locale
     label = found[0] if (found := _LABEL.match(text)) else ""
     if statement.passage.section.heading.endswith(statement.text):
         label = text
@@ -161,7 +161,10 @@ def _read_persona_line(statement: Statement) -> _Candidate | None:
 
 
 def _read_post_sentence(statement: Statement) -> _Candidate | None:
-    """A name counts only in a post that is about it, and a question or a lead-in to code shows nothing."""
+    """Read a post's sentence for matching, or return None for a short one, a question or a lead-in to code.
+
+    A name counts only if the post's title, tags or categories have it too.
+    """
     text, document = statement.text, statement.passage.document
     if len(text.encode()) < _SHORTEST_FROM_A_POST or text.endswith((":", "：", "?", "？")):
         return None
@@ -176,7 +179,7 @@ def _read_post_sentence(statement: Statement) -> _Candidate | None:
     )
 
 
-def _least_cosine(terms: Sequence[Term], candidate: _Candidate) -> float | None:
+def _choose_min_cosine(terms: Sequence[Term], candidate: _Candidate) -> float | None:
     """Return how near in meaning the statement must be, given the words that it shares; None if they are too few."""
     asked = len({term.word for term in terms})
     shared = len(held_words(terms, candidate.tokens))

@@ -23,7 +23,7 @@ class Names:
     listed: frozenset[str]  # alone between the commas of a list, whatever their case
 
 
-def without_addresses(text: str) -> str:
+def remove_addresses(text: str) -> str:
     """Remove web and e-mail addresses, whose words say nothing of a skill."""
     return _ADDRESS.sub(" ", text)
 
@@ -35,8 +35,8 @@ def name_key(word: str) -> str:
 
 def read_names(text: str) -> Names:
     """Sort the text's words. A month before its year is no name, and a single letter is one only in a list."""
-    text = _MONTH.sub("", unaccent(without_addresses(text)))
-    listed = _listed_words(text)
+    text = _MONTH.sub("", unaccent(remove_addresses(text)))
+    listed = _find_listed_words(text)
     if text.isupper() and len(text.split()) > 2 and not listed:  # a heading or a button, whose capitals say nothing
         text = text.lower()
     lower_case, capitalised, certain = set(), set(), set()
@@ -62,7 +62,7 @@ def _is_capital_explained(found: re.Match[str]) -> bool:
     return not re.search(r"[^\s.!?*#•·-]\W*?(?<![.!?]\s)$", before) and not _LIST_GOES_ON.match(after)
 
 
-def _listed_words(text: str) -> frozenset[str]:
+def _find_listed_words(text: str) -> frozenset[str]:
     items = _LIST_SEPARATOR.split(re.split("[:：]", re.sub(r"\([^()]*\)", "", text), maxsplit=1)[-1])
     words = [name_key(word) for item in items if _WORD.fullmatch(word := item.strip(" .。").lower())]
     return frozenset(words) - {"etc"} if len(words) >= 2 and 2 * len(words) >= len(items) else frozenset()

@@ -1,4 +1,4 @@
-"""Writes a fit report as plain text, for the command line."""
+"""Writes a fit report as plain text."""
 
 from collections.abc import Callable
 
@@ -17,16 +17,16 @@ def as_text(report: Report, corpus: Corpus, locale: str, address: Callable[[str]
     parts = []
     if report.date:
         parts.append(f"{report.title}\n{corpus.say(locale, 'fit_checked_on', date=report.date)}".strip())
-    rows = [_row(row, report, say, address) for row in report.rows]
+    rows = [_format_row(row, report, say, address) for row in report.rows]
     parts += [report.summary, *(["\n".join(rows)] if report.is_line_by_line else rows)]
     if report.left_out:
         parts.append("\n    ".join([say("left_out"), *report.left_out]))
-    parts += [_condition(condition, say) for condition in report.conditions]
+    parts += [_format_condition(condition, say) for condition in report.conditions]
     parts.append(report.contact)
     return "\n\n".join(part for part in parts if part)
 
 
-def _row(row: Row, report: Report, say: _Say, address: Callable[[str], str]) -> str:
+def _format_row(row: Row, report: Report, say: _Say, address: Callable[[str], str]) -> str:
     marks = [] if row.essential is None else [say("essential" if row.essential else "optional")]
     if report.has_verdicts:
         marks.append(say(row.verdict or "not_judged"))
@@ -37,7 +37,7 @@ def _row(row: Row, report: Report, say: _Say, address: Callable[[str], str]) -> 
     return "\n    ".join(lines)
 
 
-def _condition(condition: Condition, say: _Say) -> str:
+def _format_condition(condition: Condition, say: _Say) -> str:
     offer = f"{say('offer_says')}: {condition.offer or say('not_found')}"
     mine = f"{say('i_say')}: {condition.mine or say('not_stated')}"
     return "\n    ".join([say(condition.name), offer, mine])

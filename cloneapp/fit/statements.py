@@ -21,19 +21,19 @@ class Statement:
     passage: Passage
 
 
-def career_passages(corpus: Corpus, locale: str) -> list[Passage]:
+def list_career_passages(corpus: Corpus, locale: str) -> list[Passage]:
     """Return the whole persona, a passage for each heading, then what personas in other languages add."""
     personas = (corpus.persona(locale).document, *corpus.untranslated_personas(locale))
-    return [passage for persona in personas for passage in _split_persona(persona) if statements_in(passage)]
+    return [passage for persona in personas for passage in _split_persona(persona) if split_statements(passage)]
 
 
-def kind_of(passage: Passage) -> str:
+def describe_kind(passage: Passage) -> str:
     """Return what a model is told that the passage is: the persona, an answer, a post, a project, a paper or a page."""
     document = passage.document
     return document.genre if document.kind == "post" else document.kind
 
 
-def statements_in(passage: Passage) -> tuple[Statement, ...]:
+def split_statements(passage: Passage) -> tuple[Statement, ...]:
     """Return the passage's statements in order. In the persona, a dated heading is one."""
     if passage.document.kind != "persona":
         texts = own_sentences(passage.text)

@@ -4,9 +4,10 @@ import re
 import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import stopwordsiso
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,6 +20,7 @@ from cloneapp.settings import read_toml
 
 # The lists under [phrases], which en.toml explains.
 PhraseList = Literal["hostile", "takeover", "chore", "opinion", "listing", "addressed", "refers_back", "this_post"]
+_RETIRED_STRINGS = ("busy", "error_title", "quoting_posts", "fit_skills", "fit_skills_found", "fit_skills_not_found")
 _NOT_MID_WORD = r"(?!(?<=[a-z0-9])[a-z0-9])"
 
 
@@ -44,7 +46,6 @@ class Topic(BaseModel):
     question: str = ""
     examples: list[str] = []
     lines: list[str] = []
-    ask: list[str] = []  # no longer used; `check` names it
     label: list[str] = []
     says: list[str] = []
 
@@ -65,13 +66,13 @@ class Locale(BaseModel):
     topics: dict[str, Topic] = {}
 
     def say(self, key: str, /, **values: object) -> str:
-        """The string under `key`, filled in. Any string may use `{name}`."""
+        """Return the string under `key`, filled in. Any string may use `{name}`."""
         return _FORMATTER.format(self.text[key], **{"name": self.text["author"], **values})
 
 
 @lru_cache(maxsize=512)
 def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """A pattern that matches folded text wherever one of the phrases stands as whole words."""
+    """Return a pattern that matches folded text wherever one of the phrases stands as whole words."""
     choices = "|".join(f"(?:{unaccent(phrase)})" for phrase in phrases) or "(?!)"
     return re.compile(f"{_NOT_MID_WORD}(?:{choices}){_NOT_MID_WORD}")
 
@@ -91,28 +92,28 @@ class Phrases:
         self._locales = list(locales)
         self._patterns: dict[str, re.Pattern[str]] = {}
         names = dict.fromkeys(name for locale in self._locales for name in locale.topics)
-        self.topics = {name: self._topic(name) for name in names}
+        self.topics = {name: self._compile_topic(name) for name in names}
 
     def __getitem__(self, kind: PhraseList) -> re.Pattern[str]:
-        """The pattern of one list, for text that is already folded."""
+        """Return the pattern of one list, for text that is already folded."""
         if kind not in self._patterns:
             self._patterns[kind] = self._compile(kind)
         return self._patterns[kind]
 
     def found(self, kind: PhraseList, text: str) -> bool:
-        """Whether the text holds a phrase of this list, whatever its case, accents and spacing."""
+        """Return whether the text holds a phrase of this list, whatever its case, accents and spacing."""
         folded = " ".join(fold(text).split())
         return bool(self[kind].search(folded))
 
     def compile_all(self) -> None:
         """Raise `re.error` now for any list that would raise it during a question."""
-        for kind in {kind for locale in self._locales for kind in locale.phrases}:
+        for kind in get_args(PhraseList):
             self._compile(kind)
 
     def _compile(self, kind: str) -> re.Pattern[str]:
         return any_of(tuple(phrase for locale in self._locales for phrase in locale.phrases.get(kind, ())))
 
-    def _topic(self, name: str) -> TopicPatterns:
+    def _compile_topic(self, name: str) -> TopicPatterns:
         topics = [locale.topics[name] for locale in self._locales if name in locale.topics]
         return TopicPatterns(
             label=any_of(tuple(phrase for topic in topics for phrase in topic.label)),
@@ -122,45 +123,67 @@ class Phrases:
 
 @cache
 def common_words(language: str) -> frozenset[str]:
-    """A language's few hundred commonest words, folded. Empty for a language that the list lacks."""
+    """Return a language's few hundred commonest words, folded. Empty for a language that the list lacks."""
     return frozenset(map(fold, stopwordsiso.stopwords(language)))
 
 
 @cache
 def built_in() -> dict[str, dict[str, Any]]:
-    """The content of each locale file that ships with the package, by its language's code."""
+    """Return the content of each locale file that ships with the package, by its language's code."""
     return {path.stem: read_toml(path) for path in sorted(packaged("languages/strings").glob("*.toml"))}
 
 
-def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `overrides` over it. A table that both have is merged key by key."""
+def _merge_tables(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `base` with `overrides` over it. A table that both have is merged key by key."""
     merged = dict(base)
     for key, value in overrides.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
-            merged[key] = _merged(base[key], value)
+            merged[key] = _merge_tables(base[key], value)
         else:
             merged[key] = value
     return merged
 
 
 def read_locale(code: str, path: Path | None = None) -> Locale:
-    """The built-in locale with the site's file over it. Raises SetupError for a fault in that file."""
-    base = built_in().get(code) or _new_language(code)
+    """Return the built-in locale with the site's file over it. Raises SetupError for an error in that file."""
+    base = built_in().get(code) or _make_default_locale(code)
     try:
-        locale = Locale.model_validate(_merged(base, read_toml(path) if path else {}))
+        written = read_toml(path) if path else {}
+        for *tables, key in find_unused_keys(written):
+            del reduce(getitem, tables, written)[key]
+        locale = Locale.model_validate(_merge_tables(base, written))
         _check_strings(locale)
         if path:
             Phrases([locale]).compile_all()
     except ValidationError as error:
         first = error.errors()[0]
-        raise SetupError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. Mend or remove it.") from None
+        raise SetupError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}. Fix or remove it.") from None
     except (ValueError, OverflowError, re.error) as error:
-        raise SetupError(f"{error}. Mend or remove it.") from None
+        raise SetupError(f"{error}. Fix or remove it.") from None
     return locale
 
 
-def _new_language(code: str) -> dict[str, Any]:
-    """What a language with no built-in file starts from: its own name and stop words, and the English strings."""
+def find_unused_keys(written: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """Return the path of each key in a locale file that nothing reads, such as those of earlier releases.
+
+    Other unknown strings are not listed, since a site's own templates may use them.
+    """
+    text, phrases, topics = (_get_table(written, name) for name in ("text", "phrases", "topics"))
+    return [
+        *(("text", key) for key in text if key in _RETIRED_STRINGS),
+        *(("phrases", key) for key in phrases if key not in get_args(PhraseList)),
+        *(("topics", name, "ask") for name in topics if "ask" in _get_table(topics, name)),
+    ]
+
+
+def _get_table(parent: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    """Return a table, or an empty one for any other value, which validation then reports."""
+    table = parent.get(name)
+    return table if isinstance(table, dict) else {}
+
+
+def _make_default_locale(code: str) -> dict[str, Any]:
+    """Return the defaults for a language with no built-in file: its name, its stop words and English strings."""
     english = built_in()["en"]
     return {
         "name": own_name(code),
@@ -180,17 +203,17 @@ def _check_strings(locale: Locale) -> None:
         if key == "author":  # it stands in for `{name}`
             _check_braces(key, text, allowed=set())
         else:
-            _check_braces(key, text, allowed=_placeholders(english.get(key, "")) | {"name"})
+            _check_braces(key, text, allowed=_list_placeholders(english.get(key, "")) | {"name"})
 
 
 def _check_braces(key: str, text: str, *, allowed: set[str]) -> None:
     try:
-        if unknown := _placeholders(text) - allowed:
+        if unknown := _list_placeholders(text) - allowed:
             raise ValueError(f"it may use {sorted(allowed)} between braces, not {sorted(unknown)}")
         _FORMATTER.format(text, **dict.fromkeys(allowed, ""))
     except (ValueError, LookupError, AttributeError) as error:
         raise ValueError(f"{key}: {error}. For a plain brace, write two") from None
 
 
-def _placeholders(text: str) -> set[str]:
+def _list_placeholders(text: str) -> set[str]:
     return {field for _, field, _, _ in string.Formatter().parse(text) if field is not None}

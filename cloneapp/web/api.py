@@ -46,17 +46,17 @@ class BadField(Exception):
 
 
 @blueprint.errorhandler(BadField)
-def _explain(error: BadField, status: int = 400) -> tuple[Response, int]:
+def _explain_bad_field(error: BadField, status: int = 400) -> tuple[Response, int]:
     return jsonify(error=str(error), field=error.field, example=_EXAMPLE), status
 
 
 @blueprint.errorhandler(413)
-def _too_large(_: Exception) -> tuple[Response, int]:
-    return _explain(BadField("body", f"must be under {request.max_content_length} bytes"), status=413)
+def _refuse_large_body(_: Exception) -> tuple[Response, int]:
+    return _explain_bad_field(BadField("body", f"must be under {request.max_content_length} bytes"), status=413)
 
 
 def read_question() -> Question:
-    """The question and history in the request's body. Raises `BadField`."""
+    """Return the question and history in the request's body. Raises `BadField`."""
     try:
         body = _Body.model_validate_json(request.get_data())
     except ValidationError as error:
@@ -84,15 +84,15 @@ def read_question() -> Question:
 
 @blueprint.post("/chat")
 def chat() -> Response | tuple[Response, int]:
-    """Streams the answer, or gives a 500 if it fails before its first text."""
+    """Stream the answer, or return a 500 if it fails before its first text."""
     question = read_question()
     events = pipeline.answer(clone(), question)
     wants_events = request.accept_mimetypes.best_match(["text/plain", _NDJSON]) == _NDJSON
     held: list[Event] = []  # until the first text, so that an early failure can still be a 5xx
     if wants_events:
-        response = streams.streamed(_as_json(chain(held, events), question), _NDJSON, events)
+        response = streams.streamed(_stream_json(chain(held, events), question), _NDJSON, events)
     else:
-        response = streams.streamed(_as_text(chain(held, events)), "text/plain", events)
+        response = streams.streamed(_stream_text(chain(held, events)), "text/plain", events)
     response.headers["X-Question-Id"] = question.id
     try:
         for event in events:
@@ -106,18 +106,18 @@ def chat() -> Response | tuple[Response, int]:
     return jsonify(error=say("error"), id=question.id), 500
 
 
-def _as_text(events: Iterable[Event]) -> Iterator[str]:
+def _stream_text(events: Iterable[Event]) -> Iterator[str]:
     for event in events:
         if isinstance(event, Text):
             yield event.text
         elif isinstance(event, Done):
-            paragraphs = closing_paragraphs(event, corpus(), _absolute)
+            paragraphs = closing_paragraphs(event, corpus(), _make_absolute)
             if event.cut_short or event.outcome == "error":
                 paragraphs.append(CUT_SHORT)
             yield "".join(f"\n\n{paragraph}" for paragraph in paragraphs) + "\n"
 
 
-def _absolute(url: str) -> str:
+def _make_absolute(url: str) -> str:
     return urljoin(request.host_url, mounted(url))
 
 
@@ -125,7 +125,7 @@ def _describe_source(source: Source) -> dict[str, str]:
     return source.link() | {"url": mounted(source.url), "text": source.text}
 
 
-def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
+def _stream_json(events: Iterable[Event], question: Question) -> Iterator[str]:
     for event in events:
         line: dict[str, Any]
         if isinstance(event, Stage):
@@ -135,13 +135,13 @@ def _as_json(events: Iterable[Event], question: Question) -> Iterator[str]:
         elif isinstance(event, Sources):
             line = {"type": "sources", "sources": [_describe_source(source) for source in event.sources]}
         elif isinstance(event, Done):
-            line = _done_line(event, question)
+            line = _describe_done(event, question)
         else:
             continue
         yield json.dumps(line, ensure_ascii=False) + "\n"
 
 
-def _done_line(done: Done, question: Question) -> dict[str, Any]:
+def _describe_done(done: Done, question: Question) -> dict[str, Any]:
     line = {
         "type": "done",
         "id": question.id,

@@ -19,7 +19,7 @@ _CHALLENGE_SECONDS = 600
 
 
 def init_app(app: Flask) -> None:
-    """Adds the check's routes if `bot_check` is set. Raises `SetupError` if its extra is not installed."""
+    """Add the check's routes if `bot_check` is set. Raises `SetupError` if its extra is not installed."""
     if not app.extensions["cloneapp"].settings.bot_check:
         return
     if not importlib.util.find_spec("altcha"):
@@ -29,7 +29,7 @@ def init_app(app: Flask) -> None:
 
 
 def may_spend() -> bool:
-    """Whether this request may call a model: it has a pass or the owner's token, or no check is asked for."""
+    """Return whether this request may call a model: it has a pass or the owner's token, or the check is off."""
     settings = clone().settings
     if not settings.bot_check:
         return True
@@ -40,23 +40,23 @@ def may_spend() -> bool:
 
 
 def _ask_for_renewal() -> None:
-    """Refuses a pass that has expired with a 401. check.js then earns another and sends the same form."""
+    """Refuse an expired pass with a 401. check.js then earns another and sends the same form."""
     if request.endpoint in ("chat.ask", "fit.analyse") and is_htmx() and request.form.get("pass") and not may_spend():
         raise TurnedAway(401, say("error_other"))
 
 
-def _key() -> bytes:
+def _derive_key() -> bytes:
     return clone().settings.keyed("altcha")
 
 
 @blueprint.get("")
 def challenge() -> Response:
-    """A new puzzle for the widget."""
+    """Return a new puzzle for the widget."""
     import altcha
 
     expires = int(time.time()) + _CHALLENGE_SECONDS
     response = jsonify(
-        altcha.create_challenge("PBKDF2/SHA-256", _ITERATIONS, expires_at=expires, hmac_secret=_key()).to_dict()
+        altcha.create_challenge("PBKDF2/SHA-256", _ITERATIONS, expires_at=expires, hmac_secret=_derive_key()).to_dict()
     )
     response.cache_control.no_store = True
     return response
@@ -64,12 +64,12 @@ def challenge() -> Response:
 
 @blueprint.post("")
 def grant() -> Response:
-    """Trades a solved puzzle for a pass. A wrong solution, or one that was used before, gets a 400."""
+    """Trade a solved puzzle for a pass. A wrong solution, or one that was used before, gets a 400."""
     import altcha
 
     solution = request.form.get("altcha", "")
     try:
-        verified = altcha.verify_solution(solution, _key()).verified
+        verified = altcha.verify_solution(solution, _derive_key()).verified
     except (ValueError, TypeError, OverflowError):
         verified = False
     if not verified:

@@ -18,14 +18,14 @@ _SCRIPT_SECONDS = 3600
 
 @blueprint.app_template_global()
 def open_post() -> Document | None:
-    """The post at the address that the request gives as `page`."""
+    """Return the post at the address that the request gives as `page`."""
     address = request.values.get("page")
     return post_at(address, corpus(), locale()) if address else None
 
 
 @blueprint.app_template_global()
 def questions_on_post(post: Document) -> dict[str, str]:
-    """Each question that is offered about the post, with a label that leaves out the post's title."""
+    """Return each question that is offered about the post, with a label that leaves out the post's title."""
     labels: dict[str, str] = {}
     for question, passage in list_post_questions(post, corpus(), locale()).items():
         if not labels:  # the first is on the whole post
@@ -37,7 +37,7 @@ def questions_on_post(post: Document) -> dict[str, str]:
 
 @blueprint.get("/embed.js")
 def script() -> Response:
-    """`static/embed.js`, after a line that gives it the owner's face and colour, and a label for each locale."""
+    """Serve `static/embed.js`, after a line that gives it the owner's face, colour and label in each locale."""
     site = corpus()
     locales = {code: {**asdict(face(code)), "label": say("chat_title", code)} for code in site.profile.locales}
     owner = {"locales": locales, "fallback": site.written_locales[0], "color": site.settings.accent}
@@ -52,7 +52,7 @@ def script() -> Response:
 
 @blueprint.get("/embed")
 def chat_in_any_locale() -> Redirect:
-    """Redirects to the chat in the language of the bubble's page or, if this site lacks it, the browser's."""
+    """Redirect to the chat in the language of the bubble's page or, if this site lacks it, the browser's."""
     wanted = request.args.get("locale", "")
     code = wanted if wanted in corpus().locales else locale()
     return redirect(url_for("pages.embed", locale=code, page=request.args.get("page")))
@@ -60,5 +60,5 @@ def chat_in_any_locale() -> Redirect:
 
 @blueprint.get("/<locale:locale>/embed/post")
 def post_questions() -> str:
-    """What the chat shows of the open post, for when the page behind the bubble has changed."""
+    """Render the questions about the open post, for when the page behind the bubble has changed."""
     return render_template("chat/post_questions.html")

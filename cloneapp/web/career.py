@@ -70,19 +70,19 @@ def synced_projects(persona: Document) -> list[Document]:
 
 @lru_cache(maxsize=16)
 def _lay_out(html: str) -> tuple[Part, ...]:
-    opening, *sections = _split_before("h2", list(_top_elements(html)))
+    opening, *sections = _group_elements("h2", list(_split_elements(html)))
     return (Part(_join(opening)), *map(_lay_out_section, sections))
 
 
 def _lay_out_section(elements: Sequence[_Element]) -> Part:
-    opening, *groups = _split_before("h3", elements)
+    opening, *groups = _group_elements("h3", elements)
     is_projects = bool(_PROJECTS.search(elements[0].inner))
     if groups:
-        entries = [_entry(heading.inner, _join(rest), heading.start_tag[3:-1]) for heading, *rest in groups]
+        entries = [_make_entry(heading.inner, _join(rest), heading.start_tag[3:-1]) for heading, *rest in groups]
         is_dated = 2 * sum(bool(re.search(_YEAR, heading.inner)) for heading, *_ in groups) >= len(groups)
     elif elements[-1].tag == "ul":
         opening = opening[:-1]
-        entries = [_list_entry(item.inner) for item in _top_elements(elements[-1].inner)]
+        entries = [_read_list_entry(item.inner) for item in _split_elements(elements[-1].inner)]
         is_dated = all(
             re.search(_YEAR, entry.title + entry.period) or re.search(_RANGE, entry.body[:120]) for entry in entries
         )
@@ -93,22 +93,24 @@ def _lay_out_section(elements: Sequence[_Element]) -> Part:
     return Part(_join(elements))
 
 
-def _list_entry(item: str) -> Entry:
+def _read_list_entry(item: str) -> Entry:
     """Take a list item's bold opening as its title, if a colon or a line's end sets it apart."""
     lead = _BOLD_LEAD.match(item)
     if not lead or "<strong>" in lead["title"] or "</strong>" in lead["title"]:
-        return _entry("", item)
-    return _entry(lead["title"].rstrip(" :："), (lead["paragraph"] or "") + item[lead.end() :].removeprefix("<br>"))
+        return _make_entry("", item)
+    return _make_entry(
+        lead["title"].rstrip(" :："), (lead["paragraph"] or "") + item[lead.end() :].removeprefix("<br>")
+    )
 
 
-def _entry(title: str, body: str, attributes: str = "") -> Entry:
+def _make_entry(title: str, body: str, attributes: str = "") -> Entry:
     period = ""
     if (found := _PERIOD.search(title)) and found.start():
         title, period = title[: found.start()], found["enclosed"] or found["trailing"]
     return Entry(Markup(title), Markup(body), Markup(period), Markup(attributes))
 
 
-def _top_elements(html: str) -> Iterator[_Element]:
+def _split_elements(html: str) -> Iterator[_Element]:
     """Yield the outermost elements of sanitised HTML. Text between two goes with the second."""
     depth = end = 0
     opened = None
@@ -126,7 +128,7 @@ def _top_elements(html: str) -> Iterator[_Element]:
         yield _Element("", "", html[end:], html[end:])
 
 
-def _split_before(tag: str, elements: Sequence[_Element]) -> list[list[_Element]]:
+def _group_elements(tag: str, elements: Sequence[_Element]) -> list[list[_Element]]:
     """Split the elements before each one with the tag. The first group may be empty."""
     groups: list[list[_Element]] = [[]]
     for element in elements:

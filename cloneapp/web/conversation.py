@@ -12,7 +12,7 @@ from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import clone, corpus
 from cloneapp.web.tokens import HISTORY, UNFINISHED
 
-_MOST_SHOWN = 12  # turns, which keeps the form well under the limit on a request
+_MAX_SHOWN_TURNS = 12  # turns, which keeps the form well under the limit on a request
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Conversation:
             public = replace(done, text=done.text[:MAX_HISTORY_CHARS], sources=sources, cause="", micros=0)
             turn = replace(turn, question=question.text[:MAX_QUESTION_CHARS])
             added = ShownTurn(turn, public, question.id, corpus().fingerprint)
-            shown = (*self.earlier, added)[-_MOST_SHOWN:]
+            shown = (*self.earlier, added)[-_MAX_SHOWN_TURNS:]
         return Conversation(self.id, remember(question, done, corpus()), shown)
 
     def sign(self) -> str:
@@ -86,7 +86,7 @@ def posted_conversation(asked: str = "") -> Conversation:
     return Conversation(
         posted.id,
         recent(turn for turn in history if is_current(turn, corpus())),
-        tuple(_without_old_suggestions(one) for one in shown if is_current(one.turn, corpus())),
+        tuple(_drop_stale_suggestions(one) for one in shown if is_current(one.turn, corpus())),
     )
 
 
@@ -97,7 +97,7 @@ def _is_deleted(conversation_id: str) -> bool:
         return False
 
 
-def _without_old_suggestions(shown: ShownTurn) -> ShownTurn:
+def _drop_stale_suggestions(shown: ShownTurn) -> ShownTurn:
     if shown.suggested_for == corpus().fingerprint:
         return shown
     return replace(shown, done=replace(shown.done, suggestions=()))

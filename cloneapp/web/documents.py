@@ -25,15 +25,15 @@ _MARKDOWN_ENDINGS = (".md", ".mdx", ".markdown", ".qmd", ".rmd")
 
 
 def document_html(document: Document) -> Markup:
-    """The document's body, with its links and images leading where they do from our pages."""
+    """Render the document's body, with its links and images resolved for our pages."""
     site = corpus()
-    found = offload(lambda: _links(document, site))
+    found = offload(lambda: _resolve_links(document, site))
     links = tuple((target, among_pages_of(locale(), address, site)) for target, address in found)
-    return _rendered(document.body, links, _images(document, site), request.script_root)
+    return _render_body(document.body, links, _resolve_images(document, site), request.script_root)
 
 
-def _images(document: Document, site: Corpus) -> _Addresses:
-    """Where we serve each image that a post keeps among its files."""
+def _resolve_images(document: Document, site: Corpus) -> _Addresses:
+    """Return the address at which we serve each image that a post keeps among its files."""
     file = site.blog.read.get(document.path)
     if document.kind != "post" or not file:
         return ()
@@ -41,22 +41,22 @@ def _images(document: Document, site: Corpus) -> _Addresses:
 
 
 @lru_cache(maxsize=1)
-def _finder(blog: Blog) -> PostFinder:
+def _make_finder(blog: Blog) -> PostFinder:
     return PostFinder(blog.posts)
 
 
-def _links(document: Document, site: Corpus) -> _Addresses:
-    """Where each of the document's links with no host leads, if that is known."""
+def _resolve_links(document: Document, site: Corpus) -> _Addresses:
+    """Return the address of each link in the document that has no host, where it is known."""
     targets = {found[1] or found[2] for found in _TARGET.finditer(document.body)}
     links = []
     for target in sorted(targets):
-        if not target.startswith(_COMPLETE) and (address := _address(target, document, site)):
+        if not target.startswith(_COMPLETE) and (address := _resolve_link(target, document, site)):
             links.append((target, address))
     return tuple(links)
 
 
-def _address(target: str, document: Document, site: Corpus) -> str | None:
-    """Where a link with no host leads: to the owner's own site, to one of our pages, or nowhere that we know of."""
+def _resolve_link(target: str, document: Document, site: Corpus) -> str | None:
+    """Return where a link with no host leads, on the owner's site or on ours, or None if that is unknown."""
     path, _, fragment = target.partition("#")
     is_by_name = target.startswith(BY_NAME)
     may_leave_the_site = ":" in path or path.startswith(("//", "/\\"))
@@ -67,28 +67,28 @@ def _address(target: str, document: Document, site: Corpus) -> str | None:
         return urljoin(document.url, target)
     if _is_ours(path, site):
         return target
-    post = document if path == BY_NAME else _finder(site.blog).find(target, document)
+    post = document if path == BY_NAME else _make_finder(site.blog).find(target, document)
     if post:
-        return f"{post.url}#{_anchor(fragment)}".removesuffix("#")
+        return f"{post.url}#{_make_anchor(fragment)}".removesuffix("#")
     if is_file or not path.startswith("/") or not site.settings.blog_url:
         return None
     return urljoin(site.settings.blog_url.format(locale=document.locale), target)
 
 
-def _anchor(fragment: str) -> str:
-    """A link's fragment as an anchor. A wikilink gives the heading's own words."""
+def _make_anchor(fragment: str) -> str:
+    """Turn a link's fragment into an anchor. A wikilink's fragment is the heading's own words."""
     words = unquote(fragment)
     return quote(github_anchor(words)) if " " in words else fragment
 
 
 def _is_ours(path: str, site: Corpus) -> bool:
-    """Whether the path is one of this site's own files or pages."""
+    """Return whether the path is one of this site's own files or pages."""
     page = re.fullmatch(r"/([\w-]+)/(?:about|answers|contact|fit|posts|opinions/.+)?", path)
     return path == "/" or path.startswith("/static/") or bool(page and page[1] in site.locales)
 
 
 @lru_cache(maxsize=64)
-def _rendered(body: str, links: _Addresses, images: _Addresses, root: str) -> Markup:
+def _render_body(body: str, links: _Addresses, images: _Addresses, root: str) -> Markup:
     link_addresses, image_addresses = dict(links), dict(images)
 
     def image(source: str) -> str | None:

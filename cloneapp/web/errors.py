@@ -1,14 +1,16 @@
-"""Errors in the visitor's language, as a page, a notice for htmx, or JSON."""
+"""Handles errors: a redirect for a near miss, or else a page, a notice for htmx or JSON, in the visitor's language."""
 
 import math
+import re
 from collections.abc import Callable
 
-from flask import Flask, Response, g, jsonify, make_response, render_template, request
+from flask import Flask, Response, current_app, g, jsonify, make_response, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException
+from werkzeug.wrappers import Response as Redirect
 
+from cloneapp.corpus.urls import without_ending
 from cloneapp.store.database import StoreUnavailable
-from cloneapp.web.context import is_htmx, say
-from cloneapp.web.redirects import to_nearest_page
+from cloneapp.web.context import corpus, is_htmx, locale, say
 
 
 class TurnedAway(HTTPException):
@@ -21,13 +23,13 @@ class TurnedAway(HTTPException):
 
 def init_app(app: Flask) -> None:
     app.register_error_handler(HTTPException, respond)
-    app.register_error_handler(404, lambda error: to_nearest_page() or respond(error))
+    app.register_error_handler(404, lambda error: _redirect_near_miss() or respond(error))
     app.register_error_handler(StoreUnavailable, lambda _: respond(TurnedAway(503, say("error_other"))))
 
 
 def respond(error: HTTPException, page: Callable[[str], str] | None = None) -> Response:
-    """The response to an error. `page` renders the form again around the message, so that nothing typed is lost."""
-    message = _describe(error)
+    """Return the response to an error. `page` renders the form again around the message, so nothing typed is lost."""
+    message = _describe_error(error)
     status = error.code or 500
     is_body_unread = status == 413 and not isinstance(error, TurnedAway)
     may_show_form = status != 403 and not is_body_unread
@@ -47,19 +49,52 @@ def respond(error: HTTPException, page: Callable[[str], str] | None = None) -> R
     return response
 
 
-def _describe(error: HTTPException) -> str:
+def _describe_error(error: HTTPException) -> str:
     if isinstance(error, TurnedAway):
         return str(error.description)
     if error.code == 429:
-        return say("too_fast", wait=_duration(g.retry_after))
+        return say("too_fast", wait=_format_duration(g.retry_after))
     if error.code in (403, 404, 413):
         return say(f"error_{error.code}")
     return say("error_other")
 
 
-def _duration(seconds: int) -> str:
+def _format_duration(seconds: int) -> str:
     if seconds <= 90:
         return say("seconds", count=math.ceil(seconds))
     if seconds <= 90 * 60:
         return say("minutes", count=math.ceil(seconds / 60))
     return say("hours", count=math.ceil(seconds / 3600))
+
+
+def _redirect_near_miss() -> Redirect | None:
+    """Redirect a path such as `/en/about/`, `/en-GB/about` or `/about` to its page. Return None for any other."""
+    if request.method not in ("GET", "HEAD"):
+        return None
+    path = without_ending(request.path)
+    first, slash, rest = path.lstrip("/").partition("/")
+    language = re.split("[-_]", first.lower())[0]
+    if language in corpus().locales:
+        return _redirect_to_route(f"/{language}/{rest}", code=301)
+    if response := _redirect_to_route(path, code=301):
+        return response
+    if response := _redirect_to_route(f"/{locale()}/{first}{slash}{rest}", code=302):
+        response.vary.add("Accept-Language")
+    return response
+
+
+def _redirect_to_route(path: str, code: int) -> Redirect | None:
+    """Redirect to `path` if it is another of our routes, or else return None.
+
+    The address is built from the route, so it never leaves the site.
+    """
+    if path == request.path:
+        return None
+    try:
+        endpoint, values = current_app.url_map.bind("").match(path, method="GET")
+    except HTTPException:
+        return None
+    if values.get("locale", locale()) not in corpus().locales or endpoint in ("static", "media"):
+        return None
+    query = request.query_string.decode("latin-1")
+    return redirect(url_for(endpoint, **values) + (f"?{query}" if query else ""), code)

@@ -17,19 +17,19 @@ from cloneapp.web.security import visitor
 blueprint = Blueprint("fit", __name__, url_prefix="/<locale:locale>")
 
 
-def _page(notice: str = "") -> str:
+def _render_form(notice: str = "") -> str:
     return render_template("fit/page.html", offer=typed("offer"), limit=MAX_OFFER_CHARS, notice=notice)
 
 
 @blueprint.get("/fit")
 def form() -> str:
-    return _page()
+    return _render_form()
 
 
 @blueprint.post("/fit/new")
 def carry_over() -> str:
-    """An offer that was pasted into the chat arrives in the form."""
-    return _page()
+    """Show the form, filled with an offer that was pasted into the chat."""
+    return _render_form()
 
 
 @blueprint.post("/fit")
@@ -42,13 +42,13 @@ def analyse() -> Response:
     offer = Question(text, locale(), visitor=visitor(), may_spend=may_spend())
     events = streams.with_heartbeat(analysis.analyse(clone(), offer), offer.cancelled)
     if is_htmx():
-        return streams.streamed(_fragments(events, offer), "text/event-stream", events)
-    page = streams.page_chunks("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_blocks(events, offer))
+        return streams.streamed(_stream_fragments(events, offer), "text/event-stream", events)
+    page = streams.page_chunks("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_stream_blocks(events, offer))
     return streams.streamed(page, "text/html", events)
 
 
-def _reports(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
-    """Each state of the report, and an empty one for every pause between."""
+def _render_reports(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
+    """Yield the HTML of each state of the report, and empty HTML for each pause between them."""
     report = Report(say("fit_working"), finished=False)
     yield Markup(render_template("fit/report.html", report=report))
     for event in events:
@@ -62,17 +62,17 @@ def _reports(events: Iterable[analysis.FitEvent | None], offer: Question) -> Ite
             yield Markup()
 
 
-def _fragments(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[str]:
-    """Every state of the report as a server-sent event, for htmx."""
-    yield from (streams.sse(html) if html else streams.KEEP_ALIVE for html in _reports(events, offer))
+def _stream_fragments(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[str]:
+    """Yield each state of the report as a server-sent event, for htmx."""
+    yield from (streams.sse(html) if html else streams.KEEP_ALIVE for html in _render_reports(events, offer))
     yield streams.sse("fit", "chat:done")
 
 
-def _blocks(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
-    """Every state of the report, for a browser with no script. The style sheet shows only the last."""
-    return (html + streams.FLUSH for html in _reports(events, offer))
+def _stream_blocks(events: Iterable[analysis.FitEvent | None], offer: Question) -> Iterator[Markup]:
+    """Yield each state of the report for a browser with no script. The style sheet shows only the last."""
+    return (html + streams.FLUSH for html in _render_reports(events, offer))
 
 
 @blueprint.errorhandler(HTTPException)
 def _keep_the_offer(error: HTTPException) -> Response:
-    return errors.respond(error, None if error.code == 404 else _page)
+    return errors.respond(error, None if error.code == 404 else _render_form)

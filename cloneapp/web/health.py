@@ -22,7 +22,7 @@ def healthz() -> Response:
         "store": has_store and not (status.claude and status.claude.reason == "store"),
         "limiter": bool(limiter.storage.check()) if site.settings.limiter_url else has_store,
         "leads": not has_store or leads.is_healthy(site.store),
-        "alerts": not has_store or _holds(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
+        "alerts": not has_store or _run_store_check(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
         "content": not any(problem.fatal for problem in corpus().problems),
         "sync": not any(failure.is_urgent for failure in list_failures(corpus().settings)),
         "index": not any(state.state != "missing" for state in site.library.health.troubles()),
@@ -34,7 +34,7 @@ def healthz() -> Response:
     response = jsonify(
         status="ready" if all(checks.values()) else "degraded",
         degraded=[name for name, passed in checks.items() if not passed],
-        # The page is public, so amounts and mends are left to the owner's own.
+        # The page is public, so amounts and fixes are shown only on the owner's pages.
         claude={"on": False, "reason": status.claude.reason} if status.claude else {"on": True},
         writer="claude" if status.is_on else "quotes",
         posts=len(corpus().blog.posts),
@@ -43,8 +43,8 @@ def healthz() -> Response:
     return response
 
 
-def _holds(check: Callable[[], bool]) -> bool:
-    """The result of a check that reads the store, or False if its table cannot be read."""
+def _run_store_check(check: Callable[[], bool]) -> bool:
+    """Return the result of a check that reads the store, or False if its table cannot be read."""
     try:
         return check()
     except StoreUnavailable:

@@ -32,13 +32,16 @@ def example_questions() -> tuple[str, ...]:
 
 @blueprint.app_template_global()
 def parts_in_other_languages() -> list[tuple[str, Document]]:
-    """What the other personas add to this page's, each after a note on its language."""
+    """Return what the other personas add to this page's, each after a note on its language."""
     return [(language_note(part.locale, locale(), corpus()), part) for part in missing_parts(index(), locale())]
 
 
 @blueprint.app_template_global()
 def translations(document: Document | None = None) -> list[dict[str, Any]]:
-    """This page in each language that the owner writes in. `exact` is false where its text is not translated."""
+    """Return a link to this page in each language that the owner writes in.
+
+    A link's `exact` is false where the page's text is not translated.
+    """
     site = corpus()
     versions = translations_of(document, site) if document else {}
     page = "fit.form" if request.blueprint == "fit" else request.endpoint  # a posted offer is on the form's page
@@ -85,7 +88,7 @@ def posts() -> str:
 
 @blueprint.get("/<locale:locale>/posts/<slug>")
 def post(slug: str) -> str | Response:
-    return _document_page(f"posts/{slug}")
+    return _render_document_page(f"posts/{slug}")
 
 
 @blueprint.get("/posts/<slug>")
@@ -99,12 +102,12 @@ def post_in_any_locale(slug: str) -> Response:
 @blueprint.get("/<locale:locale>/answers")
 @blueprint.get("/<locale:locale>/opinions/<slug>")
 def note(slug: str | None = None) -> str | Response:
-    """One of the owner's opinions or, with no slug, the page of their answers."""
-    return _document_page(f"opinions/{slug}" if slug else "answers")
+    """Show one of the owner's opinions or, with no slug, the page of their answers."""
+    return _render_document_page(f"opinions/{slug}" if slug else "answers")
 
 
-def _document_page(page: str) -> str | Response:
-    """The document in the visitor's language; or, with no translation, as written, amid the visitor's interface."""
+def _render_document_page(page: str) -> str | Response:
+    """Show the document in the visitor's language or, with no translation, as written in the visitor's interface."""
     site = corpus()
     document = document_at(page, locale(), site) or abort(404)
     written_in = ""

@@ -21,7 +21,7 @@ _HEADERS = {"Cache-Control": "private, no-cache, no-transform", "X-Accel-Bufferi
 
 
 def streamed(chunks: Iterator[str], mimetype: str, events: Generator[Any, None, None]) -> Response:
-    """A response that sends `chunks`. However it ends, `events` is closed."""
+    """Return a response that sends `chunks`. However it ends, `events` is closed."""
     response = Response(stream_with_context(chunks), mimetype=mimetype, headers=_HEADERS)
     response.call_on_close(events.close)
     return response
@@ -62,13 +62,13 @@ def with_heartbeat(
 
 
 def sse(html: str, event: str = "") -> str:
-    """One server-sent event that carries `html`."""
+    """Format `html` as one server-sent event."""
     lines = "".join(f"data: {line}\n" for line in re.split(r"\r\n?|\n", html.strip()))
     return f"event: {event}\n{lines}\n" if event else f"{lines}\n"
 
 
 def page_chunks(template: str, **values: Any) -> Iterator[str]:
-    """A template's output, in one chunk for each `flush` in it."""
+    """Yield a template's output, in one chunk for each `flush` in it."""
     pending: list[str] = []
     with closing(stream_template(template, flush=FLUSH, **values)) as parts:  # type: ignore[type-var]
         for part in parts:

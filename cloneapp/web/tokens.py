@@ -16,10 +16,11 @@ class Token:
     seconds: int
 
     def sign(self, settings: Settings, value: object) -> str:
+        """Return the value as a signed token, which the visitor can read but not change."""
         return URLSafeTimedSerializer(settings.secret, self.salt).dumps(value)
 
     def read(self, settings: Settings, token: str) -> Any:
-        """None when it is forged or too old."""
+        """Return the token's value, or None when it is forged or too old."""
         try:
             return URLSafeTimedSerializer(settings.secret, self.salt).loads(token, max_age=self.seconds)
         except BadData:
