@@ -69,6 +69,7 @@ def test_saving_an_untouched_form_writes_nothing(site, owner):
     ("fields", "said"),
     [
         ({"booking_url": "call me"}, "booking link"),
+        ({"name": ""}, "top of your persona"),
         ({"accent": "red;}"}, "colour"),
         ({"link_label": ["A"], "link_address": ["javascript:alert(1)"]}, "the link “A”"),
         ({"link_label": ["A"], "link_address": [""]}, "needs an address"),

@@ -169,3 +169,12 @@ def test_the_facts_form_changes_only_its_own_lines(site, client):
         "hint -->\n", "hint -->\n- **Location**: Leeds &lt;!-- UK\n"
     )
     assert send(client, form, remote="Yes").status_code == 409
+
+
+def test_the_facts_form_keeps_a_comment_that_starts_on_its_line(site, client):
+    site.write("content/persona/en.md", "## Facts\n\n- **Salary**: 60k <!-- but\nI would take 50k -->\n")
+    sign_in(client)
+    send(client, open_form(client, "/owner/setup/facts"), pay="65k")
+    about = client.get("/en/about").text
+    assert "65k" in about
+    assert "50k" not in about

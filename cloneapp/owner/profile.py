@@ -58,6 +58,9 @@ def save_form(corpus: Corpus, form: ProfileForm, version: str, *, photo: Upload,
     values = _read_values(form, current)
     if version != current.version and form != current:
         raise Conflict("your profile", current.describe(), current.version)
+    for key in ("name", "tagline"):
+        if values.get(key) == "" == getattr(toml.settings, key):
+            raise NotSaved(f"Not saved: that {key} is written at the top of your persona. Remove it there.")
     edits = []
     if form.tone != current.tone:
         edits.append(Edit(STYLE_FILE, f"{form.tone}\n" if form.tone else None, style.version))

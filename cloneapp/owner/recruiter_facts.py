@@ -30,10 +30,10 @@ def read_facts(corpus: Corpus, locale: str, text: str) -> list[Fact]:
     visible = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
     lines = {}
     is_in_entry = False  # under a job's heading, "Role" and "Location" are that job's
-    for number, line in enumerate(visible):
+    for number, (line, written) in enumerate(zip(visible, text.split("\n"), strict=True)):
         if line.startswith("#"):
             is_in_entry = line.startswith("###")
-        elif not is_in_entry and (found := _LINE.fullmatch(line)):
+        elif not is_in_entry and _LINE.fullmatch(written) and (found := _LINE.fullmatch(line)):
             lines[number] = (found["label"].rstrip(" :："), found["value"].strip())
     facts = []
     for topic in TOPICS:
@@ -73,7 +73,8 @@ def _rewrite(file: SiteFile, locale: str, changed: list[Fact], values: Mapping[s
         if fact.line is None:
             added.append(line)
         else:
-            lines[fact.line] = line
+            comments = re.findall(r"<!--.*?(?:-->|$)", lines[fact.line])  # one may go on below, and must stay open
+            lines[fact.line] = " ".join((line, *comments))
     heading = f"## {labels['wishes']}"
     if added and heading not in lines:
         lines += ["", heading, "", *added]
