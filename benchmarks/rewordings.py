@@ -22,7 +22,9 @@ from benchmarks.sites import ROOT
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Done, Question
 from cloneapp.clone import Clone
-from cloneapp.reporting.publishing import add_answer
+from cloneapp.owner.answer_files import Draft
+from cloneapp.owner.answers import name_answers_file, plan_answer
+from cloneapp.owner.editing import change_files
 from cloneapp.settings import load_settings
 
 Case = dict[str, Any]
@@ -45,10 +47,12 @@ def read_cases(file: Path) -> list[Case]:
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
-def publish(site: Path, cases: list[Case]) -> None:
+def publish(site: Path, cases: list[Case], *, is_unlisted: bool = False) -> None:
     """Adds each case's answer to the site, with no wording ticked."""
+    settings = load_settings(site)
     for case in cases:
-        add_answer(load_settings(site), case["locale"], case["question"], case["answer"])
+        draft = Draft(case["question"], case["answer"], is_unlisted=is_unlisted)
+        change_files(settings, "Saved an answer", plan_answer(settings, name_answers_file(case["locale"]), draft))
 
 
 def score(clone: Clone, cases: list[Case]) -> Score:

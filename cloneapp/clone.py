@@ -8,6 +8,8 @@ from collections.abc import Callable
 from cloneapp.background import PerProcess, spawn
 from cloneapp.billing.budget import INDEX_BUILD, Budget
 from cloneapp.billing.spending import Spending
+from cloneapp.corpus.decisions import KeptReply
+from cloneapp.corpus.evidence import is_still_backed
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance
 from cloneapp.monitoring.alerts import Alerts
@@ -19,7 +21,7 @@ from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.upkeep import VectorUpkeep
 from cloneapp.retrieval.watching import watch_files
 from cloneapp.settings import Settings
-from cloneapp.store import retention, saved_answers, spend
+from cloneapp.store import rehearsals, retention, saved_answers, spend
 from cloneapp.store.database import Store, StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -58,8 +60,13 @@ class Clone:
         return Allowance(self.spending(question_id, spender), deadline, cancelled or threading.Event())
 
     def erase_stale_answers(self) -> None:
-        """Erase the saved answers that have expired, or that were written from other writing than today's."""
+        """Erase the saved answers that have expired, and all that was made from writing that is now withdrawn."""
         saved_answers.erase_stale(self.store, self.library.current.corpus.fingerprint)
+        rehearsals.erase_withdrawn(
+            self.store,
+            self.library.current.corpus.fingerprint,
+            lambda reply: is_still_backed(KeptReply.model_validate(reply), self.library.index().corpus),
+        )
 
     def prepare_to_serve(self) -> None:
         """Open the store and log what the owner should mend. From here on, vectors are built in the background."""

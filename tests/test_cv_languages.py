@@ -29,6 +29,7 @@ def bilingual(tmp_path):
     [
         ("fr", "Quelle est votre expérience ?", "Globex"), ("fr", "Où habitez-vous ?", "Leeds"), ("fr", "Connaissez-vous Snowflake ?", "Airflow"),
         ("fr", "CDI ou freelance ?", "CDI uniquement"), ("en", "Permanent or freelance?", "CDI uniquement"),
+        ("fr", "Qui êtes-vous ?", "Back-end engineer"),
     ],
 )  # fmt: skip
 def test_quotes_come_from_any_persona(bilingual, locale, question, has):

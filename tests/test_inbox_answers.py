@@ -13,7 +13,7 @@ ANSWERS = "content/answers/en.md"
 
 
 def publish(client, answer="I cycle."):
-    form = sign_in(client) | {"locale": "en", "question": "Do you drive?", "answer": answer}
+    form = sign_in(client) | {"locale": "en", "question": "Do you drive?", "answer": answer, "discretion": "page"}
     return client.post("/owner/inbox", data=form)
 
 
@@ -56,12 +56,12 @@ def test_with_the_store_locked_an_answer_is_written_once(site, client):
     eventually(lambda: client.get("/owner/inbox").status_code == 200)
     client.post("/owner/inbox", data=form)
     assert "The inbox is empty" in client.get("/owner/inbox").text
-    assert (site.path / ANSWERS).read_text() == "## Do you drive?\n\nI cycle.\n\n"
+    assert (site.path / ANSWERS).read_text() == "## Do you drive? {# only when asked #}\n\nI cycle.\n\n"
 
 
 def test_a_folder_that_cannot_be_written_is_named_and_the_text_kept(site, client):
     site.write("content/answers", "A file, where the folder should be.")
     response = publish(client)
     assert response.status_code == 400
-    assert "content/answers cannot be written" in response.text
+    assert "content/answers/en.md cannot be written" in response.text
     assert "I cycle.</textarea>" in response.text

@@ -110,6 +110,7 @@ def test_an_answer_from_the_inbox_is_used_at_once_by_both_writers(site, claude, 
     form = sign_in(client) | {
         "locale": "en",
         "question": question,
+        "discretion": "page",
         "ids": field(client.get("/owner/inbox").text, "ids"),
     }
     assert client.post("/owner/inbox", data=form).status_code == 400
@@ -129,7 +130,7 @@ def test_an_answer_from_the_inbox_is_used_at_once_by_both_writers(site, claude, 
     "answer", ["%%timeit is my friend.", "{# opens a comment.", "I avoid <style> tags.", "<!-- too."]
 )
 def test_an_answer_from_the_inbox_stays_as_typed_and_hides_no_other(client, answer):
-    form = sign_in(client) | {"locale": "en"}
+    form = sign_in(client) | {"discretion": "page"}
     client.post("/owner/inbox", data=form | {"question": "First?", "answer": answer})
     client.post("/owner/inbox", data=form | {"question": "Do you drive?", "answer": "I cycle."})
     page = html.unescape(client.get("/en/answers").text)

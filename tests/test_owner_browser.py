@@ -61,13 +61,13 @@ def test_a_double_click_on_sign_in_over_a_slow_link(site, page):
 def test_the_preview_follows_the_ticks(owner, card):
     card.get_by_label("Is the consulting fee high?").check()
     expect(card.get_by_role("status")).to_have_text("2 of 2 will get this answer.")
-    card.get_by_role("button", name="Publish").click()
+    card.get_by_role("button", name="Save the answer").click()
     expect(card).to_contain_text("is in content/answers/en.md")
     expect(card.get_by_role("checkbox")).to_have_count(0)
 
 
 def test_a_failure_is_told_beside_the_form_and_loses_nothing(owner, card, site):
-    publish, told = card.get_by_role("button", name="Publish"), card.get_by_role("alert")
+    publish, told = card.get_by_role("button", name="Save the answer"), card.get_by_role("alert")
     owner.context.set_offline(True)
     publish.click()
     expect(told).to_contain_text("could not be reached")

@@ -10,7 +10,7 @@ from cloneapp.answering.events import Turn
 from tests.support import HTMX, ROOT, api_events, ask, field, run, sign_in
 
 ANSWERS = "content/answers/en.md"
-RATE = {"question": "What is your day rate for consulting?", "answer": "It is £650."}
+RATE = {"question": "What is your day rate for consulting?", "answer": "It is £650.", "discretion": "page"}
 
 
 def visit(client, *questions):
@@ -74,7 +74,8 @@ def test_publishing_again_adds_only_the_new_ticks(site, client):
         client.post("/owner/inbox", data=form)
     assert (site.path / ANSWERS).read_text() == (
         "## What is your day rate for consulting?\n\nIt is £650.\n\n"
-        "{# also asked: How pricey are you? #}\n\n{# also asked: Are you dear? #}\n\n"
+        "{# also asked: How pricey are you? #} {# for: What is your day rate for consulting? #}\n"
+        "{# also asked: Are you dear? #} {# for: What is your day rate for consulting? #}\n\n"
     )
     assert cards(client) == []
 
@@ -200,6 +201,44 @@ def test_code_lists_and_links_reach_the_chat(site, client):
     assert "<li>two</li>" in page
     assert "# install\nrows[1] = '<b>'\n\nif x:\n    y()" in html.unescape(page.partition("<pre")[2])
     assert 'class="citation"' in page
+
+
+def test_an_answer_is_filed_in_the_language_that_it_is_written_in(site, client):
+    asked = "Quel est votre tarif journalier ?"
+    client.post("/fr/ask", data={"question": asked})
+    english = {"question": asked, "answer": "I charge £650 a day, and less for charities.", "locale": "fr"}
+    client.post("/owner/inbox", data=form_for(client) | english)
+    assert [file.name for file in (site.path / "content/answers").iterdir()] == ["en.md"]
+    assert ask(client.clone, asked, "fr").sources[0].language == "en"
+    assert cards(client) == []
+
+    client.post("/owner/inbox", data=form_for(client) | english | {"answer": "Je facture 700 € par jour, hors taxes."})
+    assert [file.name for file in (site.path / "content/answers").iterdir()] == ["fr.md"]
+
+
+def test_wordings_that_outlive_their_answer_pass_to_no_other_and_check_names_them(site, client):
+    site.write(ANSWERS, "## Do you drive?\n\nI cycle.")
+    visit(client, "How pricey are you?")
+    client.post("/owner/inbox", data=form_for(client, ["How pricey are you?"]))
+    site.write(ANSWERS, (site.path / ANSWERS).read_text().replace(f"## {RATE['question']}\n\nIt is £650.", ""))
+    assert ask(client.clone, "How pricey are you?").outcome == "deflect"
+    assert f"“{RATE['question']}” has no answer" in run("check").output
+
+
+def test_a_dismissed_card_can_be_put_back(site, client):
+    visit(client, "Do you like owls?")
+    form = form_for(client)
+    assert "Undo" in client.post("/owner/inbox/dismiss", data=form).text
+    assert cards(client) == []
+    client.post("/owner/inbox/restore", data=form)
+    assert cards(client) == [{"Do you like owls?"}]
+
+
+def test_a_declined_wording_leaves_the_inbox_and_stays_out(site, client):
+    visit(client, "Do you like owls?")
+    client.post("/owner/inbox/decline", data=form_for(client))
+    assert "I would rather not go into that" in visit(client, "do you like owls")
+    assert cards(client) == []
 
 
 def test_many_cards_get_a_count_and_pages(site, make_client):

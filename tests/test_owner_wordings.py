@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cloneapp.corpus.answers import read_answers, write_wording
 from cloneapp.corpus.prose import clean
-from cloneapp.corpus.wordings import read_wordings, wording_line
 
 MARKUP = [
     "#}",
@@ -29,22 +29,26 @@ MARKUP = [
 ]
 
 
+def read_wordings(body):
+    return {answer.question: answer.wordings for answer in read_answers(body).answers if answer.wordings}
+
+
 @given(st.lists(st.sampled_from(MARKUP) | st.text(max_size=3).filter(str.isprintable), max_size=8).map("".join))
 def test_any_wording_comes_back_as_text_and_hides_nothing(text):
     wording = f"Why {text}?"
-    body = f"## One?\n\nYes.\n\n{wording_line(wording)}\n\n## Two?\n\nNo.\n"
+    body = f"## One?\n\nYes.\n\n{write_wording(wording, 'One?')}\n\n## Two?\n\nNo.\n"
     assert clean(body) == "## One?\n\nYes.\n\n## Two?\n\nNo."
-    assert read_wordings(body) == {"one": (" ".join(wording.split()),)}
+    assert read_wordings(body) == {"One?": (" ".join(wording.split()),)}
 
 
 @pytest.mark.parametrize("line", ["{# also asked: Rate? #}", "  {# Also asked :Rate?#}  "])
 def test_a_wording_may_be_typed_by_hand_anywhere_under_its_question(line):
-    assert read_wordings(f"## One?\n{line}\nYes.\n\n## Two?\n\nNo.\n{line}") == {"one": ("Rate?",), "two": ("Rate?",)}
+    assert read_wordings(f"## One?\n{line}\nYes.\n\n## Two?\n\nNo.\n{line}") == {"One?": ("Rate?",), "Two?": ("Rate?",)}
 
 
 @pytest.mark.parametrize("around", ["<!--\n{}\n-->", "::: hidden\n{}\n:::"])
 def test_an_answer_that_is_withdrawn_takes_its_wordings_with_it(around):
-    body = "## One?\n\nYes.\n\n" + around.format(f"## Two?\n\n{wording_line('Rate --> now?')}\n\nSecret.")
+    body = "## One?\n\nYes.\n\n" + around.format(f"## Two?\n\n{write_wording('Rate --> now?', 'Two?')}\n\nSecret.")
     assert (read_wordings(body), clean(body)) == ({}, "## One?\n\nYes.")
 
 

@@ -15,18 +15,21 @@ import pytest
 from sqlalchemy import select, update
 from werkzeug.routing import BuildError
 
+from cloneapp.owner import rehearsal
 from cloneapp.retrieval import stillness, watching
 from cloneapp.store import retention, tables
 from tests import support
 from tests.fakes import Reply
 from tests.published import page, sync
 from tests.support import HTMX, KAFKA, PERSONA, api_events, eventually, run, sign_in
+from tests.teaching import Owner
 
 MARKER = "zebrafish"
 FACT = "I keep a zebrafish in my aquarium, and I change a third of its water every Sunday, after breakfast."
 BODY = f"{FACT}\n\n## Zebrafish food\n\n{FACT} It eats flakes twice a day, and brine shrimp when I remember."
 QUESTION = "Do you keep an aquarium?"  # an example question, so that its answer is saved
 ABOUT_KAFKA = "What is “Why we picked Kafka” about?"
+LATEST = "What are your latest posts?"
 OFFER = "Requirements\n- You keep an aquarium\n- Kafka"
 POST, ABOUT, ANSWERS, OPINION = (
     "posts/en/tank/index.md", "content/persona/en.md", "content/answers/en.md", "content/opinions/en/tank.md",
@@ -156,6 +159,17 @@ WRITING = {
         },
     ),
     "opinion": (writes(OPINION, post()), {"draft": writes(OPINION, post("draft: true"))}),
+}
+
+ONLY_WHEN_ASKED = {  # these are on no page
+    "unlisted answer": (
+        writes(ANSWERS, f"## {QUESTION} {{# only when asked #}}\n\n{FACT}\n"),
+        {"deleted": deletes(ANSWERS)},
+    ),
+    "goal": (
+        writes("data/todos.json", json.dumps({"items": [{"text": FACT}]})),
+        {"deleted": deletes("data/todos.json")},
+    ),
 }
 
 
@@ -289,6 +303,40 @@ def test_withdrawn_writing(world, make_client, what, way):
             next(world.site.path.glob("data/synced/*/tank*.md")).unlink()
     assert leaks(world.pages(of_owner=True)) == []
     eventually(lambda: world.files_with_marker() == [])
+
+
+@pytest.mark.parametrize(
+    ("what", "way"),
+    [
+        ("post", "draft"),
+        ("post", "commented out"),
+        ("synced page", "404"),
+        ("persona line", "deleted"),
+        ("written answer", "commented out"),
+        ("written answer", "corrected"),
+        ("unlisted answer", "deleted"),
+        ("goal", "deleted"),
+    ],
+)
+def test_withdrawn_writing_that_was_rehearsed_and_approved(world, make_client, monkeypatch, what, way):
+    usual = {"recruiters": ["What are your goals?"], "stories": ["Do you change its water?"], "readers": [LATEST]}
+    monkeypatch.setattr(rehearsal, "_read_usual_questions", lambda: {"en": usual})
+    plant, ways = (WRITING | ONLY_WHEN_ASKED)[what]
+    plant(world)
+    world.start(make_client())
+    owner = Owner(world.owner)
+    world.csrf = owner.csrf
+    owner.rehearse()
+    for card in owner.open("/owner/rehearsal").xpath("//article[.//button[.='Approve']]"):
+        owner.do(card, "Approve")
+    assert leaks(world.pages(of_owner=True))
+
+    ways[way](world)
+    eventually(lambda: not leaks([repr(world.visitor.clone.library.corpus.blog.posts)]))
+    asked = [world.ask(question, HTMX) for questions in usual.values() for question in questions]
+    assert leaks([*asked, *world.look_around(), *world.pages(of_owner=True)]) == []
+    eventually(lambda: world.tables_with_marker() == set())
+    eventually(lambda: all(name.startswith("data/synced/") for name in world.files_with_marker()))
 
 
 @pytest.mark.parametrize("way", ["deleted", "expired", "no text is kept", "its lead is deleted"])

@@ -18,8 +18,10 @@ from cloneapp.corpus.snapshot import Corpus
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, NotAffordable
 from cloneapp.retrieval.search import Index
+from cloneapp.store.spend import Usage
 
 _USUAL_BYTES = 1000  # of a question with its history
+_USUAL_QUESTION_TOKENS, _USUAL_ANSWER_TOKENS, _USUAL_VERDICT_TOKENS = 300, 300, 80
 _estimates: WeakKeyDictionary[Corpus, list[Estimate]] = WeakKeyDictionary()
 
 
@@ -51,6 +53,21 @@ def estimate_answer(model: Model, index: Index, visitors_bytes: int = 0) -> int:
         by_locale = [_estimate_calls(model, index, locale) for locale in corpus.written_locales]
         _estimates[corpus] = max(by_locale, key=lambda calls: sum(call.micros for call in calls))
     return sum(_enlarge(call, input_tokens=max(visitors_bytes, _USUAL_BYTES)).micros for call in _estimates[corpus])
+
+
+def estimate_usual_cost(model: Model, index: Index, locale: str, questions: int) -> int:
+    """Return about what some questions in a row really cost, in millionths of a dollar.
+
+    Each has its passages and a reply of a usual length. The first block of each prompt is cached by the first of them.
+    """
+    passages, total = index.corpus.settings.passage_tokens, 0
+    for call in _estimate_calls(model, index, locale):
+        has_passages = call.purpose != "triage"
+        cached = (call.most.cache_write_tokens - 3 * passages * has_passages) // 2
+        written = _USUAL_ANSWER_TOKENS if call.purpose == "answer" else _USUAL_VERDICT_TOKENS
+        each = Usage(passages // 2 * has_passages + _USUAL_QUESTION_TOKENS, written, cache_read_tokens=cached)
+        total += call.pricing(Usage(cache_write_tokens=cached)) + questions * call.pricing(each)
+    return total if questions else 0
 
 
 def _can_pay(model: Model, question: Question, index: Index, allowance: Allowance, journal: Journal) -> bool:

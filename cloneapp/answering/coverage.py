@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cloneapp.answering.examples import find_same_topic
 from cloneapp.answering.topics import find_facts, find_own_facts
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.persona import is_much_shorter
@@ -10,11 +11,13 @@ from cloneapp.retrieval.search import Index
 
 
 def unanswered_questions(index: Index) -> list[str]:
-    """The usual recruiter questions, in English, on which no persona has a line."""
+    """The usual recruiter questions, in English, on which there is no line in a persona and no written answer."""
     corpus = index.corpus
     locale = corpus.settings.default_locale
     topics = corpus.locales["en"].topics
-    return [topic.question for name, topic in topics.items() if topic.question and not find_facts(name, locale, index)]
+    written = {find_same_topic(answer.question, index) for answer in corpus.profile.answers.values()}
+    open_topics = (name for name in topics if name not in written and not find_facts(name, locale, index))
+    return [topics[name].question for name in open_topics if topics[name].question]
 
 
 def missing_parts(index: Index, locale: str) -> list[Document]:

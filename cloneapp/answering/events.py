@@ -5,13 +5,13 @@ import threading
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
-from cloneapp.billing.budget import OWNER
+from cloneapp.billing.budget import OWNER, REHEARSAL
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.monitoring.stages import Stage
 
 Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]
-Writer = Literal["fixed", "claude", "quotes", "saved"]
+Writer = Literal["fixed", "claude", "quotes", "saved", "approved"]
 MAX_QUESTION_CHARS = 4_000
 MAX_OFFER_CHARS = 30_000
 
@@ -46,12 +46,13 @@ class Question:
     conversation: str = field(default_factory=new_id)
     id: str = field(default_factory=new_id)
     post: Document | None = None  # the one that the visitor has open
+    is_tapped: bool = False  # it was offered as a button, so it means the same in any conversation
     cancelled: threading.Event = field(default_factory=threading.Event)  # set when the visitor stops or leaves
 
     @property
     def is_from_owner(self) -> bool:
         """Whether the owner asked it. Such questions are not recorded."""
-        return self.visitor == OWNER
+        return self.visitor in (OWNER, REHEARSAL)
 
     @property
     def is_first_on_post(self) -> bool:

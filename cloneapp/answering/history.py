@@ -77,9 +77,12 @@ def last_passages(question: Question, index: Index) -> list[Passage]:
         terms = index.vocabulary.terms(searched, question.locale, correct=False)
         return [hit.passage for hit in index.rank(question.locale, terms, 1) if hit.coverage]
     documents = _find_documents({path for path, _ in turn.sections}, index.corpus)
+    answers = {(one.document.path, one.section.heading): one for one in index.corpus.profile.answers}
     passages = []
     for path, heading in turn.sections[:_MOST_SECTIONS]:
-        if path in documents:
+        if (path, heading) in answers:
+            passages.append(answers[path, heading])
+        elif path in documents:
             whole = passages_of(documents[path])
             passages += [passage for passage in whole if passage.section.heading == heading][:1] or whole[:1]
     return passages

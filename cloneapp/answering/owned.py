@@ -18,11 +18,11 @@ _MOST_MENTIONS = 20  # in one document
 def is_owners(address: Address, spelling: str, corpus: Corpus) -> bool:
     """Whether the address stands in the owner's files or settings. Posts are searched for this `spelling` of it."""
     wanted = _canonical(address)
-    documents = (*corpus.profile.documents, *corpus.blog.posts)
+    documents = (*corpus.profile.quotable, *corpus.blog.posts)
     if any(wanted in _addresses_in(link) for link in corpus.settings.links.values()):
         return True
     if address.kind == "phone":
-        if any(wanted in _addresses_in(line) for line in _lines_with_digits(corpus.profile.documents)):
+        if any(wanted in _addresses_in(line) for line in _lines_with_digits(corpus.profile.quotable)):
             return True
         if has_usual_shape(address.text):  # a phone number in an old post is more likely someone else's
             return False
@@ -59,7 +59,7 @@ def _is_figure_of(digits: str, documents: Iterable[Document]) -> bool:
 
 def _is_written(text: str, corpus: Corpus) -> bool:
     return any(
-        text in document.body or text in document.url for document in (*corpus.profile.documents, *corpus.blog.posts)
+        text in document.body or text in document.url for document in (*corpus.profile.quotable, *corpus.blog.posts)
     )
 
 

@@ -180,5 +180,6 @@ def _find_nearest_answers(reading: Reading, index: Index, already_sent: Collecti
     if not weights:
         return []
     by_meaning = [whole_section(near.passage) for near in written.find_near(reading, index)[:_NEAREST_ANSWERS]]
-    by_words = sorted((answer for answer in weights if weights[answer] > 0), key=lambda answer: -weights[answer])
+    listed = (answer for answer in weights if answer.document.kind == "answer")
+    by_words = sorted((answer for answer in listed if weights[answer] > 0), key=lambda answer: -weights[answer])
     return [answer for answer in dict.fromkeys([*by_meaning, *by_words]) if answer in weights][:_NEAREST_ANSWERS]

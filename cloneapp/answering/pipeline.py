@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
-from cloneapp.answering import reader, retrieve, router, saved
+from cloneapp.answering import approved, reader, retrieve, router, saved
 from cloneapp.answering.admission import admit
 from cloneapp.answering.canned import canned_reply
 from cloneapp.answering.events import Done, Event, Question, Sources, Text
@@ -79,6 +79,11 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
             announce_status(clone)
 
 
+def find_ready_reply(clone: Clone, question: Question, index: Index) -> Done | None:
+    """Return a reply that costs nothing, since it is approved, declined or saved."""
+    return approved.find(question, index) or saved.find(clone, question, index)
+
+
 def preview(clone: Clone, question: Question) -> Prompt:
     """Return what Claude would be sent on the local reading, with no call to a chat model."""
     index = clone.library.index()
@@ -90,11 +95,11 @@ def preview(clone: Clone, question: Question) -> Prompt:
 
 
 def _run_stages(context: _Context) -> Generator[Event, None, Done]:
-    """Run the six stages in order. A saved answer to an example question needs none of them."""
+    """Run the six stages in order. A reply that the owner has settled, or a saved one, needs none of them."""
     clone, question, index, journal = context.clone, context.question, context.index, context.journal
-    if done := saved.find(clone, question, index):
-        yield journal.stage("answer", writer="saved")
-        yield Text(done.text, done.sources, done.links)
+    if done := find_ready_reply(clone, question, index):
+        yield journal.stage("answer", writer=done.writer)
+        yield Text(done.text, done.sources, done.links, done.outcome)
         return done
 
     with ExitStack() as cleanup:

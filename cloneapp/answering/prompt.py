@@ -64,7 +64,7 @@ class _Block:
 
     def add_passage(self, tag: str, passage: Passage, text: str, number: int) -> None:
         document = passage.document
-        kind = document.genre if document.kind == "post" else document.kind
+        kind = {"post": document.genre, "unlisted": "answer"}.get(document.kind, document.kind)
         if tag == "answer":
             self.parts.append(_tag(tag, f"{passage.section.heading}\n{text}", f' id="{number}"'))
         else:
@@ -165,10 +165,12 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
     in_view = last_passages(question, index)
     if question.post and not reading.is_routed:  # no model has checked whether the open post is meant
         in_view += whole_sections(question.post)[:1]
+    in_view += filter(None, [written.find_answer(question, reading, index)])
     excerpts = choose_excerpts(reading, hits, in_view, index, already_sent=stable.sent)[: _FIRST_STABLE_ID - 1]
     block = _Block(parts=[f"Today is {today()}."])
     for number, excerpt in _in_reading_order(excerpts):
-        block.add_passage("passage", excerpt.passage, excerpt.text, number)
+        tag = "answer" if excerpt.passage.document.kind == "unlisted" else "passage"
+        block.add_passage(tag, excerpt.passage, excerpt.text, number)
     _add_matching_posts(block, question, reading, stable.post_ids, index)
     block.add_links(_choose_links(excerpts, reading), count(stable.next_id))
 
@@ -227,7 +229,7 @@ def _build_stable(locale: str, index: Index) -> _Stable:
         corpus.locales[locale].language_rule,
         prompt_text("rules").format(canary=canary(corpus.settings)),
         prompt_text("other_personas") if others else "",
-        prompt_text("answers") if answers else "",
+        prompt_text("answers") if corpus.profile.answers or answers else "",
         prompt_text("goals") if goals else "",
         prompt_text("projects") if works else "",
         _tag("style", corpus.profile.style or prompt_text("style")),
@@ -249,13 +251,16 @@ def _split_persona(persona: Document) -> list[Line]:
 
 
 def _fit_answers(locale: str, index: Index) -> list[Passage]:
-    """Return all of the owner's answers that fit: those in the reader's language first, and the latest first."""
+    """Return the listed answers that fit: those in the reader's language first, and the latest first.
+
+    One that is told only when asked goes with the questions that ask for it, so that Claude cannot volunteer it.
+    """
     files = [note for note in index.corpus.profile.notes if note.kind == "answer"]
     unheaded = [section for file in files for section in whole_sections(file) if not section.section.heading]
     room, fitted = _ANSWERS_TOKENS, []
     for answer in (*(whole_section(one.passage) for one in written.list_answers(locale, index)), *unheaded):
         size = estimate_tokens(answer.section.heading + answer.text) + _ANSWER_TAG_TOKENS
-        if size <= room:
+        if size <= room and answer.document.kind == "answer":
             fitted.append(answer)
             room -= size
     return fitted

@@ -29,6 +29,8 @@ def find_passages(
     settings, post = index.corpus.settings, question.post
     depth = _DEEP if reading.picks or post else settings.top_k
     found = library.search(index, reading.locale, reading.query, reading.terms, depth, meter)
+    # Sharing a word with an answer is not asking for it.
+    found = [hit for hit in found if hit.passage.document.kind != "unlisted" or hit.passage.document in reading.picks]
     if post and not reading.is_routed:
         found = _favour(post, found)
     leading = dict.fromkeys([*filter(None, [reading.passage]), *_best_sections(reading.picks, found)])
@@ -53,7 +55,7 @@ def keep_close(hits: Sequence[Hit]) -> list[Hit]:
     """Return the hits that are close enough to the first to be worth reading, from a few posts at most."""
     close = [hit for hit in hits if hit.score >= hits[0].score * _CLOSE_SHARE]
     posts = list(dict.fromkeys(hit.passage.document for hit in close if hit.passage.document.kind == "post"))
-    is_led_by_profile = bool(close) and close[0].passage.document.kind in ("persona", "answer")
+    is_led_by_profile = bool(close) and close[0].passage.document.kind in ("persona", "answer", "unlisted")
     left_out = posts[_MOST_POSTS_AFTER_PROFILE if is_led_by_profile else _MOST_POSTS :]
     return [hit for hit in close if hit.passage.document not in left_out]
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
 
+from cloneapp.answering import approved
 from cloneapp.answering.events import Done, Question
 from cloneapp.answering.topics import find_facts
 from cloneapp.corpus.documents import Document, Passage, passages_of
@@ -38,9 +39,15 @@ _NUMBERING = re.compile(r"^\d+(?:\.\d+)*[.)]? +")
 
 
 def list_examples(index: Index, locale: str) -> tuple[str, ...]:
-    """Return the opening questions: the owner's own, or else some about the person and, with posts, the blog."""
-    if own := index.corpus.locales[locale].examples:
-        return tuple(own)
+    """Return the opening questions: approved ones first, then the owner's own list, or else the usual ones."""
+    own = index.corpus.locales[locale].examples
+    leading = islice(approved.list_suggestions(locale, index), _ON_AN_EMPTY_PAGE)
+    others = _keep_allowed(own or _list_usual_examples(index, locale), index.corpus, locale)
+    return _take_new(chain(leading, others), max(len(own), _ON_AN_EMPTY_PAGE), but=())
+
+
+def _list_usual_examples(index: Index, locale: str) -> tuple[str, ...]:
+    """Return some questions about the person and, with posts, about the blog."""
     about_the_blog = []
     if posts := index.corpus.posts(locale):
         about_the_blog.append(index.corpus.say(locale, "ask_topics"))
@@ -84,7 +91,7 @@ def next_questions(question: Question, done: Done, index: Index) -> tuple[str, .
     corpus, locale = index.corpus, done.locale
     asked = [question.text, *(turn.question for turn in question.history)]
     if done.outcome in ("deflect", "redirect", "refuse") or done.route == "greeting":
-        return _take_new(_ask_in_general(index, locale), _AFTER_A_REPLY, but=asked)
+        return _take_new(_keep_allowed(_ask_in_general(index, locale), corpus, locale), _AFTER_A_REPLY, but=asked)
     if done.outcome != "answer" or done.cut_short or not done.sources:
         return ()
 
@@ -99,7 +106,12 @@ def next_questions(question: Question, done: Done, index: Index) -> tuple[str, .
         leading = _take_new(_shuffle(sections, chance), _FROM_CITED_POSTS, but=asked)
     else:
         leading = _take_new(_shuffle(_ask_about_person(index, locale, shown), chance), _AFTER_A_REPLY - 1, but=asked)
-    return _take_new(chain(leading, near, _ask_in_general(index, locale, shown)), _AFTER_A_REPLY, but=asked)
+    offered = chain(leading, near, _ask_in_general(index, locale, shown))
+    return _take_new(_keep_allowed(offered, corpus, locale), _AFTER_A_REPLY, but=asked)
+
+
+def _keep_allowed(questions: Iterable[str], corpus: Corpus, locale: str) -> Iterator[str]:
+    return (text for text in questions if approved.may_suggest(text, locale, corpus))
 
 
 def _ask_in_general(index: Index, locale: str, shown: str = "") -> Iterator[str]:
@@ -114,12 +126,14 @@ def _ask_in_general(index: Index, locale: str, shown: str = "") -> Iterator[str]
 
 
 def _ask_about_person(index: Index, locale: str, shown: str) -> Iterator[str]:
-    """Yield the usual recruiter questions on which the persona has a line that is not in `shown`."""
+    """Yield the approved questions, then the usual ones on which the persona has a line that is not in `shown`."""
+    yield from approved.list_suggestions(locale, index)
     wordings = _list_topic_questions(index.corpus.locales[locale]) or _list_topic_questions(index.corpus.locales["en"])
     letters = re.sub(r"\W", "", shown)
     for topic in dict.fromkeys((*_FIRST_TOPICS, *wordings)):
         facts = find_facts(topic, locale, index) if topic in wordings else ()
-        if any(re.sub(r"\W", "", fold(fact.text)) not in letters for fact in facts):
+        is_new = any(re.sub(r"\W", "", fold(fact.text)) not in letters for fact in facts)
+        if is_new and approved.may_suggest(wordings[topic], locale, index.corpus):
             yield wordings[topic]
 
 

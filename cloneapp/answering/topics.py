@@ -90,7 +90,7 @@ def _find_introduction(persona: Document, profile: Profile) -> list[Fact]:
         labelled.insert(0, Fact(persona.title, label="", heading="", passage=top, entry=top, in_prose=True))
     opening = [fact for fact in facts[:3] if fact.heading == facts[0].heading and not fact.label]
     jobs = [fact for fact in facts if fact.is_title and topics["experience"].label.search(fact.topic_heading)]
-    return [*labelled, *opening[:2]][:_MOST_FACTS] or jobs[:1] or facts[:2]
+    return [*labelled, *opening[:2]][:_MOST_FACTS] or jobs[:1] or [fact for fact in facts if not fact.label][:2]
 
 
 @lru_cache(maxsize=8)

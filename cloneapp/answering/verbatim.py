@@ -72,12 +72,15 @@ def own_words(markdown: str) -> str:
     return _HEADING_ID.sub(r"\1", text).strip("\n")
 
 
-def quote_block(markdown: str, citation: str) -> str:
-    """Return some Markdown as a block quotation that ends with a citation."""
+def end_with_citation(markdown: str, citation: str) -> str:
     text = close_fences(markdown).rstrip()
     ends_a_block = text.endswith(("```", "~~~", "|"))  # code or a table, whose last line must stay as it is
-    text += f"\n\n{citation}" if ends_a_block else f" {citation}"
-    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+    return f"{text}\n\n{citation}" if ends_a_block else f"{text} {citation}"
+
+
+def quote_block(markdown: str, citation: str) -> str:
+    """Return some Markdown as a block quotation that ends with a citation."""
+    return "\n".join(f"> {line}".rstrip() for line in end_with_citation(markdown, citation).split("\n"))
 
 
 def quote_answer(answer: Passage, citation: str) -> str:

@@ -3,7 +3,7 @@
 A `draft` counts as if it were published, so that the inbox can show what it would reach.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -12,11 +12,12 @@ from cloneapp.answering.events import Question
 from cloneapp.answering.phrasing import Phrasing, measure_nearness, read_phrasing, share_held
 from cloneapp.answering.reading import Reading
 from cloneapp.background import offload
-from cloneapp.corpus.documents import Document, Passage
+from cloneapp.corpus.documents import Passage
 from cloneapp.retrieval.query import words_of
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import tokenize
 
+_KINDS = ("answer", "unlisted")
 _OPENING_CHARS = 200
 _WORDS_TO_STAND_ALONE = 2  # with this many subject words, a follow-up means the same in any conversation
 _OTHER_LANGUAGE_PENALTY = 0.03  # for an answer that the reader may not be able to read
@@ -57,9 +58,9 @@ _answers_by_index: WeakKeyDictionary[Index, list[WrittenAnswer]] = WeakKeyDictio
 
 def list_answers(locale: str, index: Index, draft: WrittenAnswer | None = None) -> list[WrittenAnswer]:
     """Return the answers, the reader's language first, then the latest. A draft replaces one to the same question."""
-    files = [document for document in index.corpus.profile.notes if document.kind == "answer"]
-    if files and index not in _answers_by_index:
-        _answers_by_index[index] = offload(lambda: [one for file in files for one in _read_file(file, index)])
+    latest_first = list(reversed(list(index.corpus.profile.answers.items())))
+    if latest_first and index not in _answers_by_index:
+        _answers_by_index[index] = offload(lambda: [read_answer(at, one.wordings, index) for at, one in latest_first])
     answers = _answers_by_index.get(index, [])
     if draft:
         answers = [draft, *(answer for answer in answers if answer.question.words != draft.question.words)]
@@ -76,7 +77,8 @@ def read_answer(passage: Passage, wordings: Sequence[str], index: Index) -> Writ
         question=question,
         wordings=tuple(read_phrasing(wording, locale, index) for wording in wordings),
         opening=opening,
-        tokens=frozenset(tokenize(opening, locale)),
+        # That a question shares a word with its text does not ask for an answer that is told only when asked.
+        tokens=frozenset(tokenize(question.text if passage.document.kind == "unlisted" else opening, locale)),
         topic="" if index.meanings else next(iter(examples.rank_topics(question.text, index)), ""),
     )
 
@@ -103,7 +105,10 @@ def find_answer(
 
 
 def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None) -> list[Near]:
-    """Return the answers that are about as near to the question as anything else that was written, nearest first."""
+    """Return the answers that are about as near to the question as anything else that was written, nearest first.
+
+    One that is told only when asked must be the nearest of all, or be on the very topic of the question.
+    """
     answers = list_answers(reading.locale, index, draft)
     if not answers or not reading.query:
         return []
@@ -114,17 +119,21 @@ def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None
     topic = "" if cosines else next(iter(examples.rank_topics(reading.query, index)), "")
     leads = {answer: _score(asked, answer, cosines, topic, reading.locale) - to_beat for answer in answers}
     ranked = sorted(answers, key=lambda answer: -leads[answer])
-    return [Near(answer.passage, is_clear=leads[answer] >= clear) for answer in ranked if leads[answer] >= near]
+    found = []
+    for answer in ranked:
+        is_near = leads[answer] >= near
+        if answer.passage.document.kind == "unlisted":
+            is_nearest = answer is ranked[0] and leads[answer] >= (near + clear) / 2
+            is_near = is_nearest or _share_topic(asked.text, answer.question.text, index)
+        if is_near:
+            found.append(Near(answer.passage, is_clear=leads[answer] >= clear))
+    return found
 
 
-def _read_file(document: Document, index: Index) -> Iterator[WrittenAnswer]:
-    """Yield the answers in one file, the latest first."""
-    openings: dict[str, Passage] = {}
-    for section in document.sections:
-        if section.heading:
-            openings.setdefault(section.anchor, Passage(document, section))
-    for anchor, passage in reversed(openings.items()):
-        yield read_answer(passage, document.wordings.get(anchor, ()), index)
+def _share_topic(asked: str, question: str, index: Index) -> bool:
+    """Tell whether an answer's question is one of a recruiter topic's, and the visitor's is likeliest on that topic."""
+    topic = examples.find_same_topic(question, index)
+    return bool(topic) and examples.likeliest(asked, index) == topic
 
 
 def _measure_cosines(
@@ -145,7 +154,7 @@ def _best_cosine_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
     """Return the best cosine among the passages that are not written answers."""
     vector = index.meanings.vectors([asked.text])[0] if index.meanings else None
     hits = index.rank(locale, [], _PASSAGES_COMPARED, vector)
-    return max([_CHANCE_COSINE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind != "answer")])
+    return max([_CHANCE_COSINE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind not in _KINDS)])
 
 
 def _score(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, float], topic: str, locale: str) -> float:

@@ -16,8 +16,9 @@ from cloneapp.store.spend import MICROS, Call, OverBudget
 
 log = logging.getLogger(__name__)
 
-# Who spends: one of these two, or a visitor, who goes by an HMAC of their address.
+# Who spends: one of these, or a visitor, who goes by an HMAC of their address.
 OWNER = "owner"  # on the command line
+REHEARSAL = "rehearsal"  # the owner in the studio
 INDEX_BUILD = "index"
 VISITOR_SHARE = 0.25  # of a day
 _WARNING_SHARE = 0.8  # of the month
@@ -110,7 +111,7 @@ class Budget:
         return spend.spent(self._store, spend.month_key(time.time()))
 
     def spent_today(self) -> int:
-        """What today's calls cost, apart from index builds and open calls. Raises StoreUnavailable."""
+        """What today's calls cost, apart from index builds, rehearsals and open calls. Raises StoreUnavailable."""
         return spend.spent(self._store, spend.day_key(time.time()))
 
     def is_nearly_spent(self) -> bool:
@@ -130,8 +131,8 @@ class Budget:
     def _caps(self, spender: str, least_share: int) -> dict[str, _Cap]:
         now = time.time()
         caps = {spend.month_key(now): _Cap("month", self.for_month)}
-        if spender != INDEX_BUILD:  # a build must not use up the visitors' day
+        if spender not in (INDEX_BUILD, REHEARSAL):  # neither may use up the visitors' day
             caps[spend.day_key(now)] = _Cap("day", self.for_day)
-        if spender not in (INDEX_BUILD, OWNER):
+        if spender not in (INDEX_BUILD, REHEARSAL, OWNER):
             caps[f"{spend.day_key(now)}/{spender}"] = _Cap("visitor", max(self.for_visitor, least_share))
         return caps

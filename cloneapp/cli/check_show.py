@@ -38,6 +38,8 @@ def _possible_paths(given_path: str, corpus: Corpus) -> list[str]:
 def _texts_by_path(corpus: Corpus) -> dict[str, str]:
     profile = corpus.profile
     texts = {document.path: _labelled_text(document) for document in (*corpus.blog.posts, *profile.notes)}
+    for answer in profile.unlisted:
+        texts[answer.path] = f"{texts.get(answer.path, '')}\n\nOnly when asked:\n{answer.body}".lstrip()
     for persona in profile.personas.values():
         texts[persona.document.path] = _labelled_text(persona.document, Name=persona.name, Tagline=persona.tagline)
     if profile.style:

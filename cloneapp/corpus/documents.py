@@ -1,12 +1,11 @@
 """What the owner wrote, as the rest of the program sees it."""
 
 import datetime
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
-Kind = Literal["post", "persona", "opinion", "answer"]
+Kind = Literal["post", "persona", "opinion", "answer", "unlisted"]  # the last is one answer, told only when asked
 Genre = Literal["post", "page", "project", "paper"]
 Status = Literal["published", "draft", "skipped", "error"]
 
@@ -51,7 +50,6 @@ class Document:
     categories: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     review_by: datetime.date | None = None
-    wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of each answer's question, by anchor
     genre: Genre = "post"  # of the kind "post", only the genre "post" is in lists of posts
     updated: datetime.date | None = None  # a project's last change
 

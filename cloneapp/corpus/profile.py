@@ -1,4 +1,4 @@
-"""The owner's few small files: personas, style, goals, opinions, answers and locales."""
+"""The owner's few small files: personas, style, goals, opinions, answers, rehearsals and locales."""
 
 import datetime
 import re
@@ -9,15 +9,15 @@ from pathlib import Path
 
 from cloneapp import SetupError
 from cloneapp.corpus import fields, flags, headers, prose, publication
+from cloneapp.corpus.answers import Answer, AnswerFile, identify_question, read_answers
 from cloneapp.corpus.blog import Stamp, fingerprint, scan, stamp
-from cloneapp.corpus.corrections import Wordings, apply_corrections
-from cloneapp.corpus.documents import Document, Kind, Problem
+from cloneapp.corpus.decisions import Decisions, KeptReply, name_decisions_file, read_decisions
+from cloneapp.corpus.documents import Document, Kind, Passage, Problem
 from cloneapp.corpus.formats import MARKDOWN
 from cloneapp.corpus.goals import Goal, read_goals
 from cloneapp.corpus.headers import Header, Unreadable
 from cloneapp.corpus.persona import Persona, filled_only, persona_of
 from cloneapp.corpus.sections import slugify, split_sections, take_title
-from cloneapp.corpus.wordings import read_wordings
 from cloneapp.languages.identify import language_code
 from cloneapp.languages.locales import Locale, Phrases, built_in, read_locale
 from cloneapp.settings import Settings
@@ -35,7 +35,10 @@ class Profile:
 
     locales: Mapping[str, Locale]
     personas: Mapping[str, Persona]
-    notes: tuple[Document, ...]  # opinions and answers
+    notes: tuple[Document, ...]  # opinions, and the answers that are on the page
+    unlisted: tuple[Document, ...]  # one for each answer that is told only when asked
+    answers: Mapping[Passage, Answer]  # of both kinds, by their first passage, in the order of their files
+    decisions: Mapping[str, Decisions]  # by locale
     style: str
     goals: tuple[Goal, ...]
     problems: tuple[Problem, ...]
@@ -45,8 +48,26 @@ class Profile:
 
     @cached_property
     def documents(self) -> tuple[Document, ...]:
-        """The personas, opinions and answers."""
+        """All that may be listed: the personas, the opinions, and the answers that are on the page."""
         return (*(persona.document for persona in self.personas.values()), *self.notes)
+
+    @cached_property
+    def quotable(self) -> tuple[Document, ...]:
+        """All that a reply to a question may draw on. No list, page or report may use this."""
+        return (*self.documents, *self.unlisted)
+
+    @cached_property
+    def declined(self) -> Mapping[str, str]:
+        """The locale in which each question was declined, by the question's id."""
+        return {identify_question(text): code for code, file in self.decisions.items() for text in file.declined}
+
+    @cached_property
+    def approved(self) -> Mapping[str, Mapping[str, KeptReply]]:
+        """Each locale's approved answers, by the id of their question. Some may no longer hold."""
+        return {
+            code: {identify_question(reply.question): reply for reply in file.approved}
+            for code, file in self.decisions.items()
+        }
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -59,15 +80,15 @@ class Profile:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever anything that was read does."""
-        texts = [(document.path, document.title, document.body, document.wordings) for document in self.documents]
-        return fingerprint([*texts, self.style, self.goals, self.locales, self.names])
+        """Changes whenever the writing does."""
+        texts = [(document.path, document.title, document.body) for document in self.documents]
+        return fingerprint([*texts, *self.answers.values(), self.style, self.goals, self.locales, self.names])
 
 
 def scan_profile(settings: Settings) -> dict[str, Stamp]:
     """A stamp for each of the small files."""
     stamps: dict[str, Stamp] = {}
-    for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",)}.items():
+    for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",), "rehearsal": (".toml",)}.items():
         for name, found in scan(settings.content / folder, suffixes).items():
             stamps[f"{folder}/{name}"] = found
     for path in (settings.content / "style.md", settings.data / "todos.json"):
@@ -92,7 +113,8 @@ def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.
             message = f"The file cannot be read ({type(error).__name__}). Check its name and its permissions."
             reader.problems.append(Problem(path.encode(errors="replace").decode(), message, fatal=True))
     personas = _in_own_language(reader.personas)
-    for code in sorted({*personas, *(note.locale for note in reader.notes)} - set(reader.locales)):
+    written = {*personas, *(note.locale for note in (*reader.notes, *reader.unlisted))}
+    for code in sorted(written - set(reader.locales)):
         reader.locales[code] = read_locale(code)
     if not personas:
         reader.explain_missing_persona()
@@ -100,6 +122,9 @@ def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.
         locales=reader.locales,
         personas=personas,
         notes=tuple(reader.notes),
+        unlisted=tuple(reader.unlisted),
+        answers=reader.answers,
+        decisions=reader.decisions,
         style=reader.style,
         goals=tuple(reader.goals),
         problems=tuple(reader.problems),
@@ -118,6 +143,9 @@ class _Reader:
     locales: dict[str, Locale] = field(default_factory=dict)
     personas: dict[str, Persona] = field(default_factory=dict)
     notes: list[Document] = field(default_factory=list)
+    unlisted: list[Document] = field(default_factory=list)
+    answers: dict[Passage, Answer] = field(default_factory=dict)
+    decisions: dict[str, Decisions] = field(default_factory=dict)
     style: str = ""
     goals: list[Goal] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -137,6 +165,10 @@ class _Reader:
             self.style = style
         elif path.startswith("content/locales/"):
             self._read_locale(path)
+        elif path.startswith("content/rehearsal/"):
+            if path != name_decisions_file(locale := _locale_of(path, self.settings)):
+                raise Unreadable(f"Only {name_decisions_file(locale)} is read. Move its lines there, or remove it.")
+            self.decisions[locale] = read_decisions(file)
         elif reason := publication.why_draft_by_path(Path(path)):
             self.left_out[path] = reason
         else:
@@ -174,18 +206,37 @@ class _Reader:
         if reason:
             self.left_out[path] = reason
             return
+        file = read_answers(body, header.text("title")) if kind == "answer" else None
+        title, body = (file.title, _write_page(file)) if file else take_title(prose.clean(body), header.text("title"))
         document = replace(
-            _document(path, kind, locale, header, body, self.settings),
+            _document(path, kind, locale, title, body, self.settings),
             date=dates[0].date() if dates else None,
             review_by=reviews[0].date() if reviews else None,
         )
-        if kind == "persona":
+        if file:
+            self._add_answers(file, document)
+        elif kind == "persona":
             _check_size(document.body)
             self._add_persona(persona_of(header, document))
         elif kind == "opinion" and (reason := publication.why_draft_by_text(document.title, document.body)):
             self.left_out[path] = reason
         else:
             self.notes.append(document)
+
+    def _add_answers(self, file: AnswerFile, page: Document) -> None:
+        """Add the page of a file's listed answers, and a document by itself for each of the others."""
+        if page.body:
+            self.notes.append(page)
+        openings = {section.heading: section for section in reversed(page.sections)}
+        for answer in (answer for answer in file.answers if answer.text):
+            if answer.is_unlisted:
+                self.unlisted.append(own := _make_unlisted(answer, page, self.settings))
+                self.answers |= {Passage(own, section): answer for section in own.sections[:1]}
+            elif answer.question in openings:
+                self.answers[Passage(page, openings[answer.question])] = answer
+        for question in file.orphans:
+            message = f"“{question}” has no answer, so its `also asked` lines are not used. Remove or correct them."
+            self.problems.append(Problem(page.path, message))
 
     def _add_persona(self, persona: Persona) -> None:
         """Of two personas in one language, such as `en.md` and `en.old.md`, the one with the shorter name is used."""
@@ -225,12 +276,25 @@ def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> s
     return publication.why_no_post_by_header(header)
 
 
-def _document(path: str, kind: Kind, locale: str, header: Header, body: str, settings: Settings) -> Document:
+def _write_page(file: AnswerFile) -> str:
+    listed = (answer.markdown for answer in file.answers if not answer.is_unlisted)
+    return "\n\n".join(filter(None, (file.introduction, *listed)))
+
+
+def _make_unlisted(answer: Answer, page: Document, settings: Settings) -> Document:
+    """Return one answer as a document. Only someone who knows its question can work out its address."""
+    return replace(
+        page,
+        kind="unlisted",
+        body=answer.markdown,
+        sections=split_sections(answer.markdown, settings.section_chars, settings.overlap_chars),
+        translation_key=f"{page.path}#{answer.id}",
+        url=f"{page.url}/{answer.id}",
+    )
+
+
+def _document(path: str, kind: Kind, locale: str, title: str, body: str, settings: Settings) -> Document:
     stem = Path(path).stem
-    wordings: Wordings = read_wordings(body) if kind == "answer" else {}
-    title, body = take_title(prose.clean(body), header.text("title"))
-    if kind == "answer":
-        body, wordings = apply_corrections(body, wordings)
     if kind == "persona":
         body = filled_only(body)
     if kind == "opinion":
@@ -247,7 +311,6 @@ def _document(path: str, kind: Kind, locale: str, header: Header, body: str, set
         sections=split_sections(body, settings.section_chars, settings.overlap_chars),
         translation_key=path if kind == "answer" else f"{kind}:{slug}",
         url=f"/{locale}/{pages[kind]}",
-        wordings=wordings,
     )
 
 

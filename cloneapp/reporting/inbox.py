@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cloneapp.answering.approved import is_declined
 from cloneapp.answering.phrasing import Phrasing, measure_nearness, name_different_things, read_phrasing
 from cloneapp.background import offload
 from cloneapp.clone import Clone
@@ -77,12 +78,13 @@ class Inbox:
 def inbox(clone: Clone) -> Inbox:
     """The waiting questions, with like ones of one language together. Raises StoreUnavailable."""
     index = clone.library.index()
-    records = questions.needing_an_answer(clone.store, MOST_READ)
+    read = questions.needing_an_answer(clone.store, MOST_READ)
+    records = [record for record in read if not is_declined(record.question, index.corpus)]
     groups: list[Group] = []
     for locale in dict.fromkeys(record.locale for record in records):
         groups += _groups([record for record in records if record.locale == locale], locale, index)
     groups.sort(key=lambda group: (len(group.records), group.latest.at), reverse=True)
-    return Inbox(groups, questions.count_needing_an_answer(clone.store))
+    return Inbox(groups, questions.count_needing_an_answer(clone.store) - (len(read) - len(records)))
 
 
 def by_wording(records: Iterable[Record]) -> list[Wording]:

@@ -20,39 +20,53 @@ Reach = Literal[
 ]
 
 
-def coverable(wordings: Iterable[Wording], locale: str, index: Index) -> list[str]:
+def coverable(wordings: Iterable[Wording], index: Index) -> list[str]:
     """The texts of those wordings that an answer can be made to cover."""
-    return [wording.text for wording, reading in _readings(wordings, locale, index) if _can_cover(wording, reading)]
+    return [wording.text for wording, reading in _readings(wordings, index) if _can_cover(wording, reading)]
 
 
 def preview(
-    question: str, answer: str, wordings: Sequence[Wording], ticked: Collection[str], locale: str, index: Index
+    question: str,
+    answer: str,
+    wordings: Sequence[Wording],
+    ticked: Collection[str],
+    locale: str,
+    index: Index,
+    *,
+    is_unlisted: bool,
 ) -> dict[str, Reach]:
     """What each wording would get with no key if the answer were published. `ticked` and the keys are their ids."""
     section = Section(heading=question, anchor="", text=answer)
     document = Document(
-        "answer", path="", locale=locale, slug="", title="", body=answer, sections=(section,), translation_key=""
+        "unlisted" if is_unlisted else "answer",
+        path="",
+        locale=locale,
+        slug="",
+        title="",
+        body=answer,
+        sections=(section,),
+        translation_key="",
     )
-    covered = coverable((wording for wording in wordings if wording.id in ticked), locale, index)
+    covered = coverable((wording for wording in wordings if wording.id in ticked), index)
     draft = read_answer(Passage(document, section), covered, index)
-    readings = _readings(wordings, locale, index)
+    readings = _readings(wordings, index)
     return {wording.id: _reach(wording, reading, draft, index) for wording, reading in readings}
 
 
-def answered_by_latest(wordings: Iterable[Wording], locale: str, index: Index) -> list[Wording]:
-    """Those wordings that now get the last answer in the locale's file."""
-    files = (note for note in index.corpus.profile.notes if note.path == f"content/answers/{locale}.md")
-    latest = {Passage(file, file.sections[-1]).url for file in files if file.sections}
+def list_answered(wordings: Iterable[Wording], key: str, index: Index) -> list[Wording]:
+    """Return those wordings that get the written answer with this id."""
     return [
         wording
-        for wording, reading in _readings(wordings, locale, index)
+        for wording, reading in _readings(wordings, index)
         if (found := written.find_answer(Question(wording.text, reading.locale), reading, index))
-        and found.url in latest
+        and index.corpus.profile.answers[found].id == key
     ]
 
 
-def _readings(wordings: Iterable[Wording], locale: str, index: Index) -> Iterator[tuple[Wording, Reading]]:
+def _readings(wordings: Iterable[Wording], index: Index) -> Iterator[tuple[Wording, Reading]]:
     for wording in wordings:
+        asked_in = wording.records[0].locale
+        locale = asked_in if asked_in in index.corpus.locales else index.corpus.settings.default_locale
         yield wording, read_locally(Question(wording.text, locale), index, has_model=False)
         time.sleep(0.001)  # under gevent, other requests are served between two questions
 

@@ -33,7 +33,8 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        return self.versions[0].kind
+        kind = self.versions[0].kind
+        return "answer" if kind == "unlisted" else kind
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,9 @@ def _make_catalogue(entries: list[Entry], most_tokens: int) -> Catalogue:
 
 
 def _entries(corpus: Corpus) -> list[Entry]:
-    locale, documents = corpus.settings.default_locale, corpus.profile.documents
+    locale, documents = corpus.settings.default_locale, corpus.profile.quotable
     titled: list[tuple[str, list[Document]]] = []
-    for answers in (document for document in documents if document.kind == "answer"):
+    for answers in (document for document in documents if document.kind in ("answer", "unlisted")):
         questions = dict.fromkeys(section.heading or section.text for section in answers.sections)
         titled += [(question, [answers]) for question in questions]
 

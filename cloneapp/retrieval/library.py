@@ -143,5 +143,5 @@ class Library:
         return _LargeParts(blog, postings, vectors)
 
     def _make_index(self, profile: Profile, parts: _LargeParts) -> Index:
-        keywords = Keywords(Postings(profile.documents), parts.postings)
+        keywords = Keywords(Postings(profile.quotable), parts.postings)
         return Index(Corpus(self.settings, profile, parts.blog), keywords, parts.vectors)

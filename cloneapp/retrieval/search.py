@@ -49,7 +49,7 @@ class Index:
         self.corpus, self.keywords, self.site_vectors = corpus, keywords, site_vectors
         self.vectors = site_vectors.files
         self.passages = keywords.passages
-        documents = (*corpus.profile.documents, *corpus.blog.posts)
+        documents = (*corpus.profile.quotable, *corpus.blog.posts)
         # In the order of `passages`, of which each document has `_sizes` from its place in `_starts`.
         self._documents = [document for document in documents if document.sections]
         self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)

@@ -24,7 +24,7 @@ _NEEDS_AN_ANSWER = and_(
     ),
     ~questions.c.handled,
     questions.c.question != "",
-    questions.c.route != "fit",
+    questions.c.route.not_in(("fit", "declined")),
 )
 
 
@@ -134,10 +134,10 @@ def rate(store: Store, question_id: str, thumb: int) -> None:
             _delete_saved_answers(connection, {before.question})
 
 
-def mark_handled(store: Store, ids: Sequence[str]) -> None:
-    """Takes questions out of the inbox."""
+def mark_handled(store: Store, ids: Sequence[str], *, handled: bool = True) -> None:
+    """Take questions out of the inbox, or put them back."""
     with store.write() as connection:
-        connection.execute(update(questions).where(questions.c.id.in_(ids)).values(handled=True))
+        connection.execute(update(questions).where(questions.c.id.in_(ids)).values(handled=handled))
 
 
 def delete_conversation(store: Store, conversation_id: str) -> None:

@@ -86,6 +86,24 @@ saved_answers = Table(
     Column("at", Double, nullable=False, server_default="0"),
     Column("conversation", Text, nullable=False, server_default=""),  # in which it was written
 )
+rehearsals = Table(
+    "rehearsals",
+    metadata,
+    Column("locale", Text, primary_key=True),
+    Column("id", Text, primary_key=True),  # of the question
+    Column("position", Integer, nullable=False),
+    Column("claimed_until", Double, nullable=False),
+    Column("result", JSON(none_as_null=True)),  # null while it waits
+    Column("writing", Text, nullable=False),  # the fingerprint against which the result was last checked
+)
+interview_questions = Table(
+    "interview_questions",
+    metadata,
+    Column("locale", Text, primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("result", JSON(none_as_null=True), nullable=False),
+    Column("writing", Text, nullable=False),
+)
 alerts = Table(
     "alerts",
     metadata,

@@ -34,6 +34,7 @@ from cloneapp.web import (
     pages,
     probe,
     security,
+    unlisted,
 )
 
 MAX_BODY_BYTES = 512 * 1024  # a whole offer in Japanese, form-encoded
@@ -57,7 +58,7 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
 
     for part in (context, security, errors, assets, botcheck):
         part.init_app(app)
-    for part in (pages, crawlers, agents, bubble, chat, api, mcp, fit, contact, owner, health, probe):
+    for part in (pages, unlisted, crawlers, agents, bubble, chat, api, mcp, fit, contact, owner, health, probe):
         app.register_blueprint(part.blueprint)
     limits.init_app(app)
     clone.prepare_to_serve()

@@ -19,7 +19,7 @@ from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.bubble import open_post
 from cloneapp.web.context import clone, corpus, is_embedded, is_htmx, locale, say, typed
-from cloneapp.web.conversation import posted_conversation
+from cloneapp.web.conversation import Conversation, posted_conversation
 from cloneapp.web.reply import Reply, render_answer
 from cloneapp.web.security import visitor
 from cloneapp.web.tokens import CONVERSATION, FEEDBACK
@@ -86,6 +86,20 @@ def asked() -> str:
     return typed("preset") or typed("question")
 
 
+def read_question(conversation: Conversation) -> Question:
+    """Return the question that was sent, as the next one of a conversation."""
+    return Question(
+        asked(),
+        locale(),
+        conversation.history,
+        visitor=visitor(),
+        may_spend=may_spend(),
+        conversation=conversation.id,
+        post=open_post(),
+        is_tapped=bool(typed("preset")),
+    )
+
+
 def _page_template() -> str:
     return "pages/embed.html" if is_embedded() else "pages/about.html"
 
@@ -100,15 +114,7 @@ def ask() -> Response:
     if len(text) > limit:
         raise errors.TurnedAway(413, say("too_long", limit=limit))
     conversation = posted_conversation(asked=text)
-    question = Question(
-        text,
-        locale(),
-        conversation.history,
-        visitor=visitor(),
-        may_spend=may_spend(),
-        conversation=conversation.id,
-        post=open_post(),
-    )
+    question = read_question(conversation)
     g.conversation = conversation.id
     events = streams.with_heartbeat(pipeline.answer(clone(), question), question.cancelled)
     reply = Reply(question, conversation, events)

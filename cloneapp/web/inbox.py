@@ -1,114 +1,81 @@
-"""The owner's inbox: its cards, and previewing, publishing and dismissing from one."""
+"""The owner's inbox: its cards, and answering, declining and dismissing from one."""
 
 import math
 
-from flask import abort, redirect, render_template, request, url_for
+from flask import abort, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from cloneapp.reporting import inbox, publishing, reach
-from cloneapp.reporting.inbox import Wording
+from cloneapp.owner import answers, decisions
+from cloneapp.owner.editing import NotSaved
+from cloneapp.reporting import inbox, reach
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
+from cloneapp.web.answers import choose_locale, mark_answered, posted_ids, posted_wordings, read_form
 from cloneapp.web.context import clone, corpus, index, is_htmx, typed
+from cloneapp.web.studio import go_to
 
 _CARDS_ON_A_PAGE = 50
-_WORDINGS_ON_A_CARD = 20
-_MAX_QUESTION_CHARS = 300
 
 
 def unanswered() -> str:
-    """One page of the inbox's cards."""
+    """Show one page of the inbox's cards."""
     found = inbox.inbox(clone())
     pages = max(math.ceil(len(found.groups) / _CARDS_ON_A_PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), pages)
     groups = found.groups[(page - 1) * _CARDS_ON_A_PAGE : page * _CARDS_ON_A_PAGE]
-    return render_template(
-        "owner/inbox.html", groups=groups, inbox=found, page=page, pages=pages, most_wordings=_WORDINGS_ON_A_CARD
-    )
+    return render_template("owner/inbox.html", groups=groups, inbox=found, page=page, pages=pages)
 
 
-def preview() -> str:
-    """Says beside each wording what it would get if the form were published as it stands."""
-    if typed("locale") not in corpus().locales:
-        abort(400)
-    wordings = _wordings()
-    reached = reach.preview(
-        question=typed("question")[:_MAX_QUESTION_CHARS],
-        answer=typed("answer")[: clone().settings.section_chars],
-        wordings=wordings[:_WORDINGS_ON_A_CARD],
-        ticked=request.form.getlist("covers"),
-        locale=typed("locale"),
-        index=index(),
-    )
-    return _card("owner/preview.html" if is_htmx() else "owner/answer_form.html", wordings, reached=reached)
-
-
-def answer() -> str | tuple[str, int]:
-    """Publishes an answer under the question as the owner typed it. Only the wordings that get it leave the inbox."""
-    locale = typed("locale")
-    wordings = _wordings()
+def answer() -> str:
+    """Save an answer under the question as the owner typed it. Only the wordings that get it leave the inbox."""
+    wordings = posted_wordings()
+    draft = read_form(wordings)
+    locale, fault = choose_locale(draft), ""
+    answers.save_answer(corpus(), draft, locale)
     try:
-        _publish(wordings)
-    except publishing.AnswerRefused as error:
-        return _card("owner/answer_form.html", wordings, fault=f"{error} Your text is still here."), 400
-    fault = ""
-    answered = reach.answered_by_latest(wordings, locale, clone().library.index())
-    try:
-        questions.mark_handled(clone().store, [record.id for wording in answered for record in wording.records])
+        mark_answered(wordings, draft)
     except StoreUnavailable:
         fault = "The answer is in use, but the store is unavailable, so the question stays here. Dismiss it later."
+    answered = reach.list_answered(wordings, draft.id, clone().library.index())
     left = [wording for wording in wordings if wording not in answered]
     ids = " ".join(record.id for wording in left for record in wording.records)
-    return _card("owner/published.html", left, ids=ids, question=typed("question"), fault=fault)
+    ticked = request.form.getlist("covers")
+    return _card("owner/published.html", wordings=left, ids=ids, ticked=ticked, draft=draft, code=locale, fault=fault)
 
 
-def dismiss() -> str | Response:
-    """Takes a card's questions out of the inbox, unanswered."""
-    questions.mark_handled(clone().store, _ids())
-    return "" if is_htmx() else redirect(url_for("owner.unanswered"), 303)
+def decline() -> Response:
+    """Give the fixed reply to a card's ticked wordings or, with none ticked, to the one that heads it."""
+    wordings = posted_wordings()
+    chosen = [wording for wording in wordings if wording.id in request.form.getlist("covers")] or wordings[:1]
+    if not (texts := reach.coverable(chosen, index())):
+        raise NotSaved("That wording is too long, or is not taken as a question. Dismiss it instead.")
+    locale = chosen[0].records[0].locale
+    decisions.decline(clone().settings, locale if locale in corpus().locales else corpus().written_locales[0], texts)
+    if request.args.get("back") == "interview":
+        return go_to(url_for("owner.interview", lang=request.args.get("lang"), at=request.args.get("at")))
+    return go_to(url_for("owner.unanswered"))
+
+
+def dismiss() -> str:
+    """Take a card's questions out of the inbox, unanswered. The card stays on the page, with its Undo."""
+    questions.mark_handled(clone().store, posted_ids())
+    return _card("owner/teach/dismiss.html", ids=typed("ids"), is_dismissed=True)
+
+
+def restore() -> str | Response:
+    questions.mark_handled(clone().store, posted_ids(), handled=False)
+    return _card("owner/teach/dismiss.html") if is_htmx() else go_to(url_for("owner.unanswered"))
 
 
 def add_golden() -> str:
-    """Adds a question that was just answered to those that `cloneapp eval` asks."""
-    if typed("locale") not in corpus().locales or not typed("question"):
+    """Add a question that was just answered to those that `cloneapp eval` asks."""
+    draft = read_form()
+    if typed("locale") not in corpus().locales or not draft.question:
         abort(400)
-    fault = ""
-    try:
-        publishing.add_golden(clone().settings, typed("locale"), typed("question"))
-    except OSError as error:
-        fault = f"data/golden.jsonl cannot be written ({error.strerror})."
-    return _card("owner/answered.html", wordings=[], question=typed("question"), in_golden=not fault, fault=fault)
+    answers.add_golden(clone().settings, typed("locale"), draft.question)
+    return _card("owner/answered.html", draft=draft, code=typed("locale"), in_golden=True)
 
 
-def _ids() -> list[str]:
-    """The ids of the questions on the card that was sent."""
-    return typed("ids").split()[: inbox.MOST_READ]
-
-
-def _wordings() -> list[Wording]:
-    """The card's wordings. The form holds only ids, so that nothing but a visitor's own words can be ticked."""
-    return inbox.by_wording(questions.with_ids(clone().store, _ids()))
-
-
-def _publish(wordings: list[Wording]) -> None:
-    """Writes the form's answer and its ticked wordings. Raises AnswerRefused, with the reason for the owner."""
-    settings = clone().settings
-    locale, question, text = typed("locale"), typed("question"), typed("answer")
-    if locale not in corpus().locales or not question or not text:
-        raise publishing.AnswerRefused("Write both the question, in your own words, and the answer.")
-    if len(question) > _MAX_QUESTION_CHARS or len(text) > settings.section_chars:
-        raise publishing.AnswerRefused(
-            f"Keep the question under {_MAX_QUESTION_CHARS} characters and the answer under {settings.section_chars}."
-        )
-    ticked = [wording for wording in wordings if wording.id in request.form.getlist("covers")]
-    try:
-        publishing.add_answer(settings, locale, question, text, reach.coverable(ticked, locale, index()))
-    except OSError as error:
-        raise publishing.AnswerRefused(f"content/answers cannot be written ({error.strerror}).") from None
-
-
-def _card(template: str, wordings: list[Wording], **values: object) -> str:
-    """A part of a card for htmx, or else a page around it."""
-    from_form = {"ids": typed("ids"), "code": typed("locale"), "most_wordings": _WORDINGS_ON_A_CARD}
-    shown = template if is_htmx() else "owner/card.html"
-    return render_template(shown, card=template, wordings=wordings, **(from_form | values))
+def _card(template: str, **values: object) -> str:
+    """Render a part of a card for htmx, or else a page around it."""
+    return render_template(template if is_htmx() else "owner/card.html", card=template, **values)

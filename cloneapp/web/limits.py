@@ -12,14 +12,13 @@ from limits.errors import ConfigurationError
 from werkzeug.exceptions import HTTPException
 
 from cloneapp import SetupError
-from cloneapp.answering import saved
-from cloneapp.answering.events import Question
+from cloneapp.answering.pipeline import find_ready_reply
 from cloneapp.clone import Clone
 from cloneapp.store.counters import LimiterStorage
 from cloneapp.web import api, chat, mcp
 from cloneapp.web.botcheck import may_spend
-from cloneapp.web.bubble import open_post
-from cloneapp.web.context import clone, index, locale
+from cloneapp.web.context import clone, index
+from cloneapp.web.conversation import posted_conversation
 from cloneapp.web.security import visitor
 
 _PAID, _FREE = "10/minute;100/day", "60/minute"
@@ -84,16 +83,16 @@ def _called_tool() -> str | None:
 
 
 def _costs_money() -> bool:
-    """Tell whether this question may be paid for. A saved answer is free."""
+    """Tell whether this question may be paid for. A ready reply is free."""
     if not clone().model or not may_spend():
         return False
     if request.endpoint == "chat.ask":
-        return not saved.find(clone(), Question(chat.asked(), locale(), visitor=visitor(), post=open_post()), index())
+        return not find_ready_reply(clone(), chat.read_question(posted_conversation(asked=chat.asked())), index())
     if request.endpoint == "mcp.serve":
         call = mcp.find_paid_call()
-        return call is not None and call[0] == "ask" and not saved.find(clone(), call[1], index())
+        return call is not None and call[0] == "ask" and not find_ready_reply(clone(), call[1], index())
     try:
-        return not saved.find(clone(), api.read_question(), index())
+        return not find_ready_reply(clone(), api.read_question(), index())
     except (api.BadField, HTTPException):  # the view refuses it
         return True
 
