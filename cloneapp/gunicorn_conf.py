@@ -35,8 +35,8 @@ worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # the h
 
 
 def when_ready(server: Any) -> None:
-    """Runs in the master, once the app is loaded and before the first fork."""
-    _share_memory(server.app.callable)
+    """Prepare the master to fork, once the app is loaded."""
+    _prepare_to_fork(server.app.callable)
 
 
 def on_reload(server: Any) -> None:
@@ -48,7 +48,7 @@ def on_reload(server: Any) -> None:
         server.log.error("The old settings stay in force. %s", error)
     gc.unfreeze()
     gc.collect()  # the old app
-    _share_memory(server.app.callable)
+    _prepare_to_fork(server.app.callable)
 
 
 def post_worker_init(worker: Any) -> None:
@@ -72,7 +72,7 @@ def _warm_up_with_model(app: Any) -> None:
         time.sleep(0.5)
 
 
-def _share_memory(app: Any) -> None:
+def _prepare_to_fork(app: Any) -> None:
     """Load what every worker will need, and keep it in pages that they can share."""
     from cloneapp.web import warm_up
 

@@ -23,7 +23,7 @@ CACHE = "data/cache/posts.zip"
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(debounce, "STILL_SECONDS", 0)
+    monkeypatch.setattr(debounce, "DEBOUNCE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import logging
 import re
+import threading
 import time
 from contextlib import suppress
 
@@ -36,42 +37,35 @@ class Alerts:
             _check_urls(list(self.targets.values()), "CLONE_NOTIFY_URLS")
 
     def lead_arrived(self, connection: Connection, lead: Lead) -> None:
-        """Queues the alert in the lead's own transaction, so that neither exists without the other."""
+        """Queue a lead's alert in the lead's own transaction, so that neither exists without the other."""
         email = lead.email.translate(_DEFUSED) if _MENTION.search(lead.email) else lead.email
         body = f"From: {lead.name.translate(_DEFUSED)} ({email})\n\n{lead.message.translate(_DEFUSED)}"
         body = _shorten(body, _MOST_LEAD_BYTES)
-        outbox.add(connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._link("/leads"))
+        outbox.add(
+            connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._make_link("/leads")
+        )
 
     def budget_nearly_spent(self) -> None:
-        """Queues the warning, once for each month and each size of budget. Raises StoreUnavailable."""
+        """Queue the 80% warning, once for each month and each size of budget. Raises StoreUnavailable."""
         budget = self._settings.monthly_budget_usd
         body = f"The monthly budget is ${budget:g}. At 100%, visitors get quotes."
         self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)
 
-    def removal_withheld(self, source: str, count: int) -> None:
-        """Queues, once a day, the news that sync would remove too many posts to do so unasked."""
-        body = (
-            f"{count} posts from {source} seem unpublished, and the clone still uses them. "
-            "See which with cloneapp sync --dry-run, and remove them with cloneapp sync --force."
-        )
-        name = hashlib.sha256(source.encode()).hexdigest()[:16]
-        self.queue(f"sync:{name}:{day_key(time.time())}", "sync needs your decision", body)
-
     def failure_seen(self) -> None:
-        """Counts a failed question. Several within an hour are told once a day."""
+        """Count a failed question. When several fail within an hour, queue an alert, at most once a day."""
         with suppress(StoreUnavailable):
             if counters.increment(self._store, "failures", 3600) == _FAILURES_AN_HOUR:
                 body = f"{_FAILURES_AN_HOUR} questions met a failure within an hour."
                 self.queue(f"failures:{day_key(time.time())}", "failures are up", body)
 
     def queue(self, event: str, title: str, body: str) -> None:
-        """Puts an alert in the outbox, unless it has had this event before. Raises StoreUnavailable."""
+        """Put an alert in the outbox, unless it has had this event before. Raises StoreUnavailable."""
         if self.targets:
             with self._store.write() as connection:
-                outbox.add(connection, event, self.targets, f"cloneapp: {title}", body + self._link(""))
+                outbox.add(connection, event, self.targets, f"cloneapp: {title}", body + self._make_link(""))
 
     def send_due(self) -> None:
-        """Sends what waits in the outbox. An alert that fails is put back for later."""
+        """Send what waits in the outbox. An alert that fails is put back for later."""
         while self.targets and (alert := outbox.claim(self._store, self.targets)):
             sent = _send(self.targets[alert.target], alert.title, alert.body)
             if not sent:
@@ -79,8 +73,8 @@ class Alerts:
             outbox.finish(self._store, alert, sent=sent)
 
     def send_test(self) -> list[bool]:
-        """Sends a test alert to each URL at once, and returns whether each took it."""
-        body = "Alerts from your clone reach you here." + self._link("")
+        """Send a test alert to each URL at once, and return whether each took it."""
+        body = "Alerts from your clone reach you here." + self._make_link("")
         return [_send(url, "cloneapp: a test alert", body) for url in self.targets.values()]
 
     def check_private_url(self, url: str, variable: str) -> None:
@@ -95,9 +89,34 @@ class Alerts:
         """Send a secret at once, since the outbox would keep it in the store. Return whether it was taken."""
         return _send(url, f"cloneapp: {title}", body)
 
-    def _link(self, page: str) -> str:
+    def _make_link(self, page: str) -> str:
         base = self._settings.public_url.rstrip("/")
         return f"\n\n{base}/owner{page}" if base else ""
+
+
+class Notices:
+    """Reports that something has gone off or on. Each process logs it, and the outbox sends the alert only once."""
+
+    def __init__(self, alerts: Alerts) -> None:
+        self._alerts = alerts
+        self.lock = threading.Lock()  # held from reading a status to telling it, so that no older one is told last
+        self._logged: dict[str, str] = {}  # by subject
+        self._queued: set[str] = set()
+
+    def report_off(self, subject: str, sentence: str, headline: str, event: str) -> None:
+        """Log the sentence if it has changed, and send it as an alert once for each `event`."""
+        if self._logged.get(subject) != sentence:
+            self._logged[subject] = sentence
+            log.warning("%s", sentence)
+        if event not in self._queued:
+            with suppress(StoreUnavailable):
+                self._alerts.queue(event, headline, sentence)
+                self._queued.add(event)
+
+    def report_on(self, subject: str) -> None:
+        """Log that a subject is on again, if it was logged as off."""
+        if self._logged.pop(subject, None):
+            log.info("%s is on again.", subject)
 
 
 def _shorten(text: str, most_bytes: int) -> str:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
-from weakref import WeakKeyDictionary
 
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.prose import estimate_tokens, shorten
@@ -46,30 +46,23 @@ class Catalogue:
     left_out: Mapping[str, Entry]  # the other entries, by translation key
 
     def entry_of(self, post: Document) -> Entry:
-        """The entry of a published post, which its translations share."""
+        """Return the entry of a published post, which its translations share."""
         return next(entry for entry in self.entries.values() if entry.versions[0].is_version_of(post))
 
     def lines_left_out(self, documents: Iterable[Document]) -> list[str]:
-        """A line for each of the documents that `text` has no room for."""
+        """Return a line for each of the documents that `text` has no room for."""
         keys = dict.fromkeys(document.translation_key for document in documents)
         return [self.left_out[key].line for key in keys if key in self.left_out]
 
 
-_catalogues: WeakKeyDictionary[Corpus, Catalogue] = WeakKeyDictionary()
-
-
+@lru_cache(maxsize=1)
 def catalogue_of(corpus: Corpus) -> Catalogue:
-    """The owner's answers, the opinions, then the posts, newest first. It is the same for every locale."""
-    if corpus not in _catalogues:
-        _catalogues[corpus] = _make_catalogue(_entries(corpus), corpus.settings.catalogue_tokens)
-    return _catalogues[corpus]
-
-
-def _make_catalogue(entries: list[Entry], most_tokens: int) -> Catalogue:
+    """List the owner's answers, the opinions, then the posts, newest first. The list is the same in every locale."""
+    entries = _list_entries(corpus)
     listed, left_out, tokens = [], {}, 0
     for entry in entries:
         tokens += estimate_tokens(entry.line)
-        if tokens <= most_tokens:
+        if tokens <= corpus.settings.catalogue_tokens:
             listed.append(entry)
         else:
             left_out[entry.versions[0].translation_key] = entry
@@ -80,7 +73,7 @@ def _make_catalogue(entries: list[Entry], most_tokens: int) -> Catalogue:
     return Catalogue(entries={entry.number: entry for entry in entries}, text="\n\n".join(blocks), left_out=left_out)
 
 
-def _entries(corpus: Corpus) -> list[Entry]:
+def _list_entries(corpus: Corpus) -> list[Entry]:
     locale, documents = corpus.settings.default_locale, corpus.profile.quotable
     titled: list[tuple[str, list[Document]]] = []
     for answers in (document for document in documents if document.kind in ("answer", "unlisted")):
@@ -100,17 +93,17 @@ def _entries(corpus: Corpus) -> list[Entry]:
         Entry(number, shorten(" ".join(title.split()), _TITLE_CHARS), in_each_language)
         for number, (title, in_each_language) in enumerate(titled, 1)
     ]
-    alike = Counter(_distinctive_part(entry.title) for entry in entries)
+    alike = Counter(_strip_series_numbers(entry.title) for entry in entries)
     return [
         replace(entry, hint=_write_hint(entry.versions[0]))
         if entry.kind == "post"
-        and (alike[_distinctive_part(entry.title)] > 1 or re.search(r"^\W*\w* ?#\d+$", entry.title))
+        and (alike[_strip_series_numbers(entry.title)] > 1 or re.search(r"^\W*\w* ?#\d+$", entry.title))
         else entry
         for entry in entries
     ]
 
 
-def _distinctive_part(title: str) -> str:
+def _strip_series_numbers(title: str) -> str:
     """Return a title without its numbers if little else is in it: "Notes #12" says no more than "Notes #13"."""
     words = re.findall(r"[^\W\d]+", title.casefold())
     return " ".join(words) if len(words) <= _MOST_WORDS_IN_A_SERIES_TITLE else title.casefold()

@@ -8,11 +8,11 @@ from cloneapp.corpus.dates import now
 from cloneapp.corpus.profile import Profile
 from cloneapp.settings import Settings
 
-STILL_SECONDS = 0.7
+DEBOUNCE_SECONDS = 0.7
 _MOST_WAITS = 4
 
 
-def read_when_still(settings: Settings, profile: Profile, before: Blog) -> Blog:
+def read_blog_debounced(settings: Settings, profile: Profile, before: Blog) -> Blog:
     """Read the blog until two readings agree. Return `before` itself when nothing has changed.
 
     While files keep changing, apply removals only. Additions wait for the next call.
@@ -25,7 +25,7 @@ def read_when_still(settings: Settings, profile: Profile, before: Blog) -> Blog:
     if latest.stamps == before.stamps and not before.is_behind:
         return latest
     for _ in range(_MOST_WAITS):
-        sleep(STILL_SECONDS)
+        sleep(DEBOUNCE_SECONDS)
         earlier, latest = latest, read_again(latest)
         if latest.stamps == earlier.stamps:
             return latest

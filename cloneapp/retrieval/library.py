@@ -14,18 +14,17 @@ from cloneapp.corpus.opt_in import record_opt_in
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.allocator import release_free_memory
-from cloneapp.retrieval.build import build_lock
+from cloneapp.retrieval.build import build_lock, needs_pruning, prune_index
+from cloneapp.retrieval.debounce import read_blog_debounced
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
 from cloneapp.retrieval.live_filters import FILTERS, LOOK, LiveSettings
 from cloneapp.retrieval.post_cache import PostCache
-from cloneapp.retrieval.pruning import needs_pruning, prune_index
 from cloneapp.retrieval.query import Term
-from cloneapp.retrieval.query_vectors import QueryVectors
+from cloneapp.retrieval.query_embedder import QueryEmbedder
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.site_vectors import SiteVectors, read_site_vectors, vectors_folder
-from cloneapp.retrieval.stillness import read_when_still
 from cloneapp.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ EMBEDDING_SECONDS = 0.8
 
 @dataclass(frozen=True)
 class _LargeParts:
-    """What takes too long to read during a request."""
+    """The parts of an index that take too long to read during a request."""
 
     blog: Blog
     postings: Postings
@@ -58,7 +57,7 @@ class Library:
         self._cache.update(blog, postings.table)
         self._large_parts = _LargeParts(blog, postings, read_site_vectors(settings, SiteVectors()))
         self.current = self._make_index(profile, self._large_parts)
-        self.queries = QueryVectors(lambda: self.current, EMBEDDING_SECONDS)
+        self.queries = QueryEmbedder(lambda: self.current, EMBEDDING_SECONDS)
         self.health = Health(lambda: self.current)
         self._refreshing = threading.Lock()
         self._pruned: Index | None = None
@@ -75,7 +74,7 @@ class Library:
         return self.current.site_vectors.embedder
 
     def index(self) -> Index:
-        """The current index. The small files are checked on each call, so that an edit shows in the next answer."""
+        """Return the current index. Check the small files on each call, so that an edit shows in the next answer."""
         if look := self._look.read_changes():
             self.settings = self.settings.model_copy(update=look)
         stamps, profile = scan_profile(self.settings), self.current.corpus.profile
@@ -89,11 +88,11 @@ class Library:
     def refresh(self, *, warn: bool = True) -> None:
         """Take in changes to the writing, its filters and the index files, off the event loop."""
         with self._refreshing:
-            if filters := self._filters.read_changes(when_still=True):  # a half-written file would exclude nothing
+            if filters := self._filters.read_changes(debounced=True):  # a half-written file would exclude nothing
                 self.settings = self.settings.model_copy(update=filters)
                 self._cache = PostCache(self.settings)
             profile = self.index().corpus.profile
-            blog = read_when_still(self.settings, profile, self._large_parts.blog)
+            blog = read_blog_debounced(self.settings, profile, self._large_parts.blog)
             parts = offload(lambda: self._read_changes(self._large_parts, blog))
             has_changed = parts is not self._large_parts
             if has_changed:
@@ -124,18 +123,18 @@ class Library:
         self._pruned = index
 
     def retrieve(self, locale: str, query: str, k: int, meter: Meter | None = None) -> list[Hit]:
-        """The `k` best passages for a query, best first."""
+        """Return the `k` best passages for a query, best first."""
         index = self.index()
         return self.search(index, locale, query, index.vocabulary.terms(query, locale), k, meter)
 
     def search(
         self, index: Index, locale: str, query: str, terms: Sequence[Term], k: int, meter: Meter | None
     ) -> list[Hit]:
-        """As `retrieve`, for a query that has been read. Without a meter, nothing is spent."""
+        """Return the `k` best passages for a query whose terms are known. Without a meter, nothing is spent."""
         return index.rank(locale, terms, k, self.queries.embed(index, [query], meter)[0])
 
     def _read_changes(self, before: _LargeParts, blog: Blog) -> _LargeParts:
-        """`before` itself when no file has changed."""
+        """Return the parts for `blog` and the index files as they are now, or `before` when neither has changed."""
         vectors = read_site_vectors(self.settings, before.vectors)
         if blog is before.blog and vectors is before.vectors:
             return before

@@ -7,7 +7,7 @@ from typing import Any
 
 from cloneapp import SetupError
 from cloneapp.corpus.blog import stamp
-from cloneapp.retrieval.stillness import STILL_SECONDS
+from cloneapp.retrieval.debounce import DEBOUNCE_SECONDS
 from cloneapp.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
@@ -30,13 +30,13 @@ class LiveSettings:
         self._followed = [name for name in names if getattr(settings, name) == getattr(self._written, name)]
         self._values = {name: getattr(settings, name) for name in self._followed}
 
-    def read_changes(self, *, when_still: bool = False) -> dict[str, Any]:
+    def read_changes(self, *, debounced: bool = False) -> dict[str, Any]:
         """Return the followed settings if one has changed since the last call, else nothing."""
         found = stamp(self._file)
         if found in (None, self._stamp):
             return {}
-        if when_still:
-            sleep(STILL_SECONDS)
+        if debounced:
+            sleep(DEBOUNCE_SECONDS)
             if stamp(self._file) != found:
                 return {}
         self._stamp = found

@@ -11,7 +11,7 @@ from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY
 from cloneapp.retrieval.keywords import Keywords, Scores
 from cloneapp.retrieval.local.embedder import LocalEmbedder
-from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.local.embedding_cache import Meanings
 from cloneapp.retrieval.query import Term, Vocabulary
 from cloneapp.retrieval.site_vectors import SiteVectors
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
@@ -55,7 +55,7 @@ class Index:
         self._sizes = np.array([len(document.sections) for document in self._documents], np.intp)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.vocabulary = Vocabulary(corpus.locales, {document.locale for document in self._documents}, keywords)
-        self._visible = {locale: self._visible_in(locale) for locale in corpus.locales}
+        self._visible = {locale: self._mask_visible(locale) for locale in corpus.locales}
         self._vector_rows = [self._match_rows(locale, file) for locale, file in self.vectors.items()]
 
     @property
@@ -71,8 +71,8 @@ class Index:
             return self.corpus.settings.min_similarity
         return self.site_vectors.embedder.min_similarity if self.site_vectors.embedder else USUAL_MIN_SIMILARITY
 
-    def _visible_in(self, locale: str) -> NDArray[np.bool_]:
-        """For each passage, whether it is in the version of its text that a reader of `locale` gets."""
+    def _mask_visible(self, locale: str) -> NDArray[np.bool_]:
+        """Return, for each passage, whether it is in the version of its text that a reader of `locale` gets."""
         shown = set(self.corpus.for_reader(self._documents, locale))
         return np.repeat(np.array([document in shown for document in self._documents], bool), self._sizes)
 
@@ -85,16 +85,16 @@ class Index:
         return _VectorRows(file.matrix, np.array(in_file, np.intp), np.array(in_index, np.intp))
 
     def rank(self, locale: str, terms: Sequence[Term], k: int, vector: Matrix | None = None) -> list[Hit]:
-        """Up to `k` passages, best first: those of documents that hold a subject word, or that are near in meaning."""
+        """Return up to `k` passages, best first, from documents that hold a subject word or are near in meaning."""
         if not self.passages:
             return []
         visible = self._visible[locale]
-        scores, coverage = self._keyword_scores(terms, visible)
+        scores, coverage = self._score_keywords(terms, visible)
         on_subject = coverage if any(term.subject for term in terms) else scores
         relevant = np.repeat(np.maximum.reduceat(on_subject, self._starts) > 0, self._sizes)
-        similarity = None if vector is None else self._similarity(vector, visible)
+        similarity = None if vector is None else self._score_vectors(vector, visible)
         if similarity is not None and not np.isnan(similarity).all():
-            scores = _fused(scores, similarity, best_coverage=float(coverage.max()))
+            scores = _fuse(scores, similarity, best_coverage=float(coverage.max()))
             relevant |= similarity >= self.min_similarity
         scores = scores * relevant
         candidates = np.flatnonzero(scores > scores.max() * _LEAST_SCORE_SHARE)
@@ -111,16 +111,16 @@ class Index:
         ]
 
     def posts_about(self, locale: str, terms: Sequence[Term]) -> list[Document]:
-        """Every post that holds most of the question's subject, best first."""
+        """Return every post that holds most of the question's subject, best first."""
         if not self.passages:
             return []
-        scores, coverage = self._keyword_scores([term for term in terms if term.subject], self._visible[locale])
+        scores, coverage = self._score_keywords([term for term in terms if term.subject], self._visible[locale])
         best = np.maximum.reduceat(scores * (coverage > _LEAST_COVERAGE), self._starts)
         ranked = (self._documents[at] for at in np.argsort(-best, kind="stable")[: np.count_nonzero(best)])
         return [document for document in ranked if document.kind == "post" and document not in self.corpus.blog.pages]
 
-    def _keyword_scores(self, terms: Sequence[Term], visible: NDArray[np.bool_]) -> tuple[Scores, Scores]:
-        """Scores as a share of the best, and each passage's coverage."""
+    def _score_keywords(self, terms: Sequence[Term], visible: NDArray[np.bool_]) -> tuple[Scores, Scores]:
+        """Return each passage's keyword score as a share of the best, and how much of the subject it covers."""
         scores = np.zeros(len(self.passages), np.float32)
         covered = np.zeros_like(scores)
         by_document = np.zeros(len(self._documents), np.float32)
@@ -138,8 +138,8 @@ class Index:
         scores *= visible
         return scores / np.float32(scores.max() or 1), covered * visible / np.float32(subject_weight or 1)
 
-    def _similarity(self, vector: Matrix, visible: NDArray[np.bool_]) -> Scores:
-        """Each passage's cosine with `vector`; NaN for one that has no vector or is not visible."""
+    def _score_vectors(self, vector: Matrix, visible: NDArray[np.bool_]) -> Scores:
+        """Return each passage's cosine with `vector`, or NaN for one that has no vector or is not visible."""
         similarity = np.full(len(self.passages), np.nan, np.float32)
         for rows in self._vector_rows:
             if rows.matrix.shape[1] == len(vector):
@@ -148,8 +148,8 @@ class Index:
         return similarity
 
 
-def _fused(keyword_scores: Scores, similarity: Scores, best_coverage: float) -> Scores:
-    """A weighted power mean of the two measures. A passage with no vector keeps its keyword score."""
+def _fuse(keyword_scores: Scores, similarity: Scores, best_coverage: float) -> Scores:
+    """Combine the two scores by a weighted power mean. A passage with no vector keeps its keyword score."""
     best, usual = float(np.nanmax(similarity)), float(np.nanmean(similarity))
     # Each model has its own range of cosines, so they are placed between the site's mean and its best.
     closeness = np.clip((similarity - usual) / (best - usual), 0, 1) if best > usual else np.ones_like(similarity)

@@ -31,12 +31,12 @@ class Lead:
 
 
 def add(connection: Connection, lead: Lead) -> bool:
-    """Saves a lead, and returns whether it was new."""
+    """Save a lead, and return whether it was new."""
     return bool(connection.execute(_ADD, vars(lead)).rowcount)
 
 
 def everyone(store: Store) -> list[Lead]:
-    """Every lead, newest first."""
+    """Return every lead, newest first."""
     with store.read() as connection:
         return [Lead(**row) for row in connection.execute(select(leads).order_by(leads.c.at.desc())).mappings()]
 
@@ -48,7 +48,7 @@ def list_since(store: Store, start: float) -> list[Lead]:
 
 
 def deleted_conversations(store: Store) -> set[str]:
-    """The conversations that a lead points to and that are no longer kept."""
+    """Return the conversations that a lead points to and that are no longer kept."""
     is_kept = select(questions.c.id).where(questions.c.conversation == leads.c.conversation).exists()
     with store.read() as connection:
         return set(connection.scalars(select(leads.c.conversation).where(leads.c.conversation != "", ~is_kept)))
@@ -69,9 +69,9 @@ def discard(connection: Connection, lead_id: str) -> None:
 
 
 def is_healthy(store: Store) -> bool:
-    """Whether leads can be saved and read, and the last one was not refused."""
+    """Return whether leads can be saved and read, and the last one was not refused."""
     try:
-        _rehearse(store)
+        _try_saving(store)
         refusals, _ = counters.current(store, _REFUSED)
     except StoreUnavailable:
         return False
@@ -79,9 +79,9 @@ def is_healthy(store: Store) -> bool:
 
 
 def note_refused(store: Store) -> None:
-    """Remember a fault that a rehearsal does not meet, such as one bad page, for an hour or until a lead is saved."""
+    """Remember a failure that a trial save does not meet, such as a bad page, for an hour or until a lead is saved."""
     with suppress(StoreUnavailable):
-        _rehearse(store)
+        _try_saving(store)
         counters.increment(store, _REFUSED, _REFUSED_SECONDS)
 
 
@@ -91,11 +91,11 @@ def note_saved(store: Store) -> None:
         counters.forget(store, _REFUSED)
 
 
-def _rehearse(store: Store) -> None:
+def _try_saving(store: Store) -> None:
     """Save a lead with its alert and read the table through, then undo it all. Raises StoreUnavailable."""
     lead = Lead(id=secrets.token_hex(12), at=0, name="", email="", message="", locale="", conversation="")
     with store.write() as connection:
         add(connection, lead)
-        outbox.add(connection, event=f"lead:{lead.id}", targets=["rehearsal"], title="", body="")
+        outbox.add(connection, event=f"lead:{lead.id}", targets=["trial"], title="", body="")
         connection.execute(select(func.max(leads.c.conversation)))  # the last column, so every page is read
         connection.rollback()

@@ -52,7 +52,7 @@ class Record:
 
 
 def add(store: Store, record: Record) -> None:
-    """Records a question that has ended."""
+    """Record a question that has ended."""
     with store.write() as connection:
         connection.execute(insert(questions), vars(record))
 
@@ -64,26 +64,26 @@ def _find(store: Store, *where: ColumnElement[bool], limit: int, offset: int = 0
 
 
 def with_ids(store: Store, ids: Sequence[str]) -> list[Record]:
-    """Those of these questions that are still kept, newest first."""
+    """Return those of the questions with these ids that are still kept, newest first."""
     return _find(store, questions.c.id.in_(ids), limit=len(ids))
 
 
 def search(store: Store, words: str, outcome: str, limit: int, offset: int) -> list[Record]:
-    """The questions that hold every word in their text, answer or id, whatever the case or accents. Newest first."""
+    """Return the questions with every word in their text, answer or id, ignoring case and accents. Newest first."""
     where = [questions.c.outcome == outcome] if outcome else []
     wanted = fold(words).casefold().split()[:_MOST_WORDS]
     if not wanted:
         return _find(store, *where, limit=limit, offset=offset)
     # SQLite knows the case of ASCII only, and neither store drops accents, so the words are compared here.
     found: list[str] = []
-    for batch in _texts_in_batches(store, where):
-        found += offload(partial(_ids_holding, wanted, batch))
+    for batch in _read_text_batches(store, where):
+        found += offload(partial(_find_matching_ids, wanted, batch))
         if len(found) >= offset + limit:
             break
     return with_ids(store, found[offset : offset + limit])
 
 
-def _texts_in_batches(store: Store, where: Sequence[ColumnElement[bool]]) -> Iterator[Sequence[_Texts]]:
+def _read_text_batches(store: Store, where: Sequence[ColumnElement[bool]]) -> Iterator[Sequence[_Texts]]:
     c = questions.c
     newest = select(c.at, c.id, c.question, c.answer).where(*where).order_by(c.at.desc(), c.id.desc()).limit(_BATCH)
     query = newest
@@ -97,13 +97,13 @@ def _texts_in_batches(store: Store, where: Sequence[ColumnElement[bool]]) -> Ite
         query = newest.where(c.at <= last.at, or_(c.at < last.at, c.id < last.id))
 
 
-def _ids_holding(words: Sequence[str], rows: Sequence[_Texts]) -> list[str]:
+def _find_matching_ids(words: Sequence[str], rows: Sequence[_Texts]) -> list[str]:
     texts = {row.id: fold(f"{row.id} {row.question} {row.answer}").casefold() for row in rows}
     return [question_id for question_id, text in texts.items() if all(word in text for word in words)]
 
 
 def conversation(store: Store, conversation_id: str) -> list[Record]:
-    """One conversation's questions, oldest first."""
+    """Return one conversation's questions, oldest first."""
     return _find(store, questions.c.conversation == conversation_id, limit=500)[::-1]
 
 
@@ -114,18 +114,18 @@ def has_conversation(store: Store, conversation_id: str) -> bool:
 
 
 def needing_an_answer(store: Store, limit: int) -> list[Record]:
-    """The newest of the deflected, withheld, unverified and thumbed-down questions that the owner has not handled."""
+    """Return the newest deflected, withheld, unverified or thumbed-down questions that the owner has not handled."""
     return _find(store, _NEEDS_AN_ANSWER, limit=limit)
 
 
 def count_needing_an_answer(store: Store) -> int:
-    """How many questions wait in the inbox."""
+    """Return how many questions wait in the inbox."""
     with store.read(seconds=LONG_SECONDS) as connection:
         return connection.scalar(select(func.count()).select_from(questions).where(_NEEDS_AN_ANSWER)) or 0
 
 
 def rate(store: Store, question_id: str, thumb: int) -> None:
-    """Records a visitor's thumb. A thumb down also withdraws the saved answer to that question."""
+    """Record a visitor's thumb. A thumb down also withdraws the saved answer to that question."""
     c = questions.c
     with store.write() as connection:
         before = connection.execute(select(c.question, c.thumb).where(c.id == question_id)).first()

@@ -70,8 +70,10 @@ def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
 def warm_up(app: Flask) -> None:
     """Load before the fork what the first question would load, so that workers share it and nobody waits."""
     clone: Clone = app.extensions["cloneapp"]
-    for name in packaged("templates").rglob("*.html"):
-        app.jinja_env.get_template(name.relative_to(packaged("templates")).as_posix())
+    for path in packaged("templates").rglob("*.html"):
+        name = path.relative_to(packaged("templates")).as_posix()
+        if not name.startswith("owner/"):  # these are half of the work, and no visitor waits for them
+            app.jinja_env.get_template(name)
     for locale in clone.library.corpus.locales:
         list(pipeline.answer(clone, Question("What do you think about your experience?", locale, may_spend=False)))
     render("*warm*", Rules())

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 _BACKOFF_SECONDS = 10  # after a failure, so that each visitor does not wait for a dead service
 
 
-class QueryVectors:
+class QueryEmbedder:
     """Embeds questions with the model of whichever index is current, waiting at most `seconds` for a service."""
 
     def __init__(self, current: Callable[[], Index], seconds: float) -> None:
