@@ -79,6 +79,13 @@ def test_approval_names_the_personas_that_stay_in_use(sample):
     assert "Still in use: content/persona/fr.md, content/persona/ja.md." in run("profile", "--approve").stdout
 
 
+@pytest.mark.parametrize(("setting", "is_told"), [("", True), ('cv = "cv.pdf"', False)])
+def test_approval_says_how_to_offer_a_cv(site, setting, is_told):
+    site.write("content/site.toml", setting)
+    run("profile", CVS / "resume.json")
+    assert ("put it in static/" in run("profile", "--approve").stdout) == is_told
+
+
 def test_the_persona_stays_in_use_and_is_then_copied(site):
     run("profile", CVS / "resume.json")
     assert "fully remote only" in run("prompt").stdout

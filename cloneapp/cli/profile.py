@@ -129,6 +129,8 @@ def _approve(settings: Settings, name: str) -> None:
         echo(f"Still in use: {', '.join(approval.others)}. Update or delete what is no longer true of you.")
     if settings.name and settings.name != name:
         echo(f'The page shows the name "{settings.name}", from your settings. Empty that one to show "{name}".')
+    if not settings.cv:
+        echo('No CV is offered as a download. To offer one, put it in static/ and set cv = "cv.pdf" in site.toml.')
 
 
 def _ask_name() -> str:
