@@ -50,7 +50,7 @@ def contained(tmp_path):
 
 
 def prepare():
-    result = run("container", "--prepare")
+    result = run("container", "--step=prepare")
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -71,7 +71,7 @@ def test_it_refuses_to_start_without_a_lasting_volume(folder, tmp_path, mounts):
 @pytest.mark.parametrize(("name", "value"), [("PORT", "http"), ("PORT", "70000"), ("SITE_URL", "my blog")])
 def test_a_bad_variable_is_named(folder, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
-    assert f"Bad {name}" in run("container", *["--prepare"] * (name == "SITE_URL")).output
+    assert f"Bad {name}" in run("container", *["--step=prepare"] * (name == "SITE_URL")).output
 
 
 def test_an_empty_volume_gets_a_starter_and_no_sign_in_link(folder):
@@ -142,6 +142,11 @@ def test_it_syncs_and_indexes_by_itself_and_lets_an_answer_finish(
             assert "the end" in answer.read().decode()
         assert process.wait(60) == 0
         assert not any(child.is_running() for child in children)
+
+
+def test_the_local_model_is_left_to_the_server(site, tiny_model):
+    assert run("container", "--step=index").exit_code == 0
+    assert not (site.path / "data/embeddings").exists()
 
 
 def test_a_bad_setting_ends_the_container_with_its_message(folder, monkeypatch, capfd):

@@ -29,21 +29,28 @@ _CLONEAPP = (sys.executable, "-m", "cloneapp")
 
 
 @click.command()
-@click.option("--prepare", is_flag=True, hidden=True)
-def container(prepare: bool) -> None:
+@click.option("--step", type=click.Choice(["prepare", "index"]), hidden=True)
+def container(step: str | None) -> None:
     """Serve on PORT, and run sync and index every hour. This is what the image runs.
 
     CLONE_SITE must be on a lasting volume. An empty one gets a starter site, from SITE_URL if that is set.
     """
     site = Path(os.environ.get("CLONE_SITE") or ".").resolve()
-    if prepare:
+    if step == "prepare":
         _prepare_site(site, _read_site_url())
-        return
+    elif step == "index":
+        _index_with_service()
+    else:
+        port = _read_port()
+        _check_volume(site)
+        sys.exit(_Supervisor().run(port))
+
+
+def _read_port() -> str:
     port = os.environ.get("PORT") or "8000"
     if not port.isdecimal() or not 0 < int(port) < 65536:
         raise SetupError(f"Bad PORT {port!r}. Write a number, like 8000.")
-    _check_volume(site)
-    sys.exit(_Supervisor().run(port))
+    return port
 
 
 def _check_volume(site: Path) -> None:
@@ -75,7 +82,7 @@ class _Supervisor:
         """Return the server's exit status, once it has ended."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda number, _: self._pass_on(number))
-        status = self._run_command("container", "--prepare")
+        status = self._run_command("container", "--step=prepare")
         if status or self._stopping.is_set():
             return 0 if self._stopping.is_set() else 1
         # Not `serve`: at a terminal that prints a sign-in link, and a container's terminal is its log.
@@ -102,9 +109,9 @@ class _Supervisor:
         pause: float = min(30, UPDATE_SECONDS)  # the server loads first
         while not self._stopping.wait(pause):
             pause = UPDATE_SECONDS
-            for command in ("sync", "index"):  # index runs after a failed sync too: one page may be all that failed
-                if not self._stopping.is_set():
-                    self._run_command(command)
+            self._run_command("sync")
+            if not self._stopping.is_set():  # after a failed sync too: one page may be all that failed
+                self._run_command("container", "--step=index")
 
     def _run_command(self, *arguments: str) -> int:
         """Run a command until it ends, hangs, or the container stops. It gives way to the server in CPU and memory."""
@@ -133,6 +140,16 @@ def make_app() -> Flask:
         return create_app()
     except SetupError as error:
         raise SystemExit(f"Error: {error}") from None
+
+
+def _index_with_service() -> None:
+    """Run `index` if a service embeds. The server keeps a local model's vectors, and a second copy may not fit."""
+    from cloneapp.cli.index import index
+    from cloneapp.settings import VOYAGE_URL, load_settings
+
+    settings = load_settings()
+    if settings.voyage_api_key.get_secret_value().strip() or settings.embeddings_url != VOYAGE_URL:
+        index.main([], standalone_mode=False)
 
 
 def _read_site_url() -> str:
