@@ -13,6 +13,7 @@ from cloneapp.clone import Clone
 from cloneapp.retrieval import library
 from cloneapp.retrieval.local import model_files
 from cloneapp.settings import load_settings
+from tests import shortcuts
 from tests.fakes import KEY, VOYAGE_KEY, FakeClaude, FakeVoyage
 from tests.published import Published
 from tests.services import Postgres
@@ -21,6 +22,17 @@ from tests.support import KAFKA, PERSONA, ROOT, Site, require
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 _IS_HUB_OFFLINE = hub_constants.HF_HUB_OFFLINE
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts():
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.share_compiled_templates(patch)
+        shortcuts.compile_url_builders_on_use(patch)
+        shortcuts.share_certificates(patch)
+        shortcuts.keep_bytecode(patch)
+        shortcuts.collect_garbage_less()
+        yield
 
 
 @pytest.fixture(autouse=True)
