@@ -7,8 +7,9 @@ BIN := .venv/bin
 run: .venv/.run
 	$(BIN)/cloneapp serve --bind $(BIND)
 
+# One worker more than two cores, since many tests wait. Each takes a run of neighbours, which share fixtures.
 test: .venv/.dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
