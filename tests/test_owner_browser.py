@@ -27,7 +27,7 @@ def owner(site, page):
 
 @pytest.fixture
 def card(owner):
-    owner.get_by_role("link", name="Inbox").click()
+    owner.get_by_role("link", name="Inbox", exact=True).click()
     card = owner.locator(".card").first
     card.get_by_label("The question, in your own words").fill("What is your consulting fee?")
     card.get_by_label("Your answer").fill("£650.")

@@ -69,7 +69,9 @@ def test_from_an_empty_site_and_a_cv_to_a_page(site, phone):
         phone.get_by_role("link", name="Continue").click()
 
         arrive(phone, "Try your clone")
-        phone.get_by_role("link", name="Your page", exact=True).click()
+        phone.get_by_role("link", name="Rehearse").click()
+        arrive(phone, "Rehearsal")
+        phone.get_by_role("link", name="See your page").click()
         arrive(phone, "Ada Example")
         for text in ("Globex", "In March", "900456"):
             expect(phone.locator(".writing")).to_contain_text(text)

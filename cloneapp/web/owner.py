@@ -1,6 +1,6 @@
 """`/owner`: its routes, and the pages of the overview, conversations and leads."""
 
-from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.blueprints import BlueprintSetupState
 from werkzeug.wrappers import Response
 
@@ -28,7 +28,6 @@ blueprint.add_url_rule("/logout", view_func=login.sign_out, methods=["POST"])
 blueprint.add_url_rule("/undo", view_func=studio.show_undo)
 blueprint.add_url_rule("/undo", view_func=studio.undo, methods=["POST"])
 blueprint.add_app_template_global(studio.last_change)
-blueprint.add_app_template_global(lambda: current_app.view_functions, "owner_views")
 blueprint.register_error_handler(NotSaved, studio.explain_not_saved)
 for part in (owner_setup, owner_profile, owner_sources, teaching):
     part.add_routes(blueprint)
