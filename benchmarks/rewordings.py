@@ -105,6 +105,10 @@ def main() -> None:
         _index(site)
         _report("Local model, indexed", site, cases)
         _report("No model", site, cases, local_model="")
+        publish(site, cases, is_unlisted=True)
+        _index(site)
+        _report("Only when asked, local model", site, cases)
+        _report("Only when asked, no model", site, cases, local_model="")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from cloneapp.answering.events import Turn
 from cloneapp.owner import rehearsal
 from cloneapp.store import questions, rehearsals
-from tests.fakes import Reply
+from tests.fakes import Reply, numbered_lines
 from tests.support import HTMX, KAFKA, PERSONA, api_events, ask, field, run
 from tests.teaching import Owner, suggestions, text_of
 
@@ -176,6 +176,19 @@ def test_several_are_approved_again_at_once_and_for_free(site, approving, claude
     approving.do(approving.open(PAGE), "Approve the ticked")
     assert [writer_of(approving, question) for question in (WHY, WHERE)] == ["approved", "approved"]
     assert claude.requests == []
+
+
+def test_an_answer_that_rests_on_the_list_of_posts_can_be_approved_again(site, owner, claude):
+    def name_the_listed_line(material):
+        lines = numbered_lines(claude.checks[-1])
+        listed = next(number for number, text in lines.items() if text.startswith("2021-03-04 |"))
+        return {"verdicts": [{"verdict": "supported", "lines": [listed]} for _ in material["sentences"]]}
+
+    claude.structured["verdicts"] = name_the_listed_line
+    claude.says("I wrote about it in 2021.")
+    owner.rehearse()
+    site.write(ABOUT, f"{PERSONA}- I like tea.\n")
+    assert owner.state(WHERE) == "Check again"
 
 
 def test_an_answer_whose_line_is_gone_is_not_shown_and_must_be_asked_again(site, approving):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.corpus.decisions import Evidence, KeptReply
-from cloneapp.corpus.documents import Passage, Section
+from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.corpus.prose import plain
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.folding import fold
@@ -51,12 +51,12 @@ def is_published(evidence: Evidence, corpus: Corpus) -> bool:
     if not passage:
         return False
     document, answer = passage.document, corpus.profile.answers.get(passage)
-    written = _list_letters(answer.markdown if answer else "\n".join([document.title, document.excerpt, document.body]))
+    written = _list_letters(answer.markdown if answer else _join_texts(document))
     if document.kind == "persona":  # it is quoted with the owner's name and tagline, and with the goals
         locales = corpus.profile.locales
         beside = [f"{corpus.name(code)} {corpus.tagline(code)} {corpus.say(code, 'goals')}" for code in locales]
         written += _keep_letters(" ".join([*beside, *(goal.text for goal in corpus.profile.goals)]))
-    lines = [evidence.heading, *re.split(r"\n|…", evidence.quote)]
+    lines = [evidence.heading, *re.split(r"\n|…| \| ", evidence.quote)]
     return all(_keep_letters(line) in written or _keep_letters(plain(line)) in written for line in lines)
 
 
@@ -78,7 +78,13 @@ def _describe(passage: Passage | None, corpus: Corpus) -> object:
         return None
     if answer := corpus.profile.answers.get(passage):
         return answer.markdown
-    return passage.document.title, passage.document.date, passage.document.excerpt, passage.document.body
+    return _join_texts(passage.document)
+
+
+def _join_texts(document: Document) -> str:
+    """Return all of a document that can be quoted, with the fields of its line in the list of posts."""
+    fields = (document.genre, str(document.date or ""), *document.categories, *document.tags)
+    return "\n".join([*fields, document.title, document.excerpt, document.body])
 
 
 @lru_cache(maxsize=64)

@@ -21,6 +21,7 @@ _NEW_FILE = """\
 # An approved answer is served until the writing behind it changes, which the versions beside it tell.
 questions = []
 declined = []
+
 """
 
 
@@ -129,4 +130,4 @@ def _write_values(values: dict[str, Any]) -> Table:
     table = tomlkit.table()
     for key, value in values.items():
         table[key] = tomlkit.string(value, multiline="\n" in value) if isinstance(value, str) else value
-    return table
+    return table.add(tomlkit.nl())

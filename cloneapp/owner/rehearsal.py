@@ -68,6 +68,11 @@ class Card:
         return self.state in ("answered", "written", "changed") and not (self.result and self.result.flaw)
 
     @property
+    def is_quotation(self) -> bool:
+        """Whether the reply is the reader's, and so consists of its own evidence."""
+        return bool(self.reply and self.reply.sources and "\n\n> " in self.reply.answer)
+
+    @property
     def ticket(self) -> str:
         """What a form sends to approve this very reply, of this very writing."""
         return f"{self.id}.{fingerprint([self.reply])}"

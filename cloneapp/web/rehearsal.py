@@ -99,8 +99,7 @@ def edit(key: str) -> str:
         return show_form(answers.open_answer(clone().settings, stored), stored, back=back)
     text = ""
     if card.reply and card.state not in ("gap", "fixed"):
-        is_quoted = card.reply.answer.count("\n> ") and card.reply.sources
-        text = "\n\n".join(one.quote for one in card.reply.sources) if is_quoted else card.reply.answer
+        text = "\n\n".join(one.quote for one in card.reply.sources) if card.is_quotation else card.reply.answer
     return show_form(Draft(card.question, without_citations(text).strip()), back=back, is_question_fixed=True)
 
 
