@@ -138,14 +138,16 @@ def test_behind_the_shipped_nginx_site(site, claude, tmp_path, prefix):
             assert f'hx-post="{prefix}/en/ask"' in page
             assert f'href="{prefix}/static/site.css' in page
             for headers in (HTMX, {}):
-                claude.says("First words [1].\n\nThen ", "the end.", gate=(gate := threading.Event()))
+                claude.says(
+                    "It can replay events [1].\n\nI picked Kafka. Then ", "the end.", gate=(gate := threading.Event())
+                )
                 with httpx.stream(
                     "POST", f"{base}/en/ask", data={"question": "Kafka?"}, headers=headers, timeout=30
                 ) as answer:
                     chunks = answer.iter_text()
                     seen = read_until(chunks, 'class="citation"')
                     gate.set()
-                    assert f'href="{prefix}/en/posts/kafka' in seen[seen.index("First words") :] + next(chunks)
+                    assert f'href="{prefix}/en/posts/kafka' in seen[seen.index("It can replay") :] + next(chunks)
             assert (
                 httpx.post(
                     f"{base}/api/chat", json=chat_body("Hi"), headers={"X-Forwarded-For": "192.0.2.1"}
