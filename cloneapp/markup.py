@@ -78,8 +78,8 @@ class _MeteredState(StateBlock):
 # The next four functions replace block rules of markdown-it, and have their signature.
 
 
-def _indented_code_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Indented lines are code unless they belong to the HTML, component or admonition above them."""
+def _parse_indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse indented lines as code, unless they belong to the HTML, component or admonition above them."""
     margin = state.blkIndent + _CODE_INDENT
     if not cast(_MeteredState, state).has_indented_code or state.sCount[start] < margin:
         return False
@@ -100,8 +100,8 @@ def _indented_code_rule(state: StateBlock, start: int, end: int, silent: bool) -
     return True
 
 
-def _fence_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """CommonMark's fence. One that is indented further ends where its indentation does, as in a list item."""
+def _parse_fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse CommonMark's fence. One that is indented further ends where its indentation does, as in a list item."""
     if not state.src.startswith(("```", "~~~"), state.bMarks[start] + state.tShift[start]):
         return False
     state = cast(_MeteredState, state)
@@ -115,14 +115,14 @@ def _fence_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return found
 
 
-def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """GitHub's table. Most lines are ruled out first, which is only for speed."""
+def _parse_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse GitHub's table. Most lines are ruled out first, which is only for speed."""
     has_bar = state.src.find("|", state.bMarks[start], state.eMarks[start]) >= 0
     return has_bar and rules_block.table(state, start, end, silent)
 
 
-def _paragraph_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """CommonMark's paragraph, which another block may interrupt at any indentation."""
+def _parse_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse CommonMark's paragraph, which another block may interrupt at any indentation."""
     rules = state.md.block.ruler.getRules("paragraph")
     parent = state.parentType
     state.parentType = "paragraph"
@@ -142,10 +142,10 @@ def _paragraph_rule(state: StateBlock, start: int, end: int, silent: bool) -> bo
 def _make_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": 60})
     parser.enable("table").disable(["html_block", "lheading", "reference"])
-    parser.block.ruler.at("code", _indented_code_rule)
-    parser.block.ruler.at("fence", _fence_rule, {"alt": ["paragraph", "blockquote", "list"]})
-    parser.block.ruler.at("table", _table_rule, {"alt": ["paragraph"]})
-    parser.block.ruler.at("paragraph", _paragraph_rule)
+    parser.block.ruler.at("code", _parse_indented_code)
+    parser.block.ruler.at("fence", _parse_fence, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.at("table", _parse_table, {"alt": ["paragraph"]})
+    parser.block.ruler.at("paragraph", _parse_paragraph)
     parser.block.ruler.getRules("")  # compiles them, before threads share the parser
     return parser
 
@@ -157,7 +157,7 @@ _KIND_OF_TOKEN = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr
 
 @lru_cache(maxsize=16)
 def read_blocks(text: str, *, indented_code: bool = False) -> tuple[Block, ...]:
-    """The blocks of `text`, in order.
+    """Return the blocks of `text`, in order.
 
     Whatever the parser runs out of steps for counts as a quotation, so that it is never taken for the author's words.
     """
@@ -166,14 +166,14 @@ def read_blocks(text: str, *, indented_code: bool = False) -> tuple[Block, ...]:
     state.steps_left = min(_MAX_STEPS, (len(text) + 100) * _STEPS_PER_CHARACTER)
     with suppress(_OutOfSteps):
         _PARSER.block.tokenize(state, 0, state.lineMax)
-    blocks = list(_blocks_of_tokens(state.tokens))
+    blocks = list(_convert_tokens(state.tokens))
     read_to = blocks[-1].end if blocks else 0
     if state.steps_left < 0 and read_to < state.lineMax:
         blocks.append(Block(Kind.QUOTATION, read_to, state.lineMax))
     return tuple(blocks)
 
 
-def _blocks_of_tokens(tokens: list[Token]) -> Iterator[Block]:
+def _convert_tokens(tokens: list[Token]) -> Iterator[Block]:
     quote_depth, previous = 0, ""
     for token in tokens:
         start, end = token.map or (0, 0)
@@ -195,11 +195,11 @@ def _blocks_of_tokens(tokens: list[Token]) -> Iterator[Block]:
         previous = token.type
 
 
-def each_block(text: str) -> Iterator[Block]:
-    """The blocks of `read_blocks`, parsed a chunk at a time, so that a caller that stops early saves the rest."""
+def iter_blocks(text: str) -> Iterator[Block]:
+    """Yield the blocks of `read_blocks`, parsed a chunk at a time, so that a caller that stops early saves the rest."""
     start = lines_before = 0
     while start < len(text):
-        end = _next_top_level_start(text, start + _CHUNK_CHARS)
+        end = _find_top_level_start(text, start + _CHUNK_CHARS)
         blocks = read_blocks(text[start:end])
         if blocks and blocks[-1].is_open:
             end, blocks = len(text), read_blocks(text[start:])
@@ -209,27 +209,27 @@ def each_block(text: str) -> Iterator[Block]:
         start = end
 
 
-def _next_top_level_start(text: str, position: int) -> int:
-    """Where a line next starts at the margin after a blank one. Only an open fence reaches across that."""
+def _find_top_level_start(text: str, position: int) -> int:
+    """Return where a line next starts at the margin after a blank one. Only an open fence reaches across that."""
     found = _TOP_LEVEL_START.search(text, position)
     return found.end() if found else len(text)
 
 
 @lru_cache(maxsize=4)
-def outline(text: str) -> tuple[Block, ...]:
-    """The headings and the fenced code, at a fraction of the cost of all the blocks.
+def read_outline(text: str) -> tuple[Block, ...]:
+    """Return the headings and the fenced code, at a fraction of the cost of all the blocks.
 
     Whether a line is a heading depends only on fences, so the parser is spared the other lines after the last fence.
     """
     last_fence = max(text.rfind("```"), text.rfind("~~~"))
-    start = _next_top_level_start(text, last_fence) if last_fence >= 0 else 0
+    start = _find_top_level_start(text, last_fence) if last_fence >= 0 else 0
     blocks = read_blocks(text[:start])
     if blocks and blocks[-1].is_open:
         start, blocks = len(text), read_blocks(text)
-    return (*(block for block in blocks if block.kind in _OUTLINE_KINDS), *_headings_from(text, start))
+    return (*(block for block in blocks if block.kind in _OUTLINE_KINDS), *_scan_headings(text, start))
 
 
-def _headings_from(text: str, start: int) -> Iterator[Block]:
+def _scan_headings(text: str, start: int) -> Iterator[Block]:
     for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start)):
         words = line.lstrip(" \t")
         if words.startswith("#") and _opens_heading(words[:7]):
@@ -241,47 +241,65 @@ def _opens_heading(characters: str) -> bool:
     return rules_block.heading(StateBlock(characters, _PARSER, {}, []), startLine=0, endLine=1, silent=True)
 
 
-def fences(text: str) -> list[Block]:
-    """The blocks of fenced code."""
+def find_fences(text: str) -> list[Block]:
+    """Return the blocks of fenced code."""
     if "```" not in text and "~~~" not in text:
         return []
-    return [block for block in outline(text) if block.kind is Kind.CODE]
+    return [block for block in read_outline(text) if block.kind is Kind.CODE]
 
 
 def scan_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it belongs to a code fence."""
-    in_code = {number for block in fences(text) for number in range(block.start, block.end)}
+    """Return each line, and whether it belongs to a code fence."""
+    in_code = {number for block in find_fences(text) for number in range(block.start, block.end)}
     return ((line, number in in_code) for number, line in enumerate(text.split("\n")))
 
 
-def closing_line(opening_line: str, fence: str) -> str:
-    """The line that closes a fence, inside the same quotations and list items as the line that opens it."""
+def make_closing_line(opening_line: str, fence: str) -> str:
+    """Return the line that closes a fence, inside the same quotations and list items as the line that opens it."""
     return re.sub(r"[^>\t]", " ", opening_line.partition(fence)[0]) + fence
 
 
 def open_fence(text: str) -> str:
-    """The line that would close the fence in which `text` ends. Empty if it ends in none."""
+    """Return the line that would close the fence in which `text` ends. Empty if it ends in none."""
     text = text.rstrip()
-    last = next(reversed(fences(text)), None)
+    last = next(reversed(find_fences(text)), None)
     if not last or not last.is_open or last.end <= text.count("\n"):
         return ""
-    return closing_line(text.split("\n")[last.start], last.fence)
+    return make_closing_line(text.split("\n")[last.start], last.fence)
 
 
 def close_fences(text: str) -> str:
-    """The text with a closing line for each fence that only its container, or the text's end, had closed."""
-    left_open = [block for block in fences(text) if block.is_open]
+    """Add a closing line to each fence that only its container, or the text's end, had closed."""
+    left_open = [block for block in find_fences(text) if block.is_open]
     if not left_open:
         return text
     lines = text.split("\n")
     for block in left_open:
         last = next(number for number in reversed(range(block.start, block.end)) if lines[number].strip())
-        lines[last] += "\n" + closing_line(lines[block.start], block.fence)
+        lines[last] += "\n" + make_closing_line(lines[block.start], block.fence)
     return "\n".join(lines)
 
 
 def cells(row: str) -> list[str]:
-    """The cells of a table's row."""
+    """Return the cells of a table's row."""
     inner = row.strip().removeprefix("|")
     found = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
     return found if found[-1] else found[:-1]
+
+
+def split_finished(text: str) -> tuple[str, str]:
+    """Split a growing answer into its finished blocks and the rest, for a page that cannot take a block back.
+
+    A block ends at a blank line, if the next line cannot continue it.
+    """
+    finished = position = 0
+    after_blank = in_list = False
+    for line, in_code in scan_lines(text):
+        is_item = bool(LIST_ITEM.match(line))
+        may_continue = not line[:1].strip() or line.startswith(">") or (in_list and is_item)
+        if after_blank and not may_continue:
+            finished, in_list = position, False
+        in_list = in_list or (is_item and not in_code)
+        after_blank = not line.strip() and not in_code
+        position += len(line) + 1
+    return text[:finished], text[finished:]

@@ -38,11 +38,10 @@ def test_anchors_follow_github(heading, words, anchor):
     assert (section.heading, section.anchor) == (words, anchor)
 
 
-def test_our_page_also_answers_to_an_anchor_without_its_last_hyphen(site, make_client):
+def test_a_heading_on_our_page_has_one_id(site, make_client):
     site.post("why.md", "## Pourquoi Kafka ?\n\nText.", title="Why", lang="en")
     page = make_client().get("/en/posts/why").text
-    assert 'id="pourquoi-kafka-"' in page
-    assert 'id="pourquoi-kafka"' in page
+    assert '<h2 id="pourquoi-kafka-">Pourquoi Kafka ?</h2>' in page
 
 
 @pytest.mark.parametrize(

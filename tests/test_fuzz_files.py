@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from cloneapp.corpus import dates, headers
 from cloneapp.corpus.blog import Blog, read_blog
-from cloneapp.corpus.links import find_images, image_sources
+from cloneapp.corpus.generators import GeneratorConfig
+from cloneapp.corpus.links import find_images, list_image_sources
 from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.profile import read_profile, scan_profile
-from cloneapp.corpus.site_config import SiteConfig
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.settings import load_settings
 
@@ -103,7 +103,7 @@ def test_a_post_is_read_or_given_a_reason(site, text, pattern, name):
     site.write(f"posts/{name}", text)
     found = load_settings(site.path, post_url=pattern)
     file = read_post(
-        name, BlogFolder(found.posts, SiteConfig(), found, LOCALES)
+        name, BlogFolder(found.posts, GeneratorConfig(), found, LOCALES)
     )  # `read_blog` would catch an exception
     assert file.post or file.reason or file.problem or name.endswith(".yml")
     if file.post:
@@ -134,14 +134,14 @@ def test_no_damage_publishes_a_draft(site, text):
 @fuzz
 @given(written=noise | st.from_regex(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]\d\d:\d\d[+-]\d{4}", fullmatch=True))
 def test_a_date_is_read_or_refused(written):
-    dates.date_in_path(written)
+    dates.find_date_in_path(written)
     dates.years_only(written)
     try:
         day = dates.parse_date(written)
     except ValueError as error:
         assert str(error).startswith(("is not", "could be"))
     else:
-        assert dates.starting_time(day, written).date() == day
+        assert dates.find_start_time(day, written).date() == day
 
 
 @fuzz
@@ -151,7 +151,7 @@ def test_a_date_is_read_or_refused(written):
 def test_an_image_is_never_outside_the_folder(site, source):
     site.write("posts/a.png", "")
     site.write("a.png", "")
-    sources = image_sources(f"![](../a.png)\n\n![]({source}a.png) ![](<{source}/a.png>)")
+    sources = list_image_sources(f"![](../a.png)\n\n![]({source}a.png) ![](<{source}/a.png>)")
     images = find_images(sources, "en/a.md", site.path / "posts")
     assert {(site.path / "posts" / path).resolve() for _, path in images} == {site.path / "posts/a.png"}
 
@@ -223,7 +223,7 @@ def test_work_grows_with_a_files_length(site, frame, piece):
         return instructions(lambda: read_post("a.mdx", folder))
 
     found = load_settings(site.path)
-    folder = BlogFolder(found.posts, SiteConfig(), found, LOCALES)
+    folder = BlogFolder(found.posts, GeneratorConfig(), found, LOCALES)
     work(1)  # loads the language identifier
     assert work(800) < 6 * work(200)
 

@@ -15,9 +15,9 @@ from cloneapp.corpus import prose
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.sections import headings, split_sections, take_title, with_anchors
 from cloneapp.languages.folding import fold
+from cloneapp.markup import split_finished
 from cloneapp.rendering.citations import without_citations
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import split_finished
 from tests.test_private_text import CLOSED
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "100")), suppress_health_check=list(HealthCheck))
@@ -66,7 +66,7 @@ def assert_inert(html):
 def test_any_body_is_read_and_shown(text, mdx):
     page = read(text, mdx=mdx)[1]
     assert "\0" not in page
-    assert "\n" not in prose.without_private(text)
+    assert "\n" not in prose.clean_header_value(text)
     assert_inert(render(page, PAGE))
 
 
@@ -78,11 +78,11 @@ def test_blocks_are_in_order_and_anchors_differ(text):
     assert edges == sorted(edges)
     assert all(edge <= text.count("\n") + 1 for edge in edges)
     longer = f"{'Words. ' * 55}\n{text}"
-    assert tuple(markup.each_block(longer)) == markup.read_blocks(longer)
+    assert tuple(markup.iter_blocks(longer)) == markup.read_blocks(longer)
     in_outline = [block for block in blocks if block.kind in (markup.Kind.CODE, markup.Kind.HEADING)]
     lines = text.split("\n")
     at_margin = [b for b in in_outline if b.kind is markup.Kind.CODE or lines[b.start].startswith("#")]
-    assert set(at_margin) <= set(markup.outline(text)) <= set(in_outline)
+    assert set(at_margin) <= set(markup.read_outline(text)) <= set(in_outline)
     anchors = [heading.anchor for heading in headings(text)]
     assert len(anchors) == len(set(anchors))
 
@@ -117,7 +117,7 @@ def calls_to_read(text):
         calls += 1
 
     markup.read_blocks.cache_clear()
-    markup.outline.cache_clear()
+    markup.read_outline.cache_clear()
     previous = sys.getprofile()
     sys.setprofile(count)
     try:

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from cloneapp.answering.events import Turn
-from cloneapp.corpus.page_addresses import post_at
+from cloneapp.corpus.pages import post_at
 from cloneapp.monitoring.stages import Stage
 from tests.fakes import triaged
 from tests.support import ask, converse, events_of, field, on_screen, run

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cloneapp.corpus.prose import clean, own_sentences, without_private
+from cloneapp.corpus.prose import clean, clean_header_value, own_sentences
 
 CLOSED = [
     ('{{% hugo-encryptor "pw" %}}', "{{% /hugo-encryptor %}}"),
@@ -128,7 +128,7 @@ def test_a_wrapper_that_only_resembles_a_private_one_keeps_its_text(written):
     ],
 )
 def test_a_title_loses_only_what_is_private(title, shown):
-    assert without_private(title) == shown
+    assert clean_header_value(title) == shown
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import datetime
 
 import pytest
 
-from cloneapp.corpus.digest import write_digest
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.prose import clean, own_sentences
 from cloneapp.corpus.sections import split_sections
+from cloneapp.corpus.snapshot import write_digest
 
 
 @pytest.mark.parametrize(

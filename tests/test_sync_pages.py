@@ -14,11 +14,11 @@ from cloneapp.corpus import prose
 from cloneapp.corpus.documents import passages_of
 from cloneapp.corpus.synced import read_synced
 from cloneapp.settings import Settings
-from cloneapp.sync.folder import file_text
+from cloneapp.sync.folder import format_post
 from cloneapp.sync.page import kinds
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
-from cloneapp.sync.page.styles import read_style_sheet
-from cloneapp.sync.page.tree import parse, parse_fragment, text_of
+from cloneapp.sync.page.tree import get_text, parse, parse_fragment
+from cloneapp.sync.page.visibility import read_style_sheet
 from tests.published import MARKERS, PROSE, TRICKY, held_posts, names, page, sitemap, sync
 from tests.support import ROOT
 
@@ -39,7 +39,7 @@ def as_the_clone_reads(post):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data/synced/source/post.md")
         path.parent.mkdir(parents=True)
-        path.write_text(file_text(post), encoding="utf-8")
+        path.write_text(format_post(post), encoding="utf-8")
         file = read_synced("data/synced/source/post.md", Settings.model_construct(site=Path(folder)), ("en",))
     assert file.status == "published", file.problem
     return file.post
@@ -172,7 +172,7 @@ def test_elements_become_their_markdown(body, expected):
     ],
 )
 def test_what_is_hidden_locked_or_not_the_post_never_arrives(part):
-    text = file_text(read(page("Title", LONG + part)))
+    text = format_post(read(page("Title", LONG + part)))
     assert PROSE in text
     assert not [word for word in ("SECRET", "Siehe", "MENU", "FOOTER") if word in text]
 
@@ -262,7 +262,7 @@ def test_page_text_stays_text(text, title, wrapper):
     assert {section.anchor for section in post.sections} == {""}
     assert prose.own_sentences(post.body)[-1] == "After."
     shown = parse_fragment(MarkdownIt().enable(["table", "strikethrough"]).render(post.body))
-    assert "".join(text_of(shown).split()) == "".join(text_of(parse_fragment(body)).split())
+    assert "".join(get_text(shown).split()) == "".join(get_text(parse_fragment(body)).split())
     assert {element.tag for element in shown.iter()} <= {element.tag for element in parse_fragment(body).iter()}
 
 
@@ -270,7 +270,7 @@ def test_page_text_stays_text(text, title, wrapper):
 def test_a_quotation_has_the_pages_own_characters(text):
     body = f"<p>A {html.escape(text)} z</p>"
     (paragraph,) = prose.own_paragraphs(markdown(body))
-    assert "".join(paragraph.split()) == "".join(text_of(parse_fragment(body)).split())
+    assert "".join(paragraph.split()) == "".join(get_text(parse_fragment(body)).split())
 
 
 TAGS = "p div a b em code pre blockquote ul ol li table tr td h1 h2 br img sup del math annotation style body".split()

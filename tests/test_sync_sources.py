@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cloneapp import SetupError
-from cloneapp.corpus.urls import absolute, page_key
+from cloneapp.corpus.urls import page_key, resolve_url
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import fetching
 from cloneapp.sync.feeds import read_feed
 from cloneapp.sync.folder import SourceFolder
-from cloneapp.sync.page.tree import one_line
+from cloneapp.sync.page.tree import collapse_whitespace
 from cloneapp.sync.sitemaps import listed_addresses
 from tests.published import PROSE, TRICKY, held_posts, names, page, rss, sitemap, sitemap_index, sync
 
@@ -119,6 +119,44 @@ def test_listed_addresses_reads_a_file_or_an_address(site, web):
             listed_addresses(bad)
 
 
+@pytest.mark.parametrize(
+    "doctype",
+    [
+        '<!DOCTYPE u [<!ENTITY a SYSTEM "{file}">]>',
+        '<!DOCTYPE u [<!ENTITY a SYSTEM "{url}/outside">]>',
+        '<!DOCTYPE u [<!ENTITY % p SYSTEM "{url}/outside"> %p;]>',
+        '<!DOCTYPE u SYSTEM "{url}/outside">',
+        "<!DOCTYPE u [<!ENTITY a0 'ha'>"
+        + "".join(f"<!ENTITY a{level + 1} '{f'&a{level};' * 10}'>" for level in range(9))
+        + "<!ENTITY a '&a9;'>]>",
+    ],
+    ids=["file", "address", "parameter", "external DTD", "nested"],
+)
+@pytest.mark.parametrize(
+    "root",
+    [
+        '<urlset title="&a;"><url><loc>{url}/&a;</loc></url></urlset>',
+        "<urlset><url><loc>{url}/&a;</loc></url></urlset>",
+        '<rss version="2.0"><channel><item><link>{url}/&a;</link></item></channel></rss>',
+    ],
+    ids=["attribute", "sitemap", "feed"],
+)
+def test_xml_expands_no_entity_and_fetches_nothing(site, web, doctype, root):
+    web.pages["/outside"] = '<!ENTITY a "SECRET">'
+    web.pages["/list.xml"] = (doctype + root).format(file=site.write("outside", "SECRET").as_uri(), url=web.url)
+    output = sync(f"{web.url}/list.xml", exit_code=1)
+    assert "XML entities" in output or "<!ENTITY" not in doctype
+    assert "SECRET" not in output
+    assert "/outside" not in str(web.requests)
+
+
+@pytest.mark.parametrize("rest", ["<url><loc>https://example.org/b", "<url><loc>/&nbsp;</loc></url></urlset>"])
+def test_a_damaged_sitemap_is_never_read_in_part(site, rest):
+    file = site.write("sitemap.xml", f"<urlset><url><loc>https://example.org/a/</loc></url>{rest}")
+    with pytest.raises(SetupError, match="is not valid XML"):
+        listed_addresses(str(file))
+
+
 XML = [
     "<urlset>", "</urlset>", "<url><loc>", "</loc></url>", "<rss><channel>", "<item>", "</item>", "<link>", "</link>",
     "<title>", "</title>", "<pubDate>", "</pubDate>", "99999-01-01", "https://a.example/", "http://[", "&#0;", "&#xD800;",
@@ -137,7 +175,7 @@ DOCUMENTS = st.one_of(
 def test_any_feed_or_sitemap_is_read_or_refused(body):
     with suppress(SetupError):
         entries = read_feed(body, "feed", HOME).entries
-        assert all(entry.metadata.title == one_line(entry.metadata.title) for entry in entries)
+        assert all(entry.metadata.title == collapse_whitespace(entry.metadata.title) for entry in entries)
     with suppress(SetupError), tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(body)
         assert all(listed_addresses(file.name))
@@ -147,8 +185,8 @@ def test_any_feed_or_sitemap_is_read_or_refused(body):
     st.lists(st.sampled_from(["/", "..", "%2e", "%2f", "%00", "\\", "?", "#", "@", ":", "[", "語" * 90]) | st.text())
 )
 def test_any_address_gives_a_file_inside_the_folder(pieces):
-    folder = SourceFolder.of(Settings.model_construct(site=Path("/site")), Source(source=HOME))
-    file = folder.post_file(page_key(absolute("".join(pieces), HOME)))
+    folder = SourceFolder.for_source(Settings.model_construct(site=Path("/site")), Source(source=HOME))
+    file = folder.locate_post(page_key(resolve_url("".join(pieces), HOME)))
     assert file.resolve().parent == folder.path
     assert not file.name.startswith(".") and len(file.name.encode()) < 255
 

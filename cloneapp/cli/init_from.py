@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
-from cloneapp.cli.sync import explain_write_error, synced_source
+from cloneapp.cli.sync import explain_write_error, sync_source
 from cloneapp.languages.plurals import counted
 
 if TYPE_CHECKING:
@@ -21,14 +21,14 @@ def sync_new_site(folder: Path, given_source: str, *, url: str | None, selector:
     """Sync a source into a site that `init` is about to write, and return what it says of its owner."""
     from cloneapp.settings import load_settings
     from cloneapp.sync.owner import find_owner
-    from cloneapp.sync.run import Options
+    from cloneapp.sync.run import SyncOptions
     from cloneapp.sync.sources import source_from_arguments
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
         settings = load_settings(folder)
         source = source_from_arguments(settings, given_source, url=url, selector=selector)
-        with synced_source(settings, source, Options(refresh=True)) as (listing, report):
+        with sync_source(settings, source, SyncOptions(refresh=True)) as (listing, report):
             if report.error:
                 raise SetupError(report.error)
             if report.found_nothing:
@@ -51,11 +51,11 @@ def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
     if cv_headline:
         owner = replace(owner, tagline="")  # the persona holds the headline, and site.toml would win over it
     write_settings(load_settings(folder), owner)
-    for line in _write_account(load_settings(folder), owner, cv_headline):
+    for line in _summarize_owner(load_settings(folder), owner, cv_headline):
         echo(line)
 
 
-def _write_account(settings: Settings, owner: Owner, cv_headline: str) -> Iterator[str]:
+def _summarize_owner(settings: Settings, owner: Owner, cv_headline: str) -> Iterator[str]:
     """Yield what was learned of the owner, and then what is missing and how to add it."""
     from cloneapp.sync.github import normalize_source
 

@@ -16,8 +16,7 @@ from cloneapp.cli.output import echo
 if TYPE_CHECKING:
     from cloneapp.settings import Settings, Source
     from cloneapp.sync.listing import Listing
-    from cloneapp.sync.report import Report
-    from cloneapp.sync.run import Options
+    from cloneapp.sync.run import SyncOptions, SyncReport
 
 _EXAMPLES = 3  # addresses shown for each reason, outside a dry run
 
@@ -40,7 +39,7 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
     remembered: without one, all are read again.
     """
     from cloneapp.settings import load_settings
-    from cloneapp.sync.run import Options
+    from cloneapp.sync.run import SyncOptions
     from cloneapp.sync.sources import source_from_arguments
 
     settings = load_settings()
@@ -53,7 +52,7 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
         sources = [source_from_arguments(settings, source, url=url, selector=selector)]
     if not sources:
         echo("There is no source to sync. Name one, like: cloneapp sync https://example.org")
-    options = Options(dry_run=dry_run, force=force, refresh=refresh)
+    options = SyncOptions(dry_run=dry_run, force=force, refresh=refresh)
     succeeded = [_sync_or_explain(settings, each, options) for each in sources]
     if not source:
         _handle_dropped_sources(settings, options)
@@ -64,7 +63,7 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
 
 
 @contextmanager
-def synced_source(settings: Settings, source: Source, options: Options) -> Iterator[tuple[Listing, Report]]:
+def sync_source(settings: Settings, source: Source, options: SyncOptions) -> Iterator[tuple[Listing, SyncReport]]:
     """Sync one source with a progress bar, print the report, and give both while the source is open."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -74,7 +73,7 @@ def synced_source(settings: Settings, source: Source, options: Options) -> Itera
     from cloneapp.sync.sources import check_selector, open_source
 
     check_selector(source.selector)
-    with _holding_sync_lock(settings, options), open_client() as client:
+    with _hold_sync_lock(settings, options), open_client() as client:
         listing = open_source(settings, source, client, force=options.force)
         echo(f"Reading {source.source} by {listing.method.value}.")
         console = Console(stderr=True)
@@ -93,23 +92,23 @@ def explain_write_error(error: OSError, folder: Path) -> str:
     return f"{error.filename or folder} cannot be written ({error.strerror}). {fix}, and run it again."
 
 
-def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bool:
+def _sync_or_explain(settings: Settings, source: Source, options: SyncOptions) -> bool:
     """Sync one source, printing any error instead of raising it. Return whether all went well."""
-    from cloneapp.corpus.synced import synced_folder
-    from cloneapp.sync.report import Report
+    from cloneapp.corpus.synced import locate_synced_folder
+    from cloneapp.sync.run import SyncReport
     from cloneapp.sync.sources import remember
 
     try:
-        with synced_source(settings, source, options) as (_, report):
+        with sync_source(settings, source, options) as (_, report):
             if not (report.found_nothing or options.dry_run):
                 remember(settings, source)
     except _AlreadyRunning as error:
         echo(f"Error: {error}", err=True)
         return False
     except SetupError as error:
-        report = Report(error=str(error))
+        report = SyncReport(error=str(error))
     except OSError as error:
-        report = Report(error=explain_write_error(error, synced_folder(settings)), is_urgent=True)
+        report = SyncReport(error=explain_write_error(error, locate_synced_folder(settings)), is_urgent=True)
     if report.error:
         unchanged = "" if report.removed or report.is_urgent else f" Nothing was removed for {source.source}."
         echo(f"Error: {report.error}{unchanged}", err=True)
@@ -118,7 +117,7 @@ def _sync_or_explain(settings: Settings, source: Source, options: Options) -> bo
     return not (report.error or report.failures or report.found_nothing)
 
 
-def _print_report(report: Report, options: Options) -> None:
+def _print_report(report: SyncReport, options: SyncOptions) -> None:
     if options.dry_run:
         for verb, addresses in {"add": report.added, "change": report.changed}.items():
             for address in addresses:
@@ -141,7 +140,7 @@ def _print_report(report: Report, options: Options) -> None:
     echo(f"{prefix}{counts}, {report.unchanged} unchanged.")
 
 
-def _print_left_out(report: Report, *, in_full: bool) -> None:
+def _print_left_out(report: SyncReport, *, in_full: bool) -> None:
     from cloneapp.sync.page.reading import LeftOut
 
     for reason, addresses in report.left_out.items():
@@ -155,40 +154,42 @@ def _print_left_out(report: Report, *, in_full: bool) -> None:
         echo('Say which element holds a post\'s text, like --selector "div.post".')
 
 
-def _handle_dropped_sources(settings: Settings, options: Options) -> None:
+def _handle_dropped_sources(settings: Settings, options: SyncOptions) -> None:
     """Name the folders whose source has left site.toml. With --force, delete the posts that sync wrote there."""
-    from cloneapp.corpus.synced import source_folders, synced_folder
+    from cloneapp.corpus.synced import list_source_folders, locate_synced_folder
     from cloneapp.sync.folder import SourceFolder
 
-    known = source_folders(settings)
-    for path in sorted(synced_folder(settings).glob("[!.]*/")):
+    known = list_source_folders(settings)
+    for path in sorted(locate_synced_folder(settings).glob("[!.]*/")):
         folder = SourceFolder(path)
         if path.name in known or not (posts := folder.read_posts()):
             continue
         if not options.force or options.dry_run:
             echo(f"{path} belongs to no source in site.toml, so it is out of use. To delete it, add --force.")
             continue
-        with _holding_sync_lock(settings, options):
+        with _hold_sync_lock(settings, options):
             folder.delete_all(posts.values())
         echo(f"deleted {path}, which belongs to no source")
 
 
 def _erase_other_copies(settings: Settings) -> None:
     """Take withdrawn text out of the cache of posts and the index, since no server may be running to do it."""
-    from cloneapp.corpus.synced import synced_folder
+    from cloneapp.corpus.synced import locate_synced_folder
     from cloneapp.retrieval.library import Library
     from cloneapp.settings import load_settings
 
-    if synced_folder(settings).exists() and any((settings.data / name).exists() for name in ("cache", "embeddings")):
+    if locate_synced_folder(settings).exists() and any(
+        (settings.data / name).exists() for name in ("cache", "embeddings")
+    ):
         Library(load_settings(settings.site))  # opening it brings both up to date, with no paid call
 
 
-def _tell_owner(settings: Settings, source: Source, report: Report) -> None:
+def _tell_owner(settings: Settings, source: Source, report: SyncReport) -> None:
     """Put the source's error on the overview, or take it off. Send an alert for it, or for many removals."""
     from cloneapp.sync import limits
     from cloneapp.sync.folder import SourceFolder
 
-    folder = SourceFolder.of(settings, source)
+    folder = SourceFolder.for_source(settings, source)
     news = ""
     if len(report.removed) > limits.FEW_REMOVALS:
         news = f"{len(report.removed)} posts from {source.source} seem withdrawn, and are out of use until they return."
@@ -220,18 +221,18 @@ def _send_alert(settings: Settings, source_name: str, body: str) -> None:
 
 
 @contextmanager
-def _holding_sync_lock(settings: Settings, options: Options) -> Iterator[None]:
-    """Keep other runs out, unless this is a dry run. Raises SetupError when another is under way."""
+def _hold_sync_lock(settings: Settings, options: SyncOptions) -> Iterator[None]:
+    """Keep other runs out, unless this is a dry run. Raise SetupError when another is under way."""
     from filelock import FileLock, Timeout
 
-    from cloneapp.corpus.synced import synced_folder
+    from cloneapp.corpus.synced import locate_synced_folder
 
     if options.dry_run:
         yield
         return
-    synced_folder(settings).mkdir(parents=True, exist_ok=True)
+    locate_synced_folder(settings).mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(synced_folder(settings) / ".lock", timeout=0):
+        with FileLock(locate_synced_folder(settings) / ".lock", timeout=0):
             yield
     except Timeout:
         raise _AlreadyRunning("Another cloneapp sync is running. Wait for it to finish.") from None

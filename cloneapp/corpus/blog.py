@@ -3,7 +3,9 @@
 import datetime
 import hashlib
 import os
+import re
 import stat
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,23 +15,40 @@ from pathlib import Path, PurePosixPath
 from cloneapp.corpus import synced
 from cloneapp.corpus.dates import ALWAYS, NEVER
 from cloneapp.corpus.documents import Document, Problem
-from cloneapp.corpus.folders import DATA_SUFFIXES, apply_folder_rules, is_folder_data
-from cloneapp.corpus.formats import MARKDOWN, OTHER_FORMATS, count_other_formats
-from cloneapp.corpus.guests import leave_out_guests
-from cloneapp.corpus.links import page_url
-from cloneapp.corpus.opt_in import OptIn, find_opt_in
+from cloneapp.corpus.folders import (
+    DATA_SUFFIXES,
+    OptIn,
+    apply_folder_rules,
+    find_opt_in,
+    is_folder_data,
+    leave_out_guests,
+)
+from cloneapp.corpus.generators import read_generator_config
+from cloneapp.corpus.headers import MARKDOWN
+from cloneapp.corpus.links import make_page_url
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.posts import BlogFolder, read_post
-from cloneapp.corpus.publication import describe_unmatched, is_bundle_index, is_section_index
-from cloneapp.corpus.site_config import read_site_config
+from cloneapp.corpus.publication import (
+    describe_unmatched,
+    is_bundle_index,
+    is_filtered_out,
+    is_section_index,
+    why_draft_by_path,
+    why_no_post_by_path,
+)
 from cloneapp.settings import Settings
 
 Stamp = tuple[int, int, int, int]  # modified, changed, size, inode
 _NEVER_ENTERED = {".git", ".venv", "node_modules"}
+_OTHER_FORMATS = (
+    ".rst", ".adoc", ".asciidoc", ".ipynb", ".html", ".htm", ".org", ".textile", ".typ", ".mdoc", ".docx",
+    ".xml", ".wxr", ".zip", ".json",
+)  # fmt: skip
+_EXPORT_NAME = re.compile("ghost|export|backup|posts|feed", re.I)  # most JSON is no export
 
 
 def scan(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
-    """A stamp for each file under `root`, by relative path. Linked folders are not entered."""
+    """Return a stamp for each file under `root`, by relative path. Linked folders are not entered."""
     stamps = {}
     folders = [(str(root), "")]
     while folders:
@@ -49,7 +68,10 @@ def scan(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
 
 
 def stamp(path: str | Path) -> Stamp | None:
-    """What changes when the file does. None for anything but a plain file: reading a pipe would never end."""
+    """Return a value that changes when the file does.
+
+    Return None for anything but a plain file, since reading a pipe would never end.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each file would double the time of a scan)
     except OSError:
@@ -60,7 +82,7 @@ def stamp(path: str | Path) -> Stamp | None:
 
 
 def fingerprint(parts: Iterable[object]) -> str:
-    """A short hash of the parts' texts."""
+    """Return a short hash of the parts' texts."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(f"{part}\0".encode(errors="replace"))
@@ -107,10 +129,10 @@ class Blog:
 def read_blog(
     settings: Settings, locales: Collection[str], now: datetime.datetime, before: Blog, names: Collection[str] = ()
 ) -> Blog:
-    """The blog as it is on disk, or `before` itself when nothing has changed. `names` are the personas'."""
+    """Return the blog as it is on disk, or `before` itself when nothing has changed. `names` are the personas'."""
     root = settings.posts
     stamps = _scan_blog(root, settings)
-    folder = BlogFolder(root, read_site_config(root), settings, locales)
+    folder = BlogFolder(root, read_generator_config(root), settings, locales)
     config_key = fingerprint([folder.config, settings.include, settings.exclude])
     own_names = frozenset(filter(None, (settings.name, *settings.authors, *names)))
     can_reuse = frozenset(locales) == before.locales and config_key == before.config_key
@@ -120,13 +142,13 @@ def read_blog(
     read = {}
     for path in sorted(stamps):
         is_unchanged = can_reuse and before.stamps.get(path) == stamps[path]
-        read[path] = before.read[path] if is_unchanged else _read(path, folder)
-    own = [_as_of(now, file) for file in read.values() if not synced.is_synced(file.path)]
+        read[path] = before.read[path] if is_unchanged else _read_file(path, folder)
+    own = [_apply_schedule(now, file) for file in read.values() if not synced.is_synced(file.path)]
     fetched = [file for file in read.values() if synced.is_synced(file.path)]
     opt_in = find_opt_in(own, folder.config, settings, before.opt_in)
     judged = leave_out_guests(apply_folder_rules(own, folder.config.generator, opt_in), own_names)
-    judged += synced.join_translations(_without_synced_guests(fetched, own_names))
-    files = _with_addresses([file for file in judged if file.path.lower().endswith(MARKDOWN)])
+    judged += synced.join_translations(_leave_out_synced_guests(fetched, own_names))
+    files = _assign_addresses([file for file in judged if file.path.lower().endswith(MARKDOWN)])
     due = (time for file in read.values() for time in (file.start, file.expiry) if time > now)
     blog = Blog(
         valid_until=min(due, default=NEVER),
@@ -138,40 +160,50 @@ def read_blog(
         own_names=own_names,
         opt_in=opt_in,
     )
-    return _with_files(blog, files)
+    return _replace_files(blog, files)
 
 
-def _without_synced_guests(files: list[PostFile], own_names: Collection[str]) -> list[PostFile]:
+def _leave_out_synced_guests(files: list[PostFile], own_names: Collection[str]) -> list[PostFile]:
     """Leave out the guests of each source, which is a blog with a usual author of its own. `files` are by path."""
     by_source = groupby(files, key=lambda file: file.path.removeprefix(synced.PREFIX).partition("/")[0])
     return [file for _, source_files in by_source for file in leave_out_guests(list(source_files), own_names)]
 
 
 def describe_unread(settings: Settings) -> str:
-    """Two sentences on the files under `posts_dir` in formats that we do not read; empty when there are none."""
-    counts = count_other_formats(scan(settings.posts, OTHER_FORMATS), settings)
+    """Return two sentences on the files under `posts_dir` in formats that we do not read; empty when there are none."""
+    counts = _count_other_formats(scan(settings.posts, _OTHER_FORMATS), settings)
     if not counts:
         return ""
     listed = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common())
     return f"Not read: {listed}. For such posts, run cloneapp sync with your site's address or built folder."
 
 
+def _count_other_formats(paths: Iterable[str], settings: Settings) -> Counter[str]:
+    """Count, by extension, the files that could be published writing."""
+    counts: Counter[str] = Counter()
+    for place in map(PurePosixPath, paths):
+        is_data = place.suffix.lower() == ".json" and not _EXPORT_NAME.search(place.name)
+        if not (is_data or why_draft_by_path(place) or why_no_post_by_path(place) or is_filtered_out(place, settings)):
+            counts[place.suffix.lower()] += 1
+    return counts
+
+
 def describe_unmatched_globs(settings: Settings) -> list[str]:
     """Return a sentence for each glob of `include` and `exclude` that matches no file and no synced address."""
     if not settings.include and not settings.exclude:
         return []
-    return list(describe_unmatched(settings, scan(settings.posts, ("",)), synced.listed_addresses(settings)))
+    return list(describe_unmatched(settings, scan(settings.posts, ("",)), synced.read_visited_addresses(settings)))
 
 
 def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
-    """The posts of `before` that `latest` still publishes, for a folder that will not stop changing."""
+    """Keep the posts of `before` that `latest` still publishes. This is for a folder that keeps changing."""
     published = {post.path for post in latest.posts}
     files = tuple(file for file in before.files if not file.post or file.path in published)
-    return _with_files(replace(latest, is_behind=True), files)
+    return _replace_files(replace(latest, is_behind=True), files)
 
 
-def _with_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
-    """The blog with these files, their posts and their fingerprint."""
+def _replace_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
+    """Return the blog with these files, their posts and their fingerprint."""
     posts = [file.post for file in files if file.post]
     posts.sort(key=lambda post: post.date or datetime.date.min, reverse=True)
     parts: list[object] = []
@@ -187,10 +219,10 @@ def _scan_blog(root: Path, settings: Settings) -> dict[str, Stamp]:
         is_read = path.lower().endswith(MARKDOWN) or is_folder_data(f"{root.name}/{path}")
         if is_read and not synced.is_synced(path):  # `posts_dir` may be the site's own folder
             stamps[path] = file_stamp
-    return stamps | synced.select_files(scan(synced.synced_folder(settings), (".md",)), settings)
+    return stamps | synced.select_files(scan(synced.locate_synced_folder(settings), (".md",)), settings)
 
 
-def _read(path: str, folder: BlogFolder) -> PostFile:
+def _read_file(path: str, folder: BlogFolder) -> PostFile:
     try:
         path.encode()
         if synced.is_synced(path):
@@ -204,21 +236,21 @@ def _read(path: str, folder: BlogFolder) -> PostFile:
         return PostFile(name, "error", problem=Problem(name, message, fatal=True), hides_folder=may_hide)
 
 
-def _as_of(now: datetime.datetime, file: PostFile) -> PostFile:
-    """The file, or a draft in its place when `now` is before its date or past its expiry."""
+def _apply_schedule(now: datetime.datetime, file: PostFile) -> PostFile:
+    """Return the file, or a draft in its place when `now` is before its date or past its expiry."""
     if now < file.start:
-        return file.left_out("draft", "Its date is still to come. It appears then.")
+        return file.leave_out("draft", "Its date is still to come. It appears then.")
     if now >= file.expiry:
-        return file.left_out("draft", "Its expiry date has passed.")
+        return file.leave_out("draft", "Its expiry date has passed.")
     return file
 
 
-def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
+def _assign_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
     """Give each post its own URL. The oldest keeps a shared slug, so links outlive later posts."""
     taken: set[tuple[str, str]] = set()
     wanted = {(file.post.locale, file.post.slug) for file in files if file.post}
     addressed = {}
-    for file in sorted(files, key=_date_or_latest):
+    for file in sorted(files, key=_get_sort_date):
         if post := file.post:
             slug = post.slug
             if (post.locale, slug) in taken:
@@ -226,10 +258,10 @@ def _with_addresses(files: list[PostFile]) -> tuple[PostFile, ...]:
                 if not post.date or (post.locale, slug) in taken or (post.locale, slug) in wanted:
                     slug = f"{post.slug}-{fingerprint([post.path])[:6]}"
             taken.add((post.locale, slug))
-            url = post.url or page_url(post.locale, slug)
+            url = post.url or make_page_url(post.locale, slug)
             addressed[file.path] = replace(file, post=replace(post, slug=slug, url=url))
     return tuple(addressed.get(file.path, file) for file in files)
 
 
-def _date_or_latest(file: PostFile) -> datetime.date:
+def _get_sort_date(file: PostFile) -> datetime.date:
     return file.post.date if file.post and file.post.date else datetime.date.max

@@ -69,8 +69,8 @@ def _parse_spelled(text: str) -> datetime.date:
     return readings.pop()
 
 
-def starting_time(day: datetime.date, written: str = "") -> datetime.datetime:
-    """When a date begins: at the time written with it, else at midnight; in its zone, else in the server's."""
+def find_start_time(day: datetime.date, written: str = "") -> datetime.datetime:
+    """Return when a date begins: at the time written with it, or else at midnight, in its zone or else the server's."""
     found, time = _TIME.search(written), datetime.time()
     if found:
         with suppress(ValueError):
@@ -78,8 +78,8 @@ def starting_time(day: datetime.date, written: str = "") -> datetime.datetime:
     return datetime.datetime.combine(day, time, time.tzinfo or now().tzinfo)
 
 
-def date_in_path(path: str) -> datetime.date | None:
-    """The day that a path or a permalink names, as in `2021/03/04`."""
+def find_date_in_path(path: str) -> datetime.date | None:
+    """Return the day that a path or a permalink names, as in `2021/03/04`."""
     found = _IN_PATH.search(path)
     try:
         return datetime.date(*map(int, found.groups())) if found else None
@@ -88,14 +88,15 @@ def date_in_path(path: str) -> datetime.date | None:
 
 
 def years_only(text: str) -> str:
-    """Lower-case text without the days and months of its dates."""
+    """Return lower-case text without the days and months of its dates."""
     return _DAY_AND_MONTH.sub(" ", text)
 
 
 def now() -> datetime.datetime:
-    """The present time, in the server's zone."""
+    """Return the present time, in the server's zone."""
     return datetime.datetime.now().astimezone()
 
 
 def today() -> datetime.date:
+    """Return today's date, in the server's zone."""
     return now().date()

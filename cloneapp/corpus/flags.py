@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from itertools import dropwhile, islice, takewhile
 
-from cloneapp.corpus.headers import MAX_HEADER_CHARS, Header, key_name
+from cloneapp.corpus.headers import MAX_HEADER_CHARS, Header, normalize_key
 from cloneapp.markup import scan_lines
 
 _NO = {"false", "no", "off", "0", "n", "non"}
@@ -43,24 +43,24 @@ _MDX_EXPORT = re.compile(r"^export +(?:const|let|var) .*+(?:\n++[ \t\]}].*+|\n\S
 
 
 def is_set(header: Header, key: str) -> bool:
-    """Whether the key's value is a word for yes."""
-    return _plain(header.text(key)) in _YES
+    """Return whether the key's value is a word for yes."""
+    return _normalize_value(header.text(key)) in _YES
 
 
 def is_unset(header: Header, key: str) -> bool:
-    """Whether the key's value is a word for no."""
-    return _plain(header.text(key)) in _NO
+    """Return whether the key's value is a word for no."""
+    return _normalize_value(header.text(key)) in _NO
 
 
 def is_yes_or_no(value: str) -> bool:
-    """Whether the value is a word for yes or for no, such as `true` or `off`."""
-    return _plain(value) in _YES | _NO
+    """Return whether the value is a word for yes or for no, such as `true` or `off`."""
+    return _normalize_value(value) in _YES | _NO
 
 
 def hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
-    """The first of the flags that is not off, as `key: value`; empty when there is none."""
+    """Return the first of the flags that is not off, as `key: value`; empty when there is none."""
     for key in keys:
-        values = set(map(_plain, header.listed(key)))
+        values = set(map(_normalize_value, header.listed(key)))
         if key == "hide" and isinstance(header.values.get(key), list):
             values &= _YES  # MkDocs lists the parts of the page to hide
         if values - _NO:
@@ -69,13 +69,13 @@ def hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
 
 
 def header_flag(header: Header) -> str:
-    """What marks the header as a draft's, as `key: value`; empty when nothing does."""
-    return hiding_flag(header) or next(_other_flags(header), "")
+    """Return what marks the header as a draft's, as `key: value`, or empty."""
+    return hiding_flag(header) or next(_list_other_flags(header), "")
 
 
-def _other_flags(header: Header) -> Iterator[str]:
+def _list_other_flags(header: Header) -> Iterator[str]:
     for key in (*_PUBLISHING_FLAGS, *_SHOWING_FLAGS, *_STATUS_KEYS, "state"):
-        for value in map(_plain, header.listed(key)):
+        for value in map(_normalize_value, header.listed(key)):
             if _withholds(key, value):
                 yield f"{key}: {value[:40]}"
     build = header.values.get("build")
@@ -87,7 +87,7 @@ def _other_flags(header: Header) -> Iterator[str]:
 
 
 def _withholds(key: str, value: str) -> bool:
-    """Whether this value of a publishing, showing or status key keeps a post unpublished."""
+    """Return whether this value of a publishing, showing or status key keeps a post unpublished."""
     if key in _PUBLISHING_FLAGS:
         return value in _NO or not (value in _YES or re.search(r"\d", value))
     if key in _STATUS_KEYS:
@@ -98,17 +98,20 @@ def _withholds(key: str, value: str) -> bool:
 
 
 def is_draft_tag(tag: str) -> bool:
-    """Whether a tag marks a draft, alone or as a part of a nested one such as `status/draft`."""
-    return not DRAFT_TAGS.isdisjoint(_plain(tag).split("/"))
+    """Return whether a tag marks a draft, alone or as a part of a nested one such as `status/draft`."""
+    return not DRAFT_TAGS.isdisjoint(_normalize_value(tag).split("/"))
 
 
 def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
-    """A flag that was not read as one: in a damaged or second header, under a repeated key, or in an MDX export."""
-    passed_over = set(map(key_name, ignored))
-    own_lines = _flag_lines(header)
-    for text in (own_lines, _top(body, has_header=bool(header.values)), _exports(body)):
+    """Find a draft flag that the header's parser missed, and return it, or empty.
+
+    It may be in a damaged or second header, under a repeated key, or in an MDX export.
+    """
+    passed_over = set(map(normalize_key, ignored))
+    own_lines = _extract_flag_lines(header)
+    for text in (own_lines, _extract_top(body, has_header=bool(header.values)), _extract_exports(body)):
         for found in _PAIR.finditer(text):
-            key, value = key_name(found["key"]), found["value"].strip()
+            key, value = normalize_key(found["key"]), found["value"].strip()
             if key not in passed_over and _looks_like_flag(key, value, is_own_line=_starts_line(found)):
                 return f"{key}: {value[:40]}" if key != "password" else "a password"
         if "tags" in passed_over or text == own_lines:
@@ -120,28 +123,28 @@ def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
 
 
 def stray_draft_line(text: str) -> bool:
-    """Whether a line near the top says `draft: true`, for files in which any other line may be a fact."""
-    return bool(re.search(r"^[^\w#\n]*+draft[^\w\n]*+(?:true|yes)\b", _top(text, has_header=False), re.M))
+    """Return whether a line near the top says `draft: true`, for files in which any other line may be a fact."""
+    return bool(re.search(r"^[^\w#\n]*+draft[^\w\n]*+(?:true|yes)\b", _extract_top(text, has_header=False), re.M))
 
 
-def _flag_lines(header: Header) -> str:
-    """The header's lines that each hold one plain value."""
-    nested = _nested_keys(header) & _ABOUT_A_PART
+def _extract_flag_lines(header: Header) -> str:
+    """Return the header's lines that each hold one plain value."""
+    nested = _list_nested_keys(header) & _ABOUT_A_PART
     lines = []
-    for found in _ONE_VALUE.finditer(_plain(header.source)):
+    for found in _ONE_VALUE.finditer(_normalize_value(header.source)):
         is_at_margin = found.start("key") == found.start() and found["sign"] != "="  # TOML's tables are not indented
-        if is_at_margin or key_name(found["key"]) not in nested:
+        if is_at_margin or normalize_key(found["key"]) not in nested:
             lines.append(found[0])
     return "\n".join(lines)
 
 
-def _nested_keys(header: Header) -> set[str]:
+def _list_nested_keys(header: Header) -> set[str]:
     keys: set[str] = set()
     values = list(header.values.values())
     while values:
         value = values.pop()
         if isinstance(value, dict):
-            keys.update(map(key_name, value))
+            keys.update(map(normalize_key, value))
             values += value.values()
         elif isinstance(value, list):
             values += value
@@ -154,7 +157,10 @@ def _starts_line(found: re.Match[str]) -> bool:
 
 
 def _looks_like_flag(key: str, value: str, *, is_own_line: bool) -> bool:
-    """Within a sentence or a line of code, only a plain yes, no or `draft` counts."""
+    """Return whether a key and its value mark a draft.
+
+    Within a sentence or a line of code, only a plain yes, no or `draft` counts.
+    """
     word = next(iter(re.findall(r"\w+", value)), "")
     if is_own_line and key in ("draft", "isdraft", "password"):
         return bool(word) and word not in {*_NO, "null"}
@@ -165,9 +171,13 @@ def _looks_like_flag(key: str, value: str, *, is_own_line: bool) -> bool:
     return key in (*_PUBLISHING_FLAGS, *_SHOWING_FLAGS, "clone") and word in _NO
 
 
-def _top(body: str, *, has_header: bool) -> str:
-    """The first lines and all that go on like a header. Below a header that was read, only those, up to any code."""
-    lines = _plain_lines(body[:MAX_HEADER_CHARS])
+def _extract_top(body: str, *, has_header: bool) -> str:
+    """Return the part of a body that may hold a header which was not read as one.
+
+    That is its first lines, and the header-like lines that follow them. Below a header that was read, it is only
+    header-like lines, up to any code.
+    """
+    lines = _normalize_lines(body[:MAX_HEADER_CHARS])
     first = [] if has_header else list(islice(lines, _TOP_LINES))
     if not all(map(_HEADER_LIKE.match, first[_TOP_LINES - 3 :])):
         return "\n".join(first)
@@ -178,26 +188,26 @@ def _continues_header(line: str) -> bool:
     return bool(_HEADER_LIKE.match(line)) and not line.startswith(("```", "~~~"))
 
 
-def _plain_lines(text: str) -> Iterator[str]:
-    """The lines of `_plain(text)`, each made only when it is needed."""
-    lines = dropwhile(lambda line: not line.strip(), map(_normalised, text.split("\n")))
+def _normalize_lines(text: str) -> Iterator[str]:
+    """Yield the lines of `_plain(text)`, each made only when it is needed."""
+    lines = dropwhile(lambda line: not line.strip(), map(_normalize, text.split("\n")))
     yield next(lines, "").lstrip()
     yield from lines
 
 
-def _exports(body: str) -> str:
-    """The lines of MDX's `export const meta = {…}`, wherever it stands outside code."""
+def _extract_exports(body: str) -> str:
+    """Return the lines of MDX's `export const meta = {…}`, wherever it stands outside code."""
     if not re.search(r"^export ", body, re.M):
         return ""
     text = "\n".join("" if in_code else line for line, in_code in scan_lines(body))
-    return _plain("\n".join(_MDX_EXPORT.findall(text)))
+    return _normalize_value("\n".join(_MDX_EXPORT.findall(text)))
 
 
-def _plain(text: str) -> str:
-    return _normalised(text).strip()
+def _normalize_value(text: str) -> str:
+    return _normalize(text).strip()
 
 
-def _normalised(text: str) -> str:
-    """Lower-case text with ordinary spaces and colons, and without invisible characters or curly quotes."""
+def _normalize(text: str) -> str:
+    """Return lower-case text with ordinary spaces and colons, and without invisible characters or curly quotes."""
     text = re.sub(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]", "", text)
     return re.sub(r"[“”‘’]", '"', unicodedata.normalize("NFKC", text)).lower()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from cloneapp.corpus.headers import Unreadable, printable, read_text
+from cloneapp.corpus.headers import Unreadable, make_printable, read_text
 from cloneapp.languages.identify import KNOWN_CODES, language_code
 
 
@@ -22,7 +22,7 @@ class _Goals(BaseModel):
 
 
 def read_goals(path: Path, locales: Collection[str]) -> list[Goal]:
-    """The goals, each with a plain language code or none. Raises Unreadable for a file of another shape."""
+    """Return the goals, each with a plain language code or none. Raise Unreadable for a file of another shape."""
     try:
         written = _Goals.model_validate_json(read_text(path)).items
     except ValidationError as error:
@@ -37,6 +37,6 @@ def read_goals(path: Path, locales: Collection[str]) -> list[Goal]:
         locale = language_code(named, {*locales, *KNOWN_CODES})
         if named and not locale:
             raise Unreadable(f'The locale {named[:40]!r} is not a language code. Write one such as "en", or none.')
-        if text := " ".join(printable(goal.text).split()):
+        if text := " ".join(make_printable(goal.text).split()):
             goals.append(Goal(text=text, done=goal.done, locale=locale))
     return goals

@@ -14,9 +14,11 @@ import frontmatter
 import yaml
 from frontmatter.default_handlers import BaseHandler
 
+NOTEBOOKS = (".qmd", ".rmd", ".rmarkdown")
+MARKDOWN = (".md", ".markdown", ".mdx", *NOTEBOOKS)
 MAX_FILE_BYTES = 2_000_000
 MAX_HEADER_CHARS = 50_000
-_MOST_ALIASES = 20  # each may stand for a list that holds more of them
+_MAX_ALIASES = 20  # each may stand for a list that holds more of them
 _BARE_KEYS = "title|date|modified|tags|category|slug|authors?|summary|status|lang|layout|draft|published|private"
 _FLAGS = ("draft", "published", "private", "status")
 _NESTED = ("taxonomies", "extra", "params")  # Zola and Hugo keep ordinary keys in these tables
@@ -34,25 +36,28 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Header:
-    """Keys match in any case and with any separator: `pubDate` is `pub_date`. Ask for each by its `key_name`."""
+    """A file's front matter.
+
+    Keys match in any case and with any separator: `pubDate` is `pub_date`. Ask for each as `normalize_key` spells it.
+    """
 
     values: dict[str, Any]
     source: str = ""  # the text that it was read from; empty when the file has no header
 
     def texts(self, *keys: str) -> list[str]:
-        """The value of each key that has a single one."""
-        return _as_texts(self.values.get(key) for key in keys)
+        """Return the value of each key that has a single one."""
+        return _convert_to_texts(self.values.get(key) for key in keys)
 
     def text(self, *keys: str) -> str:
-        """The first of `texts`, on one line; empty when there is none."""
+        """Return the first of `texts`, on one line; empty when there is none."""
         return " ".join(next(iter(self.texts(*keys)), "").split())
 
     def listed(self, *keys: str) -> list[str]:
-        """As `texts`, with the items of lists too."""
-        return _as_texts(item for key in keys if key in self.values for item in _items(self.values[key]))
+        """Return the value of each key, with a list's items one by one."""
+        return _convert_to_texts(item for key in keys if key in self.values for item in _list_items(self.values[key]))
 
     def words(self, *keys: str) -> tuple[str, ...]:
-        """Tags and the like, written as a list or as one string."""
+        """Return tags and the like, written as a list or as one string."""
         words: list[str] = []
         for key in keys:
             if isinstance(self.values.get(key), str):
@@ -63,33 +68,33 @@ class Header:
         return tuple(dict.fromkeys(filter(None, (" ".join(word.split()).lstrip("#") for word in words))))
 
     def without(self, keys: Iterable[str]) -> "Header":
-        """The header as if it lacked `keys`."""
-        dropped = set(map(key_name, keys))
+        """Return the header as if it lacked `keys`."""
+        dropped = set(map(normalize_key, keys))
         return Header({key: value for key, value in self.values.items() if key not in dropped}, self.source)
 
-    def line_of(self, value: str) -> int:
-        """The number of the first line that holds `value`."""
+    def find_line(self, value: str) -> int:
+        """Return the number of the first line that holds `value`."""
         return self.source.count("\n", 0, max(self.source.find(value), 0)) + 1
 
 
-def key_name(written: object) -> str:
-    """A key in lower case, without separators or anything invisible."""
+def normalize_key(written: object) -> str:
+    """Return a key in lower case, without separators or anything invisible."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(written))).lower()
 
 
-def printable(text: str) -> str:
-    """Text that any page or store takes. An escaped pair such as `\\uD83D\\uDE80` becomes its one character."""
+def make_printable(text: str) -> str:
+    """Remove control characters, and join an escaped pair such as `\\uD83D\\uDE80` into its one character."""
     return _CONTROLS.sub("", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
-def _as_texts(values: Iterable[object]) -> list[str]:
+def _convert_to_texts(values: Iterable[object]) -> list[str]:
     scalars = (value for value in values if isinstance(value, _SCALAR_TYPES))
-    texts = (printable(str(scalar)).strip() for scalar in scalars)
+    texts = (make_printable(str(scalar)).strip() for scalar in scalars)
     return [text for text in texts if text.lower() not in ("", "null", "~")]
 
 
-def _items(value: object) -> list[object]:
-    """A list's items, or the value alone. An item may be `{name: …}`, or Obsidian's `[[link]]`."""
+def _list_items(value: object) -> list[object]:
+    """Return a list's items, or the value alone. An item may be `{name: …}`, or Obsidian's `[[link]]`."""
     items: list[object] = []
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, list):
@@ -106,13 +111,13 @@ class _TextLoader(yaml.BaseLoader):
 
     def fetch_alias(self) -> None:
         self._aliases += 1
-        if self._aliases > _MOST_ALIASES:
-            raise yaml.MarkedYAMLError(problem=f"it has over {_MOST_ALIASES} aliases")
+        if self._aliases > _MAX_ALIASES:
+            raise yaml.MarkedYAMLError(problem=f"it has over {_MAX_ALIASES} aliases")
         super().fetch_alias()
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
-        names = (key_name(key.value) for key, _ in node.value)
+        names = (normalize_key(key.value) for key, _ in node.value)
         flags = [name for name in names if name in _FLAGS]
         if len(flags) > len(set(flags)):
             raise yaml.MarkedYAMLError(problem="a draft flag is given twice", problem_mark=node.start_mark)
@@ -224,8 +229,8 @@ _BARE_HANDLERS = (_Unopened(), _Bare())
 
 
 def flatten(values: dict[str, Any]) -> dict[str, Any]:
-    """The values under their `key_name`, with those of a generator's nested tables beside them."""
-    flat = {key_name(key): value for key, value in values.items()}
+    """Return the values under their `normalize_key`, with those of a generator's nested tables beside them."""
+    flat = {normalize_key(key): value for key, value in values.items()}
     if isinstance(dates := flat.get("date"), dict):  # Material for MkDocs
         flat["date"] = dates.get("created") or dates.get("published")
     for table in _NESTED:
@@ -236,7 +241,7 @@ def flatten(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
-    """The header and the body. Without `bare`, a header needs its fences. Raises Unreadable for a damaged one."""
+    """Return the header and the body. Without `bare`, a header needs its fences. Raise Unreadable for a damaged one."""
     # A comment above the header would otherwise hide it, and a draft flag with it.
     above = re.match(r"\s*(?:<!--.*?-->\s*(?=---|\+\+\+))?", text, re.S)
     start = above.end() if above else 0
@@ -251,7 +256,7 @@ def parse(text: str, *, bare: bool = True) -> tuple[Header, str]:
 
 
 def read_text(path: Path) -> str:
-    """The text of a UTF-8 file of at most 2 MB. Raises Unreadable for any other."""
+    """Return the text of a UTF-8 file of at most 2 MB. Raise Unreadable for any other."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Unreadable("The file is over 2 MB. Split it, or move its inline images to files.")

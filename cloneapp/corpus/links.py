@@ -1,11 +1,12 @@
-"""A post's page on our own site, and the local images that it shows."""
+"""Resolves what a post points to: its own page here, its local images, and other posts."""
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
+from cloneapp.corpus.documents import Document
 from cloneapp.markup import scan_lines
 
 _IMAGE = re.compile(
@@ -13,24 +14,30 @@ _IMAGE = re.compile(
 )
 _RASTER = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 
+BY_NAME = "post:"  # in a cleaned body, starts the target of a wikilink or of a generator's own reference
 
-def page_url(locale: str, slug: str) -> str:
-    """The address of a post on our own pages."""
+_EXTENSION = re.compile(r"(?:\.[a-z]{2})?\.(?:mdx?|markdown|qmd|rmd|html?)$")
+_DATE_PREFIX = re.compile(r"^\d{4}-\d\d-\d\d[-_](?=.)")
+_LISTINGS = {"tag", "tags", "category", "categories", "series", "topics", "author", "authors"}
+
+
+def make_page_url(locale: str, slug: str) -> str:
+    """Return the address of a post on our own pages."""
     return f"/{locale}/posts/{quote(slug, safe='@+')}"
 
 
-def image_sources(body: str) -> tuple[str, ...]:
-    """The address of each local raster image in the prose, as written."""
+def list_image_sources(body: str) -> tuple[str, ...]:
+    """Return the address of each local raster image in the prose, as written."""
     lines = (line for line, in_code in scan_lines(body) if not in_code and ("![" in line or "]: " in line))
     written = {found[1] or found[2] for line in lines for found in _IMAGE.finditer(line)}
-    return tuple(source for source in sorted(written) if _is_local_raster(_file_name(source)))
+    return tuple(source for source in sorted(written) if _is_local_raster(_get_file_name(source)))
 
 
 def find_images(sources: Iterable[str], post_path: str, posts: Path) -> tuple[tuple[str, str], ...]:
-    """Each of a post's images that is a file under `posts`: as written, and its path there."""
+    """Return each of a post's images that is a file under `posts`: as written, and its path there."""
     images = []
     for source in sources:
-        name, place = _file_name(source), PurePosixPath(post_path)
+        name, place = _get_file_name(source), PurePosixPath(post_path)
         folders = ("", "static", "public") if name.startswith("/") else (place.parent, place.with_suffix(""), "")
         for folder in folders:
             path = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))
@@ -40,7 +47,7 @@ def find_images(sources: Iterable[str], post_path: str, posts: Path) -> tuple[tu
     return tuple(images)
 
 
-def _file_name(source: str) -> str:
+def _get_file_name(source: str) -> str:
     return unquote(source.partition("?")[0])
 
 
@@ -49,9 +56,48 @@ def _is_local_raster(name: str) -> bool:
 
 
 def image_file(posts: Path, path: str) -> Path | None:
-    """The raster image at `path`, if it is a file under `posts`."""
+    """Return the raster image at `path`, if it is a file under `posts`."""
     try:
         file = (posts / path).resolve()
         return file if file.is_relative_to(posts) and file.suffix.lower() in _RASTER and file.is_file() else None
     except (OSError, RuntimeError, ValueError):
         return None
+
+
+def _split_path(path: str) -> list[str]:
+    """Return a path's folders and name, without what differs between a file and its address."""
+    bare = _EXTENSION.sub("", "-".join(path.lower().split()))
+    return [_DATE_PREFIX.sub("", part) for part in bare.split("/") if part not in ("", ".", "..", "index")]
+
+
+class PostFinder:
+    """Looks published posts up by file, slug or title."""
+
+    def __init__(self, posts: Sequence[Document]) -> None:
+        self._by_path = {post.path: post for post in posts}
+        self._by_name: dict[str, list[Document]] = {}
+        for post in posts:
+            for name in {
+                *_split_path(post.path)[-1:],
+                *_split_path(post.slug),
+                *_split_path(post.title.replace("/", "-")),
+            }:
+                self._by_name.setdefault(name, []).append(post)
+
+    def find(self, target: str, source: Document) -> Document | None:
+        """Return the post that `target`, a link in `source`, leads to.
+
+        Of several with that name, prefer the nearest path, and then the same language.
+        """
+        path = unquote(re.split("[#?]", target.removeprefix(BY_NAME))[0])
+        beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
+        if source.kind == "post" and beside_source in self._by_path:
+            return self._by_path[beside_source]
+        parts = _split_path(path)
+        if not parts or _LISTINGS.intersection(parts[:-1]):
+            return None
+
+        def rate_nearness(post: Document) -> tuple[int, bool]:
+            return len(set(parts).intersection(_split_path(post.path))), post.locale == source.locale
+
+        return max(self._by_name.get(parts[-1], []), key=rate_nearness, default=None)

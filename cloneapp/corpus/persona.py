@@ -13,7 +13,7 @@ from cloneapp.corpus.sections import headings, split_sections
 from cloneapp.markup import LIST_ITEM
 
 _TAGLINE_CHARS = 1000
-_FEWEST_TELLING_SECTIONS = 4  # two shorter personas can have one shape by chance
+_MIN_SECTIONS_TO_COMPARE = 4  # two shorter personas can have one shape by chance
 _UNFILLED = re.compile(
     r"[-*+] +(?:\*\*[^*]*[:：] *\*\*|\*\*[^*]*\*\* *[:：])? *$"
     r"|(?:.*[:：|])?\W{0,9}(?:TODO|TBD)\b|.*\b(?:TODO|TBD)\W*$"  # but not "I built a TODO app"
@@ -36,32 +36,32 @@ class Persona:
 
 
 def persona_of(header: Header, document: Document) -> Persona:
-    """The persona, named by its header, or else by a title that starts with a name."""
+    """Return the persona, named by its header, or else by a title that starts with a name."""
     name = header.text("name")
     if not name and not _GENERIC_TITLE.fullmatch(document.title):
         name = AFTER_NAME.split(_GREETING.sub("", document.title))[0]
     return Persona(
         document,
-        name=prose.shorten(prose.without_private(name), TITLE_CHARS),
-        tagline=prose.shorten(prose.without_private(header.text("tagline", "description")), _TAGLINE_CHARS),
+        name=prose.shorten(prose.clean_header_value(name), TITLE_CHARS),
+        tagline=prose.shorten(prose.clean_header_value(header.text("tagline", "description")), _TAGLINE_CHARS),
         is_sample=flags.is_set(header, "sample"),
     )
 
 
 def is_translation(one: Document, other: Document) -> bool:
-    """Whether two personas of some length match section by section and line by line, as translations do."""
-    shape = _shape(one)
-    return len(shape) >= _FEWEST_TELLING_SECTIONS and shape == _shape(other)
+    """Return whether two personas of some length match section by section and line by line, as translations do."""
+    shape = _count_paragraphs(one)
+    return len(shape) >= _MIN_SECTIONS_TO_COMPARE and shape == _count_paragraphs(other)
 
 
 def is_much_shorter(one: Document, other: Document) -> bool:
-    """Whether `one` is a few notes beside `other`, and not the same story in another language."""
+    """Return whether `one` is a few notes beside `other`, and not the same story in another language."""
     return 2 * prose.estimate_tokens(one.body) < prose.estimate_tokens(other.body)
 
 
 @lru_cache(maxsize=32)
-def _shape(persona: Document) -> tuple[int, ...]:
-    """How many paragraphs and list items each section has."""
+def _count_paragraphs(persona: Document) -> tuple[int, ...]:
+    """Return how many paragraphs and list items each section has."""
     sections = split_sections(persona.body, sys.maxsize, 0)
     return tuple(len(list(prose.own_paragraphs(section.text))) for section in sections)
 

@@ -27,6 +27,6 @@ class PostFile:
     is_taken_in: bool = False  # it has `clone: true`, so it is used whoever wrote it
     translations: tuple[str, ...] = ()  # the `translation_key` of each post that it names as a translation
 
-    def left_out(self, status: Status, reason: str) -> "PostFile":
-        """The file without its post."""
+    def leave_out(self, status: Status, reason: str) -> "PostFile":
+        """Return a copy without the post, and with the reason why it is not used."""
         return PostFile(self.path, status, reason=reason, opt_in_key=self.opt_in_key)

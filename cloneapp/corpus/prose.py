@@ -8,10 +8,17 @@ from itertools import chain, groupby, repeat
 from urllib.parse import quote
 
 from cloneapp.corpus.code import hold_code, restore_code
-from cloneapp.corpus.shortcodes import SHORTCODE, convert_shortcodes, link_by_name
-from cloneapp.corpus.tags import OMISSION, QUOTE_END, QUOTE_START, convert_tags, mark_quotes
-from cloneapp.corpus.wrappers import without_private_wrappers
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, each_block, scan_lines
+from cloneapp.corpus.privacy import remove_private_wrappers
+from cloneapp.corpus.tags import (
+    OMISSION,
+    QUOTE_END,
+    QUOTE_START,
+    convert_references,
+    convert_shortcodes,
+    convert_tags,
+    mark_quotes,
+)
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, iter_blocks, scan_lines
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
@@ -70,14 +77,14 @@ _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"
 
 
 def clean(body: str, *, mdx: bool = False, links_by_name: bool = False) -> str:
-    """The Markdown that the clone may use and show: nothing private, `>` before quotations, and all code fenced.
+    """Return the Markdown that the clone may use and show: nothing private, `>` before quotations, and all code fenced.
 
     Without `links_by_name` a wikilink leaves only its label: it may name a private note, and a persona is sent whole.
     """
     text, held = hold_code("\n\n" + body, indented_code=not mdx)
-    text = _KRAMDOWN_ID.sub(r"\1 {", without_private_wrappers(text))
+    text = _KRAMDOWN_ID.sub(r"\1 {", remove_private_wrappers(text))
     if links_by_name:
-        text = link_by_name(text)
+        text = convert_references(text)
     text = _QUOTE_BOX.sub(rf"{QUOTE_START}\1\2{QUOTE_END}", text)
     text = convert_shortcodes(_MODULE_LINE.sub("", text))
     text = convert_tags(text)
@@ -102,86 +109,80 @@ def link_omissions(body: str, url: str) -> str:
     return "\n".join(lines)
 
 
-def without_private(line: str) -> str:
-    """A title or another header value without its comments and private wrappers, and otherwise as written."""
-    return " ".join(_public_part(line).split())
+def clean_header_value(line: str) -> str:
+    """Return a title or another header value without its comments and private wrappers, and otherwise as written."""
+    return " ".join(_remove_private(line).split())
 
 
-def _public_part(line: str) -> str:
+def _remove_private(line: str) -> str:
     if not re.search(r"[<{%\[]", line):
         return line
     text, held = hold_code(f" {line}", indented_code=False)  # "<template> is neat" opens no block
-    return restore_code(without_private_wrappers(text), held)
+    return restore_code(remove_private_wrappers(text), held)
 
 
-def public_words(words: Iterable[str]) -> tuple[str, ...]:
-    """Tags or categories without what is private. A comment among them may have been split into several."""
-    listed = _public_part("\t".join(word.replace("\t", " ") for word in words))
+def clean_words(words: Iterable[str]) -> tuple[str, ...]:
+    """Return tags or categories without what is private. A comment among them may have been split into several."""
+    listed = _remove_private("\t".join(word.replace("\t", " ") for word in words))
     return tuple(filter(None, map(str.strip, listed.split("\t"))))
 
 
-def without_templates(text: str) -> str:
-    """The text without its comments and template tags, and otherwise as written."""
-    text, held = hold_code(text, indented_code=False)
-    return restore_code(SHORTCODE.sub("", text), held)
-
-
 def unlink_lines(scanned: Iterable[tuple[str, bool]]) -> str:
-    """Joins lines from `scan_lines`. Links become their labels and images go: addresses are noise to search."""
-    lines = (line if in_code or "[" not in line else _unlinked(line) for line, in_code in scanned)
+    """Join lines from `scan_lines`, without images or link targets, since addresses are noise to search."""
+    lines = (line if in_code or "[" not in line else _unlink_line(line) for line, in_code in scanned)
     return re.sub(r"\n\n\n++", "\n\n", "\n".join(lines)).strip("\n")
 
 
-def _unlinked(line: str) -> str:
+def _unlink_line(line: str) -> str:
     item = LIST_ITEM.match(line)
     if item and (only := _LINK.fullmatch(line.rstrip(), item.end())) and only["label"] and "://" in only[0]:
-        return f"{item[0]}“{_label(only)}”"  # another page's title, not a sentence of the owner's
-    return _LINK.sub(_label, line)
+        return f"{item[0]}“{_get_label(only)}”"  # another page's title, not a sentence of the owner's
+    return _LINK.sub(_get_label, line)
 
 
-def _label(link: re.Match[str]) -> str:
-    return link["code"] or _LINK.sub(_label, link["label"] or "")
+def _get_label(link: re.Match[str]) -> str:
+    return link["code"] or _LINK.sub(_get_label, link["label"] or "")
 
 
 def plain(line: str) -> str:
-    """One line without its Markdown or its struck-out words. Inline code keeps its backticks."""
+    """Return one line without its Markdown or its struck-out words. Inline code keeps its backticks."""
     bare = _DECORATION.sub(lambda found: found["escaped"] or found["code"] or "", unlink_lines([(line, False)]))
     return " ".join(html.unescape(bare).split())
 
 
 def own_paragraphs(markdown: str) -> Iterator[str]:
-    """Paragraphs, list items and table rows in the owner's voice: no quotations, code or headings."""
-    return (text for _, text in _own_blocks(markdown))
+    """Yield the paragraphs, list items and table rows in the owner's voice: no quotations, code or headings."""
+    return (text for _, text in _iter_own_blocks(markdown))
 
 
-def _own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
+def _iter_own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
     lines = markdown.split("\n")
     columns: list[str] = []
-    for block in each_block(markdown):
+    for block in iter_blocks(markdown):
         written = [line.strip() for line in lines[block.start : block.end]]
         if block.kind is Kind.HEADER_ROW:
             columns = cells(written[0])
         elif block.kind is Kind.ROW:
-            yield Kind.ROW, _row(cells(written[0]), columns)
+            yield Kind.ROW, _format_row(cells(written[0]), columns)
         elif block.kind in (Kind.PARAGRAPH, Kind.ITEM) and not _ONLY_AN_OMISSION.fullmatch(written[0]):
-            yield from _paragraph(written)
+            yield from _split_paragraph(written)
 
 
-def _paragraph(lines: list[str]) -> Iterator[tuple[Kind, str]]:
-    """Lines that start with `|` are rows too: a window may begin below its table's header."""
+def _split_paragraph(lines: list[str]) -> Iterator[tuple[Kind, str]]:
+    """Yield a paragraph's text. Lines that start with `|` are rows: a window may begin below a table's header."""
     while item := LIST_ITEM.match(lines[0]):
         lines[0] = lines[0][item.end() :]
     for is_table, group in groupby(lines, key=lambda line: line.startswith("|")):
         if is_table:
-            yield from ((Kind.ROW, _row(cells(line), [])) for line in group if not TABLE_RULE.match(line))
+            yield from ((Kind.ROW, _format_row(cells(line), [])) for line in group if not TABLE_RULE.match(line))
         else:
             wrapped = "\n".join(line for line in group if not line.startswith("$$") and line.strip("="))
             if wrapped:
                 yield Kind.PARAGRAPH, plain(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", wrapped).replace("\n", " "))
 
 
-def _row(values: list[str], columns: list[str]) -> str:
-    """A row as one sentence, each value after its column's name: "Tool: Go · Years: 5."."""
+def _format_row(values: list[str], columns: list[str]) -> str:
+    """Return a row as one sentence, each value after its column's name: "Tool: Go · Years: 5."."""
     names = chain((shorten(plain(name[:200]), 60) for name in columns), repeat(""))
     pairs = zip(map(plain, values), names, strict=False)
     row = " · ".join(f"{name}: {value}" if name else value for value, name in pairs if value)
@@ -189,7 +190,10 @@ def _row(values: list[str], columns: list[str]) -> str:
 
 
 def sentences(paragraph: str) -> list[str]:
-    """A paragraph's sentences. None ends inside quotation marks: half a quotation would read as the owner's words."""
+    """Return a paragraph's sentences.
+
+    None ends inside quotation marks: half a quotation would read as the owner's words.
+    """
     found, start, seen, depth = [], 0, 0, 0
     in_straight_quotes = False
     for end in _SENTENCE_END.finditer(paragraph):
@@ -204,20 +208,20 @@ def sentences(paragraph: str) -> list[str]:
 
 
 def each_own_sentence(markdown: str) -> Iterator[str]:
-    """The owner's sentences, read as they are needed. One that is wholly in quotation marks is someone else's."""
-    for kind, text in _own_blocks(markdown):
+    """Yield the owner's sentences, read as they are needed. One that is wholly in quotation marks is someone else's."""
+    for kind, text in _iter_own_blocks(markdown):
         for sentence in [text] if kind is Kind.ROW else sentences(text):
             if sentence and not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", sentence):
                 yield sentence
 
 
 def own_sentences(markdown: str) -> list[str]:
-    """All of `each_own_sentence`."""
+    """Return the owner's sentences as a list."""
     return list(each_own_sentence(markdown))
 
 
 def shorten(text: str, limit: int) -> str:
-    """The text, cut after a word and marked with an ellipsis if it is longer than `limit`."""
+    """Return the text, cut after a word and marked with an ellipsis if it is longer than `limit`."""
     if len(text) <= limit:
         return text
     cut = text[:limit]
@@ -227,7 +231,10 @@ def shorten(text: str, limit: int) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """About four Latin letters a token, and one for each Japanese character. Dates and code cost more than prose."""
+    """Estimate how many tokens a text takes.
+
+    A token is about four Latin letters, or one Japanese character. Dates and code cost more than prose.
+    """
     raw = text.encode(errors="replace")
     symbols = len(raw) - len(raw.translate(None, _SYMBOLS))
     return int(len(text) / 4 + (len(raw) - len(text)) * 0.375 + symbols * 0.4) + 1

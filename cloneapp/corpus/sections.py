@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from cloneapp.corpus.documents import Section
-from cloneapp.corpus.prose import plain, unlink_lines, without_private
-from cloneapp.markup import Kind, open_fence, outline, read_blocks, scan_lines
+from cloneapp.corpus.prose import clean_header_value, plain, unlink_lines
+from cloneapp.markup import Kind, open_fence, read_blocks, read_outline, scan_lines
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,800})$")
 _ATTRIBUTES = re.compile(r"\\?\{(?: ?#(?!.*\{#)|(?= ?(?:\.[A-Za-z]|[\w-]{1,30}=|-\}))(?=[^{}]*+\}$)).*\}$")
@@ -18,53 +18,44 @@ _OWN_ID = re.compile(r"(?:\{ ?| )#(.+?)(?: \.[^\s\\}]++| [\w-]{1,30}=[^}]*+| -)*
 
 @dataclass(frozen=True)
 class Heading:
-    """A heading of a body, with the ids that links to it may use."""
+    """A heading of a body, with the anchor that links to it use."""
 
     line: int
     level: int
     text: str
     anchor: str
     markdown: str = ""  # its words as written, without `#` or attributes
-    alias: str = ""  # a second id on our own pages, for links that were made with `slugify`
     own_id: str = ""  # its `{#id}`, if it has one
 
 
 def slugify(text: str) -> str:
-    """Lower-case words joined by hyphens, with none at either end for the punctuation that was dropped."""
+    """Return the words in lower case, joined by hyphens, without their punctuation."""
     return re.sub(r"[^\w\- ]", "", text.lower()).strip().replace(" ", "-")
 
 
 def github_anchor(markdown: str) -> str:
-    """A heading's id by GitHub's rule, which most generators follow: "Why ?" is `why-`."""
+    """Return a heading's id by GitHub's rule, which most generators follow: "Why ?" is `why-`."""
     text = plain(re.sub(r"[^\S \t]", "", markdown)).lower()
     kept = (letter for letter in text if letter in "-_ " or unicodedata.category(letter)[0] in "LMN")
     return "".join(kept).replace(" ", "-")
 
 
 def headings(body: str) -> Iterator[Heading]:
-    """The headings outside quotations and code. An explicit `{#id}` is the anchor."""
+    """Yield the headings outside quotations and code. An explicit `{#id}` is the anchor."""
     lines = body.split("\n")
     anchors: Counter[str] = Counter()
-    aliases: Counter[str] = Counter()
-    for block in outline(body):
+    for block in read_outline(body):
         if block.kind is Kind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
-            markdown, own_id = _without_attributes(found[2])
+            markdown, own_id = _split_attributes(found[2])
             text = plain(markdown).replace("`", "")
-            anchor = _numbered(own_id or github_anchor(markdown) or "section", anchors)
-            alias = _numbered(own_id or slugify(text) or "section", aliases)
+            anchor = _make_unique(own_id or github_anchor(markdown) or "section", anchors)
             yield Heading(
-                line=block.start,
-                level=len(found[1]),
-                text=text,
-                anchor=anchor,
-                markdown=markdown,
-                alias=alias,
-                own_id=own_id,
+                line=block.start, level=len(found[1]), text=text, anchor=anchor, markdown=markdown, own_id=own_id
             )
 
 
-def _without_attributes(written: str) -> tuple[str, str]:
-    """A heading's words, and the id among its attributes, if any. In an id, `&#35;` stands for `#`."""
+def _split_attributes(written: str) -> tuple[str, str]:
+    """Return a heading's words, and the id among its attributes, if any. In an id, `&#35;` stands for `#`."""
     written = re.sub(r" #++$", "", written)
     attributes = _ATTRIBUTES.search(written)
     if not attributes:
@@ -74,8 +65,8 @@ def _without_attributes(written: str) -> tuple[str, str]:
     return words, own_id[1].replace("&#35;", "#") if own_id else ""
 
 
-def _numbered(anchor: str, seen: Counter[str]) -> str:
-    """The anchor, with a number if it is taken."""
+def _make_unique(anchor: str, seen: Counter[str]) -> str:
+    """Return the anchor, with a number if it is taken."""
     unique = anchor
     while unique in seen:
         seen[anchor] += 1
@@ -85,20 +76,21 @@ def _numbered(anchor: str, seen: Counter[str]) -> str:
 
 
 def with_anchors(body: str) -> str:
-    """The body with `{#anchor alias}` on each heading, so that a page has the ids that sources point to."""
+    """Add `{#anchor}` to each heading, so that a page has the ids that sources point to."""
     lines = body.split("\n")
-    found = list(headings(body))
-    anchors = {heading.anchor for heading in found}
-    for heading in found:
-        ids = [heading.anchor] if heading.alias in anchors else [heading.anchor, heading.alias]
-        encoded = " ".join(quote(name, safe="").replace("_", "%5F").replace("~", "%7E") for name in ids)
+    for heading in headings(body):
+        encoded = quote(heading.anchor, safe="").replace("_", "%5F").replace("~", "%7E")
         lines[heading.line] = f"{'#' * max(heading.level, 2)} {heading.markdown} {{#{encoded}}}"
     return "\n".join(lines)
 
 
 def take_title(body: str, title: str) -> tuple[str, str]:
-    """The title's public words, from the first H1 when there are none; and the body without an H1 that repeats it."""
-    title = without_private(title)
+    """Return the title and the body.
+
+    The title loses its private parts, and the first H1 stands in for an empty one. The body loses an H1 that repeats
+    the title.
+    """
+    title = clean_header_value(title)
     first = next(headings(body), None)
     if not first or first.level != 1 or title.casefold() not in ("", first.text.casefold()):
         return title, body
@@ -107,7 +99,7 @@ def take_title(body: str, title: str) -> tuple[str, str]:
 
 
 def split_sections(body: str, size: int, overlap: int, *, own_ids_only: bool = False) -> tuple[Section, ...]:
-    """The text under each top heading, without addresses, in windows of at most `size` characters.
+    """Return the text under each top heading, without addresses, in windows of at most `size` characters.
 
     With `own_ids_only`, a heading with no `{#id}` gives no anchor, where one would be made from its words.
     """
@@ -124,19 +116,19 @@ def split_sections(body: str, size: int, overlap: int, *, own_ids_only: bool = F
 
 
 def windows(text: str, size: int, overlap: int) -> Iterator[str]:
-    """Overlapping stretches of `text`, cut between paragraphs or sentences where possible."""
+    """Yield overlapping stretches of `text`, cut between paragraphs or sentences where possible."""
     start, carried = 0, ""
     while text[start : start + size].strip():
-        end = len(text) if len(text) - start <= size else _cut(text, start + size * 3 // 4, start + size)
+        end = len(text) if len(text) - start <= size else _find_cut(text, start + size * 3 // 4, start + size)
         yield (carried + text[start:end]).strip("\n")
         if end == len(text):
             return
-        following = _cut(text, end - overlap, end - overlap * 3 // 4) if overlap else end
-        start, carried = following, _reopening(carried + text[start:following])
+        following = _find_cut(text, end - overlap, end - overlap * 3 // 4) if overlap else end
+        start, carried = following, _reopen_block(carried + text[start:following])
 
 
-def _reopening(before: str) -> str:
-    """What a window must start with to say that it begins inside the code or quotation in which `before` ends."""
+def _reopen_block(before: str) -> str:
+    """Return the fence or `>` that the next window must start with, if `before` ends inside code or a quotation."""
     is_mid_line = not before.endswith("\n")
     if fence := open_fence(before)[-80:]:
         return f"{fence}\n{fence.rstrip('`~') if is_mid_line else ''}"
@@ -144,8 +136,8 @@ def _reopening(before: str) -> str:
     return "> " if in_quotation else ""
 
 
-def _cut(text: str, earliest: int, latest: int) -> int:
-    """The best place to cut between `earliest` and `latest`: after a paragraph, a line, a sentence or a word."""
+def _find_cut(text: str, earliest: int, latest: int) -> int:
+    """Return the best place to cut between `earliest` and `latest`: after a paragraph, a line, a sentence or a word."""
     for separator in ("\n\n", "\n", ". ", "。", " "):
         if (at := text.rfind(separator, earliest, latest)) >= 0:
             return at + len(separator)

@@ -1,17 +1,83 @@
-"""One consistent view of everything that the owner has published."""
+"""One consistent view of everything that the owner has published, and the digest that lists its posts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 from cloneapp.corpus.blog import Blog
-from cloneapp.corpus.digest import Digest, write_digest
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.goals import Goal
 from cloneapp.corpus.persona import Persona, is_translation
 from cloneapp.corpus.profile import Profile
+from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.languages.locales import Locale, read_locale
 from cloneapp.settings import Settings
+
+_ID_TOKENS = 3  # the prompt starts each line with an id
+_TOPICS_SHARE = 0.25  # of the budget, for the counts by topic when not every title fits
+
+
+@dataclass(frozen=True)
+class Digest:
+    """A line for each of the newest posts and, when some are left out, the number of posts on each topic."""
+
+    lines: tuple[str, ...]
+    topics: str = ""
+
+
+def title_line(post: Document) -> str:
+    """Return the post's date, if it has one, and its title."""
+    return f"{post.date} | {post.title}" if post.date else post.title
+
+
+def _format_full_line(post: Document) -> str:
+    """Return the post's date, categories, title, tags and excerpt."""
+    parts = (str(post.date or ""), ", ".join(post.categories), post.title, ", ".join(post.tags), post.excerpt)
+    return " | ".join(filter(None, parts))
+
+
+def topic_counts(posts: Iterable[Document]) -> list[tuple[str, int]]:
+    """Return topics by number of posts: tags, else categories, else the folder that a post is filed in."""
+    counts: Counter[str] = Counter()
+    for post in posts:
+        folder = post.translation_key.rpartition("/")[0].rpartition("/")[2]
+        if post.tags or post.categories:
+            counts.update(post.tags or post.categories)
+        elif folder[:1].isalpha() and not post.translation_key.endswith("/index"):
+            counts[folder] += 1
+    return counts.most_common()
+
+
+def write_digest(posts: Sequence[Document], budget: int) -> Digest:
+    """List the posts within `budget` tokens.
+
+    Use full lines while they fit, and then titles only. If even those do not fit, give recent posts and a count for
+    each topic.
+    """
+    lines = [title_line(post) for post in posts]
+    spare = budget - sum(estimate_tokens(line) + _ID_TOKENS for line in lines)
+    if spare < 0:
+        counts = [f"{topic} ({count})" for topic, count in topic_counts(posts)]
+        topics = ", ".join(fitting(counts, budget * _TOPICS_SHARE))
+        return Digest(tuple(fitting(lines, budget - estimate_tokens(topics))), topics)
+    for index, post in enumerate(posts):
+        spare -= estimate_tokens(_format_full_line(post)) - estimate_tokens(lines[index])
+        if spare < 0:
+            break
+        lines[index] = _format_full_line(post)
+    return Digest(tuple(lines))
+
+
+def fitting(lines: Iterable[str], budget: float) -> list[str]:
+    """Return the first lines that fit in `budget` tokens, with room for an id on each."""
+    kept = []
+    for line in lines:
+        budget -= estimate_tokens(line) + _ID_TOKENS
+        if budget < 0:
+            break
+        kept.append(line)
+    return kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +87,6 @@ class Corpus:
     settings: Settings
     profile: Profile
     blog: Blog
-    _posts: dict[str, list[Document]] = field(default_factory=dict)
-    _digests: dict[str, Digest] = field(default_factory=dict)
 
     @cached_property
     def locales(self) -> dict[str, Locale]:
@@ -50,7 +114,10 @@ class Corpus:
         return self.profile.fingerprint + self.blog.fingerprint
 
     def persona(self, locale: str) -> Persona:
-        """The first filled-in persona, trying `locale`, the default language, then any. Failing that, a blank one."""
+        """Return the first filled-in persona, trying `locale`, the default language, then any.
+
+        Failing that, a blank one.
+        """
         personas = self.profile.personas
         ranked = [personas[code] for code in (locale, self.settings.default_locale, *personas) if code in personas]
         filled = [persona for persona in ranked if persona.document.sections]
@@ -70,14 +137,14 @@ class Corpus:
         return Persona(blank)
 
     def other_personas(self, locale: str) -> list[Document]:
-        """The filled-in personas beside the reader's, whose facts count too. The default language's is first."""
+        """Return the filled-in personas beside the reader's, whose facts count too. The default language's is first."""
         own = self.persona(locale).document
         others = [persona.document for persona in self.profile.personas.values() if persona.document is not own]
         filled = [document for document in others if document.sections]
         return sorted(filled, key=lambda document: document.locale != self.settings.default_locale)
 
     def untranslated_personas(self, locale: str) -> list[Document]:
-        """Those of `other_personas` that may say something which the ones before them do not."""
+        """Return those of `other_personas` that may say something which the ones before them do not."""
         kept = [self.persona(locale).document]
         for document in self.other_personas(locale):
             if not any(is_translation(document, earlier) for earlier in kept):
@@ -85,43 +152,54 @@ class Corpus:
         return kept[1:]
 
     def name(self, locale: str) -> str:
-        """The owner's name: from the settings, else from a persona, else the locale's words for "the author"."""
+        """Return the owner's name: from the settings, else from a persona, else the locale's words for "the author"."""
         names = (persona.name for persona in (self.persona(locale), *self.profile.personas.values()))
         return self.settings.name or next(filter(None, names), "") or self.locales[locale].say("author")
 
     def tagline(self, locale: str) -> str:
-        """The line under the name: from the settings, else from a persona."""
+        """Return the line under the name: from the settings, else from a persona."""
         taglines = (persona.tagline for persona in (self.persona(locale), *self.profile.personas.values()))
         return self.settings.tagline or next(filter(None, taglines), "")
 
     def say(self, locale: str, key: str, /, **values: object) -> str:
-        """The locale's text for `key`, filled in with `values` and the owner's name."""
+        """Return the locale's text for `key`, filled in with `values` and the owner's name."""
         return self.locales[locale].say(key, **{"name": self.name(locale), **values})
 
     def goals(self, locale: str) -> list[Goal]:
-        """The goals for every locale, with those in `locale`, or else those in the default language."""
+        """Return the goals for every locale, with those in `locale`, or else those in the default language."""
         goals = self.profile.goals
         wanted = locale if any(goal.locale == locale for goal in goals) else self.settings.default_locale
         return [goal for goal in goals if goal.locale in ("", wanted)]
 
     def posts(self, locale: str) -> list[Document]:
-        """The posts that a reader of `locale` gets, newest first, without about and projects pages."""
-        if locale not in self._posts:
-            posts = (post for post in self.blog.posts if post not in self.blog.pages)
-            self._posts[locale] = self.for_reader(posts, locale)
-        return self._posts[locale]
+        """Return the posts that a reader of `locale` gets, newest first, without about and projects pages."""
+        return self._cached_posts(locale)
 
     def digest(self, locale: str) -> Digest:
-        """The list of posts for the prompt, within `digest_tokens`."""
-        if locale not in self._digests:
-            self._digests[locale] = write_digest(self.posts(locale), self.settings.digest_tokens)
-        return self._digests[locale]
+        """Return the list of posts for the prompt, within `digest_tokens`."""
+        return self._cached_digest(locale)
 
     def for_reader(self, documents: Iterable[Document], locale: str) -> list[Document]:
-        """One version of each text: in the reader's language, else the default one, else any."""
-        documents = list(documents)
-        preferred = (locale, self.settings.default_locale)
-        chosen: dict[str, str] = {}  # a locale, by translation key
-        for document in sorted(documents, key=lambda document: [document.locale != code for code in preferred]):
-            chosen.setdefault(document.translation_key, document.locale)
-        return [document for document in documents if chosen[document.translation_key] == document.locale]
+        """Return one version of each text: in the reader's language, else the default one, else any."""
+        return _choose_versions(documents, locale, self.settings.default_locale)
+
+    # Neither cache refers to `self`, so an old snapshot is freed as soon as it is replaced.
+
+    @cached_property
+    def _cached_posts(self) -> Callable[[str], list[Document]]:
+        posts = [post for post in self.blog.posts if post not in self.blog.pages]
+        return cache(partial(_choose_versions, posts, default_locale=self.settings.default_locale))
+
+    @cached_property
+    def _cached_digest(self) -> Callable[[str], Digest]:
+        list_posts, budget = self._cached_posts, self.settings.digest_tokens
+        return cache(lambda locale: write_digest(list_posts(locale), budget))
+
+
+def _choose_versions(documents: Iterable[Document], locale: str, default_locale: str) -> list[Document]:
+    documents = list(documents)
+    preferred = (locale, default_locale)
+    chosen: dict[str, str] = {}  # a locale, by translation key
+    for document in sorted(documents, key=lambda document: [document.locale != code for code in preferred]):
+        chosen.setdefault(document.translation_key, document.locale)
+    return [document for document in documents if chosen[document.translation_key] == document.locale]

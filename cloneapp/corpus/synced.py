@@ -16,12 +16,12 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import TypeAdapter, ValidationError
 
 from cloneapp.corpus import fields, flags, headers, prose, publication
-from cloneapp.corpus.addresses import published_url
 from cloneapp.corpus.documents import Document, Genre, Problem, Section
 from cloneapp.corpus.headers import Header, Unreadable
+from cloneapp.corpus.permalinks import published_url
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import split_sections, take_title
-from cloneapp.corpus.urls import absolute, page_key, safe_name
+from cloneapp.corpus.urls import make_safe_name, page_key, resolve_url
 from cloneapp.languages.identify import KNOWN_CODES, language_code
 from cloneapp.settings import Settings, Source
 
@@ -35,7 +35,7 @@ FILE_SCHEME = "file:"  # starts the address of a PDF that is published nowhere
 WITHDRAWN = "withdrawn"  # the folder of posts that are kept aside
 STATE_FILE = ".state.json"
 FAILURE_FILE = ".failure.json"
-_SOURCE_FOLDER = re.compile(r"(?:.*-)?[0-9a-f]{10}")  # as `folder_name` makes them
+_SOURCE_FOLDER = re.compile(r"(?:.*-)?[0-9a-f]{10}")  # as `name_source_folder` makes them
 _GENRES: dict[str, Genre] = {genre: genre for genre in get_args(Genre)}
 _EXCERPT_CHARS = 240
 _PAGE_ENDING = re.compile(r"(?:^|/)index\.\w+$|\.(?:html?|php|aspx?|pdf)$", re.I)
@@ -56,7 +56,7 @@ class Failure:
 FAILURE = TypeAdapter(Failure)
 
 
-def synced_folder(settings: Settings) -> Path:
+def locate_synced_folder(settings: Settings) -> Path:
     """Return the folder that holds a folder for each source."""
     return settings.data / "synced"
 
@@ -66,20 +66,20 @@ def is_synced(path: str) -> bool:
     return path.startswith(PREFIX)
 
 
-def folder_name(source: Source) -> str:
+def name_source_folder(source: Source) -> str:
     """Return the name of the source's folder, which is the same for all spellings of its address."""
-    address = absolute(source.source)
-    return safe_name(page_key(address) if address else source.source)
+    address = resolve_url(source.source)
+    return make_safe_name(page_key(address) if address else source.source)
 
 
-def source_folders(settings: Settings) -> frozenset[str]:
+def list_source_folders(settings: Settings) -> frozenset[str]:
     """Return the names of the sources' folders."""
-    return _folder_names(settings.sources)
+    return _name_folders(settings.sources)
 
 
 @lru_cache(maxsize=1)
-def _folder_names(sources: tuple[Source, ...]) -> frozenset[str]:
-    return frozenset(map(folder_name, sources))
+def _name_folders(sources: tuple[Source, ...]) -> frozenset[str]:
+    return frozenset(map(name_source_folder, sources))
 
 
 def select_files(stamps: Mapping[str, Stamp], settings: Settings) -> dict[str, Stamp]:
@@ -87,7 +87,7 @@ def select_files(stamps: Mapping[str, Stamp], settings: Settings) -> dict[str, S
 
     A file whose source is not in site.toml gets no inode, so it is read again when its source goes or returns.
     """
-    known = source_folders(settings)
+    known = list_source_folders(settings)
     return {
         PREFIX + path: stamp if path.partition("/")[0] in known else (*stamp[:3], 0)
         for path, stamp in stamps.items()
@@ -104,16 +104,16 @@ def read_failure(folder: Path) -> Failure | None:
 
 def list_failures(settings: Settings) -> list[Failure]:
     """Return the failure of each source whose last run had one."""
-    failures = (read_failure(synced_folder(settings) / name) for name in sorted(source_folders(settings)))
+    failures = (read_failure(locate_synced_folder(settings) / name) for name in sorted(list_source_folders(settings)))
     return [failure for failure in failures if failure]
 
 
-def listed_addresses(settings: Settings) -> list[str]:
+def read_visited_addresses(settings: Settings) -> list[str]:
     """Return every address that the sources listed at their last run, whether or not it gave a post."""
     addresses = []
-    for name in sorted(source_folders(settings)):
+    for name in sorted(list_source_folders(settings)):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            state = json.loads((synced_folder(settings) / name / STATE_FILE).read_bytes())
+            state = json.loads((locate_synced_folder(settings) / name / STATE_FILE).read_bytes())
             addresses += [str(visit["address"]) for visit in state["visits"].values()]
     return addresses
 
@@ -129,7 +129,7 @@ def file_address(header: Header) -> str:
     return FILE_SCHEME + quote(header.texts("file")[0]) if is_local else ""
 
 
-def why_held_back(header: Header) -> str:
+def find_hold_flag(header: Header) -> str:
     """Return the flag with which the owner keeps a synced file out of use, such as `draft: true`, or empty."""
     if publication.is_kept_back(header):
         return "clone: false"
@@ -143,7 +143,7 @@ def _judge_by_place(path: str, header: Header, settings: Settings) -> str:
     place = PurePosixPath(path.removeprefix(PREFIX))
     if header.text("writtenby") != WRITTEN_BY:
         return ""
-    if _SOURCE_FOLDER.fullmatch(place.parts[0]) and place.parts[0] not in source_folders(settings):
+    if _SOURCE_FOLDER.fullmatch(place.parts[0]) and place.parts[0] not in list_source_folders(settings):
         return "Its source is not among the [[sources]] of site.toml. To use it again, run cloneapp sync SOURCE."
     if place.parent.name == WITHDRAWN:
         cause = header.text("withdrawn") or "its page is gone"
@@ -154,7 +154,7 @@ def _judge_by_place(path: str, header: Header, settings: Settings) -> str:
 def read_synced(path: str, settings: Settings, locales: Collection[str]) -> PostFile:
     """Read one synced file into a post, page, project or paper, or into the reason why it is out of use."""
     try:
-        header, body = headers.parse(headers.read_text(synced_folder(settings) / path.removeprefix(PREFIX)))
+        header, body = headers.parse(headers.read_text(locate_synced_folder(settings) / path.removeprefix(PREFIX)))
         url = published_url(header)
         address = url or file_address(header)
         if not address:
@@ -163,19 +163,19 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         return PostFile(path, "error", problem=Problem(path, str(error), error.line, fatal=True))
     if reason := _judge_by_place(path, header, settings):
         return PostFile(path, "draft", reason=reason)
-    if flag := why_held_back(header):
+    if flag := find_hold_flag(header):
         return PostFile(path, "draft", reason=f"Its header has {flag}.")
     if reason := publication.why_address_filtered_out(address, settings):
         return PostFile(path, "skipped", reason=reason)
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
-        title, opening = header.text("title"), fields.opening_of(body)
+        title, opening = header.text("title"), fields.extract_opening(body)
         is_project = header.text("kind") == "project"  # which opens with its languages and dates
         excerpt = prose.shorten(header.text("description") or ("" if is_project else opening), _EXCERPT_CHARS)
     else:
         title, body = take_title(prose.clean(body), header.text("title"))
-        opening = fields.opening_of(body)
-        excerpt = fields.excerpt_of(header, opening)
+        opening = fields.extract_opening(body)
+        excerpt = fields.make_excerpt(header, opening)
     sections = split_sections(body, settings.section_chars, settings.overlap_chars, own_ids_only=True)
     dates, problem = fields.read_dates(header, ("date",), path)
     updates, _ = fields.read_dates(header, ("updated",), path)
@@ -184,20 +184,20 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         kind="post",
         path=path,
         locale=declared or fields.language_of_prose(f"{title} {opening}") or settings.default_locale,
-        slug=_slug(address),
-        title=prose.shorten(title or _slug(address), fields.TITLE_CHARS),
+        slug=_derive_slug(address),
+        title=prose.shorten(title or _derive_slug(address), fields.TITLE_CHARS),
         body=body,
         sections=sections or (Section("", "", ""),),
-        translation_key=_translation_key(url) if url else path,
+        translation_key=_make_translation_key(url) if url else path,
         url=url,
         date=dates[0].date() if dates else None,
         excerpt=excerpt,
-        tags=fields.labels(header.words("tags")),
-        categories=fields.labels(header.listed("languages")),
+        tags=fields.clean_labels(header.words("tags")),
+        categories=fields.clean_labels(header.listed("languages")),
         genre=read_genre(header),
         updated=updates[0].date() if updates else None,
     )
-    translations = tuple(_translation_key(address) for address in header.words("translations"))
+    translations = tuple(_make_translation_key(address) for address in header.words("translations"))
     return PostFile(
         path,
         "published",
@@ -209,14 +209,14 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
     )
 
 
-def _slug(url: str) -> str:
-    """The last part of the address, with its query, which is all that names a post in `/?p=12`."""
+def _derive_slug(url: str) -> str:
+    """Return the last part of the address, with its query, which is all that names a post in `/?p=12`."""
     address = urlsplit(url)
     name = _PAGE_ENDING.sub("", address.path).rstrip("/").rpartition("/")[2]
-    return fields.safe_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
+    return fields.sanitize_slug(unquote(f"{name}-{address.query}".strip("-")) or "home")
 
 
-def _translation_key(url: str) -> str:
+def _make_translation_key(url: str) -> str:
     """Return the `page_key` with its path first, since a key's folder stands for a topic."""
     host, _, path = page_key(url).partition("/")
     return f"{path}@{host}"
@@ -242,7 +242,7 @@ def join_translations(files: list[PostFile]) -> list[PostFile]:
 
 
 def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
-    """Each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
+    """Return each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
     posts = list(posts)
     synced = [post for post in posts if is_synced(post.path) and post.genre in ("post", "page")]
     by_address = {page_key(post.url): post for post in synced}

@@ -16,12 +16,12 @@ _TRACKING = re.compile(r"utm_\w+=|source=rss|ref=(?:rss|feed)", re.I)
 
 
 def is_web_address(text: str) -> bool:
-    """Whether the text starts like an HTTP or HTTPS address, rather than a path."""
+    """Return whether the text starts like an HTTP or HTTPS address, rather than a path."""
     return text.lower().startswith(("http://", "https://"))
 
 
-def absolute(written: str, base: str = "") -> str:
-    """The full address, without its fragment or tracking parameters. Empty if it is not a usable web address."""
+def resolve_url(written: str, base: str = "") -> str:
+    """Return the full address, without its fragment or tracking parameters. Empty if it is not a usable web address."""
     try:
         url = httpx.URL(urljoin(base, written.strip()))
         host = url.netloc.decode()
@@ -37,19 +37,19 @@ def absolute(written: str, base: str = "") -> str:
     return address if len(address) <= MAX_ADDRESS_CHARS else ""
 
 
-def host_of(address: str) -> str:
-    """The host, with its port."""
+def get_host(address: str) -> str:
+    """Return the host, with its port."""
     return urlsplit(address).netloc
 
 
-def path_of(address: str) -> str:
-    """The decoded path, without the slashes at its ends."""
+def get_path(address: str) -> str:
+    """Return the decoded path, without the slashes at its ends."""
     return unquote(urlsplit(address).path).strip("/")
 
 
-def segments_of(address: str) -> list[str]:
-    """The parts of the path in lower case, without `index.html` or `.html`."""
-    path = without_ending("/" + path_of(address))
+def split_path(address: str) -> list[str]:
+    """Return the parts of the path in lower case, without `index.html` or `.html`."""
+    path = without_ending("/" + get_path(address))
     return [segment for segment in path.lower().split("/") if segment]
 
 
@@ -63,25 +63,25 @@ def page_key(address: str) -> str:
 
     This is the only test of "the same address". The names of stored synced files are made from it.
     """
-    path = without_ending("/" + path_of(address)).rstrip("/")
-    key = f"{_site_of(address)}{path}?{urlsplit(address).query}".removesuffix("?")
+    path = without_ending("/" + get_path(address)).rstrip("/")
+    key = f"{_normalize_host(address)}{path}?{urlsplit(address).query}".removesuffix("?")
     return unicodedata.normalize("NFC", key)
 
 
 def is_same_site(address: str, other: str) -> bool:
-    """Whether both addresses have one host, with or without `www.`."""
-    return _site_of(address) == _site_of(other)
+    """Return whether both addresses have one host, with or without `www.`."""
+    return _normalize_host(address) == _normalize_host(other)
 
 
-def _site_of(address: str) -> str:
-    host = unquote(host_of(address)).lower().removeprefix("www.").rstrip(".")
+def _normalize_host(address: str) -> str:
+    host = unquote(get_host(address)).lower().removeprefix("www.").rstrip(".")
     with suppress(UnicodeError):
         host = host.encode("idna").decode()
     return host.removesuffix(":443" if urlsplit(address).scheme == "https" else ":80")
 
 
-def safe_name(text: str) -> str:
-    """A name for a file or folder: the last words of `text`, then a hash that keeps different texts apart."""
+def make_safe_name(text: str) -> str:
+    """Return a name for a file or folder: the last words of `text`, then a hash that keeps different texts apart."""
     words = "-".join(re.findall(r"[^\W_]+", text.lower()))[-50:].strip("-")
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
     return f"{words}-{digest}".lstrip("-")
@@ -94,13 +94,13 @@ class Scope:
     root: str
 
     @classmethod
-    def around(cls, address: str) -> "Scope":
-        """The scope of a site whose home page is at `address`."""
+    def from_home(cls, address: str) -> "Scope":
+        """Return the scope of a site whose home page is at `address`."""
         folder = re.sub(r"/[^/]*\.(?:html?|php|xml|gz|txt)$", "", urlsplit(address).path).rstrip("/")
-        return cls(f"{urlsplit(address).scheme}://{host_of(address)}{folder}/")
+        return cls(f"{urlsplit(address).scheme}://{get_host(address)}{folder}/")
 
-    def address_within(self, address: str) -> str:
-        """The address with the root's scheme and host, or empty if it is not under the root."""
+    def match_address(self, address: str) -> str:
+        """Return the address with the root's scheme and host, or empty if it is not under the root."""
         if not address or not is_same_site(address, self.root):
             return ""
         parts, root = urlsplit(address), urlsplit(self.root)
@@ -108,10 +108,10 @@ class Scope:
             return ""
         return parts._replace(scheme=root.scheme, netloc=root.netloc).geturl()
 
-    def relative(self, address: str) -> str:
-        """What follows the root in one of its own addresses, still encoded."""
+    def make_relative(self, address: str) -> str:
+        """Return what follows the root in one of its own addresses, still encoded."""
         return "/".join(address.split("/")[self.root.count("/") :])
 
     def is_home(self, address: str) -> bool:
-        """Whether the address is the root, in any spelling."""
+        """Return whether the address is the root, in any spelling."""
         return page_key(address) == page_key(self.root)

@@ -20,7 +20,7 @@ _ANY_RADICAL = re.compile("[\u2e80-\u2fd5]")
 
 
 def unaccent(text: str) -> str:
-    """The text with no accents and one width, in its own case."""
+    """Return the text with no accents and one width, in its own case."""
     if text.isascii():
         return text
     bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
@@ -31,10 +31,10 @@ def unaccent(text: str) -> str:
 
 
 def without_radicals(text: str) -> str:
-    """The text with the character that each radical stands for, and otherwise as written."""
+    """Replace each CJK radical with the character that it stands for."""
     return _ANY_RADICAL.sub(lambda found: unaccent(found[0]), text)
 
 
 def fold(text: str) -> str:
-    """The text in lower case, with no accents and one character width."""
+    """Return the text in lower case, with no accents and one character width."""
     return unaccent(text).lower()

@@ -1,4 +1,4 @@
-"""Tells which language a text or a name stands for."""
+"""Tells which language a text or a code stands for, and what that language calls itself."""
 
 import re
 from collections.abc import Collection
@@ -21,10 +21,19 @@ _CLEAR_PROBABILITY = 0.6
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_](?:han[st]|latn|cyrl))?(?:[-_](?:[a-z]{2}|\d{3}))?")
 _SAMPLE_CHARS = 1500
 
+_OWN_NAMES = {
+    "ar": "العربية", "bg": "Български", "bn": "বাংলা", "ca": "Català", "cs": "Čeština", "da": "Dansk", "de": "Deutsch",
+    "el": "Ελληνικά", "es": "Español", "et": "Eesti", "eu": "Euskara", "fa": "فارسی", "fi": "Suomi", "he": "עברית",
+    "hi": "हिन्दी", "hr": "Hrvatski", "hu": "Magyar", "id": "Bahasa Indonesia", "it": "Italiano", "ko": "한국어",
+    "lt": "Lietuvių", "lv": "Latviešu", "ms": "Bahasa Melayu", "nl": "Nederlands", "no": "Norsk", "pl": "Polski",
+    "pt": "Português", "ro": "Română", "ru": "Русский", "sk": "Slovenčina", "sl": "Slovenščina", "sr": "Српски",
+    "sv": "Svenska", "ta": "தமிழ்", "th": "ไทย", "tr": "Türkçe", "uk": "Українська", "vi": "Tiếng Việt", "zh": "中文",
+}  # fmt: skip
+
 
 @cache
-def _identifier() -> Any:
-    """The identifier, loaded once and limited to `LANGUAGES`."""
+def _load_identifier() -> Any:
+    """Load the identifier once, limited to `LANGUAGES`."""
     whole = LanguageIdentifier.from_model_file(MODEL_FILE)
     whole.set_languages(sorted(LANGUAGES))
     # `whole` still holds the weights of a hundred other languages, which a new identifier frees.
@@ -33,22 +42,27 @@ def _identifier() -> Any:
 
 
 def probabilities(text: str) -> dict[str, float]:
-    """How likely each language is, going by the start of the text."""
-    return {str(code): float(probability) for code, probability in _identifier().rank(text[:_SAMPLE_CHARS])}
+    """Return how likely each language is, going by the start of the text."""
+    return {str(code): float(probability) for code, probability in _load_identifier().rank(text[:_SAMPLE_CHARS])}
 
 
 def identify(text: str) -> tuple[str, float]:
-    """The likeliest language and its probability."""
+    """Return the likeliest language and its probability."""
     return max(probabilities(text).items(), key=lambda item: item[1])
 
 
 def clear_language(text: str) -> str:
-    """The language of a piece of writing; empty when it is too short or too mixed to tell."""
+    """Return the language of a piece of writing; empty when it is too short or too mixed to tell."""
     language, probability = identify(text)
     return language if probability > _CLEAR_PROBABILITY else ""
 
 
 def language_code(name: str, known: Collection[str]) -> str:
-    """`fr` for `fr`, `fr-FR` or `fr_CA`; empty when the name is not a known language."""
+    """Return `fr` for `fr`, `fr-FR` or `fr_CA`, or empty when the name is not a known language."""
     found = _CODE.fullmatch(name.strip().lower())
     return found[1] if found and found[1] in known else ""
+
+
+def own_name(code: str) -> str:
+    """Return the name of a language that has no locale file, or its code if we do not know it."""
+    return _OWN_NAMES.get(code, code)

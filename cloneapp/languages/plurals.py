@@ -2,5 +2,5 @@
 
 
 def counted(number: int, noun: str) -> str:
-    """The number with its regular noun, such as `1 post` or `2 posts`."""
+    """Return the number with its regular noun, such as `1 post` or `2 posts`."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

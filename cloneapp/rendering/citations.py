@@ -1,4 +1,4 @@
-"""How a citation stands in reviewed text: as `[n]`, never touching a name, where it would be a subscript."""
+"""The `[n]` form of a citation in checked text. It never touches a name, where it would be a subscript."""
 
 import re
 
@@ -10,12 +10,12 @@ _CODE_OR_CITATIONS = re.compile(rf"(?P<code>{INLINE_CODE})| ?(?<!{_ENDS_CODE})(?
 
 
 def needs_space(before: str) -> bool:
-    """Whether a citation that follows the character `before` must be set apart from it."""
+    """Return whether a citation that follows the character `before` must be set apart from it."""
     return bool(re.fullmatch(_ENDS_CODE, before))
 
 
 def without_citations(text: str) -> str:
-    """Reviewed text with its citations taken out, and its code and subscripts as they were."""
+    """Remove the citations from checked text, and leave its code and subscripts as they were."""
     return "\n".join(
         line if in_code else _CODE_OR_CITATIONS.sub(lambda found: found["code"] or "", line)
         for line, in_code in scan_lines(text)

@@ -34,7 +34,7 @@ def adapt(text: str) -> str:
     return "\n".join(writer.lines)
 
 
-def _indent_of(line: str) -> int:
+def _measure_indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
@@ -48,14 +48,14 @@ class _Writer:
         self._code_shift = 0
 
     def set_apart(self) -> None:
-        """Ends the last block with a blank line, unless it has one."""
+        """End the last block with a blank line, unless it has one."""
         if self.lines and self.lines[-1].strip():
             self.lines.append("")
 
     def add(self, line: str) -> None:
         item = LIST_ITEM.match(line)
         is_rule = re.fullmatch(r"[-* ]+", line)
-        is_indented_code = not self._items and _indent_of(line) >= len(_INDENT)
+        is_indented_code = not self._items and _measure_indent(line) >= len(_INDENT)
         if item and not is_rule and not is_indented_code:
             self._add_item(line, item)
         elif line.strip():
@@ -64,26 +64,26 @@ class _Writer:
             self.lines.append("")
 
     def open_code(self, line: str) -> None:
-        """Adds the first line of a block of code, and notes how far its other lines must move with it."""
+        """Add the first line of a block of code, and note how far its other lines must move with it."""
         line = re.sub(r"([`~]{3,}+) *+([\w+#-]*+).*", r"\1\2", line, count=1)  # only a bare language is understood
         if item := LIST_ITEM.match(line):  # Python-Markdown finds no fence on a marker's own line
             self._add_item(f"{item[0]}&#8203;", item)
             line = " " * item.end() + line[item.end() :]
         self.set_apart()
         self._add_text(line)
-        self._code_shift = _indent_of(self.lines[-1]) - _indent_of(line)
+        self._code_shift = _measure_indent(self.lines[-1]) - _measure_indent(line)
 
     def add_code(self, line: str) -> None:
         if self._code_shift >= 0:
             self.lines.append(" " * self._code_shift + line)
         else:
-            self.lines.append(line[min(-self._code_shift, _indent_of(line)) :])
+            self.lines.append(line[min(-self._code_shift, _measure_indent(line)) :])
 
     def _add_item(self, line: str, item: re.Match[str]) -> None:
         if not self._items or self._is_item_long:
             self.set_apart()
         self._is_item_long = False
-        indent = _indent_of(line)
+        indent = _measure_indent(line)
         while self._items and indent < self._items[-1] + 2:
             self._items.pop()
         self._items = [*self._items[: _MAX_DEPTH - 1], indent]
@@ -93,6 +93,6 @@ class _Writer:
     def _add_text(self, line: str) -> None:
         if self.lines and not self.lines[-1]:
             self._is_item_long = True
-            while self._items and _indent_of(line) <= self._items[-1]:
+            while self._items and _measure_indent(line) <= self._items[-1]:
                 self._items.pop()
         self.lines.append(_INDENT * len(self._items) + line.lstrip(" ") if self._items else line)

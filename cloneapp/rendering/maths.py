@@ -53,14 +53,14 @@ class Formulas(InlineProcessor):
         latex = (m["block"] or m["environment"] or m["inline"]).strip()
         if STX in latex:  # it holds inline code, so it is no formula
             return None, None, None
-        element = _mathml(latex, "inline" if m["inline"] else "block")
+        element = _convert_to_mathml(latex, "inline" if m["inline"] else "block")
         if element is None:
             element = Element("code")
             element.text = AtomicString(html.escape(m[0], quote=False))
         return element, m.start(), m.end()
 
 
-def _mathml(latex: str, display: str) -> Element | None:
+def _convert_to_mathml(latex: str, display: str) -> Element | None:
     if _DEFINES_A_MACRO.search(latex):
         return None
     latex = _ENVIRONMENT_EDGE.sub(lambda found: f"\\{found['edge']}{{{_STAND_INS[found['name']]}}}", latex)

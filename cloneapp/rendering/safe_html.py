@@ -105,7 +105,7 @@ class _Targets(Treeprocessor):
 
 
 def _add_caption(paragraph: Element) -> None:
-    """An image with a title, alone in its paragraph, is a figure with a caption."""
+    """Make a figure with a caption of an image that has a title and is alone in its paragraph."""
     images = list(paragraph.iter("img"))
     if len(images) == 1 and images[0].get("title") and not "".join(paragraph.itertext()).strip():
         paragraph.tag = "figure"
@@ -113,7 +113,10 @@ def _add_caption(paragraph: Element) -> None:
 
 
 def _place_image(image: Element, rules: Rules, link: Element | None) -> None:
-    """An image that may not be shown leaves its description: in its `link`, or on a page as a link to the image."""
+    """Point the image where the rules say.
+
+    One that may not be shown leaves its description: in its `link`, or on a page as a link to the image.
+    """
     source, description = image.get("src", ""), image.get("alt", "")
     if address := rules.image(source):
         image.attrib = {"src": address, "alt": description, "loading": "lazy"}
@@ -128,7 +131,7 @@ def _place_image(image: Element, rules: Rules, link: Element | None) -> None:
 
 
 def _place_link(link: Element, rules: Rules) -> None:
-    """Points the link where the rules say, or leaves only its text."""
+    """Point the link where the rules say, or leave only its text."""
     written = unescape(link.get("href", "").replace(AMP_SUBSTITUTE, "&"))
     is_citation = link.get("class") == "citation"
     address = written if is_citation else rules.link(written)
@@ -141,27 +144,24 @@ def _place_link(link: Element, rules: Rules) -> None:
 
 
 def _place_heading(heading: Element, is_page: bool) -> None:
-    """In an answer, every heading is a small one. On a page, a closing `{#anchor alias}` gives it its ids."""
+    """On a page, turn a heading's closing `{#anchor}` into its id. In an answer, make it a small heading."""
     if not is_page:
         heading.tag = "h3"
         return
     last_child = heading[-1] if len(heading) else None
     ending = heading.text if last_child is None else last_child.tail
-    text, opening_mark, ids = (ending or "").rpartition("{#")
+    text, opening_mark, anchor = (ending or "").rpartition("{#")
     if not opening_mark:
         return
     if last_child is None:
         heading.text = text.rstrip()
     else:
         last_child.tail = text.rstrip()
-    anchor, _, alias = ids.removesuffix("}").partition(" ")
-    heading.set("id", _decoded(anchor))
-    if alias:
-        heading.append(Element("a", {"id": _decoded(alias)}))
+    heading.set("id", _decode_id(anchor.removesuffix("}")))
 
 
-def _decoded(name: str) -> str:
-    """An id, which is percent-encoded in the text. The serializer would take `&copy;` in it for an entity."""
+def _decode_id(name: str) -> str:
+    """Decode a percent-encoded id, and escape its `&`, so that the serializer takes no `&copy;` for an entity."""
     return unquote(name).replace("&", "&amp;")
 
 
@@ -185,13 +185,13 @@ class _Parser(Markdown):
         self.inlinePatterns.register(_Citations(self), "citation", 135)
         self.treeprocessors.register(_Targets(self), "targets", -1)
         for pattern in self.inlinePatterns:
-            pattern.handleMatch = self._timed(pattern.handleMatch)  # type: ignore[method-assign]
+            pattern.handleMatch = self._add_deadline(pattern.handleMatch)  # type: ignore[method-assign]
         for block in self.parser.blockprocessors:
-            block.run = self._timed(block.run)  # type: ignore[method-assign]
+            block.run = self._add_deadline(block.run)  # type: ignore[method-assign]
         tags, attributes = (_PAGE_TAGS, _PAGE_ATTRIBUTES) if is_page else (_TAGS, _ATTRIBUTES)
         self.cleaner = bleach.Cleaner(tags, attributes, _PROTOCOLS, strip=True)
 
-    def _timed(self, step: Callable[..., Any]) -> Callable[..., Any]:
+    def _add_deadline(self, step: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any) -> Any:
             if time.thread_time() > self.deadline:
                 raise _TooSlow
@@ -212,7 +212,7 @@ def _is_too_large(text: str) -> bool:
 
 
 def render(text: str, rules: Rules) -> Markup:
-    """Safe HTML. Text too large or too tangled to parse in time is shown as it was written."""
+    """Convert Markdown to safe HTML. Text that is too large, or too slow to parse, is shown as it was written."""
     as_written = Markup('<pre class="as-written">{}</pre>').format(text)
     if _is_too_large(text):
         return as_written

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import httpx
 
 from cloneapp import SetupError
-from cloneapp.corpus.urls import Scope, absolute, host_of, page_key
+from cloneapp.corpus.urls import Scope, get_host, page_key, resolve_url
 from cloneapp.sync import limits
 
 AGENT = "cloneapp-sync"
@@ -56,8 +56,8 @@ class ServerBusy(SetupError):
 
 
 @dataclass(frozen=True)
-class Reply:
-    """What an address gave. `is_unchanged` comes with no body."""
+class Download:
+    """The response to a request for one address. If `is_unchanged`, it has no body."""
 
     address: str  # after redirects
     body: bytes = b""
@@ -73,32 +73,32 @@ class Reply:
 class Fetcher(Protocol):
     """Gets the content at a published address."""
 
-    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
-        """Fetch the address. With an earlier reply's `cache_headers`, the reply may only say that it is unchanged.
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Download:
+        """Fetch the address. With an earlier download's `cache_headers`, the result may be `is_unchanged`.
 
-        Raises FetchFailed for this address alone, and SetupError when the run must stop.
+        Raise FetchFailed for this address alone, and SetupError when the run must stop.
         """
 
 
 def read_file(path: Path, max_bytes: int) -> bytes:
-    """The file's bytes. Raises FetchFailed if it cannot be read, or is over `max_bytes`."""
+    """Return the file's bytes. Raise FetchFailed if it cannot be read, or is over `max_bytes`."""
     try:
         with path.open("rb") as file:
             body = file.read(max_bytes + 1)
     except OSError as error:
         raise FetchFailed(f"cannot be read ({error.strerror})") from None
     if len(body) > max_bytes:
-        raise too_large(max_bytes)
+        raise make_size_error(max_bytes)
     return body
 
 
-def read_if_changed(address: str, path: Path, max_bytes: int, cache_headers: dict[str, str] | None) -> Reply:
-    """Read a file, unless its times and size are those of the earlier reply. Raise FetchFailed."""
+def read_if_changed(address: str, path: Path, max_bytes: int, cache_headers: dict[str, str] | None) -> Download:
+    """Read a file, unless its times and size are those of the earlier download. Raise FetchFailed."""
     status = path.stat()
     stamp = {"stamp": f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"}
     if stamp == cache_headers:
-        return Reply(address, is_unchanged=True, cache_headers=stamp)
-    return Reply(address, read_file(path, max_bytes), cache_headers=stamp)
+        return Download(address, is_unchanged=True, cache_headers=stamp)
+    return Download(address, read_file(path, max_bytes), cache_headers=stamp)
 
 
 def is_pdf(body: bytes) -> bool:
@@ -106,8 +106,8 @@ def is_pdf(body: bytes) -> bool:
     return body[:1024].lstrip().startswith(b"%PDF-")
 
 
-def too_large(max_bytes: int) -> FetchFailed:
-    """The error for a page or file past its limit."""
+def make_size_error(max_bytes: int) -> FetchFailed:
+    """Return the error for a page or file past its limit."""
     return FetchFailed(f"is over the limit of {max_bytes / 1e6:g} MB")
 
 
@@ -117,14 +117,14 @@ class FolderFetcher:
     def __init__(self, folder: Path, scope: Scope) -> None:
         self._folder, self._scope = folder.resolve(), scope
 
-    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Download:
         """Read the address's file, unless it is as it was."""
-        return read_if_changed(address, self._file_at(address), max_bytes, cache_headers)
+        return read_if_changed(address, self._find_file(address), max_bytes, cache_headers)
 
-    def _file_at(self, address: str) -> Path:
-        if not self._scope.address_within(address):
+    def _find_file(self, address: str) -> Path:
+        if not self._scope.match_address(address):
             raise FetchFailed("is not in the folder", status=HTTPStatus.NOT_FOUND)
-        name = unquote(self._scope.relative(address).partition("?")[0]).strip("/")
+        name = unquote(self._scope.make_relative(address).partition("?")[0]).strip("/")
         for candidate in (name, f"{name}/index.html", f"{name}.html", f"{name}/index.htm"):
             try:
                 path = (self._folder / candidate.lstrip("/")).resolve()
@@ -141,25 +141,25 @@ class WebFetcher:
     def __init__(self, client: httpx.Client, hosts: Collection[str]) -> None:
         self._client, self._hosts = client, hosts
 
-    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Download:
         """Request the address, following redirects only among the named hosts."""
-        if host_of(address) not in self._hosts:
+        if get_host(address) not in self._hosts:
             raise OtherHost("is on a host that you did not name")
         try:
             return self._follow_redirects(address, max_bytes, cache_headers or {})
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise FetchFailed(f"could not be fetched ({error or type(error).__name__})") from None
 
-    def _follow_redirects(self, address: str, max_bytes: int, cache_headers: dict[str, str]) -> Reply:
+    def _follow_redirects(self, address: str, max_bytes: int, cache_headers: dict[str, str]) -> Download:
         has_temporary_redirect, key = False, page_key(address)
         for _ in range(limits.MAX_REDIRECTS + 1):
             conditions = cache_headers if page_key(address) == key else {}  # they say nothing of another page
             with closing(self._send(address, conditions)) as response:
                 if not response.has_redirect_location:
-                    reply = _read_response(address, response, max_bytes, conditions)
-                    return replace(reply, has_temporary_redirect=has_temporary_redirect)
-            address = absolute(response.headers["location"], address)
-            if host_of(address) not in self._hosts:
+                    download = _read_response(address, response, max_bytes, conditions)
+                    return replace(download, has_temporary_redirect=has_temporary_redirect)
+            address = resolve_url(response.headers["location"], address)
+            if get_host(address) not in self._hosts:
                 message = f"redirects to {address or 'an unusable address'}, on a host that you did not name"
                 raise OtherHost(message, target=address)
             if response.status_code not in _PERMANENT_REDIRECTS:
@@ -167,7 +167,7 @@ class WebFetcher:
         raise FetchFailed(f"redirects more than {limits.MAX_REDIRECTS} times")
 
     def _send(self, address: str, cache_headers: dict[str, str]) -> httpx.Response:
-        """The response, still unread, after waiting as long as the server asks."""
+        """Send a request, retrying while the server asks us to wait. Return the response with its body unread."""
         pause = 0.0 if _is_loopback(address) else limits.PAUSE_SECONDS
         for _ in range(limits.MAX_TRIES):
             time.sleep(pause)
@@ -178,14 +178,14 @@ class WebFetcher:
             response.close()
             pause = wait
             if pause > limits.MAX_RETRY_AFTER_SECONDS:
-                raise ServerBusy(f"{host_of(address)} asks us to wait {pause:.0f} seconds. Run it again after that.")
-        raise ServerBusy(f"{host_of(address)} is still busy after {limits.MAX_TRIES} tries. Run it again later.")
+                raise ServerBusy(f"{get_host(address)} asks us to wait {pause:.0f} seconds. Run it again after that.")
+        raise ServerBusy(f"{get_host(address)} is still busy after {limits.MAX_TRIES} tries. Run it again later.")
 
     def _find_wait(self, response: httpx.Response) -> float | None:
         """Return how many seconds the server asks us to wait, or None if it has answered."""
         has_retry_after = response.is_error and "retry-after" in response.headers
         if response.status_code == HTTPStatus.TOO_MANY_REQUESTS or has_retry_after:
-            return _seconds_to_wait(response.headers.get("retry-after", ""))
+            return _parse_retry_after(response.headers.get("retry-after", ""))
         return None
 
 
@@ -195,26 +195,26 @@ class PreviewFetcher:
     def __init__(self, fetcher: Fetcher, *, served: Scope, published: Scope) -> None:
         self._fetcher, self._served, self._published = fetcher, served, published
 
-    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
-        """Fetch a published address from the preview. The reply has a published address too."""
-        if not self._published.address_within(address):
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Download:
+        """Fetch a published address from the preview. The download has a published address too."""
+        if not self._published.match_address(address):
             raise FetchFailed("is not under --url", status=HTTPStatus.NOT_FOUND)
-        served = self._served.root + self._published.relative(address)
-        reply = self._fetcher.get(served, max_bytes=max_bytes, cache_headers=cache_headers)
-        if not self._served.address_within(reply.address):
-            return reply
-        return replace(reply, address=self._published.root + self._served.relative(reply.address))
+        served = self._served.root + self._published.make_relative(address)
+        download = self._fetcher.get(served, max_bytes=max_bytes, cache_headers=cache_headers)
+        if not self._served.match_address(download.address):
+            return download
+        return replace(download, address=self._published.root + self._served.make_relative(download.address))
 
 
 def open_client() -> httpx.Client:
-    """An HTTP client that names itself, and follows no redirect on its own."""
+    """Return an HTTP client that names itself, and follows no redirect on its own."""
     return httpx.Client(headers={"User-Agent": _USER_AGENT}, timeout=limits.REQUEST_SECONDS / 3)
 
 
-def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_headers: dict[str, str]) -> Reply:
+def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_headers: dict[str, str]) -> Download:
     robots = tuple(response.headers.get_list("x-robots-tag"))
     if response.status_code == HTTPStatus.NOT_MODIFIED and sent_headers:
-        return Reply(address, is_unchanged=True, cache_headers=sent_headers, robots=robots)
+        return Download(address, is_unchanged=True, cache_headers=sent_headers, robots=robots)
     if response.status_code != HTTPStatus.OK:
         raise FetchFailed(f"answered {response.status_code}", status=response.status_code)
     deadline = time.monotonic() + limits.REQUEST_SECONDS
@@ -222,22 +222,22 @@ def _read_response(address: str, response: httpx.Response, max_bytes: int, sent_
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > max_bytes:
-            raise too_large(max_bytes)
+            raise make_size_error(max_bytes)
         if time.monotonic() > deadline:
             raise FetchFailed(f"took over {limits.REQUEST_SECONDS} seconds")
-    return Reply(
+    return Download(
         address=address,
         body=bytes(body),
-        cache_headers=_cache_headers(response),
+        cache_headers=_read_cache_headers(response),
         media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
         charset=response.charset_encoding or "",
         robots=robots,
-        next_page=absolute(response.links["next"]["url"], address) if "next" in response.links else "",
+        next_page=resolve_url(response.links["next"]["url"], address) if "next" in response.links else "",
     )
 
 
-def _cache_headers(response: httpx.Response) -> dict[str, str]:
-    """The headers with which to ask next time whether the page has changed."""
+def _read_cache_headers(response: httpx.Response) -> dict[str, str]:
+    """Return the headers with which to ask next time whether the page has changed."""
     headers = {}
     for response_header, request_header in _CONDITIONAL_HEADERS.items():
         value = response.headers.get(response_header)
@@ -248,8 +248,8 @@ def _cache_headers(response: httpx.Response) -> dict[str, str]:
     return headers
 
 
-def _seconds_to_wait(retry_after: str) -> float:
-    """Retry-After is a number of seconds or a date."""
+def _parse_retry_after(retry_after: str) -> float:
+    """Return the seconds to wait. The header holds a number of seconds, or a date."""
     if retry_after.isdecimal():
         return float(retry_after)
     date = email.utils.parsedate_tz(retry_after)

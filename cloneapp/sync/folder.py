@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from cloneapp.corpus import flags, headers, synced
 from cloneapp.corpus.documents import Genre
-from cloneapp.corpus.urls import absolute, page_key, path_of, safe_name
+from cloneapp.corpus.urls import get_path, make_safe_name, page_key, resolve_url
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
 from cloneapp.sync.page.reading import LeftOut, Post
@@ -24,17 +24,17 @@ class Visit:
 
     address: str
     modified: str = ""  # as its sitemap or feed said
-    conditions: dict[str, str] = field(default_factory=dict)  # the reply's `cache_headers`
+    conditions: dict[str, str] = field(default_factory=dict)  # the download's `cache_headers`
     left_out: LeftOut | None = None
     had_page: bool = False  # False for a text that only a feed held
     had_text: bool = False  # the page itself has given the post, so a feed's copy may not stand in for it
 
-    def without_result(self) -> "Visit":
-        """Return a visit that has the page read again."""
+    def forget_result(self) -> "Visit":
+        """Return a copy without the result or the cache headers, so that the page is read again."""
         return Visit(self.address, had_page=self.had_page, had_text=self.had_text)
 
 
-class State(BaseModel):
+class SyncState(BaseModel):
     """What the last run learned. The files, not this, say which posts are held."""
 
     recipe: str = ""  # the version and settings with which the pages were read
@@ -65,9 +65,9 @@ class SourceFolder:
         self.path = path
 
     @classmethod
-    def of(cls, settings: Settings, source: Source) -> "SourceFolder":
+    def for_source(cls, settings: Settings, source: Source) -> "SourceFolder":
         """Return the folder of a source."""
-        return cls(synced.synced_folder(settings) / synced.folder_name(source))
+        return cls(synced.locate_synced_folder(settings) / synced.name_source_folder(source))
 
     def has_posts(self) -> bool:
         """Return whether it holds a post, in use or kept aside."""
@@ -78,14 +78,14 @@ class SourceFolder:
         files = [*sorted(self.path.glob(f"{synced.WITHDRAWN}/*.md")), *sorted(self.path.glob("*.md"))]
         return {page_key(post.address): post for post in map(self._read_post, files) if post}
 
-    def post_file(self, key: str) -> Path:
+    def locate_post(self, key: str) -> Path:
         """Return where the post with this `page_key` is written."""
         _, _, path = key.partition("/")
-        return self.path / f"{safe_name(path or key)}.md"
+        return self.path / f"{make_safe_name(path or key)}.md"
 
     def write_post(self, key: str, text: str) -> None:
         """Write or replace a post's file, and delete the copy that was kept aside."""
-        file = self.post_file(key)
+        file = self.locate_post(key)
         self._write_atomically(file, text)
         (self.path / synced.WITHDRAWN / file.name).unlink(missing_ok=True)
 
@@ -121,13 +121,13 @@ class SourceFolder:
         for file in self.path.glob(".partial-*"):
             file.unlink()
 
-    def read_state(self) -> State:
+    def read_state(self) -> SyncState:
         """Return the last run's state, or an empty one if it is missing or damaged."""
         with suppress(FileNotFoundError, ValidationError):
-            return State.model_validate_json((self.path / synced.STATE_FILE).read_bytes())
-        return State()
+            return SyncState.model_validate_json((self.path / synced.STATE_FILE).read_bytes())
+        return SyncState()
 
-    def write_state(self, state: State) -> None:
+    def write_state(self, state: SyncState) -> None:
         """Save the state for the next run."""
         self._write_atomically(self.path / synced.STATE_FILE, state.model_dump_json())
 
@@ -150,8 +150,8 @@ class SourceFolder:
             header, _ = headers.parse(headers.read_text(file))
         except headers.Unreadable:
             return None
-        address = synced.file_address(header) or absolute(header.text("publishedurl"))
-        has_own_name = bool(address) and file.name == self.post_file(page_key(address)).name
+        address = synced.file_address(header) or resolve_url(header.text("publishedurl"))
+        has_own_name = bool(address) and file.name == self.locate_post(page_key(address)).name
         if header.text("writtenby") != synced.WRITTEN_BY or not has_own_name or file.is_symlink():
             return None
         return SavedPost(
@@ -161,7 +161,7 @@ class SourceFolder:
             date=header.text("date"),
             genre=synced.read_genre(header),
             is_withdrawn=file.parent != self.path,
-            is_held_back=bool(synced.why_held_back(header)),
+            is_held_back=bool(synced.find_hold_flag(header)),
             is_taken_in=flags.is_set(header, "clone"),
         )
 
@@ -176,11 +176,11 @@ class SourceFolder:
             partial.unlink(missing_ok=True)
 
 
-def file_text(post: Post, *, is_taken_in: bool = False) -> str:
+def format_post(post: Post, *, is_taken_in: bool = False) -> str:
     """Return the post as Markdown under a YAML header."""
     is_local = post.address.startswith(synced.FILE_SCHEME)
     header = {
-        "file" if is_local else "published_url": path_of(post.address) if is_local else post.address,
+        "file" if is_local else "published_url": get_path(post.address) if is_local else post.address,
         "title": post.metadata.title,
         "date": post.metadata.date,
         "updated": post.metadata.updated,

@@ -15,19 +15,19 @@ from markdown_it import MarkdownIt
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cloneapp import SetupError
-from cloneapp.corpus.fields import language_of_prose, opening_of
+from cloneapp.corpus.fields import extract_opening, language_of_prose
 from cloneapp.corpus.publication import why_address_filtered_out
-from cloneapp.corpus.urls import Scope, absolute, host_of, page_key
+from cloneapp.corpus.urls import Scope, get_host, page_key, resolve_url
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.demos import is_demo_text
+from cloneapp.sync.false_posts import is_demo_text
 from cloneapp.sync.fetching import FetchFailed, ServerBusy, WebFetcher
 from cloneapp.sync.folder import Visit
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page.markdown import escape
 from cloneapp.sync.page.metadata import Metadata, tidy_tags
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
-from cloneapp.sync.page.tree import HEADINGS, body_of, drop, one_line, parse_fragment, serialize, text_of
+from cloneapp.sync.page.tree import HEADINGS, collapse_whitespace, drop, get_body, get_text, parse_fragment, serialize
 from cloneapp.sync.page_visitor import Finding, Unchanged
 from cloneapp.sync.sitemaps import ListedPage, check_address_count
 
@@ -82,53 +82,53 @@ class GitHub(WebFetcher):
 
     def __init__(self, client: httpx.Client, variables: dict[str, str]) -> None:
         variables = {**variables, **os.environ}
-        self.root = absolute(variables.get("GITHUB_API_URL") or _API).rstrip("/")
+        self.root = resolve_url(variables.get("GITHUB_API_URL") or _API).rstrip("/")
         self._token = variables.get("GITHUB_TOKEN", "").strip()
         if not self.root:
             raise SetupError(f"GITHUB_API_URL is not an address. Write it like {_API}, or unset it.")
         if not re.fullmatch(r"[\w.-]*", self._token, re.A):
             raise SetupError("GITHUB_TOKEN has characters that no token has. Paste it again.")
-        super().__init__(client, {host_of(self.root)})
+        super().__init__(client, {get_host(self.root)})
 
     def list_repositories(self, user: str) -> list[Repository]:
         """Return all that the account owns. Raise FetchFailed, or SetupError."""
         repositories: list[Repository] = []
         address = f"{self.root}/users/{user}/repos?type=owner&per_page=100"
         while address:
-            reply = self.get(address, max_bytes=limits.MAX_LIST_BYTES)
+            download = self.get(address, max_bytes=limits.MAX_LIST_BYTES)
             try:
-                page = _REPOSITORIES.validate_json(reply.body)
+                page = _REPOSITORIES.validate_json(download.body)
             except ValidationError:
                 raise FetchFailed("did not give a list of repositories") from None
             repositories += page
             check_address_count(len(repositories))
-            address = reply.next_page if page else ""
+            address = download.next_page if page else ""
         return repositories
 
     def fetch_readme(self, repository: Repository) -> str:
         """Return the README's source, or empty if there is none. Raise FetchFailed, or SetupError."""
         try:
-            reply = self.get(self._address(repository, "readme"), max_bytes=limits.MAX_PAGE_BYTES)
+            download = self.get(self._build_address(repository, "readme"), max_bytes=limits.MAX_PAGE_BYTES)
         except FetchFailed as error:
             if not error.is_refusal:
                 raise
             return ""
-        return reply.body[:_README_BYTES].decode("utf-8-sig", errors="replace")
+        return download.body[:_README_BYTES].decode("utf-8-sig", errors="replace")
 
     def fetch_languages(self, repository: Repository) -> list[str]:
         """Return its programming languages, the most used first. Raise FetchFailed, or SetupError."""
         sizes = {repository.language: 1} if repository.language else {}
         try:
             with suppress(ValidationError):
-                reply = self.get(self._address(repository, "languages"), max_bytes=limits.MAX_PAGE_BYTES)
-                sizes = _LANGUAGES.validate_json(reply.body) or sizes
+                download = self.get(self._build_address(repository, "languages"), max_bytes=limits.MAX_PAGE_BYTES)
+                sizes = _LANGUAGES.validate_json(download.body) or sizes
         except FetchFailed as error:
             if not error.is_refusal:
                 raise
         ranked = sorted(sizes, key=lambda name: -sizes[name])
         return [name for name in ranked if sizes[name] >= _MIN_LANGUAGE_SHARE * sum(sizes.values())]
 
-    def _address(self, repository: Repository, part: str) -> str:
+    def _build_address(self, repository: Repository, part: str) -> str:
         return f"{self.root}/repos/{quote(repository.owner.login, safe='')}/{quote(repository.name, safe='')}/{part}"
 
     def _send(self, address: str, cache_headers: dict[str, str]) -> httpx.Response:
@@ -169,13 +169,13 @@ def list_projects(source: str, api: GitHub, *, has_posts: bool) -> Listing:
         repositories = api.list_repositories(user)
     except FetchFailed as error:
         if not error.is_gone:
-            raise SetupError(f"{host_of(api.root)} {error}.") from None
+            raise SetupError(f"{get_host(api.root)} {error}.") from None
         if not has_posts:
             raise SetupError(f"GitHub has no account called {user}.") from None
         repositories = []
     listing = RepositoryListing(Method.GITHUB, Scope(f"https://github.com/{user}/"), api)
     for repository in sorted(repositories, key=lambda one: str(one.pushed_at or ""), reverse=True):
-        address = absolute(repository.html_url)
+        address = resolve_url(repository.html_url)
         if repository.private or not address:
             continue
         if repository.fork or repository.mirror_url or repository.owner.login.lower() != user:
@@ -205,28 +205,28 @@ class RepositoryVisitor:
         if not self._listing.failures:
             try:
                 readme, languages = self._api.fetch_readme(repository), self._api.fetch_languages(repository)
-                return Finding(address, _describe(repository, readme, languages), Visit(address, listed.modified))
+                return Finding(address, _make_project(repository, readme, languages), Visit(address, listed.modified))
             except ServerBusy as error:
                 self._listing.failures.append(f"Some READMEs are not read yet. {error}")
         if key in self._in_use:
             return Finding(address, Unchanged())
-        return Finding(address, _describe(repository, "", [repository.language] if repository.language else []))
+        return Finding(address, _make_project(repository, "", [repository.language] if repository.language else []))
 
 
-def _describe(repository: Repository, readme: str, languages: list[str]) -> Post:
+def _make_project(repository: Repository, readme: str, languages: list[str]) -> Post:
     """Return the repository as a project, or as a page about the owner if it is their profile's README."""
-    address, description = absolute(repository.html_url), one_line(repository.description)
+    address, description = resolve_url(repository.html_url), collapse_whitespace(repository.description)
     created, pushed = (moment and moment.date() for moment in (repository.created_at, repository.pushed_at))
     text = _convert_readme(readme, address, repository.name)
     metadata = Metadata(
-        title=one_line(repository.name),
-        language=language_of_prose(f"{description} {opening_of(text)}"),
+        title=collapse_whitespace(repository.name),
+        language=language_of_prose(f"{description} {extract_opening(text)}"),
         description=description,
         tags=tidy_tags(repository.topics),
     )
     if repository.name.lower() == repository.owner.login.lower() and text:
         return Post(address, metadata, text, "page")
-    names = tuple(map(one_line, languages))
+    names = tuple(map(collapse_whitespace, languages))
     facts = {
         "Languages": escape(", ".join(names)),
         "Created": created,
@@ -243,7 +243,7 @@ def _convert_readme(source: str, address: str, name: str) -> str:
     root = parse_fragment(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source))
     drop(root.iter("img"))
     for heading in root.iter(*HEADINGS):
-        heading.set("id", re.sub(r"[^\w -]", "", text_of(heading).lower()).replace(" ", "-"))
+        heading.set("id", re.sub(r"[^\w -]", "", get_text(heading).lower()).replace(" ", "-"))
     reader = PageReader(home=address)
-    post = reader.read_entry(serialize(body_of(root)), f"{address}/blob/HEAD/", Metadata(title=name))
+    post = reader.read_entry(serialize(get_body(root)), f"{address}/blob/HEAD/", Metadata(title=name))
     return post.markdown if isinstance(post, Post) and not is_demo_text(post.markdown) else ""

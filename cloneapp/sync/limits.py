@@ -1,4 +1,4 @@
-"""The limits of one run. docs/sync.md states each of them."""
+"""The limits of one run. The manual states those that an owner can run into."""
 
 MAX_ADDRESSES = 20_000
 MAX_PAGE_BYTES = 10_000_000

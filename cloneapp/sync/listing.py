@@ -12,10 +12,10 @@ from lxml.html import HtmlElement
 
 from cloneapp import SetupError
 from cloneapp.corpus.synced import FILE_SCHEME
-from cloneapp.corpus.urls import Scope, absolute, host_of, is_same_site, is_web_address, page_key, segments_of
+from cloneapp.corpus.urls import Scope, get_host, is_same_site, is_web_address, page_key, resolve_url, split_path
 from cloneapp.settings import Source
 from cloneapp.sync import limits
-from cloneapp.sync.feeds import Entry, Feed, is_feed, read_feed
+from cloneapp.sync.feeds import Feed, FeedEntry, is_feed, read_feed
 from cloneapp.sync.fetching import (
     Fetcher,
     FetchFailed,
@@ -27,11 +27,10 @@ from cloneapp.sync.fetching import (
     is_pdf,
     read_file,
 )
-from cloneapp.sync.folder import State
+from cloneapp.sync.folder import SyncState
 from cloneapp.sync.page.reading import LeftOut
-from cloneapp.sync.page.tree import base_of, link_targets, parse
-from cloneapp.sync.robots import Robots
-from cloneapp.sync.sitemaps import BadSitemap, ListedPage, SitemapReader, check_address_count, is_sitemap
+from cloneapp.sync.page.tree import find_base_address, list_link_targets, parse
+from cloneapp.sync.sitemaps import BadSitemap, ListedPage, Robots, SitemapReader, check_address_count, is_sitemap
 
 _NOT_PAGES = re.compile(
     r"\.(?:xml|json|rss|atom|txt|md|pdf|css|js|png|jpe?g|gif|webp|avif|svg|ico|mp[34]|webm|zip|gz|ipynb|csv|py)$"
@@ -64,14 +63,14 @@ class Listing:
     left_out: dict[str, tuple[str, LeftOut]] = field(default_factory=dict)
     in_sitemap: set[str] | None = None  # None for a site with no sitemap
     feed: Feed | None = None
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, FeedEntry] = field(default_factory=dict)
     is_feed: bool = False
     robots: list[Robots] = field(default_factory=list)  # the rules to obey, for a site with no sitemap
     error: str = ""  # why the source cannot be listed in full. Posts are then withdrawn, but none is written.
     failures: list[str] = field(default_factory=list)  # a sentence for each part that could not be read
 
     def add(self, listed: ListedPage) -> bool:
-        """Add an address, unless it is known. Returns whether it was new."""
+        """Add an address, unless it is known. Return whether it was new."""
         is_new = page_key(listed.address) not in self.pages
         self.pages.setdefault(page_key(listed.address), listed)
         check_address_count(len(self.pages))
@@ -83,11 +82,11 @@ class Listing:
             self.in_sitemap.add(page_key(address))
         return self.add(ListedPage(address))
 
-    def home_page(self) -> HtmlElement:
-        """The site's home page, or an empty one if it cannot be had."""
+    def fetch_page(self, address: str) -> HtmlElement:
+        """Fetch and parse one of the site's pages. Return an empty page if that fails."""
         with suppress(FetchFailed):
-            reply = self.fetcher.get(self.scope.root, max_bytes=limits.MAX_PAGE_BYTES)
-            return parse(reply.body, reply.charset)
+            download = self.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+            return parse(download.body, download.charset)
         return parse(b"")
 
     def leave_out(self, address: str, reason: LeftOut) -> None:
@@ -95,7 +94,7 @@ class Listing:
         self.left_out[page_key(address)] = (address, reason)
 
 
-def open_site(source: Source, site: Path, client: httpx.Client, last: State | None, *, force: bool) -> Listing:
+def open_site(source: Source, site: Path, client: httpx.Client, last: SyncState | None, *, force: bool) -> Listing:
     """List what a site, a folder or a feed has published. Raise SetupError if it cannot be listed in full.
 
     `last` is the state of a source that holds posts. If such a site cannot be listed, the listing is empty but for
@@ -116,17 +115,17 @@ def open_site(source: Source, site: Path, client: httpx.Client, last: State | No
     return listing
 
 
-def _list_saved(source: Source, site: Path, client: httpx.Client, last: State, error: SetupError) -> Listing:
+def _list_saved(source: Source, site: Path, client: httpx.Client, last: SyncState, error: SetupError) -> Listing:
     """Return a listing with no pages of its own. Raise the error again for a folder that is being built."""
-    address, url, folder = absolute(source.source), absolute(source.url), site / Path(source.source).expanduser()
+    address, url, folder = resolve_url(source.source), resolve_url(source.url), site / Path(source.source).expanduser()
     fetcher: Fetcher
     if address and last.is_feed:
         scope = Scope(urljoin(url or address, "/"))
-        fetcher = WebFetcher(client, {host_of(address), host_of(url)} - {""})
+        fetcher = WebFetcher(client, {get_host(address), get_host(url)} - {""})
     elif address:
         scope, fetcher = _connect(address, url, client)
     elif url and (folder / "index.html").is_file():
-        scope = Scope.around(url)
+        scope = Scope.from_home(url)
         fetcher = FolderFetcher(folder, scope)
     else:
         raise error
@@ -146,61 +145,61 @@ def _list_source(source: Source, site: Path, client: httpx.Client) -> Listing:
 
 
 def is_page_address(address: str) -> bool:
-    """Whether the address may be a web page, rather than a file or a server's own path."""
+    """Return whether the address may be a web page, rather than a file or a server's own path."""
     return not _NOT_PAGES.search(address.partition("?")[0])
 
 
-def linked_pages(root: HtmlElement, address: str, scope: Scope) -> list[str]:
-    """The pages of the site that a page links to."""
-    own = map(scope.address_within, link_targets(root.iter("a"), base_of(root, address)))
+def list_linked_pages(root: HtmlElement, address: str, scope: Scope) -> list[str]:
+    """Return the pages of the site that a page links to."""
+    own = map(scope.match_address, list_link_targets(root.iter("a"), find_base_address(root, address)))
     return [target for target in own if target and is_page_address(target) and "replytocom=" not in target]
 
 
 def check_address(written: str) -> str:
     """Return the address in full. Raise SetupError if it is not usable."""
-    address = absolute(written)
+    address = resolve_url(written)
     if not address:
         raise SetupError("That is not a usable address. Write it like https://example.org, with no name or password.")
     return address
 
 
 def _open_address(address: str, url: str, client: httpx.Client) -> Listing:
-    web = WebFetcher(client, {host_of(address), host_of(url)} - {""})
-    reply = web.get(address, max_bytes=limits.MAX_LIST_BYTES)
-    if is_pdf(reply.body):
+    web = WebFetcher(client, {get_host(address), get_host(url)} - {""})
+    download = web.get(address, max_bytes=limits.MAX_LIST_BYTES)
+    if is_pdf(download.body):
         return list_pdf_address(address, client)
-    if is_feed(reply.body):
-        feed = _read_whole_feed(read_feed(reply.body, address, reply.address), web)
-        return _from_feed(feed, web, named_address=url or address, url=url)
+    if is_feed(download.body):
+        feed = _read_whole_feed(read_feed(download.body, address, download.address), web)
+        return _list_feed(feed, web, named_address=url or address, url=url)
     scope, fetcher = _connect(address, url, client)
-    address = scope.root + Scope.around(address).relative(address) if url else address
+    address = scope.root + Scope.from_home(address).make_relative(address) if url else address
     reader = SitemapReader(fetcher, scope)
-    is_sitemap_address = "html" not in reply.media_type and is_sitemap(reply.body)
+    is_sitemap_address = "html" not in download.media_type and is_sitemap(download.body)
     listed = reader.read(address) if is_sitemap_address else reader.find()
     if listed is not None:
-        return _from_sitemap(listed, scope, fetcher)
+        return _list_sitemap(listed, scope, fetcher)
     listing = Listing(Method.LINKS, scope, fetcher, robots=reader.read_robots())
-    listing.add(ListedPage(scope.address_within(reply.address) or address))
+    listing.add(ListedPage(scope.match_address(download.address) or address))
     for entry in reader.in_feeds:
-        if own_address := scope.address_within(entry.address):
+        if own_address := scope.match_address(entry.address):
             listing.add(ListedPage(own_address))
     return listing
 
 
 def list_pdf_address(address: str, client: httpx.Client) -> Listing:
     """Return the listing of the one PDF at an address."""
-    listing = Listing(Method.PDFS, Scope(FILE_SCHEME), WebFetcher(client, {host_of(address)}))
+    listing = Listing(Method.PDFS, Scope(FILE_SCHEME), WebFetcher(client, {get_host(address)}))
     listing.add(ListedPage(address))
     return listing
 
 
 def _connect(address: str, url: str, client: httpx.Client) -> tuple[Scope, Fetcher]:
     """Return where a site is published, and how to fetch its pages: from `address`, which may be a preview."""
-    served = Scope.around(address)
-    if not url or Scope.around(url).is_home(served.root):
-        return served, WebFetcher(client, {host_of(address), host_of(url)} - {""})
-    published = Scope.around(url)
-    return published, PreviewFetcher(WebFetcher(client, {host_of(address)}), served=served, published=published)
+    served = Scope.from_home(address)
+    if not url or Scope.from_home(url).is_home(served.root):
+        return served, WebFetcher(client, {get_host(address), get_host(url)} - {""})
+    published = Scope.from_home(url)
+    return published, PreviewFetcher(WebFetcher(client, {get_host(address)}), served=served, published=published)
 
 
 def _read_whole_feed(feed: Feed, fetcher: Fetcher) -> Feed:
@@ -212,12 +211,12 @@ def _read_whole_feed(feed: Feed, fetcher: Fetcher) -> Feed:
         if len(seen) >= limits.MAX_FEED_PAGES:
             raise SetupError(f"The feed has over {limits.MAX_FEED_PAGES} pages, which is the limit.")
         try:
-            reply = fetcher.get(next_page, max_bytes=limits.MAX_LIST_BYTES)
-            if not is_feed(reply.body):
+            download = fetcher.get(next_page, max_bytes=limits.MAX_LIST_BYTES)
+            if not is_feed(download.body):
                 raise FetchFailed("is not a feed")
         except FetchFailed as error:
             return replace(feed, entries=tuple(entries), error=f"The feed's next page, {next_page}, {error}.")
-        older = read_feed(reply.body, next_page, reply.address)
+        older = read_feed(download.body, next_page, download.address)
         entries += older.entries
         next_page = older.next_page if older.entries else ""
     return replace(feed, entries=tuple(entries))
@@ -228,43 +227,43 @@ def _open_path(path: Path, url: str, client: httpx.Client) -> Listing:
         body = read_file(path, limits.MAX_LIST_BYTES)
         if not is_feed(body):
             raise SetupError(f"{path} is not an RSS, Atom or JSON feed, nor a PDF. For a built site, give its folder.")
-        web = WebFetcher(client, {host_of(url)} - {""})
-        return _from_feed(_read_whole_feed(read_feed(body, str(path), url), web), web, named_address=url, url=url)
+        web = WebFetcher(client, {get_host(url)} - {""})
+        return _list_feed(_read_whole_feed(read_feed(body, str(path), url), web), web, named_address=url, url=url)
     if not path.is_dir():
         raise SetupError(f"{path} does not exist. Give a built site's folder, or an address starting with https://.")
     if not url:
         raise SetupError(f"Say where {path} is published, like --url https://example.org.")
-    scope = Scope.around(url)
+    scope = Scope.from_home(url)
     fetcher = FolderFetcher(path, scope)
     reader = SitemapReader(fetcher, scope)
     listed = reader.find()
     if listed is None:
-        return replace(_from_files(path, scope, fetcher), robots=reader.read_robots())
-    if listed and not any(scope.address_within(entry.address) for entry in listed):
-        listed = _moved_under(listed, scope)
-    return _from_sitemap(listed, scope, fetcher)
+        return replace(_list_files(path, scope, fetcher), robots=reader.read_robots())
+    if listed and not any(scope.match_address(entry.address) for entry in listed):
+        listed = _rebase_addresses(listed, scope)
+    return _list_sitemap(listed, scope, fetcher)
 
 
-def _moved_under(listed: list[ListedPage], scope: Scope) -> list[ListedPage]:
-    """The addresses of a folder that was built for another place, such as `localhost:1313`, moved under `--url`."""
+def _rebase_addresses(listed: list[ListedPage], scope: Scope) -> list[ListedPage]:
+    """Move the addresses under `--url`, for a folder that was built for another place, such as `localhost:1313`."""
     built_for = Scope(urljoin(listed[0].address, "/"))
     with_same_path = Scope(urljoin(built_for.root, urlsplit(scope.root).path))
-    if all(with_same_path.address_within(entry.address) for entry in listed):
+    if all(with_same_path.match_address(entry.address) for entry in listed):
         built_for = with_same_path
 
-    def moved(address: str) -> str:
-        return scope.root + built_for.relative(address) if built_for.address_within(address) else address
+    def rebase(address: str) -> str:
+        return scope.root + built_for.make_relative(address) if built_for.match_address(address) else address
 
     return [
-        replace(entry, address=moved(entry.address), translations=tuple(map(moved, entry.translations)))
+        replace(entry, address=rebase(entry.address), translations=tuple(map(rebase, entry.translations)))
         for entry in listed
     ]
 
 
-def _from_sitemap(listed: list[ListedPage], scope: Scope, fetcher: Fetcher) -> Listing:
+def _list_sitemap(listed: list[ListedPage], scope: Scope, fetcher: Fetcher) -> Listing:
     listing = Listing(Method.SITEMAP, scope, fetcher)
     for entry in listed:
-        if address := scope.address_within(entry.address):
+        if address := scope.match_address(entry.address):
             listing.add(replace(entry, address=address))
         elif not is_same_site(entry.address, scope.root):
             listing.leave_out(entry.address, LeftOut.OTHER_HOST)
@@ -277,7 +276,7 @@ def _from_sitemap(listed: list[ListedPage], scope: Scope, fetcher: Fetcher) -> L
     return listing
 
 
-def _from_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) -> Listing:
+def _list_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) -> Listing:
     """List a feed's entries. `named_address` is on the host that the owner named, and is empty if there is none."""
     addresses = [entry.address for entry in feed.entries if entry.address]
     if not addresses:
@@ -285,12 +284,17 @@ def _from_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) ->
     is_on_named_host = any(is_same_site(address, named_address) for address in addresses)
     site_address = named_address if is_on_named_host else (feed.home or addresses[0])
     host_root = Scope(urljoin(site_address, "/"))
-    home = host_root.address_within(url) or host_root.address_within(feed.home) or host_root.root
+    home = host_root.match_address(url) or host_root.match_address(feed.home) or host_root.root
     listing = Listing(
-        Method.FEED, Scope.around(home), fetcher, feed=feed, is_feed=True, failures=[feed.error] if feed.error else []
+        Method.FEED,
+        Scope.from_home(home),
+        fetcher,
+        feed=feed,
+        is_feed=True,
+        failures=[feed.error] if feed.error else [],
     )
     for entry in feed.entries:
-        if address := host_root.address_within(entry.address):
+        if address := host_root.match_address(entry.address):
             listing.add(ListedPage(address, entry.modified))
             listing.entries.setdefault(page_key(address), entry)
         elif entry.address:
@@ -303,16 +307,16 @@ def _from_feed(feed: Feed, fetcher: Fetcher, *, named_address: str, url: str) ->
     return listing
 
 
-def _from_files(folder: Path, scope: Scope, fetcher: Fetcher) -> Listing:
+def _list_files(folder: Path, scope: Scope, fetcher: Fetcher) -> Listing:
     """List a folder's pages that its home page leads to. Others may be drafts, which Pelican builds too."""
-    addresses = _addresses_of_files(folder, scope)
+    addresses = _list_file_addresses(folder, scope)
     if not addresses:
         raise SetupError(f"{folder} holds no HTML page. Build the site, and give the folder that the build makes.")
-    reached = _reached_from_home(addresses, scope, fetcher)
+    reached = _find_reachable_files(addresses, scope, fetcher)
     are_links_reliable = len(reached) > max(len(addresses) / 2, 2)  # not where a script draws the lists
     listing = Listing(Method.FILES, scope, fetcher)
     for key, address in sorted(addresses.items()):
-        is_in_drafts = {"drafts", "_drafts", "draft"} & set(segments_of(address)[:-1])
+        is_in_drafts = {"drafts", "_drafts", "draft"} & set(split_path(address)[:-1])
         if key not in reached and (are_links_reliable or is_in_drafts):
             listing.leave_out(address, LeftOut.UNLINKED)
         else:
@@ -320,8 +324,8 @@ def _from_files(folder: Path, scope: Scope, fetcher: Fetcher) -> Listing:
     return listing
 
 
-def _addresses_of_files(folder: Path, scope: Scope) -> dict[str, str]:
-    """The address of each HTML file in the folder, by its key."""
+def _list_file_addresses(folder: Path, scope: Scope) -> dict[str, str]:
+    """Return the address of each HTML file in the folder, by its key."""
     addresses: dict[str, str] = {}
     for path in folder.rglob("*.htm*"):
         name = path.relative_to(folder).as_posix()
@@ -334,15 +338,15 @@ def _addresses_of_files(folder: Path, scope: Scope) -> dict[str, str]:
     return addresses
 
 
-def _reached_from_home(addresses: dict[str, str], scope: Scope, fetcher: Fetcher) -> set[str]:
-    """The keys of the pages that links lead to, starting from the home page."""
+def _find_reachable_files(addresses: dict[str, str], scope: Scope, fetcher: Fetcher) -> set[str]:
+    """Return the keys of the pages that links lead to, starting from the home page."""
     waiting = list(addresses.keys() & {page_key(scope.root)})
     reached = set(waiting)
     while waiting:
         address = addresses[waiting.pop()]
         with suppress(FetchFailed):  # reported when the page is read
             root = parse(fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES).body)
-            linked = {page_key(target) for target in linked_pages(root, address, scope)}
+            linked = {page_key(target) for target in list_linked_pages(root, address, scope)}
             found = (linked & addresses.keys()) - reached
             reached |= found
             waiting += found

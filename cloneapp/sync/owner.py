@@ -11,19 +11,19 @@ from lxml.html import HtmlElement
 
 from cloneapp.corpus import headers, prose
 from cloneapp.corpus.documents import Genre
-from cloneapp.corpus.urls import host_of, page_key
+from cloneapp.corpus.urls import get_host, page_key
 from cloneapp.settings import Settings, Source, read_toml
 from cloneapp.sync import limits, person
 from cloneapp.sync.fetching import FetchFailed
 from cloneapp.sync.folder import SavedPost, SourceFolder
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page import kinds
-from cloneapp.sync.page.hidden import remove_unseen
-from cloneapp.sync.page.metadata import Metadata, declared_language, description_of
+from cloneapp.sync.page.headings import split_title
+from cloneapp.sync.page.metadata import Metadata, read_declared_language, read_description
 from cloneapp.sync.page.reading import LeftOut, find_about_links
-from cloneapp.sync.page.titles import title_parts
-from cloneapp.sync.page.tree import parse, select, text_of
-from cloneapp.sync.report import Report
+from cloneapp.sync.page.tree import get_text, parse, select
+from cloneapp.sync.page.visibility import remove_unseen
+from cloneapp.sync.run import SyncReport
 from cloneapp.sync.sources import remember, save_settings
 
 _TAGLINE_SELECTOR = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
@@ -70,13 +70,15 @@ class Owner:
         return persona.replace("\n## ", f"\n{bio}\n\n## ", 1) if bio else persona
 
 
-def find_owner(settings: Settings, source: Source, listing: Listing, report: Report) -> Owner:
+def find_owner(settings: Settings, source: Source, listing: Listing, report: SyncReport) -> Owner:
     """Read the owner from the home and about pages, the feed, and the posts that `report` tells of."""
     is_site = listing.method not in (Method.GITHUB, Method.PDFS)
     home = "" if listing.method is Method.PDFS else listing.scope.root
-    root = listing.home_page() if is_site else parse(b"")
+    root = listing.fetch_page(home) if is_site else parse(b"")
     feed = listing.feed.metadata if listing.feed else Metadata()
-    languages = _find_main_languages(report) or [declared_language(root) or feed.language or settings.default_locale]
+    languages = _find_main_languages(report) or [
+        read_declared_language(root) or feed.language or settings.default_locale
+    ]
     saved = _list_posts_in_use(settings, source, listing)
 
     pages = [person.OwnPage(home, root)]
@@ -89,7 +91,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
         if not is_site or page_key(post.address) == page_key(home):
             pages[0] = person.OwnPage(home, root, paragraphs)
         else:
-            pages.append(person.OwnPage(post.address, _fetch_page(listing, post.address), paragraphs))
+            pages.append(person.OwnPage(post.address, listing.fetch_page(post.address), paragraphs))
     for page in pages:
         remove_unseen(page.root)
 
@@ -98,7 +100,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Rep
         source=source,
         home=home,
         name=name,
-        tagline=_find_tagline(root, descriptions=[description_of(root), feed.description], name=name),
+        tagline=_find_tagline(root, descriptions=[read_description(root), feed.description], name=name),
         languages=tuple(dict.fromkeys([*languages, *bios])),
         bios={language: _join_blocks(blocks, name) for language, blocks in bios.items()},
         bio_addresses=tuple(post.address for post in bio_pages),
@@ -114,7 +116,7 @@ def _list_posts_in_use(settings: Settings, source: Source, listing: Listing) -> 
     """Return the source's posts, with those that another source was the first to hold."""
     posts = {}
     for each in (*settings.sources, source):
-        for key, post in SourceFolder.of(settings, each).read_posts().items():
+        for key, post in SourceFolder.for_source(settings, each).read_posts().items():
             if key in listing.pages and not (post.is_withdrawn or post.is_held_back):
                 posts[key] = post
     return list(posts.values())
@@ -127,13 +129,6 @@ def _select_bio_pages(saved: list[SavedPost], home: str, root: HtmlElement) -> l
     front = [post for post in pages if kinds.is_front_page(post.address, home)]
     about = [post for post in pages if kinds.is_about(post.address, home) or page_key(post.address) in linked]
     return [*front, *(post for post in about if post not in front)]
-
-
-def _fetch_page(listing: Listing, address: str) -> HtmlElement:
-    with suppress(FetchFailed):
-        reply = listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
-        return parse(reply.body, reply.charset)
-    return parse(b"")
 
 
 def _fetch_photo(listing: Listing, addresses: list[str]) -> Photo | None:
@@ -149,8 +144,8 @@ def _fetch_photo(listing: Listing, addresses: list[str]) -> Photo | None:
 
 def _find_tagline(root: HtmlElement, *, descriptions: list[str], name: str) -> str:
     """Return the theme's own tagline, or else a description of the site, or else the rest of the home page's title."""
-    shown = [text_of(element) for element in select(root, _TAGLINE_SELECTOR)]
-    in_title = [part for part in title_parts(root)[1:] if " " in part]
+    shown = [get_text(element) for element in select(root, _TAGLINE_SELECTOR)]
+    in_title = [part for part in split_title(root)[1:] if " " in part]
     for line in (*shown, *descriptions, *in_title):
         is_cut_from_a_post = line.endswith(("…", "..."))
         is_a_title = line == name or kinds.ABOUT.fullmatch(line.lower().replace(" ", "-"))
@@ -159,7 +154,7 @@ def _find_tagline(root: HtmlElement, *, descriptions: list[str], name: str) -> s
     return ""
 
 
-def _find_main_languages(report: Report) -> list[str]:
+def _find_main_languages(report: SyncReport) -> list[str]:
     """Return the languages of the posts, the commonest first."""
     needed = _MIN_LANGUAGE_SHARE * report.post_count
     return [code for code, count in report.languages.most_common() if code and count >= needed]
@@ -207,7 +202,7 @@ def write_settings(settings: Settings, owner: Owner) -> None:
     links = tomlkit.inline_table()
     values: dict[str, object] = {"tagline": owner.tagline, "links": links}
     if owner.home:
-        links[host_of(owner.home).removeprefix("www.")] = owner.home
+        links[get_host(owner.home).removeprefix("www.")] = owner.home
     if owner.home and not owner.counts["project"]:
         values["embed_origins"] = [urljoin(owner.home, "/").rstrip("/")]
     links.update(owner.links)

@@ -15,17 +15,17 @@ from cloneapp.corpus.publication import why_address_filtered_out
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.fetching import FetchFailed, OtherHost, Reply
+from cloneapp.sync.false_posts import PageHash, hash_page, hash_redirect
+from cloneapp.sync.fetching import Download, FetchFailed, OtherHost
 from cloneapp.sync.folder import Visit
-from cloneapp.sync.listing import Listing, Method, is_page_address, linked_pages
+from cloneapp.sync.listing import Listing, Method, is_page_address, list_linked_pages
 from cloneapp.sync.page import kinds
-from cloneapp.sync.page.metadata import canonical_address, header_says_noindex, refresh_target, says_noindex
+from cloneapp.sync.page.metadata import header_says_noindex, read_canonical_address, read_refresh_target, says_noindex
 from cloneapp.sync.page.reading import LeftOut, PageReader, Post
-from cloneapp.sync.page.styles import StyleSheet, read_style_sheet
-from cloneapp.sync.page.tree import base_of, parse
+from cloneapp.sync.page.tree import find_base_address, parse
+from cloneapp.sync.page.visibility import StyleSheet, read_style_sheet
 from cloneapp.sync.person import find_surnames
 from cloneapp.sync.sitemaps import ListedPage
-from cloneapp.sync.walls import Look, look_at, look_of_redirect
 
 _HTML_TYPES = ("", "text/html", "application/xhtml+xml")
 
@@ -43,7 +43,7 @@ class Finding:
     result: Post | LeftOut | Unchanged
     visit: Visit | None = None  # None if the address needed no request
     leads_to: tuple[str, ...] = ()  # further addresses to visit
-    look: Look | None = None  # None if it cannot be a wall
+    page_hash: PageHash | None = None  # None if it cannot be a wall
     feed_copy: Post | LeftOut | Unchanged | None = None  # the result, if none of the feed's pages can be fetched
 
 
@@ -59,7 +59,8 @@ class PageVisitor:
     def _reader(self) -> PageReader:
         """The reader, made only when a page needs reading, since it costs a request for the home page."""
         linked_sheet = lru_cache(maxsize=32)(self._fetch_sheet)
-        return PageReader.for_site(self._listing.scope.root, self._listing.home_page(), self._selector, linked_sheet)
+        home = self._listing.scope.root
+        return PageReader.for_site(home, self._listing.fetch_page(home), self._selector, linked_sheet)
 
     def visit(self, listed: ListedPage, last_visit: Visit, saved_title: str) -> Finding:
         """Find what the address gives now. `last_visit` may spare a download. Raise FetchFailed."""
@@ -67,24 +68,24 @@ class PageVisitor:
         reason = self._judge_address(address)
         if reason and (self._listing.method is not Method.LINKS or reason is LeftOut.DISALLOWED):
             return Finding(address, reason)  # for any other reason, a crawl still needs the page's links
-        visit = replace(last_visit.without_result(), address=address, modified=listed.modified)
+        visit = replace(last_visit.forget_result(), address=address, modified=listed.modified)
         conditions = last_visit.conditions if last_visit.modified == listed.modified else {}
         try:
-            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES, cache_headers=conditions)
+            download = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES, cache_headers=conditions)
         except FetchFailed as error:
             return Finding(address, reason, visit) if reason else self._judge_failure(visit, error, saved_title)
-        if not reply.is_unchanged:
-            return self._read(listed, reply, replace(visit, conditions=reply.cache_headers), reason, saved_title)
-        if header_says_noindex(reply.robots):
+        if not download.is_unchanged:
+            return self._read(listed, download, replace(visit, conditions=download.cache_headers), reason, saved_title)
+        if header_says_noindex(download.robots):
             return Finding(address, LeftOut.NOINDEX, visit)
         return Finding(address, reason or last_visit.left_out or Unchanged(), last_visit)
 
-    def fetch_catch_all(self) -> Look | None:
-        """Return the look of the page that the site serves, with a 200, at an address that cannot exist."""
+    def fetch_catch_all(self) -> PageHash | None:
+        """Hash the page that the site serves, with a 200, at an address that cannot exist."""
         with suppress(FetchFailed, SetupError):
             address = f"{self._listing.scope.root}no-such-page-{secrets.token_hex(4)}/"
-            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
-            return look_at(parse(reply.body, reply.charset))
+            download = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+            return hash_page(parse(download.body, download.charset))
         return None
 
     def fetch_links(self, address: str) -> list[str]:
@@ -92,12 +93,15 @@ class PageVisitor:
         if urlsplit(address).query:  # which may have no end
             return []
         try:
-            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+            download = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
         except FetchFailed as error:
             if error.is_refusal or isinstance(error, OtherHost):
                 return []
             raise
-        return [reply.address, *linked_pages(parse(reply.body, reply.charset), reply.address, self._listing.scope)]
+        return [
+            download.address,
+            *list_linked_pages(parse(download.body, download.charset), download.address, self._listing.scope),
+        ]
 
     def names_owner(self, post: Post) -> bool:
         """Return whether the text has the surname that is in the site's title, as no theme's sample does."""
@@ -123,7 +127,7 @@ class PageVisitor:
         return None
 
     def _judge_failure(self, visit: Visit, error: FetchFailed, saved_title: str) -> Finding:
-        """Return what it means that the page cannot be had. Raise the error again if it may be an outage."""
+        """Decide what a failed fetch means for the post. Raise the error again if it may be an outage."""
         if not (error.is_refusal or isinstance(error, OtherHost)):
             raise error
         address, copy = visit.address, self._read_feed_copy(visit.address)
@@ -132,8 +136,8 @@ class PageVisitor:
             return Finding(address, reason, visit, feed_copy=None if visit.had_page else copy)
         if copy and not visit.had_page:
             return Finding(address, copy, visit)
-        look = look_of_redirect(error.target, saved_title) if error.target and saved_title else None
-        return Finding(address, LeftOut.OTHER_HOST, visit, look=look)
+        page_hash = hash_redirect(error.target, saved_title) if error.target and saved_title else None
+        return Finding(address, LeftOut.OTHER_HOST, visit, page_hash=page_hash)
 
     def _read_feed_copy(self, address: str) -> Post | LeftOut | Unchanged | None:
         """Return the post in the feed's own text. One that has only rolled off the feed is unchanged."""
@@ -145,52 +149,54 @@ class PageVisitor:
             return self._reader.read_entry(entry.content, address, replace(entry.metadata, authors=authors))
         return Unchanged() if self._listing.is_feed and page_key(address) in self._in_use else None
 
-    def _read(self, listed: ListedPage, reply: Reply, visit: Visit, reason: LeftOut | None, title: str) -> Finding:
+    def _read(
+        self, listed: ListedPage, download: Download, visit: Visit, reason: LeftOut | None, title: str
+    ) -> Finding:
         """Return the page's post or why it has none. `title` is that of the post saved from this address."""
         address, scope = listed.address, self._listing.scope
         had_text, visit = visit.had_text, replace(visit, had_page=True)
-        if reply.media_type not in _HTML_TYPES:
+        if download.media_type not in _HTML_TYPES:
             return Finding(address, LeftOut.NOT_HTML, visit)
-        root = parse(reply.body, reply.charset)
-        if target := self._find_move(listed, reply, root):
-            moved = LeftOut.MOVED_TEMPORARILY if reply.has_temporary_redirect else LeftOut.MOVED
+        root = parse(download.body, download.charset)
+        if target := self._find_move(listed, download, root):
+            moved = LeftOut.MOVED_TEMPORARILY if download.has_temporary_redirect else LeftOut.MOVED
             is_for_good = moved is LeftOut.MOVED and (
                 kinds.is_home(target, scope.root) or page_key(target) in self._in_use
             )
-            look = look_at(root, title) if title and not is_for_good else None
+            page_hash = hash_page(root, title) if title and not is_for_good else None
             # A page that a post is sent to for the moment, such as a login page, is not published by that.
             is_followed = moved is LeftOut.MOVED or not title
-            own_target = scope.address_within(target) if is_followed else ""
-            return Finding(address, moved, visit, (own_target,) if own_target else (), look)
-        links = tuple(linked_pages(root, reply.address, scope)) if self._listing.method is Method.LINKS else ()
+            own_target = scope.match_address(target) if is_followed else ""
+            return Finding(address, moved, visit, (own_target,) if own_target else (), page_hash)
+        links = tuple(list_linked_pages(root, download.address, scope)) if self._listing.method is Method.LINKS else ()
         if reason:
             return Finding(address, reason, visit, links)
-        look = look_at(root, title)
-        if header_says_noindex(reply.robots):  # which can be lifted while the page's validators stay the same
-            return Finding(address, LeftOut.NOINDEX, visit.without_result(), links, look)
+        page_hash = hash_page(root, title)
+        if header_says_noindex(download.robots):  # which can be lifted while the page's validators stay the same
+            return Finding(address, LeftOut.NOINDEX, visit.forget_result(), links, page_hash)
         if says_noindex(root):
-            return Finding(address, LeftOut.NOINDEX, visit, links, look)
-        result = self._read_post(listed, reply, root)
+            return Finding(address, LeftOut.NOINDEX, visit, links, page_hash)
+        result = self._read_post(listed, download, root)
         if result is LeftOut.NO_TEXT and not had_text and (copy := self._read_feed_copy(address)):
-            return Finding(address, copy, visit.without_result(), links)
-        return Finding(address, result, replace(visit, had_text=had_text or isinstance(result, Post)), links, look)
+            return Finding(address, copy, visit.forget_result(), links)
+        return Finding(address, result, replace(visit, had_text=had_text or isinstance(result, Post)), links, page_hash)
 
-    def _read_post(self, listed: ListedPage, reply: Reply, root: HtmlElement) -> Post | LeftOut | Unchanged:
+    def _read_post(self, listed: ListedPage, download: Download, root: HtmlElement) -> Post | LeftOut | Unchanged:
         entry = self._listing.entries.get(page_key(listed.address))
-        result = self._reader.read(root, reply.address, entry.metadata if entry else None)
+        result = self._reader.read(root, download.address, entry.metadata if entry else None)
         if result is LeftOut.LIST and not entry and self._listing.is_feed:
             return Unchanged() if page_key(listed.address) in self._in_use else result
         if isinstance(result, Post) and not result.metadata.translations:
-            translations = self._reader.translations_among(listed.translations, listed.address)
+            translations = self._reader.select_translations(listed.translations, listed.address)
             result = replace(result, metadata=replace(result.metadata, translations=translations))
         return result
 
-    def _find_move(self, listed: ListedPage, reply: Reply, root: HtmlElement) -> str:
+    def _find_move(self, listed: ListedPage, download: Download, root: HtmlElement) -> str:
         """Return the address that this one only stands for, or empty."""
-        base = base_of(root, reply.address)
-        others = [reply.address, refresh_target(root, base)]
+        base = find_base_address(root, download.address)
+        others = [download.address, read_refresh_target(root, base)]
         if self._listing.method in (Method.LINKS, Method.FILES):
-            canonical = self._listing.scope.address_within(canonical_address(root, base))
+            canonical = self._listing.scope.match_address(read_canonical_address(root, base))
             if canonical and not kinds.is_home(canonical, self._listing.scope.root):  # some themes always say home
                 others.append(canonical)
         return next((other for other in others if other and page_key(other) != page_key(listed.address)), "")
@@ -198,9 +204,9 @@ class PageVisitor:
     def _fetch_sheet(self, address: str) -> StyleSheet:
         """Return a style sheet that the site serves. A failure fails the page, which might show too much without it."""
         try:
-            reply = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
+            download = self._listing.fetcher.get(address, max_bytes=limits.MAX_PAGE_BYTES)
         except FetchFailed as error:
             if isinstance(error, OtherHost) or error.is_refusal:
                 return StyleSheet()
             raise FetchFailed(f"has a style sheet, {address}, that {error}") from None
-        return read_style_sheet(reply.body.decode(errors="replace"))
+        return read_style_sheet(download.body.decode(errors="replace"))

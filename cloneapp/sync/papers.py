@@ -16,16 +16,16 @@ import pypdf
 from cloneapp.corpus.fields import language_of_prose
 from cloneapp.corpus.publication import why_address_filtered_out, why_draft_by_path
 from cloneapp.corpus.synced import FILE_SCHEME
-from cloneapp.corpus.urls import Scope, path_of
+from cloneapp.corpus.urls import Scope, get_path
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
-from cloneapp.sync.fetching import FetchFailed, OtherHost, Reply, is_pdf, read_if_changed
+from cloneapp.sync.fetching import Download, FetchFailed, OtherHost, is_pdf, read_if_changed
 from cloneapp.sync.folder import Visit
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page.markdown import escape
 from cloneapp.sync.page.metadata import MAX_TITLE_CHARS, Metadata, header_says_noindex, tidy_names
 from cloneapp.sync.page.reading import LeftOut, Post
-from cloneapp.sync.page.tree import letters_of, one_line
+from cloneapp.sync.page.tree import collapse_whitespace, keep_letters
 from cloneapp.sync.page_visitor import Finding, Unchanged
 from cloneapp.sync.sitemaps import ListedPage
 
@@ -52,7 +52,7 @@ class PdfFiles:
     def __init__(self, files: dict[str, Path]) -> None:
         self._files = files  # by address
 
-    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Reply:
+    def get(self, address: str, *, max_bytes: int, cache_headers: dict[str, str] | None = None) -> Download:
         """Read the address's file, unless it is as it was."""
         return read_if_changed(address, self._files[address], max_bytes, cache_headers)
 
@@ -92,11 +92,11 @@ class PaperVisitor:
 
     def visit(self, listed: ListedPage, last_visit: Visit, saved_title: str) -> Finding:
         """Return the paper, or why the address gives none. Raise FetchFailed."""
-        address, name = listed.address, PurePosixPath(path_of(listed.address)).stem
+        address, name = listed.address, PurePosixPath(get_path(listed.address)).stem
         if why_address_filtered_out(address, self._settings):
             return Finding(address, LeftOut.EXCLUDED)
         try:
-            reply = self._fetcher.get(address, max_bytes=limits.MAX_PDF_BYTES, cache_headers=last_visit.conditions)
+            download = self._fetcher.get(address, max_bytes=limits.MAX_PDF_BYTES, cache_headers=last_visit.conditions)
         except OtherHost:
             if not saved_title:
                 raise
@@ -105,11 +105,13 @@ class PaperVisitor:
             if not error.is_refusal:
                 raise
             return Finding(address, LeftOut.GONE if error.is_gone else LeftOut.REFUSED)
-        if header_says_noindex(reply.robots):
+        if header_says_noindex(download.robots):
             return Finding(address, LeftOut.NOINDEX)
-        if reply.is_unchanged:
+        if download.is_unchanged:
             return Finding(address, last_visit.left_out or Unchanged(), last_visit)
-        return Finding(address, read_paper(reply.body, address, name), Visit(address, conditions=reply.cache_headers))
+        return Finding(
+            address, read_paper(download.body, address, name), Visit(address, conditions=download.cache_headers)
+        )
 
 
 def read_paper(body: bytes, address: str, name: str) -> Post | LeftOut:
@@ -125,7 +127,7 @@ def read_paper(body: bytes, address: str, name: str) -> Post | LeftOut:
         if not any(pages):
             return LeftOut.SCAN
         details = reader.metadata or pypdf.DocumentInformation()
-        title = _find_title(reader.pages[0], one_line(details.title), " ".join(pages[0])) or name
+        title = _find_title(reader.pages[0], collapse_whitespace(details.title), " ".join(pages[0])) or name
         authors = tidy_names([details.author])
     except FetchFailed:
         raise
@@ -135,7 +137,7 @@ def read_paper(body: bytes, address: str, name: str) -> Post | LeftOut:
         raise FetchFailed("is damaged. Export it again") from None
     if _is_cv(name, pages[0]):
         return LeftOut.CV
-    markdown = "\n\n".join(_write_blocks(_without_references(_without_margins(pages))))
+    markdown = "\n\n".join(_write_blocks(_remove_references(_remove_margins(pages))))
     metadata = Metadata(title=title[:MAX_TITLE_CHARS], language=language_of_prose(markdown[:3000]), authors=authors)
     return Post(address, metadata, markdown, "paper")
 
@@ -148,12 +150,12 @@ def _is_cv(name: str, first_page: list[str]) -> bool:
 
 def _split_lines(text: str) -> list[str]:
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return [line for line in map(one_line, text.splitlines()) if line]
+    return [line for line in map(collapse_whitespace, text.splitlines()) if line]
 
 
 def _find_title(page: pypdf.PageObject, declared: str, text: str) -> str:
     """Return the declared title if the page shows it, and else the words in its largest type."""
-    if len(declared) > 3 and letters_of(declared) in letters_of(text):
+    if len(declared) > 3 and keep_letters(declared) in keep_letters(text):
         return declared
     by_size: dict[int, list[str]] = {}
 
@@ -168,24 +170,26 @@ def _find_title(page: pypdf.PageObject, declared: str, text: str) -> str:
     return largest if len(by_size) > 1 and len(largest) <= MAX_TITLE_CHARS else ""
 
 
-def _without_margins(pages: list[list[str]]) -> list[str]:
+def _remove_margins(pages: list[list[str]]) -> list[str]:
     """Return all the lines but page numbers, and headers and footers that are repeated."""
 
-    def signature(line: str) -> str:
+    def strip_page_number(line: str) -> str:
         return re.sub(r"^\d+\b|\b\d+$", "", line).strip()
 
-    repeats = Counter(mark for lines in pages for mark in {signature(line) for line in (*lines[:1], *lines[-1:])})
+    repeats = Counter(
+        mark for lines in pages for mark in {strip_page_number(line) for line in (*lines[:1], *lines[-1:])}
+    )
     kept = []
     for lines in pages:
         for index, line in enumerate(lines):
             is_at_edge = index in (0, len(lines) - 1) and len(lines) > 2
-            if not (is_at_edge and (not signature(line) or repeats[signature(line)] > 2)):
+            if not (is_at_edge and (not strip_page_number(line) or repeats[strip_page_number(line)] > 2)):
                 kept.append(line)
     return kept
 
 
-def _without_references(lines: list[str]) -> list[str]:
-    """Return the lines but for lists of other people's works. A heading in the first quarter is in the contents."""
+def _remove_references(lines: list[str]) -> list[str]:
+    """Remove the lists of references. A "References" line in the first quarter is part of the table of contents."""
     kept, is_in_list = [], False
     for index, line in enumerate(lines):
         if _REFERENCES.fullmatch(line) and index > len(lines) / 4:

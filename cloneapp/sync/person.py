@@ -8,10 +8,18 @@ from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from cloneapp.corpus.urls import absolute, host_of, is_same_site, page_key
-from cloneapp.sync.page.metadata import structured_data, tidy_names
-from cloneapp.sync.page.titles import site_names, title_parts
-from cloneapp.sync.page.tree import base_of, is_inside, letters_of, meta_contents, one_line, select, text_of
+from cloneapp.corpus.urls import get_host, is_same_site, page_key, resolve_url
+from cloneapp.sync.page.headings import read_site_names, split_title
+from cloneapp.sync.page.metadata import read_structured_data, tidy_names
+from cloneapp.sync.page.tree import (
+    collapse_whitespace,
+    find_base_address,
+    get_text,
+    is_inside,
+    keep_letters,
+    read_meta,
+    select,
+)
 
 _PLACEHOLDER = re.compile(
     r"admin(?:istrator)?|author|root|unknown|user|(?:john|jane) doe|your? (?:\w\. )?name.*|first ?name.*"
@@ -62,8 +70,8 @@ def find_name(pages: list[OwnPage], authors: Iterable[str]) -> str:
     roots = [page.root for page in pages]
     in_markup = [
         *(person.get("name") for root in roots for person in _list_people(root)),
-        *(text_of(name) for root in roots for name in select(root, ".h-card .p-name, .h-card.p-name")[:1]),
-        *(name for root in roots for name in meta_contents(root, "author")),
+        *(get_text(name) for root in roots for name in select(root, ".h-card .p-name, .h-card.p-name")[:1]),
+        *(name for root in roots for name in read_meta(root, "author")),
         *authors,
     ]
     declared = [name for name in tidy_names(in_markup) if not _PLACEHOLDER.fullmatch(name)]
@@ -74,7 +82,7 @@ def find_name(pages: list[OwnPage], authors: Iterable[str]) -> str:
     said = [found[1] for text in openings for pattern in _INTRODUCTIONS if (found := pattern.search(text))]
     said = [name for name in said if _is_name(name)]
     shown = [name for name in _list_shown_names(pages) if _is_name(name) and " " in name]
-    titles = site_names(roots[0])
+    titles = read_site_names(roots[0])
     ranked = [
         *(name for name in declared if " " in name and _is_name(name) and name not in titles),
         *(name for name in said if " " in name),
@@ -92,16 +100,16 @@ def _list_shown_names(pages: list[OwnPage]) -> Iterator[str]:
     for page in pages:
         if page.paragraphs:
             yield from _list_headings(page.root)
-            yield from title_parts(page.root)[:1]
-    for title in sorted(site_names(pages[0].root)):
+            yield from split_title(page.root)[:1]
+    for title in sorted(read_site_names(pages[0].root)):
         yield from re.findall(rf"^({_NAME})[’']s\b", title)
-    titles = site_names(pages[0].root)  # many themes give the copyright to the site
+    titles = read_site_names(pages[0].root)  # many themes give the copyright to the site
     for footer in select(pages[0].root, "footer, .footer, #footer"):
-        yield from (name for name in _COPYRIGHT.findall(text_of(footer)) if name not in titles)
+        yield from (name for name in _COPYRIGHT.findall(get_text(footer)) if name not in titles)
 
 
 def _list_headings(root: HtmlElement) -> list[str]:
-    return [text_of(heading) for heading in select(root, "h1, .author__name")[:3]]
+    return [get_text(heading) for heading in select(root, "h1, .author__name")[:3]]
 
 
 def find_surnames(titles: Iterable[str]) -> set[str]:
@@ -118,7 +126,7 @@ def _is_name(text: str) -> bool:
 
 def _list_people(root: HtmlElement) -> list[dict[str, Any]]:
     """Return the people in the page's JSON-LD: by themselves, or as its subject or author."""
-    items = list(structured_data(root))
+    items = list(read_structured_data(root))
     inner = [item.get(key) for item in items for key in ("mainEntity", "author")]
     return [item for item in (*items, *inner) if isinstance(item, dict) and "Person" in str(item.get("@type"))]
 
@@ -128,15 +136,15 @@ def find_photos(pages: list[OwnPage], name: str) -> list[str]:
     declared: list[str] = []
     named: list[str] = []
     for page in pages:
-        base = base_of(page.root, page.address)
+        base = find_base_address(page.root, page.address)
         images = [person.get("image") for person in _list_people(page.root)]
         images = [image.get("url") if isinstance(image, dict) else image for image in images]
         images += [image.get("src") for image in select(page.root, "img.u-photo")]
-        if meta_contents(page.root, "og:type") == ["profile"]:
-            images += meta_contents(page.root, "og:image")
-        declared += [absolute(image, base) for image in images if isinstance(image, str) and image]
+        if read_meta(page.root, "og:type") == ["profile"]:
+            images += read_meta(page.root, "og:image")
+        declared += [resolve_url(image, base) for image in images if isinstance(image, str) and image]
         portraits = [image for image in page.root.iter("img") if _is_portrait(image, name)]
-        sources = {absolute(image.get("src", ""), base) for image in portraits if image.get("src")}
+        sources = {resolve_url(image.get("src", ""), base) for image in portraits if image.get("src")}
         if len(sources) == 1:  # several are a team's, or those of people who comment
             named += sources
     return list(dict.fromkeys(filter(None, (*declared, *named))))
@@ -145,7 +153,7 @@ def find_photos(pages: list[OwnPage], name: str) -> list[str]:
 def _is_portrait(image: HtmlElement, name: str) -> bool:
     classes = (element.get("class", "") for element in (image, *list(image.iterancestors())[:5]))
     words = " ".join([*classes, image.get("alt", ""), image.get("src", "").rpartition("/")[2]])
-    shows_name = bool(name) and " " in name and letters_of(name) in letters_of(image.get("alt", ""))
+    shows_name = bool(name) and " " in name and keep_letters(name) in keep_letters(image.get("alt", ""))
     is_logo = "logo" in f"{image.get('alt')} {image.get('src')}".lower()
     return (shows_name or bool(_PHOTO_WORD.search(words))) and not is_logo and not is_inside(image, "blockquote")
 
@@ -155,30 +163,30 @@ def find_links(pages: list[OwnPage]) -> dict[str, str]:
     links: dict[str, str] = {}
     for page in pages:
         for written in _list_profile_links(page.root):
-            address = absolute(written)
+            address = resolve_url(written)
             is_new = address and page_key(address) not in map(page_key, links.values())
             if is_new and not is_same_site(address, page.address):
-                links.setdefault(_find_service(address) or host_of(address).removeprefix("www."), address)
+                links.setdefault(_find_service(address) or get_host(address).removeprefix("www."), address)
     return dict(list(links.items())[:_MAX_LINKS])
 
 
 def _list_profile_links(root: HtmlElement) -> Iterator[str]:
     yield from (link.get("href", "") for link in select(root, "a[rel~=me], link[rel~=me]"))
-    for item in structured_data(root):
+    for item in read_structured_data(root):
         for holder in (item, item.get("mainEntity"), item.get("author")):
             same_as = holder.get("sameAs") if isinstance(holder, dict) else None
             yield from (one for one in (same_as if isinstance(same_as, list) else [same_as]) if isinstance(one, str))
     for link in root.iter("a"):
-        service, words = _find_service(absolute(link.get("href", ""))), letters_of(text_of(link))
+        service, words = _find_service(resolve_url(link.get("href", ""))), keep_letters(get_text(link))
         # A link with a person's name as its words may be to a colleague's profile.
-        is_bare = service and (words in letters_of(service) or words == f"my{letters_of(service)}")
+        is_bare = service and (words in keep_letters(service) or words == f"my{keep_letters(service)}")
         if is_bare and link.find(".//img") is None and not is_inside(link, "blockquote"):
             yield link.get("href", "")
 
 
 def _find_service(address: str) -> str:
     """Return the label of the service on which the address is a profile, or empty."""
-    host = re.sub(r"^(?:www|[a-z]{2})\.(?=.*\.)", "", host_of(address))
+    host = re.sub(r"^(?:www|[a-z]{2})\.(?=.*\.)", "", get_host(address))
     path, label = _SERVICES.get(host, ("", ""))
     return label if re.fullmatch(path, urlsplit(address).path.strip("/")) else ""
 
@@ -187,8 +195,8 @@ def find_cv_link(pages: list[OwnPage]) -> str:
     """Return the address of a PDF that the pages offer as a CV, or empty. It is not fetched."""
     for page in pages:
         for link in page.root.iter("a"):
-            address = absolute(link.get("href", ""), base_of(page.root, page.address))
-            words = one_line(f"{text_of(link)} {link.get('title', '')} {address.rpartition('/')[2]}")
+            address = resolve_url(link.get("href", ""), find_base_address(page.root, page.address))
+            words = collapse_whitespace(f"{get_text(link)} {link.get('title', '')} {address.rpartition('/')[2]}")
             if urlsplit(address).path.lower().endswith(".pdf") and re.search(
                 r"(?<![a-z])(?:cv|r[eé]sum[eé]|vitae)", words, re.I
             ):

@@ -1,8 +1,8 @@
 """Brings one source's folder up to date: visits every page, and only then writes, so that a wall replaces nothing."""
 
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 
@@ -11,25 +11,52 @@ from cloneapp.corpus.headers import MAX_FILE_BYTES
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
-from cloneapp.sync.demos import MANY_DEMOS, find_reached, is_demo_text
-from cloneapp.sync.fetching import FetchFailed, too_large
-from cloneapp.sync.folder import SavedPost, SourceFolder, State, Visit, file_text
+from cloneapp.sync.false_posts import MANY_ADDRESSES, MANY_DEMOS, find_reachable_pages, find_walls, is_demo_text
+from cloneapp.sync.fetching import FetchFailed, make_size_error
+from cloneapp.sync.folder import SavedPost, SourceFolder, SyncState, Visit, format_post
 from cloneapp.sync.github import RepositoryListing, RepositoryVisitor
 from cloneapp.sync.listing import Listing, Method
 from cloneapp.sync.page.reading import LeftOut, Post
 from cloneapp.sync.page_visitor import Finding, PageVisitor, Unchanged
 from cloneapp.sync.papers import PaperVisitor
-from cloneapp.sync.report import Report
 from cloneapp.sync.sitemaps import ListedPage
-from cloneapp.sync.walls import MANY_ADDRESSES, find_walled
 
 _READER_REVISION = 2  # raise it when the same page would give another file
 # A page's own validators say nothing of these: they depend on another page, or on a feed's copy.
 _ALWAYS_READ = (LeftOut.NO_TEXT, LeftOut.MOVED, LeftOut.MOVED_TEMPORARILY, LeftOut.WALL, LeftOut.DEMO_UNLINKED)
 
 
+@dataclass
+class SyncReport:
+    """What was added, changed, removed and left out. Each list holds addresses, unless it says otherwise."""
+
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    removed: dict[str, LeftOut] = field(default_factory=dict)  # taken out of use by this run, and why
+    deleted: list[str] = field(default_factory=list)  # for good, by --force
+    unchanged: int = 0
+    left_out: defaultdict[LeftOut, list[str]] = field(default_factory=lambda: defaultdict(list))
+    failures: list[str] = field(default_factory=list)  # a sentence for each page that could not be read
+    error: str = ""  # what is wrong with the source as a whole
+    is_urgent: bool = False  # the error is no passing outage
+    had_posts: bool = False  # before this run, in use or kept aside
+    languages: Counter[str] = field(default_factory=Counter)  # of the posts that were read
+    authors: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def post_count(self) -> int:
+        """How many posts the source gave in this run."""
+        return len(self.added) + len(self.changed) + self.unchanged
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether the source has never given a post, and has none that another source holds."""
+        is_kept_from_it = self.left_out.keys() & {LeftOut.OTHER_SOURCE, LeftOut.HELD_BACK}
+        return not (self.post_count or self.had_posts or is_kept_from_it)
+
+
 @dataclass(frozen=True)
-class Options:
+class SyncOptions:
     """The flags of `cloneapp sync`."""
 
     dry_run: bool = False
@@ -40,9 +67,9 @@ class Options:
 class SourceSync:
     """One run over one source. Posts and pages go by their `page_key`."""
 
-    def __init__(self, settings: Settings, source: Source, listing: Listing, options: Options) -> None:
+    def __init__(self, settings: Settings, source: Source, listing: Listing, options: SyncOptions) -> None:
         self._listing, self._options = listing, options
-        self._folder = SourceFolder.of(settings, source)
+        self._folder = SourceFolder.for_source(settings, source)
         self._saved = self._folder.read_posts()
         self._saved_elsewhere = _read_other_sources(settings, self._folder)
         self._last_state = self._folder.read_state()
@@ -59,9 +86,9 @@ class SourceSync:
         self._recipe = repr((version("cloneapp"), _READER_REVISION, source.url, source.selector, *filters))
         self._findings: dict[str, Finding] = {}
         self._visits: dict[str, Visit] = {}  # of the findings that have been applied
-        self._report = Report(error=listing.error, had_posts=bool(self._saved))
+        self._report = SyncReport(error=listing.error, had_posts=bool(self._saved))
 
-    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
+    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> SyncReport:
         """Sync the source, calling `progress` with the pages done and the pages known. Raise OSError."""
         for key, (address, reason) in self._listing.left_out.items():
             self._findings[key] = Finding(address, reason)
@@ -76,14 +103,14 @@ class SourceSync:
         return self._report
 
     def _add_known_addresses(self) -> None:
-        """Deal with saved posts that the source no longer names.
+        """Handle the saved posts that the source no longer names.
 
         Those that a complete list leaves out are withdrawn. For any other list, the post's page is asked for.
         """
         listing = self._listing
         if listing.method is Method.LINKS:
             for visit in self._last_state.visits.values():
-                if listing.scope.address_within(visit.address):
+                if listing.scope.match_address(visit.address):
                     listing.add(ListedPage(visit.address))
         for key, post in self._saved.items():
             if key in listing.pages or key in listing.left_out:
@@ -126,7 +153,7 @@ class SourceSync:
         if elsewhere and elsewhere.is_withdrawn:  # a stale feed may not bring it back
             last_visit = replace(last_visit, had_page=True, had_text=True)
         if self._must_read_again(key, last_visit):
-            last_visit = last_visit.without_result()
+            last_visit = last_visit.forget_result()
         try:
             return self._visitor.visit(listed, last_visit, saved.title if saved else "")
         except (FetchFailed, SetupError):
@@ -179,7 +206,10 @@ class SourceSync:
             self._visits[key] = replace(finding.visit, left_out=left_out)
 
     def _use_feed_copies(self) -> None:
-        """Use the feed's copy of pages that are missing or refused, if all are. Otherwise those are withdrawn."""
+        """Use the feed's own text of each post, if none of the feed's pages can be fetched.
+
+        If some can, a page that is missing or refused has been withdrawn.
+        """
         if not any(finding.visit and finding.visit.had_page for finding in self._findings.values()):
             for key, finding in self._findings.items():
                 if finding.feed_copy:
@@ -197,8 +227,8 @@ class SourceSync:
 
     def _mark_wall(self, visitor: PageVisitor) -> bool:
         """Mark the pages that are a wall, and return whether it hides the whole site."""
-        looks = {key: finding.look for key, finding in self._findings.items() if finding.look}
-        walled = find_walled(looks, visitor.fetch_catch_all)
+        hashes = {key: finding.page_hash for key, finding in self._findings.items() if finding.page_hash}
+        walled = find_walls(hashes, visitor.fetch_catch_all)
         has_posts = any(self._gives_post(key) for key in self._findings.keys() - walled)
         is_site_walled = not has_posts and bool(walled) and (not self._saved or not walled.isdisjoint(self._in_use))
         if not is_site_walled:
@@ -221,7 +251,10 @@ class SourceSync:
         return is_site_walled
 
     def _mark_demos(self, visitor: PageVisitor) -> None:
-        """Leave out a theme's sample pages. Where those are many and hidden, so is all else that is hidden."""
+        """Leave out a theme's sample pages.
+
+        If many of them are linked from nowhere, the other unlinked pages are left out too, unless they name the owner.
+        """
         judged = {key: found for key, found in self._findings.items() if not self._is_taken_in(key)}
         for key, finding in judged.items():
             if isinstance(finding.result, Post) and is_demo_text(finding.result.markdown):
@@ -233,7 +266,7 @@ class SourceSync:
         kept = {key for key, finding in judged.items() if not isinstance(finding.result, LeftOut)}
         posts = {key for key in kept if not self._is_page(key)}
         try:
-            reached = find_reached(self._listing.scope.root, posts | demos, visitor.fetch_links)
+            reached = find_reachable_pages(self._listing.scope.root, posts | demos, visitor.fetch_links)
         except (FetchFailed, SetupError):  # in doubt, nothing new is taken
             reached = self._in_use
         hidden = read.keys() - reached
@@ -270,7 +303,7 @@ class SourceSync:
     def _report_loss(self) -> None:
         """Say that every post has gone, and distrust a new home page: a parked domain may have nothing else."""
         home = self._findings.get(self._home)
-        if home and isinstance(home.result, Post) and not self._is_saved_as(self._home, home.result):
+        if home and isinstance(home.result, Post) and not self._is_already_saved(self._home, home.result):
             self._findings[self._home] = replace(home, result=LeftOut.WALL)
         if len(self._saved) > 1 and not self._options.force:
             loss = "All its posts are out of use until they return. If they are gone, run cloneapp sync --force."
@@ -294,25 +327,25 @@ class SourceSync:
         elif not (saved.is_withdrawn or self._options.dry_run):
             self._folder.set_aside(saved, reason)
 
-    def _is_saved_as(self, key: str, post: Post) -> bool:
+    def _is_already_saved(self, key: str, post: Post) -> bool:
         """Return whether a file in use holds this very post."""
         if key not in self._in_use:
             return False
         saved = self._saved[key]
-        return saved.file.read_bytes() == file_text(post, is_taken_in=saved.is_taken_in).encode()
+        return saved.file.read_bytes() == format_post(post, is_taken_in=saved.is_taken_in).encode()
 
     def _save_post(self, key: str, post: Post) -> None:
-        file = self._folder.post_file(key)
-        text = file_text(post, is_taken_in=self._is_taken_in(key))
+        file = self._folder.locate_post(key)
+        text = format_post(post, is_taken_in=self._is_taken_in(key))
         is_in_use = key in self._in_use
         if len(text.encode()) > MAX_FILE_BYTES:
-            raise too_large(MAX_FILE_BYTES)
+            raise make_size_error(MAX_FILE_BYTES)
         if not is_in_use and (file.exists() or file.is_symlink()):
             raise FetchFailed(f"would replace {file}, which sync did not write")
         self._report.languages[post.metadata.language] += 1
         if post.genre == "post":
             self._report.authors.update(post.metadata.authors[:1] or [""])
-        if self._is_saved_as(key, post):
+        if self._is_already_saved(key, post):
             self._report.unchanged += 1
             return
         (self._report.changed if is_in_use else self._report.added).append(post.address)
@@ -323,10 +356,10 @@ class SourceSync:
         if self._options.dry_run or not self._folder.path.exists():
             return
         self._folder.remove_partial_files()
-        visits = {key: self._visit_to_save(key, listed) for key, listed in self._listing.pages.items()}
+        visits = {key: self._choose_visit(key, listed) for key, listed in self._listing.pages.items()}
         method = self._listing.method
         self._folder.write_state(
-            State(
+            SyncState(
                 recipe=self._recipe,
                 has_sitemap=method is Method.SITEMAP,
                 is_feed=method is Method.FEED,
@@ -335,17 +368,17 @@ class SourceSync:
             )
         )
 
-    def _visit_to_save(self, key: str, listed: ListedPage) -> Visit:
+    def _choose_visit(self, key: str, listed: ListedPage) -> Visit:
         """Return this run's visit, or else the last run's if it still holds, or else one that has the page read."""
         if key in self._visits:
             return self._visits[key]
         last_visit = self._last_state.visits.get(key) or Visit(listed.address)
         still_holds = key not in self._findings and self._last_state.recipe == self._recipe
-        return last_visit if still_holds else last_visit.without_result()
+        return last_visit if still_holds else last_visit.forget_result()
 
 
 def _read_other_sources(settings: Settings, own_folder: SourceFolder) -> dict[str, SavedPost]:
     """Return the posts of the other sources by key. Of two with one key, the one that is in use wins."""
-    folders = [SourceFolder.of(settings, source) for source in settings.sources]
+    folders = [SourceFolder.for_source(settings, source) for source in settings.sources]
     posts = [item for folder in folders if folder.path != own_folder.path for item in folder.read_posts().items()]
     return dict(sorted(posts, key=lambda item: not item[1].is_withdrawn))

@@ -1,4 +1,4 @@
-"""Finds and reads a site's sitemaps, which say what it has published."""
+"""Finds and reads a site's sitemaps, which say what it has published, and its robots.txt."""
 
 import codecs
 import gzip
@@ -7,18 +7,27 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
-from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException, ElementTree
+from lxml import etree
+from protego import Protego
 
 from cloneapp import SetupError
-from cloneapp.corpus.urls import Scope, absolute, host_of, is_web_address
+from cloneapp.corpus.urls import Scope, get_host, is_web_address, resolve_url
 from cloneapp.sync import limits
-from cloneapp.sync.feeds import is_feed, read_feed
-from cloneapp.sync.fetching import Fetcher, FetchFailed, OtherHost, WebFetcher, open_client, read_file, too_large
-from cloneapp.sync.robots import Robots
+from cloneapp.sync.feeds import declares_entities, is_feed, read_feed
+from cloneapp.sync.fetching import (
+    AGENT,
+    Fetcher,
+    FetchFailed,
+    OtherHost,
+    WebFetcher,
+    make_size_error,
+    open_client,
+    read_file,
+)
 
 _USUAL_NAMES = (
     "sitemap.xml",
@@ -30,6 +39,22 @@ _USUAL_NAMES = (
 )
 _ROOT_ELEMENT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
 _GZIP_START = b"\x1f\x8b"
+
+
+class Robots:
+    """The rules of one robots.txt. An empty one allows everything."""
+
+    def __init__(self, body: bytes = b"") -> None:
+        self._rules = Protego.parse(body.decode("utf-8-sig", errors="replace"))
+
+    @property
+    def sitemaps(self) -> list[str]:
+        """The sitemaps' addresses, as written."""
+        return list(self._rules.sitemaps)
+
+    def allows(self, address: str) -> bool:
+        """Return whether the rules for `cloneapp-sync`, or else those for every agent, allow the address."""
+        return self._rules.can_fetch(address, AGENT)
 
 
 class BadSitemap(SetupError):
@@ -46,39 +71,39 @@ class ListedPage:
 
 
 def listed_addresses(file_or_url: str) -> set[str]:
-    """Every address in a sitemap, or in the sitemaps that an index names. Raises SetupError.
+    """Return every address in a sitemap, or in the sitemaps that an index names. Raise SetupError.
 
     An index on disk is followed to the files near it. Addresses that a file gives as relative stay as written.
     """
     if not is_web_address(file_or_url):
-        return _listed_in_file(Path(file_or_url).expanduser(), depth=1)
-    address = absolute(file_or_url)
+        return _read_sitemap_file(Path(file_or_url).expanduser(), depth=1)
+    address = resolve_url(file_or_url)
     with open_client() as client:
-        reader = SitemapReader(WebFetcher(client, {host_of(address)}), Scope(urljoin(address, "/")))
+        reader = SitemapReader(WebFetcher(client, {get_host(address)}), Scope(urljoin(address, "/")))
         return {listed.address for listed in reader.read(address)}
 
 
-def _listed_in_file(path: Path, depth: int) -> set[str]:
+def _read_sitemap_file(path: Path, depth: int) -> set[str]:
     _check_depth(str(path), depth)
     try:
-        entries = list(_entries(read_file(path, limits.MAX_LIST_BYTES)))
+        entries = list(_parse_entries(read_file(path, limits.MAX_LIST_BYTES)))
     except FetchFailed as error:
         raise BadSitemap(f"The sitemap {path} {error}.") from None
     addresses = {listed.address for kind, listed in entries if kind == "url"}
     for written in {listed.address for kind, listed in entries if kind == "sitemap"}:
-        addresses |= _listed_in_file(_file_near(path, written), depth + 1)
+        addresses |= _read_sitemap_file(_find_sitemap_file(path, written), depth + 1)
     return addresses
 
 
-def _file_near(index: Path, address: str) -> Path:
-    """The file that an index on disk means by an address: the longest end of its path that exists beside the index."""
-    parts = urlsplit(absolute(address, "https://localhost/")).path.split("/")
+def _find_sitemap_file(index: Path, address: str) -> Path:
+    """Return the file for an address in an index on disk: the longest end of its path that exists beside the index."""
+    parts = urlsplit(resolve_url(address, "https://localhost/")).path.split("/")
     candidates = [index.parent.joinpath(*parts[start:]) for start in range(len(parts))]
     return next(filter(Path.is_file, candidates), candidates[-1])
 
 
 def is_sitemap(body: bytes) -> bool:
-    """Whether the file is an XML sitemap or index, or is gzipped as only those are."""
+    """Return whether the file is an XML sitemap or index, or is gzipped as only those are."""
     return body.startswith(_GZIP_START) or bool(_ROOT_ELEMENT.search(body))
 
 
@@ -89,7 +114,7 @@ class SitemapReader:
         self._fetcher, self._scope = fetcher, scope
         self._seen: set[str] = set()
         self._address_count = 0
-        self._robots: dict[str, Robots] = {}
+        self._fetch_robots = cache(self._download_robots)
         self.in_feeds: list[ListedPage] = []  # what feeds list that stand where a sitemap should
 
     def find(self) -> list[ListedPage] | None:
@@ -97,10 +122,10 @@ class SitemapReader:
 
         Feeds alone are no sitemap, since they hold only the latest posts.
         """
-        for root in self._roots():
+        for root in self._list_roots():
             pages: list[ListedPage] = []
             has_sitemap = False
-            named = self._named_in_robots(root)
+            named = self._list_robots_sitemaps(root)
             for address in dict.fromkeys([*named, *(root + name for name in _USUAL_NAMES)]):
                 if has_sitemap and address not in named:
                     break
@@ -117,18 +142,16 @@ class SitemapReader:
 
     def read_robots(self) -> list[Robots]:
         """Return the robots.txt of the host, and that of a site in a folder of it. Raise SetupError."""
-        return [self._fetch_robots(root) for root in self._roots()]
+        return [self._fetch_robots(root) for root in self._list_roots()]
 
-    def _roots(self) -> list[str]:
+    def _list_roots(self) -> list[str]:
         return list(dict.fromkeys((self._scope.root, urljoin(self._scope.root, "/"))))
 
-    def _fetch_robots(self, root: str) -> Robots:
-        if root not in self._robots:
-            self._robots[root] = Robots(self._fetch_if_present(root + "robots.txt"))
-        return self._robots[root]
+    def _download_robots(self, root: str) -> Robots:
+        return Robots(self._fetch_if_present(root + "robots.txt"))
 
     def read(self, address: str, depth: int = 1) -> list[ListedPage]:
-        """What the sitemap at `address` lists. Raises SetupError."""
+        """Return what the sitemap at `address` lists. Raise SetupError."""
         if address in self._seen:
             return []
         _check_depth(address, depth)
@@ -149,30 +172,33 @@ class SitemapReader:
             return listed
         found = []
         try:
-            for kind, written in _entries(body):
-                target = absolute(written.address, address)
+            for kind, written in _parse_entries(body):
+                target = resolve_url(written.address, address)
                 if target and kind == "sitemap":
-                    found += self.read(self._on_our_host(target), depth + 1)
+                    found += self.read(self._move_to_own_host(target), depth + 1)
                 elif target:
                     self._address_count += 1
                     check_address_count(self._address_count)
-                    translations = tuple(absolute(other, address) for other in written.translations)
+                    translations = tuple(resolve_url(other, address) for other in written.translations)
                     found.append(ListedPage(target, written.modified, translations))
         except FetchFailed as error:
             raise BadSitemap(f"The sitemap {address} {error}.") from None
         return found
 
-    def _named_in_robots(self, root: str) -> list[str]:
-        named = filter(None, (absolute(written, root) for written in self._fetch_robots(root).sitemaps))
-        return list(dict.fromkeys(map(self._on_our_host, named)))[: limits.MAX_SITEMAPS]
+    def _list_robots_sitemaps(self, root: str) -> list[str]:
+        named = filter(None, (resolve_url(written, root) for written in self._fetch_robots(root).sitemaps))
+        return list(dict.fromkeys(map(self._move_to_own_host, named)))[: limits.MAX_SITEMAPS]
 
-    def _on_our_host(self, address: str) -> str:
-        """A site built for another host names its sitemaps there. They are looked for here, by their path."""
+    def _move_to_own_host(self, address: str) -> str:
+        """Replace the address's host with the site's. A site built for another host names its sitemaps there."""
         ours = urlsplit(self._scope.root)
         return urlsplit(address)._replace(scheme=ours.scheme, netloc=ours.netloc).geturl()
 
     def _fetch_if_present(self, address: str) -> bytes:
-        """The file, or nothing if the site lacks it. Any other failure could hide a sitemap, so it stops the run."""
+        """Return the file's bytes, or none if the site lacks it.
+
+        Raise BadSitemap for any other failure, since it could hide a sitemap.
+        """
         try:
             return self._fetcher.get(address, max_bytes=limits.MAX_LIST_BYTES).body
         except FetchFailed as error:
@@ -201,31 +227,32 @@ def _is_xml_feed(body: bytes) -> bool:
 
 
 def _is_text_sitemap(body: bytes) -> bool:
-    """Whether it is a plain list of addresses."""
+    """Return whether it is a plain list of addresses."""
     return body.startswith(b"http")
 
 
-def _entries(body: bytes) -> Iterator[tuple[str, ListedPage]]:
-    """Each `url` or `sitemap` entry, with its addresses as written. Raises FetchFailed for a bad file."""
-    body = _unpacked(body).removeprefix(codecs.BOM_UTF8).lstrip()
+def _parse_entries(body: bytes) -> Iterator[tuple[str, ListedPage]]:
+    """Yield each `url` or `sitemap` entry, with its addresses as written. Raise FetchFailed for a bad file."""
+    body = _decompress(body).removeprefix(codecs.BOM_UTF8).lstrip()
     if _is_text_sitemap(body):
         yield from (("url", ListedPage(line)) for line in body.decode(errors="replace").split())
         return
     if not _ROOT_ELEMENT.search(body):
         raise FetchFailed("is not a sitemap: it has no <urlset>")
+    if declares_entities(body):
+        raise FetchFailed("declares XML entities, which are refused")
+    tags = ("{*}url", "{*}sitemap")
+    events = etree.iterparse(io.BytesIO(body), tag=tags, no_network=True, remove_comments=True, remove_pis=True)
     try:
-        for _, element in ElementTree.iterparse(io.BytesIO(body)):
-            kind = element.tag.rpartition("}")[2]
-            if kind in ("url", "sitemap") and (listed := _read_entry(element)).address:
-                yield kind, listed
+        for _, element in events:
+            if (listed := _read_entry(element)).address:
+                yield etree.QName(element).localname, listed
                 element.clear()
-    except DefusedXmlException:
-        raise FetchFailed("declares XML entities, which are refused") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise FetchFailed(f"is not valid XML ({error})") from None
+    except etree.XMLSyntaxError as error:
+        raise FetchFailed(f"is not valid XML ({error.msg})") from None
 
 
-def _read_entry(element: Element) -> ListedPage:
+def _read_entry(element: etree._Element) -> ListedPage:
     links = (link for link in element.iterfind("{*}link") if link.get("hreflang", "x-default") != "x-default")
     return ListedPage(
         address=element.findtext("{*}loc", "").strip(),
@@ -234,7 +261,7 @@ def _read_entry(element: Element) -> ListedPage:
     )
 
 
-def _unpacked(body: bytes) -> bytes:
+def _decompress(body: bytes) -> bytes:
     if not body.startswith(_GZIP_START):
         return body
     try:
@@ -243,5 +270,5 @@ def _unpacked(body: bytes) -> bytes:
     except (OSError, EOFError, zlib.error):
         raise FetchFailed("is not a whole gzip file") from None
     if len(unpacked) > limits.MAX_LIST_BYTES:
-        raise too_large(limits.MAX_LIST_BYTES)
+        raise make_size_error(limits.MAX_LIST_BYTES)
     return unpacked

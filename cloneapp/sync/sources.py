@@ -8,8 +8,8 @@ import tomlkit
 from cssselect import SelectorError
 
 from cloneapp import SetupError
-from cloneapp.corpus.synced import folder_name
-from cloneapp.corpus.urls import is_web_address, path_of
+from cloneapp.corpus.synced import name_source_folder
+from cloneapp.corpus.urls import get_path, is_web_address
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import github, papers
 from cloneapp.sync.folder import SourceFolder
@@ -19,7 +19,7 @@ from cloneapp.variables import read_dotenv
 
 
 def source_from_arguments(settings: Settings, written: str, *, url: str | None, selector: str | None) -> Source:
-    """The source that the owner means. One that is already known keeps the options that are not given again."""
+    """Return the source that the owner means. One that is already known keeps the options that are not given again."""
     if url and not is_web_address(url):
         raise SetupError(f"--url {url} is not a full address. Start it with https://.")
     if account := github.normalize_source(written):
@@ -29,7 +29,7 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
         written = str(path.relative_to(settings.site) if path.is_relative_to(settings.site) else path)
     source = Source(source=written)
     for known in settings.sources:
-        if folder_name(known) == folder_name(source):
+        if name_source_folder(known) == name_source_folder(source):
             source = known
             break
     given = {key: value for key, value in {"url": url, "selector": selector}.items() if value is not None}
@@ -38,7 +38,7 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
 
 def open_source(settings: Settings, source: Source, client: httpx.Client, *, force: bool) -> Listing:
     """List what a source of any kind has now. Raise SetupError."""
-    folder = SourceFolder.of(settings, source)
+    folder = SourceFolder.for_source(settings, source)
     last = folder.read_state() if folder.has_posts() else None
     if github.normalize_source(source.source):
         api = github.GitHub(client, read_dotenv(settings.site))
@@ -47,7 +47,7 @@ def open_source(settings: Settings, source: Source, client: httpx.Client, *, for
     was_pdfs, was_site = bool(last and last.is_pdfs), bool(last and last.visits and not last.is_pdfs)
     if is_web_address(source.source):
         address = check_address(source.source)
-        if was_pdfs or path_of(address).lower().endswith(".pdf"):
+        if was_pdfs or get_path(address).lower().endswith(".pdf"):
             return list_pdf_address(address, client)
     else:
         path = settings.site / Path(source.source).expanduser()
@@ -77,7 +77,7 @@ def remember(settings: Settings, source: Source) -> None:
     tables = document.setdefault("sources", tomlkit.aot())
     values = source.model_dump(exclude_defaults=True)
     for index, table in enumerate(tables):
-        if folder_name(source) == folder_name(Source(source=table["source"])):
+        if name_source_folder(source) == name_source_folder(Source(source=table["source"])):
             tables[index] = values
             break
     else:

@@ -4,7 +4,7 @@ import re
 
 from lxml.html import HtmlElement
 
-from cloneapp.sync.page.tree import is_inside, one_line, text_of
+from cloneapp.sync.page.tree import collapse_whitespace, get_text, is_inside
 
 # How each MathML element joins its parts.
 _LAYOUTS = {
@@ -20,8 +20,8 @@ def write_formulas(root: HtmlElement) -> None:
     """Replace each formula by its TeX source if the page has it, or else by its MathML on one line."""
     for formula in root.xpath("//math[not(ancestor::math)] | //script[starts-with(@type, 'math/tex')]"):
         annotation = formula if formula.tag == "script" else formula.find(".//annotation")
-        source = one_line(formula.get("alttext")) if annotation is None else text_of(annotation)
-        text = source or one_line(_linearize(formula).translate(_INVISIBLE_OPERATORS))
+        source = collapse_whitespace(formula.get("alttext")) if annotation is None else get_text(annotation)
+        text = source or collapse_whitespace(_linearize(formula).translate(_INVISIBLE_OPERATORS))
         formula.clear(keep_tail=True)
         formula.tag, formula.text = "code" if source else "span", text
 
@@ -29,7 +29,7 @@ def write_formulas(root: HtmlElement) -> None:
 def mark_raised_and_lowered(main: HtmlElement) -> None:
     """Mark `<sup>` and `<sub>` where their text would join a number or a name: `10^6`, `2^n`, `101_2`."""
     for element in main.iter("sup", "sub"):
-        text, previous = text_of(element), element.getprevious()
+        text, previous = get_text(element), element.getprevious()
         before = (previous.tail or previous.text_content()) if previous is not None else element.getparent().text  # type: ignore[union-attr]
         if is_inside(element, "pre") or (len(element) and element.find(".//a") is not None):
             continue

@@ -26,6 +26,6 @@ def guess_metadata(root: HtmlElement, address: str) -> Document:
 
 
 def guess_main_text(root: HtmlElement) -> str:
-    """The words of the main text, without white space."""
+    """Return the words of the main text, without white space."""
     found = trafilatura.bare_extraction(copy.deepcopy(root), fast=True, include_comments=False, favor_recall=True)
     return "".join("".join(found.body.itertext()).split()) if isinstance(found, Document) else ""

@@ -5,9 +5,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from lxml.html import HtmlElement
 
-from cloneapp.corpus.urls import segments_of
+from cloneapp.corpus.urls import split_path
 from cloneapp.languages.identify import LANGUAGES
-from cloneapp.sync.page.tree import body_of, classes_of
+from cloneapp.sync.page.tree import get_body, get_classes
 
 _TAXONOMY = "tags?|categor(?:y|ies)|authors?"
 _LANGUAGE = r"(?:[a-z]{2}(?:-[a-z]{2,4})?/)?"
@@ -30,15 +30,15 @@ _WORK = re.compile(
     r"proje(?:cts|ts|kte)|portfolio|work|talks|speaking|publications|research|teaching|experience|now|uses"
 )
 _BLOG_INDEX = re.compile(rf"{_LANGUAGE}(?:blog|posts|articles)(?:/(?:19|20)\d\d)?")
-_SECTION = re.compile(r"blog|posts?|articles|writings?|notes|news|contact")
+_HUB = re.compile(r"blog|posts?|articles|writings?|notes|news|contact")
 _LEGAL = re.compile(
     r"privacy(?:-policy)?|terms(?:-of-\w+)?|cookies?|copyright|imprint|impressum|datenschutz\w*|mentions-legales"
 )
 
 
 def is_list_address(address: str, home: str) -> bool:
-    """Whether the address alone shows a tag, archive, search or further page of the site at `home`."""
-    path = "/".join(_segments_under(address, home))
+    """Return whether the address alone shows a tag, archive, search or further page of the site at `home`."""
+    path = "/".join(_list_relative_segments(address, home))
     parameters = parse_qs(urlsplit(address).query).keys()
     if not path and not parameters:  # the home page
         return True
@@ -46,43 +46,43 @@ def is_list_address(address: str, home: str) -> bool:
 
 
 def is_home(address: str, home: str) -> bool:
-    """Whether it is the site's home page, in any language."""
-    path = "".join(f"{segment}/" for segment in _segments_under(address, home))
+    """Return whether it is the site's home page, in any language."""
+    path = "".join(f"{segment}/" for segment in _list_relative_segments(address, home))
     return not urlsplit(address).query and bool(re.fullmatch(_LANGUAGE, path))
 
 
 def is_about(address: str, home: str) -> bool:
-    """Whether it is the site's about page."""
-    segments = _segments_under(address, home) or [""]
-    return bool(ABOUT.fullmatch(_page_name(address, home)) or _ABOUT_AT_ANY_DEPTH.fullmatch(segments[-1]))
+    """Return whether it is the site's about page."""
+    segments = _list_relative_segments(address, home) or [""]
+    return bool(ABOUT.fullmatch(_get_page_name(address, home)) or _ABOUT_AT_ANY_DEPTH.fullmatch(segments[-1]))
 
 
 def is_cv(address: str, home: str) -> bool:
     """Return whether it is the CV among the about pages."""
-    return _page_name(address, home) in ("cv", "curriculum-vitae", "resume", "résumé")
+    return _get_page_name(address, home) in ("cv", "curriculum-vitae", "resume", "résumé")
 
 
 def is_front_page(address: str, home: str) -> bool:
     """Return whether it is the home page or a translation of it, such as `/fr/`."""
-    segments = _segments_under(address, home)
+    segments = _list_relative_segments(address, home)
     return is_home(address, home) and (not segments or segments[0][:2] in LANGUAGES)
 
 
 def is_owner_page(address: str, home: str) -> bool:
-    """Whether it is an about or projects page, which is kept even when it is mostly links."""
-    is_under_about = _segments_under(address, home)[:1] == ["about"]
-    return is_about(address, home) or is_under_about or bool(_WORK.fullmatch(_page_name(address, home)))
+    """Return whether it is an about or projects page, which is kept even when it is mostly links."""
+    is_under_about = _list_relative_segments(address, home)[:1] == ["about"]
+    return is_about(address, home) or is_under_about or bool(_WORK.fullmatch(_get_page_name(address, home)))
 
 
-def is_section(address: str, home: str) -> bool:
-    """Return whether a home page's link to it is a way in, such as to the blog or a CV, rather than to one post."""
-    is_named_so = _SECTION.fullmatch(_page_name(address, home)) or address.lower().endswith((".pdf", ".xml"))
+def is_hub_page(address: str, home: str) -> bool:
+    """Return whether a link leads to a part of the site, such as the blog or a CV, rather than to one post."""
+    is_named_so = _HUB.fullmatch(_get_page_name(address, home)) or address.lower().endswith((".pdf", ".xml"))
     return bool(is_named_so) or is_home(address, home) or is_owner_page(address, home) or is_list_address(address, home)
 
 
 def is_blog_index(address: str, home: str) -> bool:
     """Return whether it is at an address such as `/blog/`, or `/blog/2024/`."""
-    return bool(_BLOG_INDEX.fullmatch("/".join(_segments_under(address, home))))
+    return bool(_BLOG_INDEX.fullmatch("/".join(_list_relative_segments(address, home))))
 
 
 def is_legal_title(title: str) -> bool:
@@ -91,27 +91,27 @@ def is_legal_title(title: str) -> bool:
 
 
 def is_legal_page(address: str, home: str) -> bool:
-    """Whether it is a privacy, terms or imprint page."""
-    return bool(_LEGAL.fullmatch(_page_name(address, home)))
+    """Return whether it is a privacy, terms or imprint page."""
+    return bool(_LEGAL.fullmatch(_get_page_name(address, home)))
 
 
 def is_top_level(address: str, home: str) -> bool:
-    """Whether the page is right under the home page, a language or `pages/`."""
-    return bool(_page_name(address, home))
+    """Return whether the page is right under the home page, a language or `pages/`."""
+    return bool(_get_page_name(address, home))
 
 
-def _page_name(address: str, home: str) -> str:
-    """The last part of a path such as `about`, `fr/about` or `pages/about`. Empty for a deeper one."""
-    found = re.fullmatch(rf"{_LANGUAGE}(?:pages?/)?([^/]+)", "/".join(_segments_under(address, home)))
+def _get_page_name(address: str, home: str) -> str:
+    """Return the last part of a path such as `about`, `fr/about` or `pages/about`. Empty for a deeper one."""
+    found = re.fullmatch(rf"{_LANGUAGE}(?:pages?/)?([^/]+)", "/".join(_list_relative_segments(address, home)))
     return found[1] if found else ""
 
 
-def _segments_under(address: str, home: str) -> list[str]:
-    segments, above = segments_of(address), segments_of(home)
+def _list_relative_segments(address: str, home: str) -> list[str]:
+    segments, above = split_path(address), split_path(home)
     return segments[len(above) :] if segments[: len(above)] == above else segments
 
 
-def says_it_is_a_list(root: HtmlElement) -> bool:
-    """Whether the body's classes mark the page as a list, as those of WordPress and Ghost do."""
-    classes = set(classes_of(body_of(root)))
+def is_marked_as_list(root: HtmlElement) -> bool:
+    """Return whether the body's classes mark the page as a list, as those of WordPress and Ghost do."""
+    classes = set(get_classes(get_body(root)))
     return bool(classes & _LIST_BODY_CLASSES) or {"blog", "hfeed"} <= classes

@@ -14,9 +14,9 @@ from markdownify import MarkdownConverter
 
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.tags import is_quoting
-from cloneapp.sync.page.anchors import ANCHOR
 from cloneapp.sync.page.formulas import mark_raised_and_lowered
-from cloneapp.sync.page.tree import HEADINGS, classes_of, drop, is_inside, select, serialize, text_of
+from cloneapp.sync.page.headings import ANCHOR
+from cloneapp.sync.page.tree import HEADINGS, drop, get_classes, get_text, is_inside, select, serialize
 
 _INLINE = ("a", "b", "strong", "i", "em", "code", "kbd", "samp", "del", "s", "q")
 _BLOCKS = ("p", "div", "blockquote", "pre", "ul", "ol", "li", "table", *HEADINGS)
@@ -35,7 +35,7 @@ _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
 
 
 def escape(text: str, *, starts_line: bool = True) -> str:
-    """The text on one line, written so that Markdown shows it as it is."""
+    """Return the text on one line, written so that Markdown shows it as it is."""
     text = re.sub(r"\s+", " ", re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", text))
     text = re.sub(r"&(?=#?\w)", "&amp;", text).replace("<", "&lt;")
     text = re.sub(r"(?<![\sA-Za-z=-])>", "&gt;", text)  # it could close an autolink
@@ -45,8 +45,8 @@ def escape(text: str, *, starts_line: bool = True) -> str:
     return text
 
 
-def to_markdown(main: HtmlElement, base: str) -> str:
-    """The element's text, with its links made absolute from `base`."""
+def convert_to_markdown(main: HtmlElement, base: str) -> str:
+    """Return the element's text, with its links made absolute from `base`."""
     wrapper = html.Element("div")
     wrapper.append(copy.deepcopy(main))
     wrapper[0].tail = None
@@ -123,20 +123,20 @@ def _flatten_code(code: HtmlElement) -> None:
 
 
 def _is_footnote_link(link: HtmlElement) -> bool:
-    """Whether it is a note's number, which would join the figure before it, or the arrow back from a note."""
+    """Return whether it is a note's number, which would join the figure before it, or the arrow back from a note."""
     is_raised = is_inside(link, "sup") or link.find("sup") is not None
-    return is_raised or text_of(link).startswith("↩")
+    return is_raised or get_text(link).startswith("↩")
 
 
 def _is_quotation(element: HtmlElement) -> bool:
-    is_named_so = any(is_quoting(name) for name in classes_of(element) if not name.startswith(("tag-", "category-")))
+    is_named_so = any(is_quoting(name) for name in get_classes(element) if not name.startswith(("tag-", "category-")))
     return is_named_so and element.find(".//blockquote") is None and not is_inside(element, "blockquote")
 
 
 def _can_be_inline(element: HtmlElement) -> bool:
     if element.tag == "a" and element.get("href", "#").startswith("#"):
         return False
-    has_content = bool(text_of(element)) or element.find(".//img") is not None
+    has_content = bool(get_text(element)) or element.find(".//img") is not None
     return has_content and not _has_block(element) and not is_inside(element, str(element.tag))
 
 
@@ -163,10 +163,12 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return text.rstrip() if _is_line_edge(after, el) else text
 
     def _writes_anything(self, element: Any) -> bool:
-        """Whether the element will write anything, so that the text after it does not start a line."""
-        return bool(element.name != "a" or (element.get_text().strip() and self._safe_address(element.get("href"))))
+        """Return whether the element will write anything, so that the text after it does not start a line."""
+        return bool(
+            element.name != "a" or (element.get_text().strip() and self._resolve_safe_address(element.get("href")))
+        )
 
-    def _safe_address(self, written: Any) -> str:
+    def _resolve_safe_address(self, written: Any) -> str:
         try:
             address = urljoin(self.options["base"], str(written or "").strip())
         except ValueError:
@@ -175,7 +177,7 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return quote(address, safe="/:?#@&=+,;%") if is_safe else ""
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        target = self._safe_address(el.get("href"))
+        target = self._resolve_safe_address(el.get("href"))
         if "_noformat" in parent_tags or not target or not text.strip():
             return text
         before = " " if text.startswith(" ") else ""
@@ -183,7 +185,7 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         return f"{before}[{' '.join(text.split())}]({target}){after}"
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        source = self._safe_address(el.get("data-src") or el.get("src"))
+        source = self._resolve_safe_address(el.get("data-src") or el.get("src"))
         if not source or parent_tags & {"_noformat", "_inline"}:
             return ""
         alt = " ".join(str(el.get("alt", "")).split())
@@ -234,12 +236,12 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
             return f" {words} "
         if not words:
             return "\n\n"
-        line = _with_anchor(f"{'#' * n} {words}", str(el.get(ANCHOR, "")))
+        line = _append_anchor(f"{'#' * n} {words}", str(el.get(ANCHOR, "")))
         return f"\n\n{line}\n\n"
 
 
-def _with_anchor(heading: str, anchor: str) -> str:
-    """The heading's line with `{#anchor}`, or without if the clone would not read the same anchor back."""
+def _append_anchor(heading: str, anchor: str) -> str:
+    """Return the heading's line with `{#anchor}`, or without if the clone would not read the same anchor back."""
     if not anchor or "\n" in anchor:
         return heading
     line = heading + " {#" + anchor.replace("#", "&#35;") + "}"
@@ -248,7 +250,7 @@ def _with_anchor(heading: str, anchor: str) -> str:
 
 
 def _is_line_edge(sibling: Any, text: PageElement) -> bool:
-    """Whether a line starts or ends between a text and its sibling, so that a space there means nothing."""
+    """Return whether a line starts or ends between a text and its sibling, so that a space there means nothing."""
     if sibling is None:
         return text.parent is None or text.parent.name not in _INLINE
     return sibling.name in (*_BLOCKS, *_TABLE_PARTS, "br", "hr")
