@@ -108,6 +108,50 @@ def test_a_page_overrules_the_feeds_copy_and_two_sources_hold_a_post_once(site, 
     assert len(list(site.path.glob("data/synced/*/*.md"))) == 1
 
 
+@pytest.fixture
+def unlisted_about(web):
+    web.publish("a")
+    web.pages["/feed.xml"] = rss(web.url, ("a", ""))
+    web.pages["/"] = page("Home", '<a href="/a/">A</a> <a href="/about/">Me</a> <a href="/b/">B</a>')
+    web.pages.update({"/about/": page("About", "<p>I live in Lyon, and I keep bees.</p>"), "/b/": page("B")})
+
+
+@pytest.mark.parametrize("path", ["/", "/feed.xml"])
+def test_an_about_page_that_only_the_home_page_links_to_is_taken(site, web, unlisted_about, path):
+    sync(web.url + path)
+    assert "keep bees" in held_posts(site.path)[f"{web.url}/about/"].body
+    assert f"{web.url}/b/" not in held_posts(site.path)
+    assert "0 added, 0 changed, 0 removed, 2 unchanged" in sync()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"/robots.txt": "User-agent: *\nDisallow: /about/\n"},
+        {"/about/": f'<head><meta name="robots" content="noindex"></head><p>{PROSE}</p>'},
+        {"/": page("Home", '<a href="/a/">A</a>')},
+    ],
+    ids=["robots", "noindex", "unlinked"],
+)
+def test_an_unlisted_about_page_can_be_withdrawn(site, web, unlisted_about, change):
+    sync(web.url)
+    web.pages.update(change)
+    assert f"removed {web.url}/about/" in sync()
+
+
+@pytest.mark.parametrize("home", [(500, {}), "<p>Back soon.</p>"], ids=["outage", "maintenance"])
+def test_an_unlisted_about_page_outlasts_a_broken_home_page(site, web, unlisted_about, home):
+    sync(f"{web.url}/sitemap.xml")
+    web.pages["/"] = home
+    assert "0 removed, 2 unchanged" in sync()
+
+
+def test_the_about_page_of_a_host_that_many_share_is_not_the_owners(site, web, unlisted_about):
+    web.pages["/"] = page("A platform", '<a href="/about/">About</a>')
+    sync(f"{web.url}/feed.xml")
+    assert names(site) == ["a"]
+
+
 def test_listed_addresses_reads_a_file_or_an_address(site, web):
     web.pages.update({"/sitemap.xml": sitemap_index("/en/sitemap.xml"), "/en/sitemap.xml": sitemap("/a/", "/a/")})
     assert listed_addresses(f"{web.url}/sitemap.xml") == {f"{web.url}/a/"}

@@ -34,6 +34,14 @@ class Visit:
         return Visit(self.address, had_page=self.had_page, had_text=self.had_text)
 
 
+@dataclass(frozen=True, slots=True)
+class HomeLinks:
+    """The owner's own pages, such as "About", that the home page links to."""
+
+    addresses: tuple[str, ...] = ()
+    conditions: dict[str, str] = field(default_factory=dict)  # the home page's `cache_headers`
+
+
 class SyncState(BaseModel):
     """What the last run learned. The files, not this, say which posts are held."""
 
@@ -42,6 +50,7 @@ class SyncState(BaseModel):
     is_feed: bool = False
     is_pdfs: bool = False
     visits: dict[str, Visit] = {}
+    home_links: HomeLinks = HomeLinks()
 
 
 @dataclass(frozen=True, slots=True)

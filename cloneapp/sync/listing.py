@@ -1,6 +1,7 @@
 """Opens a source, and finds which addresses it has published."""
 
 import re
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -27,8 +28,9 @@ from cloneapp.sync.fetching import (
     is_pdf,
     read_file,
 )
-from cloneapp.sync.folder import SyncState
-from cloneapp.sync.page.reading import LeftOut
+from cloneapp.sync.folder import HomeLinks, SyncState
+from cloneapp.sync.page.kinds import is_owner_page
+from cloneapp.sync.page.reading import LeftOut, find_about_links
 from cloneapp.sync.page.tree import find_base_address, list_link_targets, parse
 from cloneapp.sync.sitemaps import BadSitemap, ListedPage, Robots, SitemapReader, check_address_count, is_sitemap
 
@@ -147,6 +149,47 @@ def _list_source(source: Source, site: Path, client: httpx.Client) -> Listing:
 def is_page_address(address: str) -> bool:
     """Return whether the address may be a web page, rather than a file or a server's own path."""
     return not _NOT_PAGES.search(address.partition("?")[0])
+
+
+def read_home_links(listing: Listing, source: Source, last: HomeLinks) -> HomeLinks:
+    """Find the owner's own pages among the home page's links. Raise ServerBusy.
+
+    A home page that fails, or links to nothing as a maintenance page does, leaves those of the `last` run.
+    """
+    home = listing.scope.root
+    try:
+        download = listing.fetcher.get(home, max_bytes=limits.MAX_PAGE_BYTES, cache_headers=last.conditions)
+    except FetchFailed:
+        return last
+    if download.is_unchanged:
+        return last
+    root = parse(download.body, download.charset)
+    linked = list_linked_pages(root, download.address, listing.scope)
+    # A feed on a shared host may give that host's home page, whose "About" is not the owner's.
+    targets = map(page_key, list_link_targets(root.iter("a", "link"), find_base_address(root, download.address)))
+    is_own_home = not listing.is_feed or not {*listing.entries, page_key(source.source)}.isdisjoint(targets)
+    if not linked or not is_own_home:
+        return HomeLinks(last.addresses, download.cache_headers)
+    about = find_about_links(root, home)
+    own = (address for address in linked if page_key(address) in about or is_owner_page(address, home))
+    return HomeLinks(tuple(own), download.cache_headers)
+
+
+def add_owner_pages(listing: Listing, addresses: Iterable[str], in_use: Collection[str]) -> None:
+    """Add the owner's pages that the sitemap or feed omits, if robots.txt allows them. Raise ServerBusy."""
+    listed = listing.pages.keys() if listing.in_sitemap is None else listing.pages.keys() & listing.in_sitemap
+    unlisted = [address for address in addresses if page_key(address) not in listed]
+    if not unlisted:
+        return
+    try:
+        rules = SitemapReader(listing.fetcher, listing.scope).read_robots()
+    except BadSitemap:  # an outage takes nothing new, and withdraws nothing
+        rules, unlisted = [], [address for address in unlisted if page_key(address) in in_use]
+    for address in unlisted:
+        if all(robots.allows(address) for robots in rules):
+            listing.add_target(address)
+        else:
+            listing.leave_out(address, LeftOut.DISALLOWED)
 
 
 def list_linked_pages(root: HtmlElement, address: str, scope: Scope) -> list[str]:

@@ -13,9 +13,9 @@ from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
 from cloneapp.sync.false_posts import MANY_ADDRESSES, MANY_DEMOS, find_reachable_pages, find_walls, is_demo_text
 from cloneapp.sync.fetching import FetchFailed, make_size_error
-from cloneapp.sync.folder import SavedPost, SourceFolder, SyncState, Visit, format_post
+from cloneapp.sync.folder import HomeLinks, SavedPost, SourceFolder, SyncState, Visit, format_post
 from cloneapp.sync.github import RepositoryListing, RepositoryVisitor
-from cloneapp.sync.listing import Listing, Method
+from cloneapp.sync.listing import Listing, Method, add_owner_pages, read_home_links
 from cloneapp.sync.page.reading import LeftOut, Post
 from cloneapp.sync.page_visitor import Finding, PageVisitor, Unchanged
 from cloneapp.sync.papers import PaperVisitor
@@ -68,7 +68,7 @@ class SourceSync:
     """One run over one source. Posts and pages go by their `page_key`."""
 
     def __init__(self, settings: Settings, source: Source, listing: Listing, options: SyncOptions) -> None:
-        self._listing, self._options = listing, options
+        self._source, self._listing, self._options = source, listing, options
         self._folder = SourceFolder.for_source(settings, source)
         self._saved = self._folder.read_posts()
         self._saved_elsewhere = _read_other_sources(settings, self._folder)
@@ -84,12 +84,18 @@ class SourceSync:
             self._visitor = PageVisitor(settings, listing, source.selector, self._in_use)
         filters = (settings.include, settings.exclude)
         self._recipe = repr((version("cloneapp"), _READER_REVISION, source.url, source.selector, *filters))
+        self._home_links = HomeLinks()
         self._findings: dict[str, Finding] = {}
         self._visits: dict[str, Visit] = {}  # of the findings that have been applied
         self._report = SyncReport(error=listing.error, had_posts=bool(self._saved))
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> SyncReport:
-        """Sync the source, calling `progress` with the pages done and the pages known. Raise OSError."""
+        """Sync the source, calling `progress` with the pages done and the pages known.
+
+        Raise OSError, or ServerBusy before anything has changed.
+        """
+        if self._listing.method in (Method.SITEMAP, Method.FEED):
+            self._add_owner_pages()
         for key, (address, reason) in self._listing.left_out.items():
             self._findings[key] = Finding(address, reason)
         self._add_known_addresses()
@@ -101,6 +107,14 @@ class SourceSync:
             self._report.failures += self._listing.failures
             self._apply_findings()
         return self._report
+
+    def _add_owner_pages(self) -> None:
+        """Add pages such as "About" that the home page links to. Many sitemaps, and all feeds, list only posts."""
+        last = self._last_state.home_links
+        if self._options.refresh or self._last_state.recipe != self._recipe:
+            last = HomeLinks(last.addresses)
+        self._home_links = read_home_links(self._listing, self._source, last)
+        add_owner_pages(self._listing, self._home_links.addresses, self._in_use)
 
     def _add_known_addresses(self) -> None:
         """Handle the saved posts that the source no longer names.
@@ -210,7 +224,8 @@ class SourceSync:
 
         If some can, a page that is missing or refused has been withdrawn.
         """
-        if not any(finding.visit and finding.visit.had_page for finding in self._findings.values()):
+        posts = self._findings.keys() - set(map(page_key, self._home_links.addresses))
+        if not any((visit := self._findings[key].visit) and visit.had_page for key in posts):
             for key, finding in self._findings.items():
                 if finding.feed_copy:
                     self._findings[key] = replace(finding, result=finding.feed_copy)
@@ -365,6 +380,7 @@ class SourceSync:
                 is_feed=method is Method.FEED,
                 is_pdfs=method is Method.PDFS,
                 visits=visits,
+                home_links=self._home_links,
             )
         )
 
