@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cloneapp import SetupError
-from cloneapp.cli.output import echo
+from cloneapp.cli.output import echo, show_progress
 
 if TYPE_CHECKING:
     from cloneapp.settings import Settings, Source
@@ -65,9 +65,6 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
 @contextmanager
 def sync_source(settings: Settings, source: Source, options: SyncOptions) -> Iterator[tuple[Listing, SyncReport]]:
     """Sync one source with a progress bar, print the report, and give both while the source is open."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from cloneapp.sync.fetching import open_client
     from cloneapp.sync.run import SourceSync
     from cloneapp.sync.sources import check_selector, open_source
@@ -76,12 +73,8 @@ def sync_source(settings: Settings, source: Source, options: SyncOptions) -> Ite
     with _hold_sync_lock(settings, options), open_client() as client:
         listing = open_source(settings, source, client, force=options.force)
         echo(f"Reading {source.source} by {listing.method.value}.")
-        console = Console(stderr=True)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("Pages", total=None)
-            run = SourceSync(settings, source, listing, options)
-            report = run.run(lambda done, total: bar.update(task, completed=done, total=total))
+        with show_progress("Pages") as update:
+            report = SourceSync(settings, source, listing, options).run(update)
         _print_report(report, options)
         yield listing, report
 

@@ -30,11 +30,11 @@ from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.publication import (
     describe_unmatched,
+    explain_non_post_path,
     is_bundle_index,
     is_filtered_out,
-    is_section_index,
+    is_folder_index,
     why_draft_by_path,
-    why_no_post_by_path,
 )
 from cloneapp.settings import Settings
 
@@ -183,7 +183,9 @@ def _count_other_formats(paths: Iterable[str], settings: Settings) -> Counter[st
     counts: Counter[str] = Counter()
     for place in map(PurePosixPath, paths):
         is_data = place.suffix.lower() == ".json" and not _EXPORT_NAME.search(place.name)
-        if not (is_data or why_draft_by_path(place) or why_no_post_by_path(place) or is_filtered_out(place, settings)):
+        if not (
+            is_data or why_draft_by_path(place) or explain_non_post_path(place) or is_filtered_out(place, settings)
+        ):
             counts[place.suffix.lower()] += 1
     return counts
 
@@ -231,7 +233,7 @@ def _read_file(path: str, folder: BlogFolder) -> PostFile:
     except Exception as error:  # one bad file never stops the rest
         name = path.encode(errors="replace").decode()
         place = PurePosixPath(name)
-        may_hide = is_section_index(place) or is_bundle_index(place) or not name.lower().endswith(MARKDOWN)
+        may_hide = is_folder_index(place) or is_bundle_index(place) or not name.lower().endswith(MARKDOWN)
         message = f"The file cannot be read ({type(error).__name__}). Check its name and its header."
         return PostFile(name, "error", problem=Problem(name, message, fatal=True), hides_folder=may_hide)
 

@@ -49,8 +49,8 @@ def read_post(path: str, folder: BlogFolder) -> PostFile:
         return PostFile(path, "skipped", hides_folder=folders.data_hides_folder(file, settings))
     if reason := publication.why_draft_by_path(place):
         return PostFile(path, "draft", reason=reason)
-    is_index = publication.is_section_index(place)
-    reason = publication.why_filtered_out(place, settings) or publication.why_no_post_by_path(place)
+    is_index = publication.is_folder_index(place)
+    reason = publication.why_filtered_out(place, settings) or publication.explain_non_post_path(place)
     if reason and not is_index:
         return PostFile(path, "skipped", reason=reason)
     if not file.resolve().is_relative_to(folder.root):
@@ -72,10 +72,10 @@ def read_post(path: str, folder: BlogFolder) -> PostFile:
 def _judge_file(place: PurePosixPath, header: Header, body: str, folder: BlogFolder) -> PostFile:
     """Return the file as a post, unless its header or its text says that it is none."""
     path, settings = str(place), folder.settings
-    if publication.is_section_index(place):
+    if publication.is_folder_index(place):
         hides = folders.index_hides_folder(header, body, settings)
         return PostFile(path, "skipped", reason="It is a section's index.", hides_folder=hides)
-    if reason := publication.why_widget(header):
+    if reason := publication.explain_widget(header):
         hides = publication.is_bundle_index(place)
         return PostFile(path, "skipped", reason=reason, hides_folder=hides)
     if reason := publication.why_draft_by_flag(header, body, settings):

@@ -1,6 +1,6 @@
 """Decides whether one file is a published post. In doubt, it is a draft.
 
-Each `why_…` function returns the reason that the owner is shown, or an empty text when its rules do not apply.
+Each `explain_…` function returns the reason that the owner is shown, or an empty text when its rules do not apply.
 """
 
 import re
@@ -33,17 +33,17 @@ _WHOLE_ADDRESS = re.compile(r"(?P<site>https?://[\w.:-]+)(?P<path>[^?#]*)\??(?P<
 
 
 def is_bundle_index(path: PurePath) -> bool:
-    """Whether the file stands for the folder that it is in, as `trip/index.md` does."""
+    """Return whether the file stands for the folder that it is in, as `trip/index.md` does."""
     return path.name.startswith("index.") and len(path.parts) > 1
 
 
-def is_section_index(path: PurePath) -> bool:
-    """Whether the file is Hugo's or Zola's `_index.md`, which describes a folder and is no post."""
+def is_folder_index(path: PurePath) -> bool:
+    """Return whether the file is Hugo's or Zola's `_index.md`, which describes a folder and is no post."""
     return path.name.startswith("_index.")
 
 
 def why_draft_by_path(path: PurePath) -> str:
-    """Why the file's name, or that of a folder above it, marks a draft."""
+    """Return why the file's name, or that of a folder above it, marks a draft."""
     folders = path.parts[:-1]
     # A bundle's folder is named after its post, which may well be about drafts.
     sections = folders[:-1] if is_bundle_index(path) else folders
@@ -53,13 +53,13 @@ def why_draft_by_path(path: PurePath) -> str:
             return f"It is in the folder {folder}."
     # `_my-post/index.md` is a hidden bundle, while `_posts/` and `_articles/` are collections.
     name = path.parent.name if is_bundle_index(path) else path.stem
-    if _DRAFT_FILE.search(name) and not is_section_index(path):
+    if _DRAFT_FILE.search(name) and not is_folder_index(path):
         return "Its name starts with _ or a dot, or says draft."
     return ""
 
 
 def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
-    """Why a flag marks a draft, in the header or in text that was meant as one."""
+    """Return why a flag marks a draft, in the header or in text that was meant as one."""
     if flag := flags.header_flag(header.without(settings.ignored_flags)):
         key = flag.removeprefix("a value for ").partition(":")[0]
         if key in _KEYS_WITH_OTHER_USES:
@@ -73,7 +73,7 @@ def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
 
 
 def why_draft_by_text(title: str, body: str) -> str:
-    """Why the text marks a draft: a title such as `[Draft] Leaving`, or a line of tags such as `#career #draft`."""
+    """Return why a title such as `[Draft] Leaving`, or a line of tags such as `#career #draft`, marks a draft."""
     if found := _DRAFT_TITLE.search(title):
         return f"Its title has {found[0]!r}."
     for line, in_code in scan_lines(body):
@@ -86,18 +86,18 @@ def why_draft_by_text(title: str, body: str) -> str:
 
 
 def is_filtered_out(path: PurePath, settings: Settings) -> bool:
-    """Whether `include` or `exclude` leaves the path out."""
+    """Return whether `include` or `exclude` leaves the path out."""
     return bool(why_filtered_out(path, settings))
 
 
 def why_filtered_out(path: PurePath, settings: Settings) -> str:
-    """Why `include` or `exclude` leaves the path out."""
-    return _why_filtered_out(partial(_matches, path), settings)
+    """Return why `include` or `exclude` leaves the path out."""
+    return _explain_filter(partial(_matches, path), settings)
 
 
 def why_address_filtered_out(address: str, settings: Settings) -> str:
-    """Why `include` or `exclude` leaves a published page out."""
-    return _why_filtered_out(partial(_matches_address, address), settings)
+    """Return why `include` or `exclude` leaves a published page out."""
+    return _explain_filter(partial(_matches_address, address), settings)
 
 
 def describe_unmatched(settings: Settings, paths: Collection[str], addresses: Collection[str] = ()) -> Iterator[str]:
@@ -110,14 +110,14 @@ def describe_unmatched(settings: Settings, paths: Collection[str], addresses: Co
                 yield f"{glob!r} in {setting} matches nothing. {fix}"
 
 
-def _why_filtered_out(matches: Callable[[str], bool], settings: Settings) -> str:
+def _explain_filter(matches: Callable[[str], bool], settings: Settings) -> str:
     if settings.include and not any(map(matches, settings.include)):
         return "It matches nothing in include."
     return next((f"It matches {glob!r} in exclude." for glob in settings.exclude if matches(glob)), "")
 
 
-def why_no_post_by_path(path: PurePath) -> str:
-    """Why the path is that of a template, a README or the like."""
+def explain_non_post_path(path: PurePath) -> str:
+    """Return why the path is that of a template, a README or the like."""
     if _TEMPLATE_FOLDERS.intersection(path.parts) or path.parts[0].lower() == "templates":
         return "It is in a folder of templates or built pages."
     name = path.name.partition(".")[0]
@@ -127,12 +127,12 @@ def why_no_post_by_path(path: PurePath) -> str:
 
 
 def is_kept_back(header: Header) -> bool:
-    """Whether the owner keeps the file from the clone with `clone: false`."""
+    """Return whether the owner keeps the file from the clone with `clone: false`."""
     return bool(header.listed("clone")) and not flags.is_set(header, "clone")
 
 
 def why_no_post_by_header(header: Header) -> str:
-    """Why the header is that of a template, a list of pages, or a file that is kept from the clone."""
+    """Return why the header is that of a template, a list of pages, or a file that is kept from the clone."""
     if is_kept_back(header):
         return "Its header has clone: false."
     if re.fullmatch(r"\{\{.*\}\}|<%.*%>", header.text("title")):
@@ -142,8 +142,8 @@ def why_no_post_by_header(header: Header) -> str:
     return ""
 
 
-def why_widget(header: Header) -> str:
-    """Why the file is a block of a home page, as Hugo's Academic theme has them."""
+def explain_widget(header: Header) -> str:
+    """Return why the file is a block of a home page, as Hugo's Academic theme has them."""
     has_widget = header.text("widget") and not flags.is_yes_or_no(header.text("widget"))
     if has_widget or flags.is_unset(header, "active") or header.text("type") in ("widget_page", "landing"):
         return "It is a block of a home page, or has active: false."
@@ -151,7 +151,7 @@ def why_widget(header: Header) -> str:
 
 
 def _matches(path: PurePath, glob: str) -> bool:
-    """A glob matches a file, or any folder above it; `**/` may stand for no folder at all."""
+    """Return whether a glob matches the file, or any folder above it. `**/` may stand for no folder at all."""
     path, glob = PurePath(normalize("NFC", str(path))), normalize("NFC", glob)  # macOS decomposes accents in names
     if glob.startswith(EXACTLY):
         return path.as_posix() == glob.removeprefix(EXACTLY)
@@ -164,7 +164,7 @@ def _matches(path: PurePath, glob: str) -> bool:
 
 
 def _matches_address(address: str, glob: str) -> bool:
-    """A glob names a page by its path or by its whole address, and `a/**` covers the page at `a/` too."""
+    """Return whether a glob names the page, by its path or its whole address. `a/**` covers the page at `a/` too."""
     if glob.startswith(EXACTLY):
         named = glob.removeprefix(EXACTLY)
         return named == address or bool(_WHOLE_ADDRESS.fullmatch(named) and page_key(named) == page_key(address))

@@ -1,6 +1,6 @@
 """One source's folder under `data/synced`: its posts, those that are kept aside, and what the last run learned."""
 
-import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,9 +13,14 @@ from pydantic import BaseModel, ValidationError
 from cloneapp.corpus import flags, headers, synced
 from cloneapp.corpus.documents import Genre
 from cloneapp.corpus.urls import get_path, make_safe_name, page_key, resolve_url
+from cloneapp.files import open_atomic
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import limits
 from cloneapp.sync.page.reading import LeftOut, Post
+
+_PARTIAL_FILE = re.compile(
+    r"\..+\.[0-9a-f]{32}|\.partial-\d+"
+)  # as `open_atomic` names them, and as earlier releases did
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +100,7 @@ class SourceFolder:
     def write_post(self, key: str, text: str) -> None:
         """Write or replace a post's file, and delete the copy that was kept aside."""
         file = self.locate_post(key)
-        self._write_atomically(file, text)
+        self._write_file(file, text)
         (self.path / synced.WITHDRAWN / file.name).unlink(missing_ok=True)
 
     def set_aside(self, post: SavedPost, reason: LeftOut) -> None:
@@ -105,7 +110,7 @@ class SourceFolder:
         post.file.replace(aside)
         with suppress(OSError, headers.Unreadable):  # the note is only for `check` to show
             text = headers.read_text(aside).replace("\nwritten_by:", f"\nwithdrawn: {reason.value}\nwritten_by:", 1)
-            self._write_atomically(aside, text)
+            self._write_file(aside, text)
 
     def delete_post(self, post: SavedPost) -> None:
         """Delete a post for good, whether it is in use or kept aside."""
@@ -127,8 +132,9 @@ class SourceFolder:
 
     def remove_partial_files(self) -> None:
         """Delete what a run that was killed left half written."""
-        for file in self.path.glob(".partial-*"):
-            file.unlink()
+        for file in self.path.rglob(".*"):
+            if _PARTIAL_FILE.fullmatch(file.name):
+                file.unlink()
 
     def read_state(self) -> SyncState:
         """Return the last run's state, or an empty one if it is missing or damaged."""
@@ -138,7 +144,7 @@ class SourceFolder:
 
     def write_state(self, state: SyncState) -> None:
         """Save the state for the next run."""
-        self._write_atomically(self.path / synced.STATE_FILE, state.model_dump_json())
+        self._write_file(self.path / synced.STATE_FILE, state.model_dump_json())
 
     def record_failure(self, message: str, *, is_urgent: bool) -> synced.Failure:
         """Save a failure for the overview and `/healthz`. One that is not urgent becomes so if it lasts."""
@@ -146,7 +152,7 @@ class SourceFolder:
         if earlier := synced.read_failure(self.path):
             urgent_from = min(urgent_from, earlier.urgent_from)
         failure = synced.Failure(message, urgent_from)
-        self._write_atomically(self.path / synced.FAILURE_FILE, synced.FAILURE.dump_json(failure).decode())
+        self._write_file(self.path / synced.FAILURE_FILE, synced.FAILURE.dump_json(failure).decode())
         return failure
 
     def clear_failure(self) -> None:
@@ -174,15 +180,10 @@ class SourceFolder:
             is_taken_in=flags.is_set(header, "clone"),
         )
 
-    def _write_atomically(self, file: Path, text: str) -> None:
-        """Replace the file in one step, so that a running server never reads half of it."""
-        (self.path / synced.WITHDRAWN).mkdir(parents=True, exist_ok=True)
-        partial = self.path / f".partial-{os.getpid()}"
-        try:
-            partial.write_bytes(text.encode())
-            partial.replace(file)
-        finally:
-            partial.unlink(missing_ok=True)
+    def _write_file(self, file: Path, text: str) -> None:
+        (self.path / synced.WITHDRAWN).mkdir(parents=True, exist_ok=True)  # now, so that a full disk cannot stop a move
+        with open_atomic(file) as opened:
+            opened.write(text.encode())
 
 
 def format_post(post: Post, *, is_taken_in: bool = False) -> str:

@@ -1,6 +1,5 @@
 """The `[[sources]]` of site.toml: naming one from the command line, opening it, and remembering it."""
 
-import shutil
 from pathlib import Path
 
 import httpx
@@ -10,6 +9,7 @@ from cssselect import SelectorError
 from cloneapp import SetupError
 from cloneapp.corpus.synced import name_source_folder
 from cloneapp.corpus.urls import get_path, is_web_address
+from cloneapp.files import open_atomic
 from cloneapp.settings import Settings, Source
 from cloneapp.sync import github, papers
 from cloneapp.sync.folder import SourceFolder
@@ -87,12 +87,5 @@ def remember(settings: Settings, source: Source) -> None:
 
 def save_settings(path: Path, text: str) -> None:
     """Replace site.toml in one step, so that a full disk cannot cut it short."""
-    path = path.resolve()
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_text(text, encoding="utf-8")
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with open_atomic(path.resolve()) as file:
+        file.write(text.encode())
