@@ -70,3 +70,12 @@ def test_a_dropped_sentence_hands_nothing_over(claude, client):
     claude.says("I spoke at QueueCon. ", citing("Book a call"))
     claude.lies = {"easier"}
     assert ask(client().clone, "Your QueueCon talk?").actions == ()
+
+
+def test_a_link_with_a_vague_label_is_offered_by_the_text_above_it(site, claude, make_clone):
+    papers = [f"### On pattern {n}\n\n[PDF](https://papers.example/{n})" for n in range(40)]
+    papers.append("### Replaying queues at scale\n\n[Video](https://video.example/v1)")
+    site.write("content/persona/en.md", "\n\n".join(["# Ada Example", "## Papers", *papers]))
+    claude.says(citing(r"Video: a link to \S+ \(beside: Replaying queues at scale\)"))
+    done = ask(make_clone(), "Is there a recording on replaying queues?")
+    assert [action.url for action in done.actions] == ["https://video.example/v1"]

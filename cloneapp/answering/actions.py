@@ -10,7 +10,10 @@ from cloneapp.corpus.prose import plain, shorten
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.markup import INLINE_CODE, Kind, read_blocks
 
-_LABEL_CHARS = 80
+Links = dict[Action, str]  # each with its context: the opening words of the text that it belongs to
+
+_LABEL_CHARS, _VAGUE_LABEL_CHARS = 80, 10
+_CONTEXT_CHARS, _LEAST_CONTEXT_CHARS = 120, 12
 _LINK = re.compile(
     rf"{INLINE_CODE}|(?<!!)\[(?P<label>[^\[\]\n]{{1,200}})\]\(<?(?P<url>https?://(?:[^\s()<>]|\([^\s()]*\))+)>?[ )]"
 )
@@ -35,32 +38,39 @@ def list_site_actions(corpus: Corpus, locale: str) -> list[Action]:
     return [*actions, *(Action("link", label, url) for label, url in settings.links.items())]
 
 
-def find_passage_links(passage: Passage, shown: str) -> list[Action]:
+def find_passage_links(passage: Passage, shown: str) -> Links:
     """Return the links in the owner's own prose of a section, whose labels are in the part of it that is `shown`."""
     links = find_markdown_links(section_markdown(passage), passage)
     text = " ".join(map(plain, shown.split("\n"))) if links else ""
-    return [link for link in links if link.label.rstrip("…") in text]
+    return {link: context for link, context in links.items() if link.label.rstrip("…") in text}
 
 
-def find_markdown_links(markdown: str, passage: Passage) -> list[Action]:
+def find_markdown_links(markdown: str, passage: Passage) -> Links:
     """Return the links to other sites in some Markdown of a passage's document, apart from code and quotations."""
     if "[" not in markdown:
-        return []
+        return {}
     lines = with_inline_links(markdown, passage.document).split("\n")
-    links: dict[str, Action] = {}
+    links: dict[str, tuple[Action, str]] = {}
+    context = ""
     for block in read_blocks("\n".join(lines)):
-        if block.kind not in (Kind.CODE, Kind.QUOTATION):
-            for found in _LINK.finditer(" ".join(lines[block.start : block.end])):
-                if found["url"] and (label := shorten(plain(found["label"]), _LABEL_CHARS)):
-                    links.setdefault(found["url"], Action("link", label, found["url"]))
-    return list(links.values())
+        if block.kind in (Kind.CODE, Kind.QUOTATION):
+            continue
+        text = " ".join(lines[block.start : block.end])
+        # A row of links belongs to the text above it.
+        if block.kind is Kind.HEADING or len(plain(_LINK.sub("", text))) >= _LEAST_CONTEXT_CHARS:
+            context = shorten(plain(text), _CONTEXT_CHARS)
+        for found in _LINK.finditer(text):
+            if found["url"] and (label := shorten(plain(found["label"]), _LABEL_CHARS)):
+                links.setdefault(found["url"], (Action("link", label, found["url"]), context))
+    return dict(links.values())
 
 
-def describe_action(action: Action) -> str:
-    """Return an action's line in a prompt."""
-    if action.kind == "link":
-        return f"{action.label}: a link to {action.url}"
-    return f"{action.label}: {_DESCRIPTIONS[action.kind]}"
+def describe_action(action: Action, context: str) -> str:
+    """Return an action's line in a prompt. A label such as "PDF" or "here" needs its context to mean anything."""
+    if action.kind != "link":
+        return f"{action.label}: {_DESCRIPTIONS[action.kind]}"
+    is_vague = context and len(action.label) <= _VAGUE_LABEL_CHARS
+    return f"{action.label}: a link to {action.url}" + (f" (beside: {context})" if is_vague else "")
 
 
 def host_of(action: Action) -> str:

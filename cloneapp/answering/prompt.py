@@ -6,14 +6,20 @@ checker holds all that the writer was given.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from weakref import WeakKeyDictionary
 
 from cloneapp.answering import written
-from cloneapp.answering.actions import describe_action, find_markdown_links, find_passage_links, list_site_actions
+from cloneapp.answering.actions import (
+    Links,
+    describe_action,
+    find_markdown_links,
+    find_passage_links,
+    list_site_actions,
+)
 from cloneapp.answering.checker import Line, Writing, split_lines
 from cloneapp.answering.events import Action, Question
 from cloneapp.answering.history import last_passages
@@ -25,6 +31,7 @@ from cloneapp.corpus.documents import Document, Passage, Section, whole
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.corpus.sections import headings
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.languages.folding import fold
 from cloneapp.llm.requests import Message, Request, cached_block
 from cloneapp.resources import prompt_text
 from cloneapp.retrieval.search import Hit, Index
@@ -89,12 +96,11 @@ class _Block:
         ]
         self.writing.append(Writing("list of posts", tag, numbered))
 
-    def add_links(self, actions: Iterable[Action], ids: Iterator[int]) -> None:
-        numbered = {next(ids): action for action in dict.fromkeys(actions)}
-        lines = {Line(describe_action(action)): action for action in numbered.values()}
-        self.parts.append(
-            _tag("links", "\n".join(f"[{n}] {describe_action(action)}" for n, action in numbered.items()))
-        )
+    def add_links(self, links: Links, ids: Iterator[int]) -> None:
+        numbered = {next(ids): action for action in links}
+        lines = {Line(describe_action(action, context)): action for action, context in links.items()}
+        listed = (f"[{number}] {describe_action(action, links[action])}" for number, action in numbered.items())
+        self.parts.append(_tag("links", "\n".join(listed)))
         self.offered |= numbered
         self.actions |= lines
         self.writing.append(Writing("list of links", "What can be handed over", list(lines)))
@@ -109,6 +115,7 @@ class _Stable:
     post_ids: Mapping[Document, int]
     sent: frozenset[Passage]  # the sections that it holds whole
     next_id: int
+    spare_links: Links  # the persona's, for which the block had no room
 
 
 @dataclass(frozen=True)
@@ -172,7 +179,7 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
         tag = "answer" if excerpt.passage.document.kind == "unlisted" else "passage"
         block.add_passage(tag, excerpt.passage, excerpt.text, number)
     _add_matching_posts(block, question, reading, stable.post_ids, index)
-    block.add_links(_choose_links(excerpts, reading), count(stable.next_id))
+    block.add_links(_choose_links(excerpts, stable.spare_links, reading), count(stable.next_id))
 
     request = Request(
         purpose="answer",
@@ -221,8 +228,8 @@ def _build_stable(locale: str, index: Index) -> _Stable:
     block.add_list("digest", dict(zip(posts, digest.lines, strict=False)), post_ids, len(posts), footer)
     work_lines = fitting(map(_describe_work, works), _PROJECTS_TOKENS)
     block.add_list("projects", dict(zip(works, work_lines, strict=False)), post_ids, len(works))
-    own_links = [link for one in (persona, *others) for link in find_markdown_links(one.body, whole(one))]
-    block.add_links([*list_site_actions(corpus, locale), *own_links[:_MOST_PERSONA_LINKS]], ids)
+    own_links = [link for one in (persona, *others) for link in find_markdown_links(one.body, whole(one)).items()]
+    block.add_links(dict.fromkeys(list_site_actions(corpus, locale), "") | dict(own_links[:_MOST_PERSONA_LINKS]), ids)
 
     instructions = [
         corpus.locales[locale].role.format(name=corpus.name(locale)),
@@ -236,7 +243,8 @@ def _build_stable(locale: str, index: Index) -> _Stable:
     ]
     personas = corpus.profile.personas.values()  # a translation says nothing more than the one that is sent
     sent = {*(section for one in personas for section in whole_sections(one.document)), *answers.values()}
-    return _Stable(_join(instructions), block, post_ids, frozenset(sent), next(ids))
+    spare_links = dict(own_links[_MOST_PERSONA_LINKS:])
+    return _Stable(_join(instructions), block, post_ids, frozenset(sent), next(ids), spare_links)
 
 
 def _split_persona(persona: Document) -> list[Line]:
@@ -291,12 +299,17 @@ def _add_matching_posts(
     block.add_list("matching_posts", dict(zip(posts, lines, strict=False)), post_ids, len(posts))
 
 
-def _choose_links(excerpts: Sequence[Excerpt], reading: Reading) -> list[Action]:
-    """Return a few of the links in the passages: first those whose label or address holds a word of the question."""
-    links = [link for excerpt in excerpts for link in find_passage_links(excerpt.passage, excerpt.text)]
+def _choose_links(excerpts: Sequence[Excerpt], spare: Links, reading: Reading) -> Links:
+    """Return a few links from the passages and the persona: first those that hold most of the question's words."""
     words = {term.word for term in reading.terms if term.subject}
-    links.sort(key=lambda link: not any(word in f"{link.label} {link.url}".lower() for word in words))
-    return links[:_MOST_PASSAGE_LINKS]
+
+    def count_matches(link: tuple[Action, str]) -> int:
+        action, context = link
+        return sum(word in fold(f"{action.label} {action.url} {context}") for word in words)
+
+    links = [link for excerpt in excerpts for link in find_passage_links(excerpt.passage, excerpt.text).items()]
+    links += filter(count_matches, spare.items())
+    return dict(sorted(links, key=count_matches, reverse=True)[:_MOST_PASSAGE_LINKS])
 
 
 def _write_notes(question: Question, reading: Reading, corpus: Corpus) -> list[str]:

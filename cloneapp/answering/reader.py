@@ -175,7 +175,7 @@ def _excerpt(section: Passage, window: Passage, tokens: int, reading: Reading, i
 
 
 def _find_links(passage: Passage, shown: str) -> list[Action]:
-    return [] if passage.document.kind == "persona" else find_passage_links(passage, shown)[:_MOST_PASSAGE_LINKS]
+    return [] if passage.document.kind == "persona" else list(find_passage_links(passage, shown))[:_MOST_PASSAGE_LINKS]
 
 
 def _find_site_actions(question: Question, reading: Reading, index: Index) -> list[Action]:
