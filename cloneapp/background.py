@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import gevent
@@ -61,3 +62,22 @@ class PerProcess(Generic[T]):
                 if pid not in self._made:
                     self._made[pid] = self._make()
         return self._made[pid]
+
+
+class IdleQueue:
+    """Lets greenlets go on one at a time, each when the event loop has nothing more urgent. Threads do not wait."""
+
+    def __init__(self, priority: int, most_seconds: float) -> None:
+        self._priority, self._most_seconds = priority, most_seconds
+        self._lock = threading.Lock()
+
+    def wait(self) -> None:
+        """Return after those who came before. In a worker that is never idle, one goes every `most_seconds`."""
+        if has_gevent():
+            with self._lock, suppress(TimeoutError), gevent.Timeout(self._most_seconds, TimeoutError):
+                gevent.idle(self._priority)
+
+
+# Under a crowd, pages go first. Then a visitor who has seen nothing yet goes before one who is reading.
+NEW_QUESTIONS = IdleQueue(priority=0, most_seconds=0.1)
+LATER_SENTENCES = IdleQueue(priority=-1, most_seconds=0.2)

@@ -53,6 +53,9 @@ def on_reload(server: Any) -> None:
 
 def post_worker_init(worker: Any) -> None:
     """Start a new worker's background work, without waiting for its first request."""
+    # With several workers, gunicorn lets each accept one connection for each turn of its event loop. Under a crowd
+    # the turns are long, so pages would wait in the kernel's queue. This changes only the worker's copy of the setting.
+    worker.cfg.set("workers", 1)
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
     clone = getattr(worker.wsgi, "extensions", {}).get("cloneapp")
     if clone and not clone.serving_index().meanings:

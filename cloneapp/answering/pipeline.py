@@ -15,6 +15,7 @@ from cloneapp.answering.reading import Reading, read_locally
 from cloneapp.answering.status import announce_status
 from cloneapp.answering.suggestions import next_questions
 from cloneapp.answering.writer import Draft, NothingToShow
+from cloneapp.background import NEW_QUESTIONS
 from cloneapp.clone import Clone
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, Cancelled, ModelFailed, NotAffordable
@@ -104,6 +105,7 @@ def _run_stages(context: _Context) -> Generator[Event, None, Done]:
 
     with ExitStack() as cleanup:
         model = cleanup.enter_context(admit(clone, question, index, context.allowance, journal))
+        NEW_QUESTIONS.wait()
 
         # Guard, intent and query: the question is read locally, and the router amends that reading.
         reading, early = read_locally(question, index, has_model=model is not None), None

@@ -14,6 +14,7 @@ from cloneapp.answering.journal import Journal
 from cloneapp.answering.prompt import Prompt, canary
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.sentences import SentenceSplitter, Unit
+from cloneapp.background import LATER_SENTENCES
 from cloneapp.billing.spending import Estimate
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.llm.model import Model
@@ -121,6 +122,7 @@ class Draft:
             # A deflection waits for its end: "I can't find that" must not stand above the reader's passages.
             if self._outcome == "answer" and (text := answer.take_unshown(self._outcome)):
                 yield text
+                LATER_SENTENCES.wait()
 
     def _read_units(self) -> Iterator[list[Unit]]:
         """Yield the units that have been completed each time. One that the reply broke off in is dropped."""
