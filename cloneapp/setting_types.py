@@ -14,7 +14,7 @@ _URL_FIELD = (
 Route = Literal["experience", "meta", "opinion", "fit"]
 
 
-def shaped(pattern: str, fix: str) -> AfterValidator:
+def require_pattern(pattern: str, fix: str) -> AfterValidator:
     """Return a validator that takes an empty value or one that matches `pattern`. `fix` is its error message."""
 
     def check(value: str) -> str:
@@ -37,7 +37,7 @@ def _parse_table(value: Any) -> Any:
     return from_json(value or "{}") if isinstance(value, str) else value
 
 
-def by_folder(value: Any) -> Any:
+def parse_folder_table(value: Any) -> Any:
     """Parse `post_url` as a table of folder = pattern. A single pattern applies to the top folder."""
     if isinstance(value, str) and not value.startswith('{"'):
         return {"": value} if value else {}
@@ -57,21 +57,23 @@ def _check_rate(value: str) -> str:
 
 Listed = (NoDecode, BeforeValidator(_parse_list))
 Tabled = (NoDecode, BeforeValidator(_parse_table))
-Url = Annotated[str, shaped(r"https?://\S+", "write a full address, starting with https://")]
+Url = Annotated[str, require_pattern(r"https?://\S+", "write a full address, starting with https://")]
 Rate = Annotated[str, AfterValidator(_check_rate)]
-LocaleCode = Annotated[str, shaped(r"[a-z]{2,3}", 'write a language code such as "en"')]
-Link = Annotated[str, shaped(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
+LocaleCode = Annotated[str, require_pattern(r"[a-z]{2,3}", 'write a language code such as "en"')]
+Link = Annotated[str, require_pattern(r"(https?://|mailto:|/)\S*", "start it with https://, mailto: or /")]
 WorkspaceId = Annotated[
-    str, AfterValidator(str.strip), shaped(r"[A-Za-z0-9_-]+", "write the workspace's ID alone, like wrkspc_01AbC")
+    str,
+    AfterValidator(str.strip),
+    require_pattern(r"[A-Za-z0-9_-]+", "write the workspace's ID alone, like wrkspc_01AbC"),
 ]
 Origin = Annotated[
     str,
     AfterValidator(lambda origin: origin.rstrip("/")),
-    shaped(r"https?://[\w.-]+(:\d+)?", 'write an origin with no path, like "https://example.org"'),
+    require_pattern(r"https?://[\w.-]+(:\d+)?", 'write an origin with no path, like "https://example.org"'),
 ]
 UrlPattern = Annotated[
     str,
-    shaped(
+    require_pattern(
         rf"https?://([^{{}}\s]|\{{({_URL_FIELD})\}})+",
         'write it like "https://example.org/{year}/{slug}/", using only slug, path, title, slug_or_title, header.KEY, '
         "year, month, day, locale, locale:optional, or a generator's spelling such as path:hugo",

@@ -36,8 +36,8 @@ from cloneapp.setting_types import (
     Url,
     UrlPattern,
     WorkspaceId,
-    by_folder,
-    shaped,
+    parse_folder_table,
+    require_pattern,
 )
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ class Source(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_for_settings(cls, table: Any) -> Any:
-        """In TOML, a line added at the end of the file belongs to the last table."""
+        """Refuse a setting inside a source. In TOML, a line added at the end belongs to the last table."""
         if isinstance(table, dict) and (strays := table.keys() & Settings.model_fields.keys()):
             raise ValueError(f"move {min(strays)} above the first [[sources]]")
         return table
@@ -97,7 +97,7 @@ class Settings(BaseSettings):
     booking_url: Url = _setting(
         "A page where visitors book a call with you. It is offered beside the contact form.", ""
     )
-    accent: Annotated[str, shaped(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _setting(
+    accent: Annotated[str, require_pattern(r"#[0-9a-fA-F]{6}", 'write a colour like "#1f6f5c"')] = _setting(
         "The accent colour. Its lightness is adapted to light and dark pages.", "#1f6f5c"
     )
     default_locale: LocaleCode = _setting("The language to fall back on.", "en", min_length=2)
@@ -122,7 +122,7 @@ class Settings(BaseSettings):
         "Header keys, such as `share`, that do not mark a draft on your site.", ()
     )
     publish_unmarked: bool = _setting("Use notes that lack `publish` or `dg-publish`, though others opt in.", False)
-    post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(by_folder)] = _setting(
+    post_url: Annotated[dict[str, UrlPattern], NoDecode, BeforeValidator(parse_folder_table)] = _setting(
         "Where posts are published: one pattern, or a table of folder = pattern. Unset: our own pages.", {}
     )
     blog_url: Url = _setting("What a post's own `permalink` is under. Unset: the host of `post_url`.", "")
@@ -153,7 +153,6 @@ class Settings(BaseSettings):
         "How hard `model` thinks: `low` to `max`. Unset: `low`, for the models known to take it.", ""
     )
     triage_model: str = _setting("The router: reads each question and picks its posts. Empty: off.", "claude-haiku-5-5")
-    triage_all: bool = _setting("Accepted, and has no effect.", False)
     strict_review: bool = _setting(
         "Show a sentence only once `review_model` has found the lines that support it.", True
     )
@@ -178,9 +177,9 @@ class Settings(BaseSettings):
     trusted_proxies: int = _setting("How many proxies stand in front, such as 1 for nginx.", 0, ge=0)
     max_streams: int = _setting("Claude's open answers per worker. Further visitors get the reader.", 40, ge=1)
     database_url: Annotated[
-        str, shaped(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
+        str, require_pattern(r"(sqlite|postgres(ql)?(\+psycopg)?)://.+", "start it with postgresql:// or sqlite:///")
     ] = _setting("The store. Unset: SQLite in `data/`.", "", repr=False)
-    limiter_url: Annotated[str, shaped(r"rediss?://.+", "start it with redis://")] = _setting(
+    limiter_url: Annotated[str, require_pattern(r"rediss?://.+", "start it with redis://")] = _setting(
         "Redis, for rate limits. Unset: the store.", "", repr=False
     )
 
@@ -217,7 +216,7 @@ class Settings(BaseSettings):
         return self.site / "data"
 
     def keyed(self, text: str) -> bytes:
-        """An HMAC under the secret: the same in every worker, and not to be guessed or reversed."""
+        """Return an HMAC of the text under the secret. It is the same in every worker, and cannot be reversed."""
         return hmac.digest(self.secret.encode(), text.encode(), "sha256")
 
     @property
@@ -230,16 +229,16 @@ class Settings(BaseSettings):
 
     @property
     def posts(self) -> Path:
-        """Resolved at each call, since a deploy may switch a link to another release."""
+        """The blog's folder. It is resolved each time, since a deploy may switch a link to another release."""
         return (self.site / self.posts_dir.expanduser()).resolve()
 
     @cached_property
     def secret(self) -> str:
-        return self.secret_key.get_secret_value() or _stored_secret(self.data / "secret_key")
+        return self.secret_key.get_secret_value() or _read_or_create_secret(self.data / "secret_key")
 
 
-def _stored_secret(path: Path) -> str:
-    """The secret in a file, which is made on first use."""
+def _read_or_create_secret(path: Path) -> str:
+    """Return the secret in a file, which is made on first use. Raises SetupError."""
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -260,7 +259,7 @@ def _stored_secret(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Reads one of the owner's TOML files. Raises SetupError with the fix."""
+    """Read one of the owner's TOML files. Raises SetupError with the fix."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
@@ -277,7 +276,7 @@ def _check_keys(keys: set[str], where: str) -> None:
             raise SetupError(f"{where}: {key} does not belong here. Set {variable} in .env instead.")
         if key not in fields or key == "site":
             close = difflib.get_close_matches(key.lower().removeprefix("clone_"), set(fields) - {"site"}, 1)
-            fix = f"Did you mean {close[0]}?" if close else "Remove it."
+            fix = f"Did you mean {close[0]}?" if close and key not in variables.RETIRED_SETTINGS else "Remove it."
             raise SetupError(f"{where}: there is no setting called {key}. {fix}")
 
 
@@ -303,14 +302,14 @@ def load_settings(site: str | Path | None = None, **overrides: Any) -> Settings:
     _check_keys(set(written), str(path))
     _check_tables(written, path)
     _check_keys(set(overrides) - set(Settings.model_fields), "create_app")
-    _warn_about_variables(folder, written)
+    _warn_about_variables(folder)
     if default_proxies := os.environ.get(variables.DEFAULT_PROXIES):
         written.setdefault("trusted_proxies", default_proxies)
     try:
         found = Settings(_env_file=folder / ".env", **written)  # type: ignore[call-arg]
-        forced = {key: _validated(key, value) for key, value in overrides.items()}
+        forced = {key: _validate(key, value) for key, value in overrides.items()}
     except ValidationError as error:
-        raise SetupError("\n".join(_explain(e["loc"], e["msg"]) for e in error.errors())) from None
+        raise SetupError("\n".join(_describe_error(e["loc"], e["msg"]) for e in error.errors())) from None
     settings = found.model_copy(update={**forced, "site": folder})
     if settings.overlap_chars * 2 > settings.section_chars:
         raise SetupError("Bad setting overlap_chars: make it at most half of section_chars.")
@@ -327,7 +326,7 @@ def list_forced_settings(site: Path) -> set[str]:
 def find_fault(key: str, value: Any) -> str:
     """Return how to fix a value that the setting does not take, or an empty string."""
     try:
-        _validated(key, value)
+        _validate(key, value)
         _check_tables({key: value}, Path())
     except ValidationError as error:
         return error.errors()[0]["msg"].removeprefix("Value error, ")
@@ -336,34 +335,30 @@ def find_fault(key: str, value: Any) -> str:
     return ""
 
 
-def _warn_about_variables(folder: Path, written: dict[str, Any]) -> None:
-    """Only warnings: the environment is not all ours, and a site that has a stray variable must go on starting."""
+def _warn_about_variables(folder: Path) -> None:
+    """Warn about variables that have no effect.
+
+    They are never errors: the environment is not all ours, and a site with a stray variable must still start.
+    """
     fields = {key: field for key, field in Settings.model_fields.items() if key != "site"}
     known = [str(field.validation_alias or f"CLONE_{key.upper()}") for key, field in fields.items()]
     for message in variables.describe_unknown(folder, known):
         _warn_once(folder, message)
-    forced = os.environ.get("CLONE_TRUSTED_PROXIES")
-    if forced and str(written.get("trusted_proxies", forced)) != forced:
-        _warn_once(
-            folder,
-            f"trusted_proxies in site.toml is overridden by CLONE_TRUSTED_PROXIES={forced} in the environment. "
-            "If a systemd unit sets that, install the current deploy/cloneapp.service.",
-        )
 
 
 @cache
 def _warn_once(folder: Path, message: str) -> None:
-    """Once for each site, although a server loads its settings twice."""
+    """Log a warning once for each site, although a server loads its settings twice."""
     log.warning("%s", message)
 
 
-def _validated(key: str, value: Any) -> Any:
-    """Checked under its key, so that an error names the setting."""
+def _validate(key: str, value: Any) -> Any:
+    """Validate a value under its key, so that an error names the setting."""
     keyed: Any = GenericAlias(dict, (str, Settings.model_fields[key].rebuild_annotation()))
     return TypeAdapter(keyed).validate_python({key: value})[key]
 
 
-def _explain(location: tuple[int | str, ...], message: str) -> str:
+def _describe_error(location: tuple[int | str, ...], message: str) -> str:
     key = str(location[0])
     where = f"{key} in the environment" if key.isupper() else f"content/site.toml or CLONE_{key.upper()}"
     name = ".".join(str(part) for part in location if part != "")

@@ -48,3 +48,13 @@ def test_a_broken_locale_file_gets_only_its_error(site):
     result = run("check")
     assert result.exit_code == 1
     assert "error: content/locales/en.toml" in result.stdout
+
+
+@pytest.mark.parametrize("place", [".env", "environment"])
+def test_a_retired_variable_is_named_and_stops_nothing(site, monkeypatch, caplog, place):
+    if place == ".env":
+        site.write(".env", "CLONE_TRIAGE_ALL=true")
+    else:
+        monkeypatch.setenv("CLONE_TRIAGE_ALL", "true")
+    assert run("check").exit_code == 0
+    assert f"{place}: CLONE_TRIAGE_ALL no longer has any effect. Remove it." in caplog.text

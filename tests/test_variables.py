@@ -81,13 +81,6 @@ def test_the_shipped_unit_only_gives_trusted_proxies_a_default(site, monkeypatch
     assert (load_settings().trusted_proxies, caplog.messages) == (proxies, [])
 
 
-def test_the_unit_of_the_last_release_is_named_when_it_overrides_the_site(site, monkeypatch, caplog):
-    monkeypatch.setenv("CLONE_TRUSTED_PROXIES", "1")
-    site.write("content/site.toml", "trusted_proxies = 2")
-    assert load_settings().trusted_proxies == 1
-    assert "deploy/cloneapp.service" in caplog.text
-
-
 def test_the_documented_langfuse_lines_reach_the_receiver(site):
     receiver = Loopback()
 

@@ -1,7 +1,5 @@
 """`cloneapp init`: writes a new site's files."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -9,7 +7,6 @@ import shlex
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,14 +14,17 @@ from cloneapp import SetupError, starter
 from cloneapp.cli.init_from import adopt_owner, sync_new_site
 from cloneapp.cli.output import echo
 from cloneapp.cli.profile import claude_option, may_send, read_pages, save_and_describe
+from cloneapp.corpus.blog import Blog, describe_unread, read_blog
+from cloneapp.corpus.dates import now
+from cloneapp.cv.claude import draft_with_claude
+from cloneapp.cv.drafting import draft_as_written, refuse_scans, require_key
+from cloneapp.cv.drafts import Draft, persona_outline
+from cloneapp.cv.sources import Source, read_source
+from cloneapp.languages.locales import built_in
 from cloneapp.languages.plurals import counted
 from cloneapp.resources import packaged
-
-if TYPE_CHECKING:
-    from cloneapp.cv.drafts import Draft
-    from cloneapp.cv.sources import Source
-    from cloneapp.settings import Settings
-    from cloneapp.sync.owner import Owner
+from cloneapp.settings import Settings, load_settings
+from cloneapp.sync.owner import Owner
 
 _MIN_LANGUAGE_SHARE = 0.05  # a stray post does not make a language of the site
 _CV_HELP = "Your CV: PDF, Word (.docx), JSON Resume, LinkedIn's export, Markdown or text."
@@ -50,9 +50,6 @@ def init(
     selector: str | None,
 ) -> None:
     """Start a site in DIR. Files that exist are left as they are."""
-    from cloneapp.cv.sources import read_source
-    from cloneapp.settings import load_settings
-
     if not source and (url or selector):
         raise click.UsageError("--url and --selector go with --from.")
     if with_claude and not (cv_file or source):
@@ -68,7 +65,7 @@ def init(
         name = name or owner.name
         languages += owner.languages
     if posts:
-        languages += _blog_languages(posts)
+        languages += _detect_blog_languages(posts)
     draft = None
     if cvs or owner:
         settings = load_settings(folder, default_locale=next(iter(languages), "en"))
@@ -77,10 +74,10 @@ def init(
         languages.append(draft.language)
     languages = list(dict.fromkeys(languages)) or ["en"]
 
-    files = {"content/site.toml": _site_toml(name=name, default_locale=languages[0], posts=posts)}
-    files |= _personas(languages, introduced_by=owner)
+    files = {"content/site.toml": _render_site_toml(name=name, default_locale=languages[0], posts=posts)}
+    files |= _render_personas(languages, introduced_by=owner)
     for path in ("wsgi.py", "gunicorn.conf.py", ".gitignore", ".env"):
-        files[path] = _outline_file(f"{path.lstrip('.')}.txt")
+        files[path] = _read_outline(f"{path.lstrip('.')}.txt")
 
     try:
         _write_new_files(folder, files)
@@ -94,15 +91,12 @@ def init(
         save_and_describe(load_settings(folder), draft)
     if is_new:
         starter.record(folder)
-    for note in (*_translation_notes(folder, languages), *_next_steps(folder, has_draft=draft is not None)):
+    for note in (*_explain_translation(folder, languages), *_list_next_steps(folder, has_draft=draft is not None)):
         echo(note)
 
 
 def _refuse_if_claude_is_needed(folder: Path, cvs: list[Source], with_claude: bool | None) -> None:
     """Make the site's folder. Raise SetupError, leaving none, if Claude is asked for or needed and cannot be used."""
-    from cloneapp.cv.drafting import refuse_scans, require_key
-    from cloneapp.settings import load_settings
-
     is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -121,13 +115,9 @@ def _refuse_if_claude_is_needed(folder: Path, cvs: list[Source], with_claude: bo
 
 def _make_draft(settings: Settings, cvs: list[Source], owner: Owner | None, with_claude: bool | None) -> Draft | None:
     """Draft as `cloneapp profile` does. If Claude fails, the site is still made, and a CV's text is kept whole."""
-    from cloneapp.cv.drafting import draft_as_written
-
     if owner:  # its source is not in site.toml yet
         settings = settings.model_copy(update={"sources": (*settings.sources, owner.source)})
     if settings.claude_key and with_claude is not False:
-        from cloneapp.cv.claude import draft_with_claude
-
         sources = [*cvs, *read_pages(settings)]
         if may_send(settings, sources, with_claude):
             try:
@@ -137,13 +127,8 @@ def _make_draft(settings: Settings, cvs: list[Source], owner: Owner | None, with
     return draft_as_written(cvs, settings.default_locale) if cvs else None
 
 
-def _blog_languages(posts: Path) -> list[str]:
+def _detect_blog_languages(posts: Path) -> list[str]:
     """Print how many posts the folder holds, and return their languages, the commonest first."""
-    from cloneapp.corpus.blog import Blog, describe_unread, read_blog
-    from cloneapp.corpus.dates import now
-    from cloneapp.languages.locales import built_in
-    from cloneapp.settings import Settings
-
     settings = Settings.model_construct(posts_dir=posts.resolve())
     blog = read_blog(settings, built_in(), now(), Blog())
     echo(f"Found {counted(len(blog.posts), 'published post')} in {posts}. {describe_unread(settings)}".rstrip())
@@ -152,24 +137,22 @@ def _blog_languages(posts: Path) -> list[str]:
     return [locale for locale, count in counts.most_common() if count >= needed]
 
 
-def _outline_file(name: str) -> str:
+def _read_outline(name: str) -> str:
     return (packaged("outline") / name).read_text(encoding="utf-8")
 
 
-def _site_toml(*, name: str, default_locale: str, posts: Path | None) -> str:
+def _render_site_toml(*, name: str, default_locale: str, posts: Path | None) -> str:
     posts_dir = os.path.abspath(posts) if posts else "posts"  # noqa: PTH100 (a link is kept, since it may be switched)
     values = {"name": name, "default_locale": default_locale, "posts_dir": posts_dir}
 
-    def quoted_value(placeholder: re.Match[str]) -> str:
+    def quote_value(placeholder: re.Match[str]) -> str:
         return json.dumps(values[placeholder[1]], ensure_ascii=False)
 
-    return re.sub(r"\$(\w+)", quoted_value, _outline_file("site.toml"))
+    return re.sub(r"\$(\w+)", quote_value, _read_outline("site.toml"))
 
 
-def _personas(languages: list[str], *, introduced_by: Owner | None) -> dict[str, str]:
-    """A persona to fill in for each language, by its path."""
-    from cloneapp.cv.drafts import persona_outline
-
+def _render_personas(languages: list[str], *, introduced_by: Owner | None) -> dict[str, str]:
+    """Return a persona to fill in for each language, by its path."""
     personas = {}
     for language in languages:
         text = persona_outline(language)
@@ -194,10 +177,8 @@ def _write_new_files(folder: Path, files: dict[str, str]) -> None:
             echo(f"wrote {path}")
 
 
-def _translation_notes(folder: Path, languages: list[str]) -> list[str]:
-    """How to translate the interface, for each of the site's languages that has no strings."""
-    from cloneapp.languages.locales import built_in
-
+def _explain_translation(folder: Path, languages: list[str]) -> list[str]:
+    """Return how to translate the interface, for each of the site's languages that has no strings."""
     notes = []
     for language in languages:
         strings = folder / f"content/locales/{language}.toml"
@@ -210,10 +191,11 @@ def _translation_notes(folder: Path, languages: list[str]) -> list[str]:
     return notes
 
 
-def _next_steps(folder: Path, *, has_draft: bool) -> list[str]:
+def _list_next_steps(folder: Path, *, has_draft: bool) -> list[str]:
     task = "correct the draft and run cloneapp profile --approve" if has_draft else "fill in the persona"
     return [
         f"\nNext, run: cd {shlex.quote(str(folder))} && cloneapp serve",
-        f"It prints a link, to finish the set-up in your browser. To use an editor instead, {task}.",
+        "It builds the search index, as cloneapp index does, and prints a link to finish the set-up in your browser.",
+        f"To use an editor instead, {task}.",
         f"For Claude's answers, your ANTHROPIC_API_KEY goes in {folder / '.env'}. Try it with: cloneapp check --live",
     ]

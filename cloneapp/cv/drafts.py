@@ -89,7 +89,7 @@ def waiting_notice(settings: Settings) -> str:
 def kept_source_text(settings: Settings) -> str:
     """Return the text of the files that the waiting draft was made from."""
     path = draft_folder(settings) / _SOURCE_FILE
-    with _explaining_errors(path):
+    with _explain_errors(path):
         return headers.read_text(path) if path.exists() else ""
 
 
@@ -97,15 +97,17 @@ def save_draft(settings: Settings, draft: Draft) -> Path | None:
     """Write the draft. Return where a different draft that was waiting has been moved, since it may hold edits."""
     folder = draft_folder(settings)
     path = folder / f"{draft.language}.md"
-    header = "".join(_header_line(key, value) for key, value in (("name", draft.name), ("tagline", draft.tagline)))
+    header = "".join(
+        _format_header_line(key, value) for key, value in (("name", draft.name), ("tagline", draft.tagline))
+    )
     text = f"---\n{header}---\n\n{draft.body}\n"
     moved = None
-    with _explaining_errors(folder):
+    with _explain_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         _write_private(folder / ".gitignore", "*\n")
         earlier = waiting_draft(settings)
         if earlier and (earlier != path or earlier.read_bytes() != text.encode()):
-            moved = earlier.rename(_unused_path(folder, f"{earlier.stem}.old"))
+            moved = earlier.rename(_find_unused_path(folder, f"{earlier.stem}.old"))
         _write_private(folder / _SOURCE_FILE, draft.source_text)
         _write_private(path, text)
     return moved
@@ -114,14 +116,14 @@ def save_draft(settings: Settings, draft: Draft) -> Path | None:
 def review_draft(settings: Settings) -> Review:
     """Read the waiting draft for what to tell the owner. Raises SetupError."""
     path, text, header = _read_draft(settings)
-    name = header.text("name") or settings.name or _name_in_use(settings)
+    name = header.text("name") or settings.name or _read_current_name(settings)
     return Review(path, name, *find_doubts(text))
 
 
 def find_doubts(text: str) -> tuple[tuple[Doubt, ...], tuple[Doubt, ...]]:
     """Return a draft's lines that look private, and those that are flagged."""
     lines = text.split("\n")
-    held_back = _held_back(lines)
+    held_back = _find_held_back(lines)
     private, flagged = [], []
     for index, line in enumerate(lines):
         shown = remove_flag(line).strip()
@@ -143,13 +145,13 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
     A line that is still flagged becomes a comment. Raises SetupError, and then changes nothing.
     """
     path, text, header = _read_draft(settings)
-    name = " ".join(name.split()) or header.text("name") or settings.name or _name_in_use(settings)
+    name = " ".join(name.split()) or header.text("name") or settings.name or _read_current_name(settings)
     if not name:
         raise SetupError("The draft has no name. Run: cloneapp profile --approve --name 'Your Name'")
     text = finish_draft(text) if name == header.text("name") else finish_draft(text, name=name)
     _refuse_if_unusable(settings, path, text)
     persona = settings.content / "persona" / path.name
-    with _explaining_errors(persona):
+    with _explain_errors(persona):
         copy = _replace_persona(persona, text)
         shutil.rmtree(draft_folder(settings))
     filled = (other.document for other in _read_site(settings).personas.values() if other.document.sections)
@@ -159,7 +161,7 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
 def finish_draft(text: str, **header: str) -> str:
     """Return the draft as a persona, with these keys in its header. Raises SetupError."""
     for key, value in reversed(header.items()):
-        if not _suits_header(value):
+        if not _fits_header(value):
             raise SetupError(f"The {key} {value!r} holds markup. Give it as plain text.")
         text = _with_header_line(text, key, value)
     return hold_back_flagged_lines(text)
@@ -168,7 +170,7 @@ def finish_draft(text: str, **header: str) -> str:
 def choose_copy_path(persona: Path, text: str) -> Path | None:
     """Return where to keep the persona that `text` replaces, if it holds anything of the owner's."""
     if persona.exists() and persona.read_bytes() not in (text.encode(), persona_outline(persona.stem).encode()):
-        return _unused_path(persona.parent, f"_{persona.stem}.old")
+        return _find_unused_path(persona.parent, f"_{persona.stem}.old")
     return None
 
 
@@ -176,14 +178,14 @@ def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
     path = waiting_draft(settings)
     if not path:
         raise SetupError("No draft is waiting. Make one with: cloneapp profile FILE")
-    with _explaining_errors(path):
+    with _explain_errors(path):
         text = headers.read_text(path)
         return path, text, headers.parse(text, bare=False)[0]
 
 
 def _refuse_if_unusable(settings: Settings, path: Path, text: str) -> None:
     """Read the text as the site would, so that a working persona is never replaced by a broken one."""
-    with _explaining_errors(path), TemporaryDirectory(dir=path.parent) as folder:
+    with _explain_errors(path), TemporaryDirectory(dir=path.parent) as folder:
         trial = settings.model_copy(update={"site": Path(folder)})
         (trial.content / "persona").mkdir(parents=True)
         (trial.content / "persona" / path.name).write_text(text, encoding="utf-8")
@@ -198,28 +200,31 @@ def _read_site(settings: Settings) -> Profile:
     return read_profile(settings, scan_profile(settings), now().date())
 
 
-def _name_in_use(settings: Settings) -> str:
+def _read_current_name(settings: Settings) -> str:
     personas = _read_site(settings).personas.values()
     return next((persona.name for persona in personas if persona.name and not persona.is_sample), "")
 
 
-def _suits_header(value: str) -> bool:
-    """A header's values have no escapes, and lose whatever looks like a comment or a template."""
+def _fits_header(value: str) -> bool:
+    """Return whether a header can hold the value.
+
+    A header's values have no escapes, and lose whatever looks like a comment or a template.
+    """
     return not re.search(r"[<{\[]|%%", value)
 
 
-def _header_line(key: str, value: str) -> str:
-    return f"{key}: {json.dumps(value if _suits_header(value) else '', ensure_ascii=False)}\n"
+def _format_header_line(key: str, value: str) -> str:
+    return f"{key}: {json.dumps(value if _fits_header(value) else '', ensure_ascii=False)}\n"
 
 
 def _with_header_line(text: str, key: str, value: str) -> str:
     header = re.match(r"\s*---\n(.*?)^---$", text, re.S | re.M)
     others = re.sub(rf"^{key}:.*\n", "", header[1], flags=re.M) if header else ""
     rest = text[header.end() :] if header else f"\n\n{text}"
-    return f"---\n{_header_line(key, value)}{others}---{rest}"
+    return f"---\n{_format_header_line(key, value)}{others}---{rest}"
 
 
-def _held_back(lines: list[str]) -> set[int]:
+def _find_held_back(lines: list[str]) -> set[int]:
     """Return the index of each flagged line. A heading takes its lines along, or they would join the job above."""
     indexes = set()
     is_under_flag = False
@@ -234,7 +239,7 @@ def _held_back(lines: list[str]) -> set[int]:
 def hold_back_flagged_lines(text: str) -> str:
     """Turn each line that is still flagged into a comment."""
     lines = text.split("\n")
-    for index in _held_back(lines):
+    for index in _find_held_back(lines):
         words = re.sub("<!--|--!?>", "", _FLAG.sub("", lines[index]))
         lines[index] = f"<!-- Unverified: {words} -->"
     return "\n".join(lines)
@@ -256,7 +261,7 @@ def persona_outline(language: str) -> str:
     return (path if path.is_file() else path.with_stem("en")).read_text(encoding="utf-8")
 
 
-def _unused_path(folder: Path, stem: str) -> Path:
+def _find_unused_path(folder: Path, stem: str) -> Path:
     paths = (folder / f"{stem}{number if number > 1 else ''}.md" for number in count(1))
     return next(path for path in paths if not path.exists())
 
@@ -267,7 +272,7 @@ def _write_private(path: Path, text: str) -> None:
 
 
 @contextmanager
-def _explaining_errors(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except headers.Unreadable as error:

@@ -76,11 +76,11 @@ def read_labels(language: str) -> dict[str, str]:
     return labels.get(language, labels["en"])
 
 
-def _commas(*parts: str) -> str:
+def _join_commas(*parts: str) -> str:
     return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
-def _with_note(text: str, note: str) -> str:
+def _append_note(text: str, note: str) -> str:
     return f"{text} ({note})" if text and note else text or note
 
 
@@ -93,32 +93,32 @@ class _Writer:
 
     def write(self, resume: Resume) -> Iterator[Line]:
         basics, place = resume.basics, resume.basics.location
-        spoken = _commas(*(_with_note(spoken.language, spoken.fluency) for spoken in resume.languages))
+        spoken = _join_commas(*(_append_note(spoken.language, spoken.fluency) for spoken in resume.languages))
 
         def stated(topic: Topic) -> Iterator[Line]:
             return self.fact(topic, [fact.text for fact in resume.facts if fact.topic == topic])
 
-        yield from self._prose(basics.summary, context="")
+        yield from self._write_prose(basics.summary, context="")
         facts = [
             *self.fact("who", [basics.label]),
-            *self.fact("location", [_commas(place.city, place.region, place.country_code)]),
+            *self.fact("location", [_join_commas(place.city, place.region, place.country_code)]),
             *stated("visa"),
             *self.fact("languages", [spoken]),
         ]
         yield from self.section("facts", facts)
-        yield from self._entries("work", map(self._job, resume.work))
-        yield from self._entries("projects", map(self._project, resume.projects))
-        yield from self.section("skills", self._skills(resume.skills, "skills"))
-        yield from self._entries("education", map(self._education, resume.education))
-        yield from self._entries("certificates", map(self._credit, resume.certificates))
-        yield from self._entries("publications", map(self._credit, resume.publications))
-        yield from self._entries("awards", map(self._credit, resume.awards))
-        yield from self._entries("volunteer", map(self._job, resume.volunteer))
+        yield from self._write_entries("work", map(self._describe_job, resume.work))
+        yield from self._write_entries("projects", map(self._describe_project, resume.projects))
+        yield from self.section("skills", self._write_skills(resume.skills, "skills"))
+        yield from self._write_entries("education", map(self._describe_education, resume.education))
+        yield from self._write_entries("certificates", map(self._describe_credit, resume.certificates))
+        yield from self._write_entries("publications", map(self._describe_credit, resume.publications))
+        yield from self._write_entries("awards", map(self._describe_credit, resume.awards))
+        yield from self._write_entries("volunteer", map(self._describe_job, resume.volunteer))
         for other in resume.sections:
             heading = other.heading or self._labels["other"]
-            if items := list(self._items(other.items, context=heading)):
+            if items := list(self._write_items(other.items, context=heading)):
                 yield from (Line(f"## {escape(heading)}"), *items)
-        yield from self.section("interests", self._skills(resume.interests, "interests"))
+        yield from self.section("interests", self._write_skills(resume.interests, "interests"))
         yield from self.section("wishes", (line for topic in _WISHES for line in stated(topic)))
         links = [basics.url, *(link.url for link in basics.profiles)]
         links = [f"https://{link}" if re.fullmatch(r"[\w-]+(\.[\w-]+)+(/\S*)?", link) else link for link in links]
@@ -131,28 +131,28 @@ class _Writer:
     def fact(self, key: str, texts: Sequence[str]) -> Iterator[Line]:
         """Yield a labelled line for each text. With none, a usual topic's line holds its question as a comment."""
         label = self._labels[key]
-        yield from (self._labelled(label, text) for text in dict.fromkeys(texts) if text)
+        yield from (self._write_labelled(label, text) for text in dict.fromkeys(texts) if text)
         if not any(texts) and key in (*_WISHES, "visa", "location") and key in self._topics:
             yield Line(f"- **{label}**{self._labels['colon']}<!-- {self._topics[key].question} -->")
 
-    def _labelled(self, label: str, text: str) -> Line:
+    def _write_labelled(self, label: str, text: str) -> Line:
         return Line(f"- **{escape(label)}**{self._labels['colon']}{escape(text)}", f"{label}: {text}")
 
-    def _skills(self, skills: Sequence[Skill], key: str) -> Iterator[Line]:
+    def _write_skills(self, skills: Sequence[Skill], key: str) -> Iterator[Line]:
         """Yield a line for each group, and one for all the skills that stand alone."""
         alone = []
         for skill in skills:
-            name, keywords = _with_note(skill.name, skill.level), _commas(*skill.keywords)
+            name, keywords = _append_note(skill.name, skill.level), _join_commas(*skill.keywords)
             if name and keywords:
-                yield self._labelled(name, keywords)
+                yield self._write_labelled(name, keywords)
             else:
                 alone.append(name or keywords)
-        yield from self._items([_commas(*alone)], context=self._labels[key])
+        yield from self._write_items([_join_commas(*alone)], context=self._labels[key])
 
-    def _entries(self, key: str, entries: Iterable[_Entry]) -> Iterator[Line]:
+    def _write_entries(self, key: str, entries: Iterable[_Entry]) -> Iterator[Line]:
         """Yield a section with a heading for each entry, or a list if none has details."""
         bodies = [
-            (entry.title, [*self._prose(entry.prose, entry.title), *self._items(entry.items, entry.title)])
+            (entry.title, [*self._write_prose(entry.prose, entry.title), *self._write_items(entry.items, entry.title)])
             for entry in entries
         ]
         has_headings = key == "work" or any(body for _, body in bodies)
@@ -163,41 +163,43 @@ class _Writer:
             if has_headings and title and (body or re.search(r"\d{4}", title)):
                 headed += [Line(f"### {escape(title)}", f"{self._labels[key]}: {title}"), *body]
             else:
-                listed += [*self._items([title], context=self._labels[key]), *body]
+                listed += [*self._write_items([title], context=self._labels[key]), *body]
         return self.section(key, [*listed, *headed])
 
-    def _prose(self, text: str, context: str) -> Iterator[Line]:
+    def _write_prose(self, text: str, context: str) -> Iterator[Line]:
         for is_item, words in map(split_bullet, text.splitlines()):
             if words:
-                yield Line(f"- {escape(words)}" if is_item else escape(words), _in_context(words, context))
+                yield Line(f"- {escape(words)}" if is_item else escape(words), _add_context(words, context))
 
-    def _items(self, texts: Iterable[str], context: str) -> Iterator[Line]:
+    def _write_items(self, texts: Iterable[str], context: str) -> Iterator[Line]:
         for _, words in map(split_bullet, texts):
             if words:
-                yield Line(f"- {escape(words)}", _in_context(words, context))
+                yield Line(f"- {escape(words)}", _add_context(words, context))
 
-    def _period(self, dated: Job | Education | Project) -> str:
+    def _format_period(self, dated: Job | Education | Project) -> str:
         end = self._labels["present"] if dated.end_date.lower() == PRESENT else dated.end_date
         return " – ".join(dict.fromkeys(filter(None, (dated.start_date, end))))
 
-    def _job(self, job: Job) -> _Entry:
-        title = _with_note(_commas(job.position, job.name, job.location), self._period(job))
+    def _describe_job(self, job: Job) -> _Entry:
+        title = _append_note(_join_commas(job.position, job.name, job.location), self._format_period(job))
         return _Entry(title, job.summary, job.highlights)
 
-    def _education(self, studies: Education) -> _Entry:
-        title = _commas(studies.study_type, studies.area, studies.institution, studies.score)
-        return _Entry(_with_note(title, self._period(studies)), studies.summary, [_commas(*studies.courses)])
+    def _describe_education(self, studies: Education) -> _Entry:
+        title = _join_commas(studies.study_type, studies.area, studies.institution, studies.score)
+        return _Entry(
+            _append_note(title, self._format_period(studies)), studies.summary, [_join_commas(*studies.courses)]
+        )
 
-    def _project(self, project: Project) -> _Entry:
-        title = _with_note(_commas(project.name, project.entity), self._period(project))
-        return _Entry(title, project.description, [*project.highlights, _commas(*project.keywords), project.url])
+    def _describe_project(self, project: Project) -> _Entry:
+        title = _append_note(_join_commas(project.name, project.entity), self._format_period(project))
+        return _Entry(title, project.description, [*project.highlights, _join_commas(*project.keywords), project.url])
 
-    def _credit(self, credit: Credit) -> _Entry:
-        title = _with_note(_commas(credit.name, credit.issuer), credit.date)
+    def _describe_credit(self, credit: Credit) -> _Entry:
+        title = _append_note(_join_commas(credit.name, credit.issuer), credit.date)
         if credit.summary:
             return _Entry(title, credit.summary, [credit.url])
         return _Entry(f"{title} {credit.url}".strip())
 
 
-def _in_context(text: str, context: str) -> str:
+def _add_context(text: str, context: str) -> str:
     return f"{context}: {text}" if context else text

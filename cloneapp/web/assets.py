@@ -24,34 +24,34 @@ _LIGHTEST_ON_LIGHT = 0.13
 
 
 def init_app(app: Flask) -> None:
-    """Adds the routes for files. Raises `SetupError` if the photo or the CV is missing."""
+    """Add the routes for files. Raises `SetupError` if the photo or the CV is missing."""
     settings: Settings = app.extensions["cloneapp"].settings
     for key in ("photo", "cv"):
         name = getattr(settings, key)
-        if name and not _find(settings, name):
+        if name and not _find_static(settings, name):
             raise SetupError(
                 f"Bad setting {key}: {settings.site / 'static' / name} does not exist. Put the file there."
             )
-    app.add_url_rule("/static/<path:name>", "static", _static)
-    app.add_url_rule("/theme.css", "theme", _theme)
-    app.add_url_rule("/media/<path:path>", "media", _media)
+    app.add_url_rule("/static/<path:name>", "static", _serve_static)
+    app.add_url_rule("/theme.css", "theme", _serve_theme)
+    app.add_url_rule("/media/<path:path>", "media", _serve_media)
     app.jinja_env.globals["asset"] = asset
 
 
 def asset(name: str) -> str:
-    """The address of a static file, which changes with its content."""
-    file = _find(clone().settings, name)
-    return url_for("static", name=name, v=_version(file) if file else None)
+    """Return the address of a static file, which changes with its content."""
+    file = _find_static(clone().settings, name)
+    return url_for("static", name=name, v=_read_version(file) if file else None)
 
 
 def static_text(name: str) -> str:
-    """The text of a static file: the site's own, or the packaged one."""
-    file = _find(clone().settings, name) or abort(404)
+    """Return the text of a static file: the site's own, or the packaged one."""
+    file = _find_static(clone().settings, name) or abort(404)
     return file.read_text(encoding="utf-8-sig")
 
 
-def _find(settings: Settings, name: str) -> Path | None:
-    """The site's own static file of that name, else the packaged one, else None. Hidden files are never found."""
+def _find_static(settings: Settings, name: str) -> Path | None:
+    """Return the site's own static file of that name, else the packaged one. A hidden file is never found."""
     is_hidden = any(part.startswith(".") for part in name.split("/"))
     if is_hidden or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
         return None
@@ -62,49 +62,51 @@ def _find(settings: Settings, name: str) -> Path | None:
     return None
 
 
-def _version(file: Path) -> str:
-    return _fingerprint(file, file.stat().st_mtime_ns)
+def _read_version(file: Path) -> str:
+    return _hash_file(file, file.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=256)
-def _fingerprint(file: Path, modified: int) -> str:
-    """A hash of the file's content. `modified` is only there so that an edit misses the cache."""
+def _hash_file(file: Path, modified: int) -> str:
+    """Return a hash of the file's content. `modified` is only there so that an edit misses the cache."""
     return hashlib.sha256(file.read_bytes()).hexdigest()[:10]
 
 
-def _static(name: str) -> Response:
-    file = _find(clone().settings, name) or abort(404)
-    is_current = request.args.get("v") == _version(file)
+def _serve_static(name: str) -> Response:
+    file = _find_static(clone().settings, name) or abort(404)
+    is_current = request.args.get("v") == _read_version(file)
     is_upload = name == CV_NAME  # a PDF can hold a script, so it is never opened as one of our pages
     response = send_file(file, max_age=_YEAR if is_current else _HOUR, as_attachment=is_upload)
     response.cache_control.immutable = is_current
     return response
 
 
-def _theme() -> Response:
+def _serve_theme() -> Response:
     accent = corpus().settings.accent
-    css = render_template("theme.css", light=_readable(accent, on_dark=False), dark=_readable(accent, on_dark=True))
+    css = render_template(
+        "theme.css", light=_adjust_contrast(accent, on_dark=False), dark=_adjust_contrast(accent, on_dark=True)
+    )
     return Response(css, mimetype="text/css", headers={"Cache-Control": f"public, max-age={_YEAR}, immutable"})
 
 
-def _readable(colour: str, *, on_dark: bool) -> str:
-    """The same hue, made lighter or darker until it meets WCAG's contrast for text."""
+def _adjust_contrast(colour: str, *, on_dark: bool) -> str:
+    """Lighten or darken the colour, in the same hue, until it meets WCAG's contrast for text."""
     hue, lightness, saturation = colorsys.rgb_to_hls(*(value / 255 for value in bytes.fromhex(colour[1:])))
     while True:
         channels = colorsys.hls_to_rgb(hue, lightness, saturation)
-        luminance = _luminance(*channels)
+        luminance = _compute_luminance(*channels)
         is_readable = luminance >= _DARKEST_ON_DARK if on_dark else luminance <= _LIGHTEST_ON_LIGHT
         if is_readable:
             return "#" + bytes(round(channel * 255) for channel in channels).hex()
         lightness = min(1, lightness + 0.01) if on_dark else max(0, lightness - 0.01)
 
 
-def _luminance(red: float, green: float, blue: float) -> float:
+def _compute_luminance(red: float, green: float, blue: float) -> float:
     return float(0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2)
 
 
-def _media(path: str) -> Response:
-    """An image, only if a published post shows it."""
+def _serve_media(path: str) -> Response:
+    """Serve an image, but only one that a published post shows."""
     if path not in corpus().blog.images:
         abort(404)
     file = image_file(clone().settings.posts, path) or abort(404)

@@ -27,24 +27,24 @@ _CORRECTION_SECONDS = 3600
 
 @blueprint.url_defaults
 def _carry_the_conversation(endpoint: str, values: dict[str, Any]) -> None:
-    """Every link to the form keeps the conversation that the page is part of, in whichever template it stands."""
+    """Add the page's conversation to every link to the form, in whichever template the link is."""
     if endpoint != "contact.form" or "after" in values or "sent" in values:
         return
     settings = clone().settings
     if "conversation" in g:
         values["after"] = CONVERSATION.sign(settings, g.conversation)
-    elif request.blueprint == "contact" and CONVERSATION.read(settings, after := _posted_after()):
+    elif request.blueprint == "contact" and CONVERSATION.read(settings, after := _read_conversation_token()):
         values["after"] = after
 
 
-def _posted_after() -> str:
-    """The token of the conversation that led here. A body that was too large to read has none."""
+def _read_conversation_token() -> str:
+    """Return the token of the conversation that led here. A body that was too large to read has none."""
     with suppress(HTTPException):
         return request.values.get("after", "")
     return ""
 
 
-def _page(notice: str = "", faults: dict[str, str] | None = None) -> str:
+def _render_form(notice: str = "", faults: dict[str, str] | None = None) -> str:
     values = {field: typed(field) for field in _LIMITS}
     return render_template(
         "contact.html", values=values, faults=faults or {}, notice=notice, reply_to=_find_reply_address()
@@ -63,10 +63,10 @@ def _list_own_leads() -> list[leads.Lead]:
     """Return the leads that this visitor sent within the time for a correction. Raises StoreUnavailable."""
     store = clone().store
     recent = leads.list_since(store, time.time() - _CORRECTION_SECONDS)
-    return [lead for lead in recent if counters.current(store, _sender_key(lead))[0]]
+    return [lead for lead in recent if counters.current(store, _make_sender_key(lead))[0]]
 
 
-def _sender_key(lead: leads.Lead) -> str:
+def _make_sender_key(lead: leads.Lead) -> str:
     return "sender:" + clone().settings.keyed(f"{visitor()} {lead.id}").hex()[:24]
 
 
@@ -80,15 +80,15 @@ def _is_correction(lead: leads.Lead, earlier: leads.Lead) -> bool:
 
 @blueprint.get("/contact")
 def form() -> str:
-    return _page()
+    return _render_form()
 
 
 @blueprint.post("/contact")
 def send() -> Redirect | tuple[str, int]:
-    if faults := {field: fault for field in _LIMITS if (fault := _fault(field))}:
-        return _page(faults=faults), 400
+    if faults := {field: fault for field in _LIMITS if (fault := _validate_field(field))}:
+        return _render_form(faults=faults), 400
     g.new_message = True  # the limit on messages counts only these
-    lead = _typed_lead()
+    lead = _read_lead()
     if typed("leave_empty"):  # only a robot fills that in, and it gets the same thanks
         log.info("A message was dropped: its honeypot field was filled in.")
     else:
@@ -97,12 +97,12 @@ def send() -> Redirect | tuple[str, int]:
         except StoreUnavailable as error:
             log.error("A lead was refused, since the store could not save it (%s).", error)
             leads.note_refused(clone().store)
-            return _page(say("contact_failed")), 503
+            return _render_form(say("contact_failed")), 503
     return redirect(url_for("contact.form", sent=lead.id), 303)
 
 
-def _typed_lead() -> leads.Lead:
-    """The form as a lead. The same message sent twice in a day has the same id, so it is saved once."""
+def _read_lead() -> leads.Lead:
+    """Read the form as a lead. The same message sent twice in a day has the same id, so it is saved once."""
     settings, now = clone().settings, time.time()
     name = " ".join(typed("name").split())
     email = typed("email")
@@ -115,7 +115,7 @@ def _typed_lead() -> leads.Lead:
         email=email,
         message=message,
         locale=locale(),
-        conversation=CONVERSATION.read(settings, _posted_after()) or "",
+        conversation=CONVERSATION.read(settings, _read_conversation_token()) or "",
     )
 
 
@@ -127,7 +127,7 @@ def _save(lead: leads.Lead) -> bool:
     corrected = []
     with suppress(StoreUnavailable):  # a second lead is better than none
         corrected = [earlier for earlier in _list_own_leads() if _is_correction(lead, earlier)]
-        counters.increment(clone().store, _sender_key(lead), _CORRECTION_SECONDS)
+        counters.increment(clone().store, _make_sender_key(lead), _CORRECTION_SECONDS)
     with clone().store.write(durable=True) as connection:
         for earlier in corrected:
             leads.discard(connection, earlier.id)
@@ -137,8 +137,8 @@ def _save(lead: leads.Lead) -> bool:
     return is_new
 
 
-def _fault(field: str) -> str | None:
-    """What to tell the visitor about a field that is not acceptable."""
+def _validate_field(field: str) -> str | None:
+    """Return the error message for a field, or None if it is valid."""
     text = typed(field)
     if not text:
         return say("contact_required")
@@ -157,4 +157,4 @@ def _keep_the_message(error: HTTPException) -> Response:
         log.warning("A lead was refused: %s %s.", error.code, error.name)
     if error.code == 500:
         leads.note_refused(clone().store)
-    return errors.respond(error, _page)
+    return errors.respond(error, _render_form)

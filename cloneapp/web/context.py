@@ -31,7 +31,7 @@ def clone() -> Clone:
 
 
 def index() -> Index:
-    """The site's search index. It stays the same for the whole request, even if a file changes meanwhile."""
+    """Return the site's search index. It stays the same for the whole request, even if a file changes meanwhile."""
     if "index" not in g:
         g.index = clone().serving_index()
     found: Index = g.index
@@ -43,15 +43,15 @@ def corpus() -> Corpus:
 
 
 def locale() -> str:
-    """The path's locale, even on a page that does not exist; else the browser's."""
+    """Return the path's locale, even on a page that does not exist; else the browser's."""
     if "locale" not in g:
         first_part = request.path.split("/")[1]
-        g.locale = first_part if first_part in corpus().locales else _browsers_locale()
+        g.locale = first_part if first_part in corpus().locales else _negotiate_locale()
     return str(g.locale)
 
 
-def _browsers_locale() -> str:
-    """The browser's first language that the owner writes in, else the site's first."""
+def _negotiate_locale() -> str:
+    """Return the browser's first language that the owner writes in, else the site's first."""
     offered = corpus().written_locales
     for tag, quality in request.accept_languages:
         language = tag.lower().partition("-")[0]
@@ -61,12 +61,12 @@ def _browsers_locale() -> str:
 
 
 def say(key: str, in_locale: str = "", /, **values: object) -> str:
-    """An interface string, in the given locale or the page's."""
+    """Return an interface string, in the given locale or the page's."""
     return corpus().say(in_locale or locale(), key, **values)
 
 
 def mounted(url: str) -> str:
-    """A link to one of our own paths: under the prefix at which a proxy serves us, and in the visitor's interface."""
+    """Return a link to one of our own paths, under the proxy's prefix and in the visitor's locale."""
     if not url.startswith("/"):
         return url
     return request.script_root + among_pages_of(locale(), url, corpus())
@@ -77,22 +77,22 @@ def is_htmx() -> bool:
 
 
 def is_embedded() -> bool:
-    """Whether the page is the chat alone, in a frame on another site."""
+    """Return whether the page is the chat alone, in a frame on another site."""
     return request.endpoint == "pages.embed" or (request.blueprint == "chat" and "embed" in request.args)
 
 
 def tidy(text: str) -> str:
-    """What a visitor typed, with one kind of line end and no control characters."""
+    """Normalise the line ends of what a visitor typed, and remove control characters and outer white space."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", "", re.sub(r"\r\n?", "\n", text)).strip()
 
 
 def typed(field: str) -> str:
-    """A field of the posted form, tidied."""
+    """Return a field of the posted form, tidied."""
     return tidy(request.form.get(field, ""))
 
 
 def _take_locale(_: str | None, values: dict[str, Any] | None) -> None:
-    """Keeps the locale from the views, which call `locale()`. An unknown one is a 404."""
+    """Remove the locale from a view's arguments, since views call `locale()`. An unknown one is a 404."""
     if values and "locale" in values:
         code = values.pop("locale")
         if code not in corpus().locales:
@@ -100,6 +100,6 @@ def _take_locale(_: str | None, values: dict[str, Any] | None) -> None:
 
 
 def _add_locale(endpoint: str, values: dict[str, Any]) -> None:
-    """Lets `url_for` keep the page's locale."""
+    """Make `url_for` keep the page's locale."""
     if "locale" not in values and current_app.url_map.is_endpoint_expecting(endpoint, "locale"):
         values["locale"] = locale()

@@ -15,14 +15,14 @@ class Face:
 
 
 def face(in_locale: str = "") -> Face:
-    """The owner in the given locale, or in the page's."""
+    """Return the owner's name and picture in the given locale, or in the page's."""
     site = corpus()
     name = site.name(in_locale or locale())
     return Face(name, initials(name), asset(site.settings.photo) if site.settings.photo else "")
 
 
 def initials(name: str) -> str:
-    """The first letters of the first and last names, or only the first where the script has no capitals."""
+    """Return the first letters of the first and last names, or only the first where the script has no capitals."""
     without_remarks = unicodedata.normalize("NFKC", name).partition("(")[0].partition(",")[0]
     words = ["".join(filter(str.isalpha, word)) for word in without_remarks.split()]
     letters = [word[0] for word in words if word] or list(name.strip()[:1])

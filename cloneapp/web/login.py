@@ -28,7 +28,7 @@ _RENEWED = "You have signed in again since this page was loaded. Please try once
 
 
 def login_path(settings: Settings) -> str:
-    """The path of a new link that signs the owner in once."""
+    """Return the path of a new link that signs the owner in once."""
     return f"/owner/login?token={LOGIN.sign(settings, secrets.token_hex(16))}"
 
 
@@ -53,7 +53,7 @@ def require_owner() -> Response | None:
 
 
 def sign_in() -> Response:
-    """Trades a link for a session, on POST. A GET only shows a button, so that a link preview does not use it up.
+    """Trade a link for a session, on POST. A GET only shows a button, so that a link preview does not use it up.
 
     The session follows from the link and the browser, so a second click, whose first reply was lost, gets it too.
     """
@@ -64,7 +64,7 @@ def sign_in() -> Response:
     browser = request.cookies.get(_BROWSER_COOKIE) or secrets.token_hex(16)
     if request.method != "POST":
         page = make_response(render_template("owner/login.html"))
-        return _with_cookie(page, _BROWSER_COOKIE, browser, LOGIN.seconds)
+        return _set_cookie(page, _BROWSER_COOKIE, browser, LOGIN.seconds)
     session = {part: settings.keyed(f"session {part} {nonce} {browser}").hex()[:32] for part in ("id", "csrf")}
     is_first_use = counters.increment(store, f"login:{nonce}", LOGIN.seconds + 60) == 1
     if is_first_use:
@@ -72,7 +72,7 @@ def sign_in() -> Response:
     elif not _is_live(session["id"]):
         return _show_signed_out(403, _DEAD_LINK)
     response = redirect(url_for("owner.setup" if needs_setup(corpus()) else "owner.home"), 303)
-    return _with_cookie(response, _COOKIE, SESSION.sign(settings, session), SESSION.seconds)
+    return _set_cookie(response, _COOKIE, SESSION.sign(settings, session), SESSION.seconds)
 
 
 def send_link() -> Response:
@@ -87,7 +87,7 @@ def send_link() -> Response:
 
 
 def sign_out() -> Response:
-    """Ends the session in the store, so that a copy of its cookie is worthless too."""
+    """End the session in the store, so that a copy of its cookie is worthless too."""
     counters.forget(clone().store, f"session:{g.session_id}")
     response = redirect(url_for("pages.about"), 303)
     response.delete_cookie(_COOKIE, path=url_for("owner.home"))
@@ -105,7 +105,7 @@ def _is_live(session_id: str) -> bool:
     return count > 0
 
 
-def _with_cookie(response: Response, name: str, value: str, seconds: int) -> Response:
+def _set_cookie(response: Response, name: str, value: str, seconds: int) -> Response:
     path = url_for("owner.home")
     response.set_cookie(name, value, seconds, path=path, secure=request.is_secure, httponly=True, samesite="Lax")
     return response

@@ -21,7 +21,6 @@ _LAST_PAGE = 100_000
 blueprint = Blueprint("owner", __name__, url_prefix="/owner")
 blueprint.before_request(login.require_owner)
 blueprint.add_app_template_filter(utc_time)
-blueprint.add_app_template_filter(utc_time, "moment")  # its name in templates that sites copied from 0.1
 blueprint.add_url_rule("/login", view_func=login.sign_in, methods=["GET", "POST"])
 blueprint.add_url_rule("/login/send", view_func=login.send_link, methods=["POST"])
 blueprint.add_url_rule("/logout", view_func=login.sign_out, methods=["POST"])
@@ -74,7 +73,7 @@ def home() -> str:
 
 @blueprint.get("/conversations")
 def conversations() -> str:
-    """One page of the questions that match the search, or only their list for htmx."""
+    """Show one page of the questions that match the search, or only their list for htmx."""
     page = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
     words = request.args.get("q", "").replace("\0", "")
     outcome = request.args.get("outcome", "").replace("\0", "")

@@ -22,7 +22,7 @@ def init_app(app: Flask) -> None:
 
 
 def visitor() -> str:
-    """Who is asking, as an HMAC of their address. An IPv6 address counts as its /64, which one customer holds."""
+    """Return an HMAC of the visitor's address. An IPv6 address counts as its /64, which one customer holds."""
     written = request.remote_addr or ""
     try:
         address = ipaddress.ip_address(written)
@@ -44,7 +44,7 @@ def _notice_proxy() -> None:
 
 
 def _refuse_bad_post() -> None:
-    """Refuses a form from another site, and a body past the limit."""
+    """Refuse a form from another site, and a body past the limit."""
     if request.method != "POST":
         return
     if _is_foreign():
@@ -61,7 +61,7 @@ def refuse_long_body() -> None:
 
 
 def _is_foreign() -> bool:
-    """Whether a page of another origin sent the request."""
+    """Return whether a page of another origin sent the request."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("Origin")
