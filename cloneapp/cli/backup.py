@@ -1,30 +1,27 @@
 """`cloneapp backup` and `cloneapp restore`: a site as one archive."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import click
 
 from cloneapp import SetupError
+from cloneapp.backup.manifest import Manifest, is_backup
+from cloneapp.backup.restoring import restore_backup
+from cloneapp.backup.saving import write_backup
 from cloneapp.cli.output import echo
 from cloneapp.cli.site import settings_of_existing_site
 from cloneapp.files import open_atomic
-
-if TYPE_CHECKING:
-    from cloneapp.backup.manifest import Manifest
-    from cloneapp.settings import Settings
+from cloneapp.settings import Settings, load_settings
+from cloneapp.variables import SITE
 
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 def backup(file: str) -> None:
     """Write the whole site to FILE, a .tar.gz, or to standard output for -. Safe while serving."""
-    from cloneapp.backup.saving import write_backup
-
     settings = settings_of_existing_site()
     if file == "-" and sys.stdout.isatty():
         raise SetupError("A terminal would garble the archive. Send it to a file, and give docker compose exec -T.")
@@ -39,9 +36,6 @@ def backup(file: str) -> None:
 
 def _write_file(settings: Settings, path: Path) -> Manifest:
     """Write an archive that only its owner can read. An earlier one is replaced only by a whole one."""
-    from cloneapp.backup.manifest import is_backup
-    from cloneapp.backup.saving import write_backup
-
     path = path.resolve()
     if path.is_relative_to((settings.site / "static").resolve()):
         raise SetupError(f"Anyone could download {path}, since static/ is public. Choose another folder.")
@@ -61,10 +55,6 @@ def restore(file: BinaryIO, folder: Path | None) -> None:
 
     DIR must be new, empty or an untouched starter site. Default: the current site's folder.
     """
-    from cloneapp.backup.restoring import restore_backup
-    from cloneapp.settings import load_settings
-    from cloneapp.variables import SITE
-
     site = (folder or Path(os.environ.get(SITE) or ".")).expanduser().resolve()
     try:
         manifest = restore_backup(file, site)

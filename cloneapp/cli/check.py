@@ -7,9 +7,8 @@ from functools import partial
 import click
 
 from cloneapp.answering.coverage import unanswered_questions
-from cloneapp.cli.check_address import check_address
 from cloneapp.cli.check_files import check_files, check_sitemap
-from cloneapp.cli.check_services import check_services
+from cloneapp.cli.check_services import check_address, check_services
 from cloneapp.cli.check_show import usable_text
 from cloneapp.cli.output import echo, json_option
 from cloneapp.cli.site import open_clone

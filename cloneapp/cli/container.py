@@ -1,4 +1,7 @@
-"""`cloneapp container`: the image's main process. It starts a site on the volume, serves it and keeps it up to date."""
+"""`cloneapp container`: the image's main process. It starts a site on the volume, serves it and keeps it up to date.
+
+The supervisor lives as long as the container and must stay small, so what only its children need is imported late.
+"""
 
 from __future__ import annotations
 

@@ -1,35 +1,32 @@
 """`cloneapp index`: builds the vectors in the foreground."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from filelock import Timeout
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, show_progress
 from cloneapp.cli.site import checked_locale, open_clone
+from cloneapp.clone import Clone
 from cloneapp.languages.plurals import counted
-
-if TYPE_CHECKING:
-    from cloneapp.clone import Clone
-    from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed
-    from cloneapp.retrieval.library import Library
-    from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.retrieval.build import Progress, build_locale, build_lock
+from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable
+from cloneapp.retrieval.health import are_posts_missing
+from cloneapp.retrieval.library import Library
+from cloneapp.retrieval.local.embedder import LocalEmbedder
+from cloneapp.retrieval.local.model_files import DownloadFailed
+from cloneapp.retrieval.model_choice import ModelUnavailable, choose_build_model, explain_model_change, make_embedder
+from cloneapp.retrieval.vector_file import EmbeddingModel
 
 
 @click.command()
 @click.argument("locales", nargs=-1)
 def index(locales: tuple[str, ...]) -> None:
     """Embed what has changed, for search by meaning. Ctrl-C keeps the work done."""
-    from cloneapp.retrieval.health import are_posts_missing
-    from cloneapp.retrieval.model_choice import explain_model_change
-    from cloneapp.retrieval.vector_file import EmbeddingModel
-
     clone = open_clone()
     library = clone.library
     chosen = [checked_locale(clone, locale) for locale in locales]
@@ -59,14 +56,6 @@ def _list_locales(library: Library) -> list[str]:
 
 def _prepare_embedder(library: Library) -> Embedder:
     """Return the embedder to build with, downloading its model if need be. Raises SetupError when none can run."""
-    from cloneapp.retrieval.local.embedder import LocalEmbedder
-    from cloneapp.retrieval.model_choice import (
-        ModelUnavailable,
-        choose_build_model,
-        explain_model_change,
-        make_embedder,
-    )
-
     settings = library.settings
     model = choose_build_model(settings, library.current.site_vectors.model)
     if not model:
@@ -85,8 +74,6 @@ def _prepare_embedder(library: Library) -> Embedder:
 
 
 def _download(embedder: LocalEmbedder) -> None:
-    from cloneapp.retrieval.local.model_files import DownloadFailed
-
     echo(f"Downloading {embedder.model}, once.", err=True)
     with show_progress("Downloading (MB)") as update:
         try:
@@ -101,10 +88,6 @@ def _download(embedder: LocalEmbedder) -> None:
 @contextmanager
 def _hold_build_lock(folder: Path) -> Iterator[None]:
     """Hold the index's lock, after waiting for any other process that builds it."""
-    from filelock import Timeout
-
-    from cloneapp.retrieval.build import build_lock
-
     lock = build_lock(folder)
     try:
         lock.acquire()
@@ -118,9 +101,6 @@ def _hold_build_lock(folder: Path) -> Iterator[None]:
 
 
 def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
-    from cloneapp.retrieval.build import Progress, build_locale
-    from cloneapp.retrieval.embedders import EmbeddingFailed
-
     passages = [passage for passage in clone.library.current.passages if passage.document.locale == locale]
     with show_progress(locale) as update:
 
@@ -137,8 +117,6 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
 
 
 def _suggest_cause(error: EmbeddingFailed) -> str:
-    from cloneapp.retrieval.embedders import EmbeddingNotAffordable
-
     if isinstance(error, EmbeddingNotAffordable):
         return "monthly_budget_usd"
     if error.status == HTTPStatus.UNAUTHORIZED:

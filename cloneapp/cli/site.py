@@ -1,25 +1,18 @@
 """Opens the site that a command works on."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from cloneapp import SetupError
-
-if TYPE_CHECKING:
-    from cloneapp.clone import Clone
-    from cloneapp.settings import Settings
+from cloneapp.clone import Clone
+from cloneapp.settings import Settings, load_settings
 
 locale_option = click.option("--locale", "-l", default="", help="The page's language. Default: default_locale.")
 
 
 def open_clone(**settings: Any) -> Clone:
     """Open the clone of the current site. Keywords override its settings. Raises SetupError."""
-    from cloneapp.clone import Clone
-    from cloneapp.settings import load_settings
-
     return Clone(load_settings(**settings))
 
 
@@ -39,8 +32,6 @@ def checked_locale(clone: Clone, locale: str) -> str:
 
 def settings_of_existing_site() -> Settings:
     """Load the site's settings. Raises SetupError outside a site, so that no stray secret or store is made there."""
-    from cloneapp.settings import load_settings
-
     settings = load_settings()
     signs = (settings.content / "site.toml", settings.content / "persona", settings.data / "clone.db")
     if not any(path.exists() for path in signs) and not settings.secret_key.get_secret_value():

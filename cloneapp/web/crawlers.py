@@ -32,27 +32,27 @@ class Metadata:
 
 @blueprint.app_template_global()
 def absolute(path: str) -> str:
-    """The full address of a path from `url_for`: under `public_url` if that is set, else as the request came."""
+    """Return the full address of a path from `url_for`: under `public_url` if that is set, else as the request came."""
     root = corpus().settings.public_url or request.url_root
     return root.rstrip("/") + path.removeprefix(request.script_root)
 
 
 @blueprint.app_template_global()
 def page_metadata(document: Document | None = None) -> Metadata | None:
-    """This page's metadata. None for a page with no address worth sharing, such as an error or an answer."""
+    """Return this page's metadata. None for a page with no address worth sharing, such as an error or an answer."""
     site, name = corpus(), face().name
     if document:
         url = document.url if _is_copy(document) else absolute(request.script_root + own_path(document))
         title = document.title or say("answers")
-        return Metadata(title, _description(document.excerpt or title), url, kind="article", date=document.date)
+        return Metadata(title, _make_description(document.excerpt or title), url, kind="article", date=document.date)
     if request.endpoint == "pages.about":
         about = site.tagline(locale()) or site.persona(locale()).document.excerpt or say("greeting")
-        return Metadata(name, _description(about), absolute(url_for("pages.about")), kind="profile")
+        return Metadata(name, _make_description(about), absolute(url_for("pages.about")), kind="profile")
     if request.endpoint in _STRINGS:
         title, description = _STRINGS[request.endpoint]
         page = request.args.get("page", 1, type=int) if request.endpoint == "pages.posts" else 1
         url = absolute(url_for(request.endpoint, page=page if page > 1 else None, after=None))
-        return Metadata(f"{say(title)} · {name}", _description(say(description)), url)
+        return Metadata(f"{say(title)} · {name}", _make_description(say(description)), url)
     return None
 
 
@@ -77,7 +77,7 @@ def profile_page() -> dict[str, object] | None:
 
 @blueprint.get("/sitemap.xml")
 def sitemap() -> Response:
-    """Our pages in each language that the owner writes in, and each document whose original is here."""
+    """List our pages in each language that the owner writes in, and each document whose original is here."""
     site = corpus()
     endpoints = ["pages.about", "contact.form"]
     if site.blog.posts:
@@ -96,9 +96,9 @@ def robots() -> Response:
 
 
 def _is_copy(document: Document) -> bool:
-    """Whether the document is published on the owner's own site."""
+    """Return whether the document is published on the owner's own site."""
     return "://" in document.url
 
 
-def _description(text: str) -> str:
+def _make_description(text: str) -> str:
     return shorten(" ".join(text.replace("`", "").split()), _DESCRIPTION_CHARS)
