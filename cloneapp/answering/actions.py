@@ -58,7 +58,7 @@ def find_markdown_links(markdown: str, passage: Passage) -> Links:
         text = " ".join(lines[block.start : block.end])
         # A row of links belongs to the text above it.
         if block.kind is Kind.HEADING or len(plain(_LINK.sub("", text))) >= _LEAST_CONTEXT_CHARS:
-            context = shorten(plain(text), _CONTEXT_CHARS)
+            context = shorten(plain(text.lstrip("#-*+| ")), _CONTEXT_CHARS)
         for found in _LINK.finditer(text):
             if found["url"] and (label := shorten(plain(found["label"]), _LABEL_CHARS)):
                 links.setdefault(found["url"], (Action("link", label, found["url"]), context))
