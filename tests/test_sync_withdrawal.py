@@ -3,7 +3,6 @@
 import errno
 import json
 import time
-from pathlib import Path
 
 import pytest
 
@@ -321,11 +320,11 @@ def test_a_stale_feed_does_not_bring_a_post_back(site, web, answer, first_source
 
 
 def test_a_full_disk_is_named_and_posts_are_still_withdrawn(site, synced, monkeypatch):
-    def write_nothing(path, content):
+    def write_nothing(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     synced.publish("new", "a")
-    monkeypatch.setattr(Path, "write_bytes", write_nothing)
+    monkeypatch.setattr("os.fsync", write_nothing)
     output = sync(exit_code=1)
     assert f"{site.path}/data/synced cannot be written (No space left on device). Free some space" in output
     assert names(site) == ["a"]
