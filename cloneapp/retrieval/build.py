@@ -59,12 +59,10 @@ def build_locale(
     folder = vectors_folder(index.corpus.settings)
     passages = [passage for passage in index.passages if passage.document.locale == locale]
     offload(lambda: prune_index(index))
-    return _build_files(
-        folder, locale, passages, embedder, meter, report, keep_withdrawn=may_posts_return(index.corpus)
-    )
+    return build_index(folder, locale, passages, embedder, meter, report, keep_withdrawn=may_posts_return(index.corpus))
 
 
-def _build_files(
+def build_index(
     folder: Path,
     locale: str,
     passages: Sequence[Passage],
