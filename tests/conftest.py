@@ -35,13 +35,12 @@ def _shortcuts():
         yield
 
 
-@pytest.fixture(autouse=True)
-def _isolated(monkeypatch, tmp_path):
-    """No test sees the developer's keys, site or local model."""
+def _isolate(monkeypatch, site_folder):
+    """Hide the developer's keys, site and local model."""
     for name in list(os.environ):
         if name.startswith(("CLONE_", "ANTHROPIC_", "VOYAGE_", "OTEL_")):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("CLONE_SITE", str(tmp_path))
+    monkeypatch.setenv("CLONE_SITE", str(site_folder))
     monkeypatch.setenv("CLONE_LOCAL_MODEL", "")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for the processes that a test starts
     monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
@@ -49,12 +48,37 @@ def _isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(router, "ROUTER_SECONDS", 30)
 
 
-@pytest.fixture
-def site(tmp_path):
-    site = Site(tmp_path)
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    _isolate(monkeypatch, tmp_path)
+
+
+def _make_site(folder):
+    site = Site(folder)
     site.write("content/persona/en.md", PERSONA)
     site.write("posts/en/kafka.md", KAFKA)
     return site
+
+
+@pytest.fixture
+def site(tmp_path):
+    return _make_site(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory):
+    """One site for all the rows of a module's tables. No test may change it."""
+    return _make_site(tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="module")
+def shared_clone(shared_site):
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, shared_site.path)
+        clone = Clone(load_settings(shared_site.path))
+        clone.library.index()
+    with closing(clone):
+        yield clone
 
 
 @pytest.fixture

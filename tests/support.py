@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from pathlib import Path
 import httpx
 import pytest
 from click.testing import CliRunner
+from werkzeug.serving import make_server
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.assembly import Answer
@@ -187,6 +189,19 @@ def serving(site, command=(sys.executable, "-m", "cloneapp"), **environment):
         process.url, process.log, process.port = f"http://127.0.0.1:{port}", log, port
         httpx.get(f"{process.url}/healthz", timeout=60)
         yield process
+
+
+@contextlib.contextmanager
+def serving_in_thread(app):
+    """Serve an app from this process and give its address, which saves the seconds that gunicorn takes to start."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+        thread.join()
 
 
 def require(found, what):

@@ -9,13 +9,13 @@ from cloneapp.settings import load_settings
 from cloneapp.web.login import login_path
 from tests.browsing import FIELD, answered, send
 from tests.fakes import Reply
-from tests.support import ROOT, eventually, require, serving
+from tests.support import ROOT, eventually, require, serving, serving_in_thread
 
 
 @pytest.fixture
-def chat(site, claude, page):
-    with serving(site.path, CLONE_TRIAGE_MODEL="") as server:
-        page.goto(f"{server.url}/en/about")
+def chat(site, claude, make_client, page):
+    with serving_in_thread(make_client(triage_model="").application) as url:
+        page.goto(f"{url}/en/about")
         yield page
 
 
@@ -288,7 +288,7 @@ def test_the_bubble_on_another_origin(site, claude, page):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Host) as host:
-        threading.Thread(target=host.serve_forever, daemon=True).start()
+        threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
         origin, loaded = f"http://localhost:{host.server_port}", []
         with serving(site.path, CLONE_EMBED_ORIGINS=origin) as server:
             page.add_init_script(

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cloneapp.answering.cleaning import Leak
@@ -23,14 +23,13 @@ PARTS = [
     " rows", "Kafka", "[1-2]", "[1，4]",
 ]  # fmt: skip
 ANSWERS = json.loads((ROOT / "tests/cases/answers.json").read_text())
-reusing_the_site = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-@pytest.fixture
-def write(site, make_clone):
-    clone = make_clone()
-    passages = clone.library.index().passages
-    return lambda *pieces, **options: written(clone, pieces, {1: passages[-1], 4: passages[0]}, CANARY, **options)
+@pytest.fixture(scope="module")
+def write(shared_clone):
+    passages = shared_clone.library.index().passages
+    offered = {1: passages[-1], 4: passages[0]}
+    return lambda *pieces, **options: written(shared_clone, pieces, offered, CANARY, **options)
 
 
 def html_of(answer, text=None):
@@ -83,7 +82,6 @@ def test_a_product_that_the_visitor_named_is_no_invented_address(write):
     assert not answer.links
 
 
-@reusing_the_site
 @given(st.lists(st.sampled_from(PARTS), max_size=14))
 def test_no_mix_shows_anything_bad(write, parts):
     html = html_of(write(*parts))

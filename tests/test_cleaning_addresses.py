@@ -2,26 +2,29 @@ import os
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cloneapp.answering.figures import find_unverified
 from cloneapp.rendering.safe_html import Rules, render
 from tests.support import written
 
-fuzzing = settings(
-    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)), suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
+fuzzing = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
 DISGUISES = ["{}", "{}", "**{}**", "`{}`", "&#{code};", "&#x{code:x};", "{}\u00ad", "{}\u200d", "{wide}"]
 
 
-@pytest.fixture
-def clone(site, make_clone):
-    site.write(
+@pytest.fixture(scope="module")
+def shared_site(shared_site):
+    shared_site.write(
         "posts/en/ids.md",
         "# Ids\n\nIt began at 1609459200, in `user.name`. See https://example.org/~ada/_notes. We had 123,456,789 rows. Bob is on 020 7946 0958.",
     )
-    return make_clone()
+    return shared_site
+
+
+@pytest.fixture(scope="module")
+def clone(shared_clone):
+    return shared_clone
 
 
 @pytest.mark.parametrize(

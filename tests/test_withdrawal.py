@@ -16,7 +16,7 @@ from sqlalchemy import select, update
 from werkzeug.routing import BuildError
 
 from cloneapp.owner import rehearsal
-from cloneapp.retrieval import stillness, watching
+from cloneapp.retrieval import debounce, upkeep
 from cloneapp.store import retention, tables
 from tests import support
 from tests.fakes import Reply
@@ -266,8 +266,8 @@ def world(request, site, other_web, voyage, monkeypatch):
     if request.param == "claude":
         models.append(request.getfixturevalue("claude"))
         models[-1].script = [Reply([repeat_the_marker])]
-    monkeypatch.setattr(watching, "_POLL_SECONDS", 0.05)
-    monkeypatch.setattr(stillness, "STILL_SECONDS", 0.05)
+    monkeypatch.setattr(upkeep, "_SCAN_SECONDS", 0.05)
+    monkeypatch.setattr(debounce, "DEBOUNCE_SECONDS", 0.05)
     for limit in ("RATE_LIMIT", "FIT_RATE_LIMIT", "CONTACT_RATE_LIMIT"):
         monkeypatch.setenv(f"CLONE_{limit}", "1000/minute")
     monkeypatch.setenv("CLONE_MONTHLY_BUDGET_USD", "1000")
@@ -279,7 +279,8 @@ def world(request, site, other_web, voyage, monkeypatch):
 def test_withdrawn_writing(world, make_client, what, way):
     plant, ways = WRITING[what]
     plant(world)
-    assert run("index").exit_code == 0
+    result = run("index")
+    assert result.exit_code == 0, result.output
     world.start(make_client())
     assert leaks([world.open_tab(QUESTION)])
     if what == "post":  # a reply that does not cite it still suggests it
