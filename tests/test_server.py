@@ -43,7 +43,7 @@ def test_a_reload_lets_an_answer_finish_and_takes_new_settings(site, claude):
         read_until(chunks, "First words")
         site.write("content/site.toml", 'name = "Renamed"')
         server.send_signal(signal.SIGHUP)
-        eventually(lambda: "Renamed" in httpx.get(f"{server.url}/en/about", timeout=60).text)
+        eventually(lambda: "Renamed" in server.log.read_text(), 60)  # the page shows a new name before any reload
         gate.set()
         assert "last words" in "".join(chunks)
         site.write("content/site.toml", "top_k = 0")
