@@ -7,9 +7,8 @@ from functools import partial
 import click
 
 from cloneapp.answering.coverage import unanswered_questions
-from cloneapp.cli.check_files import check_files, check_sitemap
+from cloneapp.cli.check_files import check_files, check_sitemap, read_usable_text
 from cloneapp.cli.check_services import check_address, check_services
-from cloneapp.cli.check_show import usable_text
 from cloneapp.cli.output import echo, json_option
 from cloneapp.cli.site import open_clone
 from cloneapp.cv.drafts import waiting_notice
@@ -31,7 +30,7 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
     clone = open_clone()
     corpus = clone.library.corpus
     if show is not None:
-        echo(usable_text(corpus, show))
+        echo(read_usable_text(corpus, show))
         return
     say = partial(echo, err=as_json)
     check_files(corpus, as_json=as_json)

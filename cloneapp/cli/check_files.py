@@ -1,9 +1,10 @@
-"""What `cloneapp check` says about the owner's files."""
+"""What `cloneapp check` says about the owner's files, and the text that `--show` prints for one."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 from uuid import uuid4
@@ -15,6 +16,7 @@ from cloneapp.cli.output import echo, echo_json, echo_table
 from cloneapp.corpus.blog import Blog, describe_unmatched_globs, describe_unread
 from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.postfile import PostFile
+from cloneapp.corpus.profile import GOALS_FILE, STYLE_FILE
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.corpus.synced import held_twice, is_synced
 from cloneapp.corpus.urls import page_key
@@ -209,3 +211,64 @@ def _find_line(document: Any, key: tuple[str, ...]) -> int:
     before_marker, _, _ = tomlkit.dumps(document).partition(marker)
     table[key[-1]] = value
     return before_marker.count("\n") + 1
+
+
+def read_usable_text(corpus: Corpus, given_path: str) -> str:
+    """Return all that the clone may use from the file. Raises SetupError, with the reason, when that is nothing."""
+    texts, reasons = _collect_texts(corpus), _collect_reasons(corpus)
+    for path in _list_possible_paths(given_path, corpus):
+        if path in texts:
+            if not texts[path]:
+                raise SetupError(f"The clone uses nothing from {path}. It is not filled in.")
+            return texts[path]
+        if path in reasons:
+            raise SetupError(f"The clone uses nothing from {path}. {reasons[path]}")
+    raise SetupError(f"The clone reads no file called {given_path}. Give a path as cloneapp check --json lists it.")
+
+
+def _list_possible_paths(given_path: str, corpus: Corpus) -> list[str]:
+    """Return the site's names for a path, taken as relative to here, to the site and to `posts_dir`."""
+    settings = corpus.settings
+    roots = {"content/": settings.content.resolve(), "data/": settings.data.resolve(), "": settings.posts}
+    paths = []
+    for start in (Path.cwd(), settings.site, settings.posts):
+        file = start / Path(given_path).expanduser()
+        file = file.parent.resolve() / file.name
+        for prefix, root in roots.items():
+            if file.is_relative_to(root):
+                paths.append(prefix + file.relative_to(root).as_posix())
+    return paths
+
+
+def _collect_texts(corpus: Corpus) -> dict[str, str]:
+    profile = corpus.profile
+    texts = {document.path: _label_text(document) for document in (*corpus.blog.posts, *profile.notes)}
+    for answer in profile.unlisted:
+        texts[answer.path] = f"{texts.get(answer.path, '')}\n\nOnly when asked:\n{answer.body}".lstrip()
+    for persona in profile.personas.values():
+        texts[persona.document.path] = _label_text(persona.document, Name=persona.name, Tagline=persona.tagline)
+    if profile.style:
+        texts[STYLE_FILE] = profile.style
+    if profile.goals:
+        texts[GOALS_FILE] = "\n".join(f"- {'done' if goal.done else 'open'}: {goal.text}" for goal in profile.goals)
+    return texts
+
+
+def _label_text(document: Document, **first_fields: str) -> str:
+    fields = {
+        **first_fields,
+        "Title": document.title,
+        "Date": str(document.date or ""),
+        "Categories": ", ".join(document.categories),
+        "Tags": ", ".join(document.tags),
+        "Excerpt": document.excerpt,
+    }
+    top = "\n".join(f"{label}: {value}" for label, value in fields.items() if value)
+    return f"{top}\n\n{document.body}".strip()
+
+
+def _collect_reasons(corpus: Corpus) -> dict[str, str]:
+    """Return why each unused file is not used."""
+    reasons = {file.path: file.reason for file in corpus.blog.files if file.reason}
+    errors = {problem.path: f"Line {problem.line}: {problem.message}" for problem in corpus.problems if problem.fatal}
+    return {**reasons, **corpus.profile.left_out, **errors}

@@ -1,29 +1,22 @@
 """`cloneapp init --from`: syncs a published site, and takes its owner's details."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
 from cloneapp.cli.sync import explain_write_error, sync_source
 from cloneapp.languages.plurals import counted
-
-if TYPE_CHECKING:
-    from cloneapp.settings import Settings
-    from cloneapp.sync.owner import Owner
+from cloneapp.settings import Settings, load_settings
+from cloneapp.sync.github import normalize_source
+from cloneapp.sync.owner import Owner, find_owner, write_settings
+from cloneapp.sync.run import SyncOptions
+from cloneapp.sync.sources import source_from_arguments
 
 
 def sync_new_site(folder: Path, given_source: str, *, url: str | None, selector: str | None) -> Owner:
     """Sync a source into a site that `init` is about to write, and return what it says of its owner."""
-    from cloneapp.settings import load_settings
-    from cloneapp.sync.owner import find_owner
-    from cloneapp.sync.run import SyncOptions
-    from cloneapp.sync.sources import source_from_arguments
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         settings = load_settings(folder)
@@ -45,9 +38,6 @@ def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
 
     A CV's headline suits a recruiter better than a blog's motto, so it is the tagline when there is one.
     """
-    from cloneapp.settings import load_settings
-    from cloneapp.sync.owner import write_settings
-
     if cv_headline:
         owner = replace(owner, tagline="")  # the persona holds the headline, and site.toml would win over it
     write_settings(load_settings(folder), owner)
@@ -57,8 +47,6 @@ def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
 
 def _summarize_owner(settings: Settings, owner: Owner, cv_headline: str) -> Iterator[str]:
     """Yield what was learned of the owner, and then what is missing and how to add it."""
-    from cloneapp.sync.github import normalize_source
-
     counts = ", ".join(counted(count, genre) for genre, count in owner.counts.most_common())
     demos = f" (left out: {counted(owner.demo_count, 'sample page')} of the theme)" if owner.demo_count else ""
     personas = "".join(path.read_text(encoding="utf-8-sig") for path in settings.content.glob("persona/*.md"))
@@ -87,6 +75,8 @@ def _summarize_owner(settings: Settings, owner: Owner, cv_headline: str) -> Iter
         missing.append("Links to your profiles. Add them to links.")
     if owner.cv_address:
         missing.append(f"The CV at {owner.cv_address}, which was not read. To use it, run: cloneapp profile FILE")
+    if not settings.cv:
+        missing.append("A CV to download. Put one in static/, and set cv.")
     if account := normalize_source(owner.links.get("GitHub", "")):
         missing.append(f"Your projects. Run: cloneapp sync {account}")
     if missing:

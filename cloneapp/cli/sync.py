@@ -1,22 +1,28 @@
 """`cloneapp sync`: brings posts, projects and papers into `data/synced`."""
 
-from __future__ import annotations
-
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from filelock import FileLock, Timeout
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, show_progress
-
-if TYPE_CHECKING:
-    from cloneapp.settings import Settings, Source
-    from cloneapp.sync.listing import Listing
-    from cloneapp.sync.run import SyncOptions, SyncReport
+from cloneapp.corpus.dates import today
+from cloneapp.corpus.synced import list_source_folders, locate_synced_folder
+from cloneapp.monitoring.alerts import Alerts
+from cloneapp.retrieval.library import Library
+from cloneapp.settings import Settings, Source, load_settings
+from cloneapp.store.database import Store, StoreUnavailable
+from cloneapp.sync import limits
+from cloneapp.sync.fetching import open_client
+from cloneapp.sync.folder import SourceFolder
+from cloneapp.sync.listing import Listing
+from cloneapp.sync.page.reading import LeftOut
+from cloneapp.sync.run import SourceSync, SyncOptions, SyncReport
+from cloneapp.sync.sources import check_selector, open_source, remember, source_from_arguments
 
 _EXAMPLES = 3  # addresses shown for each reason, outside a dry run
 
@@ -38,10 +44,6 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
     SOURCE is a site's address, a built site's folder, a feed, github:USER, or a PDF's file, folder or address. It is
     remembered: without one, all are read again.
     """
-    from cloneapp.settings import load_settings
-    from cloneapp.sync.run import SyncOptions
-    from cloneapp.sync.sources import source_from_arguments
-
     settings = load_settings()
     if not settings.content.is_dir():
         raise SetupError(f"There is no site in {settings.site}. Go to its folder, or run cloneapp init.")
@@ -65,10 +67,6 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
 @contextmanager
 def sync_source(settings: Settings, source: Source, options: SyncOptions) -> Iterator[tuple[Listing, SyncReport]]:
     """Sync one source with a progress bar, print the report, and give both while the source is open."""
-    from cloneapp.sync.fetching import open_client
-    from cloneapp.sync.run import SourceSync
-    from cloneapp.sync.sources import check_selector, open_source
-
     check_selector(source.selector)
     with _hold_sync_lock(settings, options), open_client() as client:
         listing = open_source(settings, source, client, force=options.force)
@@ -87,10 +85,6 @@ def explain_write_error(error: OSError, folder: Path) -> str:
 
 def _sync_or_explain(settings: Settings, source: Source, options: SyncOptions) -> bool:
     """Sync one source, printing any error instead of raising it. Return whether all went well."""
-    from cloneapp.corpus.synced import locate_synced_folder
-    from cloneapp.sync.run import SyncReport
-    from cloneapp.sync.sources import remember
-
     try:
         with sync_source(settings, source, options) as (_, report):
             if not (report.found_nothing or options.dry_run):
@@ -134,8 +128,6 @@ def _print_report(report: SyncReport, options: SyncOptions) -> None:
 
 
 def _print_left_out(report: SyncReport, *, in_full: bool) -> None:
-    from cloneapp.sync.page.reading import LeftOut
-
     for reason, addresses in report.left_out.items():
         echo(f"Left out {len(addresses)}: {reason.value}")
         shown = addresses if in_full else addresses[:_EXAMPLES]
@@ -149,9 +141,6 @@ def _print_left_out(report: SyncReport, *, in_full: bool) -> None:
 
 def _handle_dropped_sources(settings: Settings, options: SyncOptions) -> None:
     """Name the folders whose source has left site.toml. With --force, delete the posts that sync wrote there."""
-    from cloneapp.corpus.synced import list_source_folders, locate_synced_folder
-    from cloneapp.sync.folder import SourceFolder
-
     known = list_source_folders(settings)
     for path in sorted(locate_synced_folder(settings).glob("[!.]*/")):
         folder = SourceFolder(path)
@@ -167,10 +156,6 @@ def _handle_dropped_sources(settings: Settings, options: SyncOptions) -> None:
 
 def _erase_other_copies(settings: Settings) -> None:
     """Take withdrawn text out of the cache of posts and the index, since no server may be running to do it."""
-    from cloneapp.corpus.synced import locate_synced_folder
-    from cloneapp.retrieval.library import Library
-    from cloneapp.settings import load_settings
-
     if locate_synced_folder(settings).exists() and any(
         (settings.data / name).exists() for name in ("cache", "embeddings")
     ):
@@ -179,9 +164,6 @@ def _erase_other_copies(settings: Settings) -> None:
 
 def _tell_owner(settings: Settings, source: Source, report: SyncReport) -> None:
     """Put the source's error on the overview, or take it off. Send an alert for it, or for many removals."""
-    from cloneapp.sync import limits
-    from cloneapp.sync.folder import SourceFolder
-
     folder = SourceFolder.for_source(settings, source)
     news = ""
     if len(report.removed) > limits.FEW_REMOVALS:
@@ -198,10 +180,6 @@ def _tell_owner(settings: Settings, source: Source, report: SyncReport) -> None:
 
 def _send_alert(settings: Settings, source_name: str, body: str) -> None:
     """Send an alert, at most one a day for each source."""
-    from cloneapp.corpus.dates import today
-    from cloneapp.monitoring.alerts import Alerts
-    from cloneapp.store.database import Store, StoreUnavailable
-
     store = Store(settings)
     try:
         alerts = Alerts(settings, store)
@@ -216,10 +194,6 @@ def _send_alert(settings: Settings, source_name: str, body: str) -> None:
 @contextmanager
 def _hold_sync_lock(settings: Settings, options: SyncOptions) -> Iterator[None]:
     """Keep other runs out, unless this is a dry run. Raise SetupError when another is under way."""
-    from filelock import FileLock, Timeout
-
-    from cloneapp.corpus.synced import locate_synced_folder
-
     if options.dry_run:
         yield
         return

@@ -41,7 +41,7 @@ MAX_BODY_BYTES = 512 * 1024  # a whole offer in Japanese, form-encoded
 
 
 def create_app(site: str | Path | None = None, **settings: Any) -> Flask:
-    """The app for a site folder: by default `CLONE_SITE`, else the current one.
+    """Create the app for a site folder: by default `CLONE_SITE`, else the current one.
 
     Keyword arguments are settings, and win over every other source. Raises `SetupError`.
     """

@@ -32,19 +32,19 @@ _THUMBS = {"up": 1, "down": -1}
 
 @blueprint.app_template_global()
 def is_checked() -> bool:
-    """Tell whether this site's answers are written by a model, and checked."""
+    """Return whether this site's answers are written by a model, and checked."""
     return clone().model is not None and clone().settings.strict_review
 
 
 @blueprint.app_template_global()
 def feedback_token(question: Question) -> str:
-    """What lets a visitor rate this answer, and no other."""
+    """Return the token that lets a visitor rate this answer, and no other."""
     return FEEDBACK.sign(clone().settings, question.id)
 
 
 @blueprint.app_template_global()
 def conversation_token(question: Question) -> str:
-    """What ties a lead to the conversation that this question is part of."""
+    """Return the token that ties a lead to this question's conversation."""
     return CONVERSATION.sign(clone().settings, question.conversation)
 
 
@@ -82,7 +82,7 @@ def unlinked(markdown: str) -> Markup:
 
 
 def asked() -> str:
-    """The question that was sent: that of a suggestion or of "Try again" if one was clicked, else the field's."""
+    """Return the question that was sent: that of a clicked suggestion or "Try again", else the field's."""
     return typed("preset") or typed("question")
 
 
@@ -100,13 +100,13 @@ def read_question(conversation: Conversation) -> Question:
     )
 
 
-def _page_template() -> str:
+def _choose_template() -> str:
     return "pages/embed.html" if is_embedded() else "pages/about.html"
 
 
 @blueprint.post("/ask")
 def ask() -> Response:
-    """Streams the answer: as fragments to htmx, or else within a whole page."""
+    """Stream the answer, as fragments to htmx or else within a whole page."""
     text = asked()
     limit = MAX_OFFER_CHARS if "fit" in clone().settings.routes else MAX_QUESTION_CHARS
     if not text:
@@ -120,7 +120,7 @@ def ask() -> Response:
     reply = Reply(question, conversation, events)
     if is_htmx():
         return streams.streamed(reply.fragments(), "text/event-stream", events)
-    page = streams.page_chunks(_page_template(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
+    page = streams.page_chunks(_choose_template(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
     return streams.streamed(page, "text/html", events)
 
 
@@ -131,7 +131,7 @@ def back_to_the_chat() -> Redirect:
 
 @blueprint.post("/feedback")
 def feedback() -> str | tuple[str, int]:
-    """Records a thumb, and thanks the visitor."""
+    """Record a thumb, and thank the visitor."""
     question_id = FEEDBACK.read(clone().settings, request.form.get("question", ""))
     rating = _THUMBS.get(request.form.get("thumb", ""))
     if not question_id or not rating:
@@ -141,20 +141,20 @@ def feedback() -> str | tuple[str, int]:
         return render_template("chat/rated.html")
     if "history" not in request.form:
         return "", 204  # which leaves the page as it is, when there is no conversation to draw it from
-    return _page_again(is_rated=True)
+    return _render_conversation(is_rated=True)
 
 
-def _page_again(**values: object) -> str:
-    """The page with the conversation that was posted, and no new turn."""
+def _render_conversation(**values: object) -> str:
+    """Render the page with the conversation that was posted, and no new turn."""
     conversation = posted_conversation()
     if conversation.earlier:
         g.conversation = conversation.id
-    return render_template(_page_template(), history=conversation.sign(), earlier=conversation.earlier, **values)
+    return render_template(_choose_template(), history=conversation.sign(), earlier=conversation.earlier, **values)
 
 
 @blueprint.errorhandler(HTTPException)
 def _keep_the_question(error: HTTPException) -> Response:
     def page(notice: str) -> str:
-        return _page_again(notice=notice, typed=asked())
+        return _render_conversation(notice=notice, typed=asked())
 
     return errors.respond(error, page if request.endpoint == "chat.ask" else None)

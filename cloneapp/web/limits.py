@@ -83,7 +83,7 @@ def _called_tool() -> str | None:
 
 
 def _costs_money() -> bool:
-    """Tell whether this question may be paid for. A ready reply is free."""
+    """Return whether this question may be paid for. A ready reply is free."""
     if not clone().model or not may_spend():
         return False
     if request.endpoint == "chat.ask":
