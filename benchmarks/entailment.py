@@ -11,8 +11,8 @@ from contextlib import closing
 from pathlib import Path
 
 from cloneapp.answering.checker import Checker, Line, Writing
-from cloneapp.billing.budget import OWNER
 from cloneapp.clone import Clone
+from cloneapp.llm.budget import OWNER
 from cloneapp.settings import load_settings
 
 

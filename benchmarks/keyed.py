@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from cloneapp.clone import Clone
-from cloneapp.retrieval.catalogue import catalogue_of
+from cloneapp.retrieval.catalogue import build_catalogue
 from cloneapp.settings import load_settings
 from tests.fakes import KEY, FakeClaude
 
@@ -30,6 +30,6 @@ def faked(site: str) -> Iterator[tuple[Clone, FakeClaude]]:
 
 def numbers(clone: Clone, paths: Sequence[str]) -> list[int]:
     """The catalogue's numbers for the posts at these paths, in their order."""
-    entries = catalogue_of(clone.library.corpus).entries.values()
+    entries = build_catalogue(clone.library.corpus).entries.values()
     by_path = {version.path: entry.number for entry in entries for version in entry.versions}
     return [by_path[path.partition("#")[0]] for path in paths]

@@ -20,7 +20,7 @@ import psutil
 from benchmarks.services import DISAGREE, HURRY
 from benchmarks.sites import ROOT, make_site, percentile, sourced_questions
 from benchmarks.visitors import Seen, crowd, fetch
-from cloneapp.retrieval.catalogue import catalogue_of
+from cloneapp.retrieval.catalogue import build_catalogue
 from cloneapp.retrieval.library import Library
 from cloneapp.settings import load_settings
 from cloneapp.store import questions
@@ -153,9 +153,9 @@ def _set_up(site: Path, posts: Path | None, services_port: int) -> None:
 def _write_picks(file: Path, count: int) -> list[str]:
     """Writes down each question's source post for the fake router, and returns the questions."""
     library = Library(load_settings())
-    catalogue = catalogue_of(library.corpus)
+    catalogue = build_catalogue(library.corpus)
     picks = {
-        question: {"posts": [catalogue.entry_of(post).number], "query": post.title}
+        question: {"posts": [catalogue.find_entry(post).number], "query": post.title}
         for question, post in sourced_questions(library, count).items()
     }
     file.write_text(json.dumps(picks))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.local_site import Server, local_site, read_options, serving, write_random_vectors
 from benchmarks.sites import questions
-from cloneapp.corpus.blog import scan
+from cloneapp.corpus.blog import scan_files
 from cloneapp.retrieval.library import Library
 from cloneapp.settings import load_settings
 from tests.support import eventually
@@ -54,9 +54,9 @@ def _ask_all(server: Server, asked: list[str]) -> None:
 @contextmanager
 def _until_indexed(library: Library) -> Iterator[None]:
     """After the block, wait until the server has replaced the index files and its workers have read them."""
-    before = scan(library.folder, (".bin",))
+    before = scan_files(library.folder, (".bin",))
     yield
-    eventually(lambda: scan(library.folder, (".bin",)) != before, _LONGEST_WAIT)
+    eventually(lambda: scan_files(library.folder, (".bin",)) != before, _LONGEST_WAIT)
     while True:
         time.sleep(_SETTLING_SECONDS)
         library.refresh(warn=False)

@@ -59,8 +59,8 @@ def time_server(site: Path) -> None:
 def time_local_model(site: Path) -> None:
     subprocess.run([sys.executable, "-m", "cloneapp", "index"], cwd=site, check=True, capture_output=True)  # downloads
     library = Library(load_settings(site))
-    meanings = library.index().meanings
-    times = [milliseconds(lambda q=q: meanings.vectors([q])) for q in set(questions(library, 300))]
+    embedding_cache = library.index().embedding_cache
+    times = [milliseconds(lambda q=q: embedding_cache.embed([q])) for q in set(questions(library, 300))]
     print(f"  A question: {percentile(times, 0.5):.1f} ms, and {percentile(times, 0.95):.1f} ms at p95")
     texts = [passage.text for passage in library.index().passages]
     each = milliseconds(lambda: library.embedder.embed(texts, "document", None)) / len(texts)

@@ -13,7 +13,7 @@ from pathlib import Path
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Done, Question, Turn
 from cloneapp.answering.history import remember
-from cloneapp.answering.suggestions import list_examples, list_post_questions, next_questions
+from cloneapp.answering.suggestions import list_examples, list_post_questions, suggest_next_questions
 from cloneapp.clone import Clone
 from cloneapp.settings import load_settings
 
@@ -47,7 +47,7 @@ def _follow(clone: Clone, texts: tuple[str, ...], locale: str, chance: random.Ra
         tally.repeated += sum(done.text == turn.answer for _, done in replies for turn in history)
         question, done = chance.choice(replies)
         started = time.process_time()
-        texts = next_questions(question, done, clone.library.index())
+        texts = suggest_next_questions(question, done, clone.library.index())
         tally.milliseconds.append((time.process_time() - started) * 1000)
         history = remember(question, done, clone.library.corpus)
 

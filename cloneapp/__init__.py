@@ -12,7 +12,7 @@ __all__ = ["SetupError", "create_app"]
 
 
 class SetupError(Exception):
-    """Something that the owner must mend. The message names the setting or file, and the mend."""
+    """Something that the owner must fix. The message names the setting or file, and the fix."""
 
 
 def __getattr__(name: str) -> Any:

@@ -6,20 +6,18 @@ import time
 from collections.abc import Callable
 
 from cloneapp.background import PerProcess, spawn
-from cloneapp.billing.budget import INDEX_BUILD, Budget
-from cloneapp.billing.spending import Spending
 from cloneapp.corpus.decisions import KeptReply
 from cloneapp.corpus.evidence import is_still_backed
+from cloneapp.llm.budget import INDEX_BUILD, Budget
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance
-from cloneapp.monitoring.alerts import Alerts
+from cloneapp.llm.spending import Spending
+from cloneapp.monitoring.alerts import Alerts, Notices
 from cloneapp.monitoring.faults import Faults
-from cloneapp.monitoring.notices import Notices
 from cloneapp.monitoring.traces import Traces
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.search import Index
-from cloneapp.retrieval.upkeep import VectorUpkeep
-from cloneapp.retrieval.watching import watch_files
+from cloneapp.retrieval.upkeep import VectorUpkeep, watch_files
 from cloneapp.settings import Settings
 from cloneapp.store import rehearsals, retention, saved_answers, spend
 from cloneapp.store.database import Store, StoreUnavailable
@@ -39,10 +37,10 @@ class Clone:
         self.alerts = Alerts(settings, self.store)
         self.notices = Notices(self.alerts)
         self.budget = Budget(settings, self.store, self.alerts)
-        self.embedding_faults = Faults.of_embeddings(settings, self.store)
+        self.embedding_faults = Faults.for_embeddings(settings, self.store)
         self.traces = Traces(settings.site)
         self.library = Library(settings)
-        self.model = Model(settings, Faults.of_claude(settings, self.store)) if settings.claude_key else None
+        self.model = Model(settings, Faults.for_claude(settings, self.store)) if settings.claude_key else None
         self.places = threading.Semaphore(settings.max_streams)  # one for each answer that Claude is writing
         self.chores: list[Callable[[], object]] = []  # what the layers above want repeated in the background
         self._is_served = False
@@ -51,11 +49,11 @@ class Clone:
         self._background_work = PerProcess(self._start)
 
     def spending(self, question_id: str = "", spender: str = INDEX_BUILD) -> Spending:
-        """An empty list of paid calls, under the site's budget."""
+        """Start an empty list of paid calls, under the site's budget."""
         return Spending(self.budget, self.settings.prices, self.embedding_faults, spender, question_id)
 
     def allowance(self, question_id: str, spender: str, cancelled: threading.Event | None = None) -> Allowance:
-        """The money and the time for a question that starts now."""
+        """Return the money and the time for a question that starts now."""
         deadline = time.monotonic() + self.settings.deadline_seconds
         return Allowance(self.spending(question_id, spender), deadline, cancelled or threading.Event())
 
@@ -69,14 +67,14 @@ class Clone:
         )
 
     def prepare_to_serve(self) -> None:
-        """Open the store and log what the owner should mend. From here on, vectors are built in the background."""
+        """Open the store and log what the owner should fix. From here on, vectors are built in the background."""
         self.store.open()
         self._is_served = True
         self.library.health.note_serving()
         self.library.health.warn()
 
     def serving_index(self) -> Index:
-        """The current index. After a fork, the first call also starts this process's background work."""
+        """Return the current index. After a fork, the first call also starts this process's background work."""
         self._background_work.get()
         return self.library.index()
 

@@ -58,7 +58,7 @@ def post_worker_init(worker: Any) -> None:
     worker.cfg.set("workers", 1)
     sys.setswitchinterval(0.001)  # requests wait less for the thread that rebuilds the index
     clone = getattr(worker.wsgi, "extensions", {}).get("cloneapp")
-    if clone and not clone.serving_index().meanings:
+    if clone and not clone.serving_index().embedding_cache:
         spawn(lambda: _warm_up_with_model(worker.wsgi))
 
 
@@ -69,7 +69,7 @@ def _warm_up_with_model(app: Any) -> None:
 
     library = app.extensions["cloneapp"].library
     while isinstance(library.embedder, LocalEmbedder) and not library.embedder.fault:
-        if library.embedder.meanings:
+        if library.embedder.embedding_cache:
             warm_up(app)
             return
         time.sleep(0.5)

@@ -29,7 +29,7 @@ _MAY_INTERRUPT = re.compile(r"[-`~>*+_#\d]|.*\|")
 _OWNS_INDENTED_LINES = re.compile(r"^(?:[<{ \t]|!!!|\?\?\?|=== |::|(?:[-*+]|\d+[.)]) )", re.M)
 
 
-class Kind(Enum):
+class BlockKind(Enum):
     """What a block is. Anything inside a blockquote is a quotation, apart from code."""
 
     PARAGRAPH = "paragraph"
@@ -44,7 +44,7 @@ class Kind(Enum):
 class Block(NamedTuple):
     """The lines from `start` up to `end`. It holds no text, so it is cheap to keep."""
 
-    kind: Kind
+    kind: BlockKind
     start: int
     end: int
     fence: str = ""  # the backticks or tildes that open code; none for indented code
@@ -151,8 +151,8 @@ def _make_parser() -> MarkdownIt:
 
 
 _PARSER = _make_parser()
-_OUTLINE_KINDS = (Kind.HEADING, Kind.CODE)
-_KIND_OF_TOKEN = {"paragraph": Kind.PARAGRAPH, "heading_open": Kind.HEADING, "tr_open": Kind.ROW}
+_OUTLINE_KINDS = (BlockKind.HEADING, BlockKind.CODE)
+_KIND_OF_TOKEN = {"paragraph": BlockKind.PARAGRAPH, "heading_open": BlockKind.HEADING, "tr_open": BlockKind.ROW}
 
 
 @lru_cache(maxsize=16)
@@ -169,7 +169,7 @@ def read_blocks(text: str, *, indented_code: bool = False) -> tuple[Block, ...]:
     blocks = list(_convert_tokens(state.tokens))
     read_to = blocks[-1].end if blocks else 0
     if state.steps_left < 0 and read_to < state.lineMax:
-        blocks.append(Block(Kind.QUOTATION, read_to, state.lineMax))
+        blocks.append(Block(BlockKind.QUOTATION, read_to, state.lineMax))
     return tuple(blocks)
 
 
@@ -181,16 +181,16 @@ def _convert_tokens(tokens: list[Token]) -> Iterator[Block]:
             quote_depth += token.nesting
         elif token.type == "fence":
             is_open = token.content.count("\n") == end - start - 1
-            yield Block(Kind.CODE, start, end, fence=token.markup, is_open=is_open)
+            yield Block(BlockKind.CODE, start, end, fence=token.markup, is_open=is_open)
         elif token.type == "code_block":
-            yield Block(Kind.CODE, start, end)
+            yield Block(BlockKind.CODE, start, end)
         elif kind := _KIND_OF_TOKEN.get(token.type):
             if quote_depth:
-                kind = Kind.QUOTATION
+                kind = BlockKind.QUOTATION
             elif previous == "thead_open":
-                kind = Kind.HEADER_ROW
-            elif previous == "list_item_open" and kind is Kind.PARAGRAPH:
-                kind = Kind.ITEM
+                kind = BlockKind.HEADER_ROW
+            elif previous == "list_item_open" and kind is BlockKind.PARAGRAPH:
+                kind = BlockKind.ITEM
             yield Block(kind, start, end)
         previous = token.type
 
@@ -233,7 +233,7 @@ def _scan_headings(text: str, start: int) -> Iterator[Block]:
     for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start)):
         words = line.lstrip(" \t")
         if words.startswith("#") and _opens_heading(words[:7]):
-            yield Block(Kind.HEADING, number, number + 1)
+            yield Block(BlockKind.HEADING, number, number + 1)
 
 
 @lru_cache(maxsize=256)
@@ -245,7 +245,7 @@ def find_fences(text: str) -> list[Block]:
     """Return the blocks of fenced code."""
     if "```" not in text and "~~~" not in text:
         return []
-    return [block for block in read_outline(text) if block.kind is Kind.CODE]
+    return [block for block in read_outline(text) if block.kind is BlockKind.CODE]
 
 
 def scan_lines(text: str) -> Iterator[tuple[str, bool]]:
@@ -259,7 +259,7 @@ def make_closing_line(opening_line: str, fence: str) -> str:
     return re.sub(r"[^>\t]", " ", opening_line.partition(fence)[0]) + fence
 
 
-def open_fence(text: str) -> str:
+def find_open_fence(text: str) -> str:
     """Return the line that would close the fence in which `text` ends. Empty if it ends in none."""
     text = text.rstrip()
     last = next(reversed(find_fences(text)), None)
@@ -280,7 +280,7 @@ def close_fences(text: str) -> str:
     return "\n".join(lines)
 
 
-def cells(row: str) -> list[str]:
+def split_cells(row: str) -> list[str]:
     """Return the cells of a table's row."""
     inner = row.strip().removeprefix("|")
     found = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]

@@ -16,6 +16,6 @@ def packaged(folder: str) -> Path:
 
 
 @cache
-def prompt_text(name: str) -> str:
+def read_prompt(name: str) -> str:
     """Return the text of `prompts/NAME.md`."""
     return (packaged("prompts") / f"{name}.md").read_text(encoding="utf-8").strip()

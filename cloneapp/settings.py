@@ -55,7 +55,7 @@ class Price(BaseModel):
     cache_write: float | None = Field(default=None, ge=0)
 
 
-class Source(BaseModel):
+class SyncSource(BaseModel):
     """A published site, a built folder or a feed that `cloneapp sync` reads."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -106,7 +106,7 @@ class Settings(BaseSettings):
     embed_origins: Annotated[tuple[Origin, ...], *Listed] = _setting("Sites that may frame the chat.", ())
 
     posts_dir: Path = _setting("The blog's folder, anywhere; relative to the site.", Path("posts"))
-    sources: tuple[Source, ...] = _setting(
+    sources: tuple[SyncSource, ...] = _setting(
         "What [`cloneapp sync`](sync.md) reads: `[[sources]]` tables of `source`, `url` and `selector`.", ()
     )
     include: Annotated[tuple[str, ...], *Listed] = _setting(

@@ -26,7 +26,7 @@ from cloneapp.answering.events import Question, Text
 from cloneapp.answering.history import remember
 from cloneapp.answering.sentences import SentenceSplitter
 from cloneapp.cli import main
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 
 ROOT = Path(__file__).parent.parent
 HTMX = {"HX-Request": "true"}
@@ -213,5 +213,5 @@ def require(found, what):
 
 def sign_in(client):
     """Returns the CSRF field of the owner's forms."""
-    client.post(login_path(client.clone.settings))
+    client.post(make_login_path(client.clone.settings))
     return {"csrf": field(client.get("/owner").text, "csrf")}

@@ -4,7 +4,7 @@ import html
 
 import pytest
 
-from cloneapp.corpus.prose import clean, own_sentences
+from cloneapp.corpus.prose import clean, list_own_sentences
 from cloneapp.corpus.sections import split_sections
 
 
@@ -57,7 +57,7 @@ def test_a_heading_on_our_page_has_one_id(site, make_client):
     ],
 )
 def test_a_quotation_is_the_text_alone(written, sentences):
-    assert own_sentences(only_section(written).text) == sentences
+    assert list_own_sentences(only_section(written).text) == sentences
 
 
 def test_terminal_colours_and_control_characters_are_removed():

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cloneapp.settings import load_settings
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.browsing import FIELD, answered, send
 from tests.fakes import Reply
 from tests.support import ROOT, eventually, require, serving, serving_in_thread
@@ -339,7 +339,7 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
         for path in ("/ja/about", "/ja/posts", "/en/posts/postgres-migration", "/fr/contact", "/en/embed", "/en/nope"):
             page.goto(server.url + path)
             audit()
-        page.goto(server.url + login_path(load_settings()))
+        page.goto(server.url + make_login_path(load_settings()))
         page.click("button.primary")
         for name in ("Overview", "Leads", "Conversations", "Why Kafka?", "Inbox"):
             page.get_by_role("link", name=name, exact=True).click()

@@ -16,10 +16,9 @@ import pytest
 
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question, Text
-from cloneapp.billing import prices
-from cloneapp.billing.budget import INDEX_BUILD, OWNER, CannotSpend
-from cloneapp.billing.spending import Estimate
-from cloneapp.llm import response
+from cloneapp.llm import prices, response
+from cloneapp.llm.budget import INDEX_BUILD, OWNER, CannotSpend
+from cloneapp.llm.spending import Estimate
 from cloneapp.settings import Price
 from cloneapp.store import spend
 from cloneapp.store.spend import MICROS, Call, OverBudget, Usage
@@ -230,7 +229,7 @@ def test_a_stream_that_the_service_breaks_off_is_not_free(site, claude, make_clo
 @pytest.mark.parametrize("cache_write", [0.5, 40], ids=["a cheap cache", "a dear cache"])
 @pytest.mark.parametrize("field", ["input_tokens", "cache_write_tokens"])
 def test_a_reservation_covers_the_prompt_whether_or_not_it_is_cached(cache_write, field):
-    pricing = partial(prices.cost, price=Price(input=2, output=10, cache_write=cache_write))
+    pricing = partial(prices.apply_price, price=Price(input=2, output=10, cache_write=cache_write))
     assert Estimate("answer", "m", pricing, Usage(cache_write_tokens=1000)).micros >= pricing(Usage(**{field: 1000}))
 
 

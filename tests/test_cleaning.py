@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from cloneapp.answering.cleaning import Leak
 from cloneapp.answering.figures import find_unverified
-from cloneapp.rendering.citations import without_citations
+from cloneapp.markup import split_finished
+from cloneapp.rendering.citations import remove_citations
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import split_finished
 from tests.support import ROOT, written
 
 CANARY = "zq0123456789abcd"
@@ -128,7 +128,7 @@ def test_a_subscript_stays_text(write, code, after):
     answer = write(text)
     assert answer.text == text
     assert answer.cleaner.removed == []
-    assert without_citations(text) == f"See and read {code}{after}"
+    assert remove_citations(text) == f"See and read {code}{after}"
     assert html_of(answer).count("<a ") == 1
     assert code.replace('"', "") in re.sub('"|&quot;', "", html_of(answer))
 
@@ -155,4 +155,4 @@ def test_a_citation_is_read_however_it_is_written(write, text, shown):
     answer = write(text)
     assert answer.text == shown
     assert html_of(answer).count('class="citation"') == shown.count("[")
-    assert "[" not in without_citations(shown)
+    assert "[" not in remove_citations(shown)

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
+from cloneapp.markup import split_finished
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import split_finished
 from tests.fakes import Reply, triaged
 from tests.support import HTMX, field, sign_in
 

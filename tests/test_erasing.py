@@ -24,7 +24,7 @@ def add_lead(clone, name, message, conversation=""):
     lead = leads.Lead(name, time.time(), name, "a@example.org", message, "en", conversation)
     with clone.store.write() as connection:
         leads.add(connection, lead)
-        clone.alerts.lead_arrived(connection, lead)
+        clone.alerts.queue_lead(connection, lead)
 
 
 def test_a_deleted_lead_and_its_alert(site, make_clone):
@@ -90,7 +90,7 @@ def test_a_lead_deleted_during_a_backup_goes_when_that_ends(site, make_clone):
         backup.execute("BEGIN")
         backup.execute("SELECT * FROM leads").fetchall()
         leads.remove(clone.store, "rae")
-        assert leads.everyone(clone.store) == []
+        assert leads.list_all(clone.store) == []
     assert b"PRIVATE" in on_disk(site)
     clone.serving_index()
     eventually(lambda: b"PRIVATE" not in on_disk(site))
@@ -135,7 +135,7 @@ def test_a_lead_waits_for_another_workers_long_rewrite(site, make_clone):
         time.sleep(2 * sqlite.WAIT_SECONDS)
         other.execute("COMMIT")
         saved.result()
-    assert len(leads.everyone(clone.store)) == 2
+    assert len(leads.list_all(clone.store)) == 2
 
 
 @pytest.mark.parametrize("left", [b"", b"S"])

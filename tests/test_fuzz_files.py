@@ -135,7 +135,7 @@ def test_no_damage_publishes_a_draft(site, text):
 @given(written=noise | st.from_regex(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ]\d\d:\d\d[+-]\d{4}", fullmatch=True))
 def test_a_date_is_read_or_refused(written):
     dates.find_date_in_path(written)
-    dates.years_only(written)
+    dates.remove_days_and_months(written)
     try:
         day = dates.parse_date(written)
     except ValueError as error:

@@ -13,10 +13,10 @@ from cloneapp.answering.persona_lines import read_facts
 from cloneapp.answering.sentences import SentenceSplitter
 from cloneapp.corpus import prose
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.sections import headings, split_sections, take_title, with_anchors
+from cloneapp.corpus.sections import add_anchors, find_headings, split_sections, take_title
 from cloneapp.languages.folding import fold
 from cloneapp.markup import split_finished
-from cloneapp.rendering.citations import without_citations
+from cloneapp.rendering.citations import remove_citations
 from cloneapp.rendering.safe_html import Rules, render
 from tests.test_private_text import CLOSED
 
@@ -49,10 +49,10 @@ def read(text, *, mdx=False):
     persona = Document("persona", "", "en", "", title, body, sections, "")
     return [
         title,
-        with_anchors(body),
+        add_anchors(body),
         fold(body),
         *(f"{section.heading} {section.anchor} {section.text}" for section in sections),
-        *(sentence for section in sections for sentence in prose.own_sentences(section.text)),
+        *(sentence for section in sections for sentence in prose.list_own_sentences(section.text)),
         *(fact.text for fact in read_facts(persona)),
     ]
 
@@ -79,11 +79,11 @@ def test_blocks_are_in_order_and_anchors_differ(text):
     assert all(edge <= text.count("\n") + 1 for edge in edges)
     longer = f"{'Words. ' * 55}\n{text}"
     assert tuple(markup.iter_blocks(longer)) == markup.read_blocks(longer)
-    in_outline = [block for block in blocks if block.kind in (markup.Kind.CODE, markup.Kind.HEADING)]
+    in_outline = [block for block in blocks if block.kind in (markup.BlockKind.CODE, markup.BlockKind.HEADING)]
     lines = text.split("\n")
-    at_margin = [b for b in in_outline if b.kind is markup.Kind.CODE or lines[b.start].startswith("#")]
+    at_margin = [b for b in in_outline if b.kind is markup.BlockKind.CODE or lines[b.start].startswith("#")]
     assert set(at_margin) <= set(markup.read_outline(text)) <= set(in_outline)
-    anchors = [heading.anchor for heading in headings(text)]
+    anchors = [heading.anchor for heading in find_headings(text)]
     assert len(anchors) == len(set(anchors))
 
 
@@ -101,7 +101,7 @@ def test_a_secret_never_gets_out(before, wrapper, inside, after, is_closed, mdx)
 @given(texts, st.integers(1, 20))
 def test_any_reply_is_shown_whole_and_as_it_grows(text, step):
     assert_inert(render(text, ANSWER))
-    assert len(without_citations(text)) <= len(text)
+    assert len(remove_citations(text)) <= len(text)
     splitter = SentenceSplitter()
     units = [unit for start in range(0, len(text), step) for unit in splitter.feed(text[start : start + step])]
     for part in split_finished("".join(unit.space + unit.text for unit in units)):

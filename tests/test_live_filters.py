@@ -2,14 +2,14 @@
 
 import pytest
 
-from cloneapp.retrieval import live_filters
+from cloneapp.retrieval import live_settings
 
 TOML = "content/site.toml"
 
 
 @pytest.fixture(autouse=True)
 def _no_wait(monkeypatch):
-    monkeypatch.setattr(live_filters, "sleep", lambda _: None)
+    monkeypatch.setattr(live_settings, "sleep", lambda _: None)
 
 
 def posts_after(library, site, settings):
@@ -35,7 +35,7 @@ def test_a_damaged_file_or_another_blogs_filters_publish_nothing(site, make_clon
 def test_a_file_that_is_being_written_publishes_nothing(site, make_clone, monkeypatch):
     site.write(TOML, 'exclude = ["kafka.md"]')
     library = make_clone().library
-    monkeypatch.setattr(live_filters, "sleep", lambda _: site.write(TOML, 'exclude = ["kafka.md", "more"]'))
+    monkeypatch.setattr(live_settings, "sleep", lambda _: site.write(TOML, 'exclude = ["kafka.md", "more"]'))
     assert posts_after(library, site, "") == []
 
 

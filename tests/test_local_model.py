@@ -79,13 +79,13 @@ def test_a_mistyped_folder_is_named(site, monkeypatch):
 
 
 def test_meanings_need_the_local_model(site, make_clone, tiny_model):
-    assert make_clone().library.index().meanings.vectors(["a", "b", "a"]).shape == (3, 16)
+    assert make_clone().library.index().embedding_cache.embed(["a", "b", "a"]).shape == (3, 16)
     for other in ({"local_model": ""}, {"local_model": "example/absent"}, {"voyage_api_key": "pa-1"}):
-        assert make_clone(**other).library.index().meanings is None
+        assert make_clone(**other).library.index().embedding_cache is None
 
 
 def test_odd_texts_get_unit_vectors(site, make_clone, tiny_model):
-    vectors = make_clone().library.index().meanings.vectors
+    vectors = make_clone().library.index().embedding_cache.embed
     assert np.allclose(np.linalg.norm(vectors(["", "\0", "\ud800", "a" * 100_000]), axis=1), 1)
     assert vectors([]).shape == (0, 16)
 
@@ -93,7 +93,7 @@ def test_odd_texts_get_unit_vectors(site, make_clone, tiny_model):
 def test_a_question_is_embedded_once_and_never_written(site, make_clone, tiny_model, encoded):
     run("index")
     library = make_clone().library
-    library.index().meanings.vectors(["Why Kafka?"])
+    library.index().embedding_cache.embed(["Why Kafka?"])
     assert library.retrieve("en", "Why Kafka?", 8)[0].similarity is not None
     assert encoded.count("Why Kafka?") == 1
     assert not list(site.path.glob("data/cache/meanings-*"))
@@ -110,10 +110,10 @@ def test_a_question_is_embedded_once_and_never_written(site, make_clone, tiny_mo
     ids=["kept", "deleted", "cut", "not writable"],
 )
 def test_fixed_vectors_outlive_the_process(site, make_clone, tiny_model, encoded, between, times):
-    first = make_clone().library.index().meanings.fixed_vectors(["one", "two"])
+    first = make_clone().library.index().embedding_cache.embed_and_persist(["one", "two"])
     embedding_cache._recent.clear()
     between(site.path / "data/cache")
-    again = make_clone().library.index().meanings.fixed_vectors(["two", "three", "one"])
+    again = make_clone().library.index().embedding_cache.embed_and_persist(["two", "three", "one"])
     assert np.allclose(again[[2, 0]], first, atol=1e-5)
     assert encoded.count("one") == times
 
@@ -130,5 +130,5 @@ def test_the_default_model_finds_a_paraphrase_in_any_language(site, make_clone, 
 def test_a_copy_of_the_default_model_keeps_its_min_similarity(site, make_clone, local_model):
     (site.path / "copy").symlink_to(model_files.find(local_model, ROOT))
     index = make_clone(local_model="copy").library.index()
-    assert index.meanings
+    assert index.embedding_cache
     assert index.min_similarity == 0.6

@@ -73,7 +73,7 @@ def test_a_new_key_changes_nothing_until_the_owner_names_a_model(site, tiny_mode
     clone.library.refresh()
     assert is_searched_by_meaning(clone)
     assert voyage.requests[-1]["input_type"] == "query"
-    assert clone.library.health.troubles() == []
+    assert clone.library.health.list_problems() == []
 
 
 def test_naming_the_local_model_moves_an_index_to_it(site, tiny_model, voyage, monkeypatch):
@@ -117,7 +117,7 @@ def test_an_index_of_fastembed_is_built_again_for_free(
     assert "0 newly embedded" in run("index").stdout
     clone = make_clone()
     assert is_searched_by_meaning(clone)
-    assert clone.library.health.troubles() == []
+    assert clone.library.health.list_problems() == []
 
 
 def test_a_server_builds_an_index_of_fastembed_again(site, tiny_model, fastembed_index, voyage_key, make_client):
@@ -156,7 +156,7 @@ def test_a_missing_service_is_not_taken_for_fastembed(site, tiny_model):
 def test_turning_the_model_off_is_no_trouble(site, tiny_model, make_clone):
     run("index")
     clone = make_clone(local_model="")
-    assert (is_searched_by_meaning(clone), clone.library.health.troubles()) == (False, [])
+    assert (is_searched_by_meaning(clone), clone.library.health.list_problems()) == (False, [])
 
 
 @pytest.mark.parametrize(("key", "is_embedded"), [("", True), ("pa-test-0123456789", False)])

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from cloneapp.answering.events import Turn
-from cloneapp.corpus.pages import post_at
+from cloneapp.corpus.pages import find_post_by_address
 from cloneapp.monitoring.stages import Stage
 from tests.fakes import triaged
 from tests.support import ask, converse, events_of, field, on_screen, run
@@ -64,7 +64,7 @@ def test_an_address_is_looked_up_among_the_published_posts(site, make_clone, add
     site.post("en/routed.md", "Text.", published_url='"https://blog.example/#/routed"')
     site.post("en/books.md", "Text.", published_url="https://bücher.example/books")
     site.post("en/draft.md", "Text.", published_url="https://blog.example/draft", draft="true")
-    post = post_at(address, make_clone().library.corpus, "en")
+    post = find_post_by_address(address, make_clone().library.corpus, "en")
     assert (post and post.slug) == slug
 
 

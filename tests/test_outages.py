@@ -129,7 +129,7 @@ def test_a_saved_lead_is_thanked_when_the_limiter_fails_to_count_it(client, monk
     monkeypatch.setattr(counters.LimiterStorage, "incr", fail)
     assert client.post("/en/contact", data=LEAD).status_code == 303
     assert attempts
-    assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Rae"]
+    assert [lead.name for lead in leads.list_all(client.clone.store)] == ["Rae"]
 
 
 @pytest.mark.parametrize("target", ["json://127.0.0.1:{}?", "mailto://127.0.0.1:{}?from=a@example.org&"])
@@ -202,7 +202,7 @@ def test_a_missing_leads_table_is_logged_and_shown_until_it_is_back(make_client,
     assert "rae@" not in caplog.text
     rename("lost", "leads")
     assert client.get("/healthz").json["status"] == "ready"
-    assert leads.everyone(client.clone.store) == []
+    assert leads.list_all(client.clone.store) == []
 
 
 @pytest.mark.parametrize("damaged", ["leads", "sqlite_autoindex_leads_1", "alerts"])

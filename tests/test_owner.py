@@ -25,14 +25,14 @@ def test_nothing_shows_or_changes_without_signing_in(client):
     rules = [rule for rule in client.application.url_map.iter_rules() if rule.rule.startswith("/owner")]
     assert len(rules) > 10
     for rule in rules:
-        path = re.sub("<.*?>", leads.everyone(client.clone.store)[0].id, rule.rule)
+        path = re.sub("<.*?>", leads.list_all(client.clone.store)[0].id, rule.rule)
         response = client.open(path, method="POST" if "POST" in rule.methods else "GET")
         assert (response.status_code, "noindex" in response.headers["X-Robots-Tag"]) == (403, True)
-    assert len(leads.everyone(client.clone.store)) == 1
+    assert len(leads.list_all(client.clone.store)) == 1
 
 
 def test_a_link_works_once_by_post_and_expires(client, monkeypatch):
-    link = login.login_path(client.clone.settings)
+    link = login.make_login_path(client.clone.settings)
     assert client.get(link).status_code == 200
     assert client.get("/owner").status_code == 403
     cookie = client.post(link).headers["Set-Cookie"]
@@ -40,7 +40,7 @@ def test_a_link_works_once_by_post_and_expires(client, monkeypatch):
     elsewhere = client.application.test_client()
     assert [client.get("/owner").status_code, elsewhere.post(link).status_code] == [200, 403]
     monkeypatch.setattr(login, "LOGIN", tokens.Token("login", -1))
-    assert client.post(login.login_path(client.clone.settings)).status_code == 403
+    assert client.post(login.make_login_path(client.clone.settings)).status_code == 403
 
 
 def test_another_kind_of_token_is_no_login(client):
@@ -145,7 +145,7 @@ def test_an_answer_from_the_inbox_stays_as_typed_and_hides_no_other(client, answ
 def test_a_message_with_a_fault_keeps_what_was_typed(client, change, message):
     for _ in range(5):
         response = client.post("/fr/contact", data=LEAD | change)
-    assert (response.status_code, leads.everyone(client.clone.store)) == (400, [])
+    assert (response.status_code, leads.list_all(client.clone.store)) == (400, [])
     assert re.search(f'class="fault".*{message}', response.text)
     assert "Shall we talk?" in response.text
 
@@ -153,7 +153,7 @@ def test_a_message_with_a_fault_keeps_what_was_typed(client, change, message):
 def test_a_double_click_a_robot_and_the_limit(database, client):
     changes = [{}] * 4 + [{"name": "Bot", "leave_empty": "x"}, {"name": "Sam", "message": "Hi"}, {"name": "Tao"}]
     assert [client.post("/en/contact", data=LEAD | more).status_code for more in changes] == [303] * 6 + [429]
-    assert [lead.name for lead in leads.everyone(client.clone.store)] == ["Sam", "Rae"]
+    assert [lead.name for lead in leads.list_all(client.clone.store)] == ["Sam", "Rae"]
 
 
 def test_a_lead_comes_with_its_conversation_and_can_be_deleted(client):
@@ -163,7 +163,7 @@ def test_a_lead_comes_with_its_conversation_and_can_be_deleted(client):
     page = client.get("/owner/leads").text
     assert "Cobol?" in client.get(re.search(r"/owner/conversations/\w+", page)[0]).text
     client.post(re.search(r"/owner/leads/\w+/delete", page)[0], data=csrf)
-    assert leads.everyone(client.clone.store) == []
+    assert leads.list_all(client.clone.store) == []
 
 
 def test_no_cell_becomes_a_formula(client):

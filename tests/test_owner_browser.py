@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from cloneapp.settings import load_settings
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.support import serving
 
 
 def sign_in(tab, url, site):
-    tab.goto(url + login_path(load_settings(site.path)))
+    tab.goto(url + make_login_path(load_settings(site.path)))
     tab.get_by_role("button", name="Sign in as the owner").click()
     expect(tab.locator("h1")).to_have_text("Overview")
 
@@ -37,7 +37,7 @@ def card(owner):
 
 def test_a_double_click_on_sign_in_over_a_slow_link(site, page):
     with serving(site.path) as server:
-        page.goto(server.url + login_path(load_settings(site.path)))
+        page.goto(server.url + make_login_path(load_settings(site.path)))
         posts = []
 
         def lose_the_first_reply(route):

@@ -7,14 +7,14 @@ import re
 import pytest
 
 from cloneapp.store import questions
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.support import HTMX, field, run, sign_in
 
 LEAD = {"name": "Rae", "email": "rae@example.org", "message": "Shall we talk?"}
 
 
 def test_a_double_click_signs_in_though_the_first_reply_is_lost(database, client):
-    link, elsewhere = login_path(client.clone.settings), client.application.test_client()
+    link, elsewhere = make_login_path(client.clone.settings), client.application.test_client()
     client.get(link)
     elsewhere.get(link)
     client.post(link)

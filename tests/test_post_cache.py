@@ -79,10 +79,10 @@ def test_a_second_start_reads_and_counts_only_what_changed(site, files_read, mon
 
 def test_an_unchanged_site_is_not_written_again(site):
     load(site)
-    before = blog.stamp(site.path / CACHE)
+    before = blog.stamp_file(site.path / CACHE)
     load(site).refresh()
     assert before is not None
-    assert blog.stamp(site.path / CACHE) == before
+    assert blog.stamp_file(site.path / CACHE) == before
 
 
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(site):

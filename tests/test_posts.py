@@ -109,7 +109,7 @@ def test_a_draft_does_not_hide_its_translation(site, draft, published):
 
 
 @pytest.mark.parametrize(
-    ("text", "line", "mend"),
+    ("text", "line", "fix"),
     [
         ("\n---\ntitle: A\nsummary: a: b\n---\nx", 4, "quotes"),
         ("---\ndraft:true\n---\nx", 2, "space after the colon"),
@@ -121,10 +121,10 @@ def test_a_draft_does_not_hide_its_translation(site, draft, published):
     ],
     ids=range(7),
 )
-def test_an_unreadable_file_is_named_and_stops_nothing(site, text, line, mend):
+def test_an_unreadable_file_is_named_and_stops_nothing(site, text, line, fix):
     file = read(site, "bad.md", text)
     assert (file.status, file.problem.line) == ("error", line)
-    assert mend in file.problem.message
+    assert fix in file.problem.message
     assert [post.slug for post in blog(site).posts] == ["kafka"]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cloneapp.corpus.prose import clean, clean_header_value, own_sentences
+from cloneapp.corpus.prose import clean, clean_header_value, list_own_sentences
 
 CLOSED = [
     ('{{% hugo-encryptor "pw" %}}', "{{% /hugo-encryptor %}}"),
@@ -116,7 +116,7 @@ def test_other_ways_to_hide_text(written):
     ],
 )
 def test_a_wrapper_that_only_resembles_a_private_one_keeps_its_text(written):
-    assert own_sentences(clean(written)) == ["Kept."]
+    assert list_own_sentences(clean(written)) == ["Kept."]
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from cloneapp.answering.events import Question
 from cloneapp.answering.prompt import build_prompt
 from cloneapp.answering.reading import Reading
-from cloneapp.answering.wording import search_terms
-from cloneapp.corpus.documents import passages_of
+from cloneapp.answering.wording import find_search_terms
+from cloneapp.corpus.documents import list_passages
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.retrieval.search import Hit
 from tests.support import ask
@@ -18,10 +18,10 @@ def prompt_for(site, make_clone):
 
     def build(text, *, picks=(), locale="en", **settings):
         index = make_clone(**settings).library.index()
-        terms = tuple(search_terms(text, locale, index))
+        terms = tuple(find_search_terms(text, locale, index))
         picked = tuple(post for path in picks for post in index.corpus.blog.posts if post.path == path)
         reading = Reading("ok", "experience", locale, locale, query=text, terms=terms, picks=picked)
-        hits = [*(Hit(passages_of(post)[0], 1.0) for post in picked), *index.rank(locale, terms, 8)]
+        hits = [*(Hit(list_passages(post)[0], 1.0) for post in picked), *index.rank(locale, terms, 8)]
         return build_prompt(Question(text, locale), reading, hits, index)
 
     return build

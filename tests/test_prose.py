@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.prose import clean, own_sentences
+from cloneapp.corpus.prose import clean, list_own_sentences
 from cloneapp.corpus.sections import split_sections
 from cloneapp.corpus.snapshot import write_digest
 
@@ -24,7 +24,7 @@ from cloneapp.corpus.snapshot import write_digest
 )  # fmt: skip
 def test_what_is_not_prose_goes_and_what_it_wraps_stays(written):
     assert "GONE" not in clean(written)
-    assert own_sentences(clean(written)) == ["kept"]
+    assert list_own_sentences(clean(written)) == ["kept"]
 
 
 @pytest.mark.parametrize("code", ["<!-- a -->", "{{ b }}", '<Chart id="c" />', 'import d from "d";', "%% e %%"])
@@ -50,7 +50,7 @@ def test_generics_are_prose():
 def test_a_quotation_is_not_the_owners_words(quoted):
     text = clean(f"Mine.\n\n{quoted}\n\nAlso mine.")
     assert "I left Google" in text
-    assert own_sentences(text) == ["Mine.", "Also mine."]
+    assert list_own_sentences(text) == ["Mine.", "Also mine."]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_long_sections_overlap_and_lose_nothing():
 def test_a_window_that_starts_in_a_quotation_or_in_code_says_so(body):
     sections = split_sections(body, 4000, 400)
     assert len(sections) > 2
-    assert not any(own_sentences(section.text) for section in sections)
+    assert not any(list_own_sentences(section.text) for section in sections)
 
 
 @pytest.mark.parametrize(
@@ -100,4 +100,4 @@ def test_the_digest_keeps_to_its_budget(count, has):
 
 @pytest.mark.parametrize("first", ["Tampering (Everitt et al. 2019) is rare.", "See Fig. 2 and Eq. 4 by Prof. Ito."])
 def test_a_reference_does_not_end_a_sentence(first):
-    assert own_sentences(f"{first} I agree.") == [first, "I agree."]
+    assert list_own_sentences(f"{first} I agree.") == [first, "I agree."]

@@ -10,7 +10,7 @@ from cloneapp.answering import checker, router
 from cloneapp.answering.events import Question
 from cloneapp.fit import analysis
 from cloneapp.fit.claims import Claim
-from cloneapp.llm.replies import read_reply
+from cloneapp.llm.response import read_reply
 from tests.fakes import Reply
 from tests.support import ask
 

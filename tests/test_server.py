@@ -16,8 +16,8 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from cloneapp.billing.budget import INDEX_BUILD
 from cloneapp.cli import main
+from cloneapp.llm.budget import INDEX_BUILD
 from cloneapp.store import leads
 from cloneapp.store.spend import Call, Usage
 from tests.services import Redis
@@ -80,7 +80,7 @@ def test_slow_clients_and_killed_workers_lose_nothing(site, claude, make_clone):
         for connection in slow:
             connection.close()
         assert httpx.get(f"{server.url}/en/about", timeout=60).status_code == 200
-    assert [lead.name for lead in leads.everyone(make_clone().store)] == ["Rae"]
+    assert [lead.name for lead in leads.list_all(make_clone().store)] == ["Rae"]
 
 
 def test_pages_and_quotes_outlive_a_full_disk(site, claude, make_clone):
@@ -93,7 +93,7 @@ def test_pages_and_quotes_outlive_a_full_disk(site, claude, make_clone):
         assert (declined.status_code, LEAD["message"] in declined.text, claude.requests) == (503, True, [])
         worker.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
         eventually(lambda: httpx.post(f"{server.url}/en/contact", data=LEAD).status_code == 303)
-    assert len(leads.everyone(make_clone().store)) == 1
+    assert len(leads.list_all(make_clone().store)) == 1
 
 
 def test_questions_are_answered_while_posts_change_and_the_index_is_rebuilt(site, voyage):

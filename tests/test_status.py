@@ -17,7 +17,7 @@ from tests.support import ask, chat_body, eventually, free_port, run, serving, s
 
 QUESTION = "Did you pick Kafka to replay events?"
 WRITER, ROUTER = "claude-sonnet-5-6", "claude-haiku-5-5"
-# The environment, the state of the fake, the reason, and a word of the mend.
+# The environment, the state of the fake, the reason, and a word of the fix.
 LASTING = {
     "wrong key": ({"ANTHROPIC_API_KEY": KEY + "x"}, {}, "key_rejected", "ANTHROPIC_API_KEY"),
     "key in curly quotes": ({"ANTHROPIC_API_KEY": f"“{KEY}”"}, {}, "key_rejected", "ANTHROPIC_API_KEY"),
@@ -45,12 +45,12 @@ def receiver(monkeypatch):
 
 @pytest.fixture(params=LASTING)
 def lasting(request, claude, monkeypatch):
-    """Sets up a lasting error, and gives its reason and a word of its mend."""
-    environment, state, reason, mend = LASTING[request.param]
+    """Sets up a lasting error, and gives its reason and a word of its fix."""
+    environment, state, reason, fix = LASTING[request.param]
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     vars(claude).update(state)
-    return reason, mend
+    return reason, fix
 
 
 def alerts(receiver, clone):
@@ -95,13 +95,13 @@ def test_no_key_is_no_fault(site, receiver, make_client):
 
 
 def test_a_lasting_error_is_told_everywhere_the_first_time(site, lasting, receiver, make_client, caplog):
-    reason, mend = lasting
+    reason, fix = lasting
     one, other = make_client(), make_client()
     assert ask(one.clone, QUESTION, visitor="v").micros <= 100  # the router's call at most
     health = other.get("/healthz").json
     assert (health["claude"], "model" in health["degraded"]) == ({"on": False, "reason": reason}, True)
     sentence = told_everywhere(other)
-    assert re.match(f"Claude is off, because .+, until .+{mend}", sentence)
+    assert re.match(f"Claude is off, because .+, until .+{fix}", sentence)
     assert caplog.messages.count(sentence) == 1
     ask(other.clone, QUESTION, visitor="v")
     assert alerts(receiver, one.clone) == [sentence]
@@ -263,7 +263,7 @@ def test_live_names_each_service_that_cannot_be_reached(site, claude, voyage, mo
     result = run("check", "--live")
     errors = [line for line in result.output.splitlines() if line.startswith("error")]
     mends = [*["ANTHROPIC_BASE_URL"] * 3, "set embeddings_model", "CLONE_NOTIFY_URLS"]
-    assert all(mend in error for mend, error in zip(mends, errors, strict=True))
+    assert all(fix in error for fix, error in zip(mends, errors, strict=True))
     assert (result.exit_code, "SECRET" in result.output) == (1, False)
     assert "but its last call failed" in result.output
 

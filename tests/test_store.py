@@ -13,7 +13,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import select, update
 
 from cloneapp import SetupError
-from cloneapp.billing import prices
+from cloneapp.llm import prices
 from cloneapp.store import counters, questions, retention, spend, tables
 from cloneapp.store.database import StoreUnavailable
 from tests.fakes import Reply

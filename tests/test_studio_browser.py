@@ -6,13 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from cloneapp.settings import load_settings
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.cv_samples import CVS
 from tests.support import PERSONA, ROOT, run, serving
 
 
 def sign_in(tab, url, site):
-    tab.goto(url + login_path(load_settings(site.path)))
+    tab.goto(url + make_login_path(load_settings(site.path)))
     tab.get_by_role("button", name="Sign in as the owner").click()
     expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
 

@@ -147,6 +147,6 @@ def test_the_thanks_page_shows_the_address_to_its_sender_alone(client, email):
 def test_only_the_senders_own_correction_replaces_a_lead(client, second, address, count):
     client.post("/en/contact", data=LEAD)
     client.post("/en/contact", data=LEAD | second, environ_base={"REMOTE_ADDR": address})
-    kept = leads.everyone(client.clone.store)
+    kept = leads.list_all(client.clone.store)
     assert len(kept) == count
     assert second.items() <= vars(kept[0]).items()

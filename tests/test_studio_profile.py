@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from cloneapp.retrieval import live_filters
+from cloneapp.retrieval import live_settings
 from tests.published import page, sync
 from tests.studio import open_form, send
 from tests.support import HTMX, PERSONA, sign_in
@@ -23,7 +23,7 @@ def owner(client):
 
 @pytest.fixture(autouse=True)
 def _no_wait(monkeypatch):
-    monkeypatch.setattr(live_filters, "sleep", lambda _: None)
+    monkeypatch.setattr(live_settings, "sleep", lambda _: None)
 
 
 def save_profile(owner, **fields):

@@ -7,7 +7,7 @@ import shutil
 import pypdf
 import pytest
 
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.cv_samples import CVS
 from tests.studio import open_form, send
 from tests.support import eventually, run, sign_in
@@ -51,12 +51,12 @@ def blank_pdf():
 
 def test_signing_in_to_an_empty_site_leads_to_the_upload(starter, make_client):
     client = make_client()
-    assert "Start from your CV" in client.post(login_path(client.clone.settings), follow_redirects=True).text
+    assert "Start from your CV" in client.post(make_login_path(client.clone.settings), follow_redirects=True).text
     assert "Continue the set-up" in client.get("/owner").text
 
 
 def test_a_finished_site_is_not_asked_to_set_up(client):
-    assert "set-up" not in client.post(login_path(client.clone.settings), follow_redirects=True).text
+    assert "set-up" not in client.post(make_login_path(client.clone.settings), follow_redirects=True).text
 
 
 @pytest.mark.parametrize("name", ["cv.pdf", "cv.docx", "resume.json"])

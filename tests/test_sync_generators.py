@@ -9,7 +9,7 @@ import pytest
 from lxml import html
 
 from cloneapp.corpus import prose
-from cloneapp.corpus.documents import passages_of
+from cloneapp.corpus.documents import list_passages
 from tests.published import Published, held_posts
 from tests.support import ROOT, require, run
 
@@ -60,8 +60,8 @@ def test_every_post_arrives_with_real_anchors_and_nothing_else_does(built, kind,
     assert (str(kafka.date), kafka.locale) == ("2021-03-04", "en")
     assert "```" in kafka.body and "consumer.seek(0)  # <from the start>" in kafka.body
     assert "> Queues are a waste of time." in kafka.body
-    assert "Queues are a waste of time." not in prose.own_sentences(kafka.body)
-    assert prose.own_sentences(kafka.body)[0] == "Our parcel tracking had outgrown cron."
+    assert "Queues are a waste of time." not in prose.list_own_sentences(kafka.body)
+    assert prose.list_own_sentences(kafka.body)[0] == "Our parcel tracking had outgrown cron."
     assert kafka.body.endswith("It cost us a week of work on call.")
     assert not [post for post in posts.values() if "SECRET" in f"{post.body} {post.excerpt}"]
     shows_tags = kind == "feed" or built.generator != "jekyll"  # Minima's pages show none
@@ -73,7 +73,7 @@ def test_every_post_arrives_with_real_anchors_and_nothing_else_does(built, kind,
         )
 
     assert [bool(section.anchor) for section in kafka.sections] == [False, True, True]
-    for passage in (passage for post in posts.values() for passage in passages_of(post)):
+    for passage in (passage for post in posts.values() for passage in list_passages(post)):
         address = urlsplit(passage.url)
         page = html.fromstring(built.pages[unquote(address.path)].decode())
         if address.fragment:

@@ -45,7 +45,7 @@ def test_a_repository_becomes_a_project(site, github):
     assert (str(project.date), str(project.updated)) == ("2021-03-04", "2024-05-06")
     assert f"[the guide]({TRACKER}/blob/HEAD/docs/guide.md)" in project.body
     assert [section.anchor for section in project.sections] == ["", "how-it-works"]
-    assert prose.own_sentences(project.body)[-1] == "It polls {% each %} mast."
+    assert prose.list_own_sentences(project.body)[-1] == "It polls {% each %} mast."
     assert "SECRET" not in project.body
     assert "badge" not in project.body
 

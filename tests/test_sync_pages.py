@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cloneapp.corpus import prose
-from cloneapp.corpus.documents import passages_of
+from cloneapp.corpus.documents import list_passages
 from cloneapp.corpus.synced import read_synced
 from cloneapp.settings import Settings
 from cloneapp.sync.folder import format_post
@@ -108,7 +108,7 @@ def test_a_page_in_its_declared_encoding():
 )
 def test_a_section_is_cited_by_its_real_anchor_or_by_none(heading, anchor):
     post = as_the_clone_reads(read(page("Title", f"{LONG}{heading}<p>Install it.</p>")))
-    passage = passages_of(post)[-1]
+    passage = list_passages(post)[-1]
     assert passage.section.heading.startswith("Setup")
     assert passage.url == ADDRESS + anchor
 
@@ -127,7 +127,7 @@ def test_a_section_is_cited_by_its_real_anchor_or_by_none(heading, anchor):
 def test_other_peoples_words_stay_quotations(quotation):
     text = markdown(f"{quotation}I disagree.")
     assert "I hate tests." in text
-    assert [sentence for sentence in prose.own_sentences(text) if sentence != "He wrote:"] == ["I disagree."]
+    assert [sentence for sentence in prose.list_own_sentences(text) if sentence != "He wrote:"] == ["I disagree."]
 
 
 @pytest.mark.parametrize(
@@ -260,7 +260,7 @@ def test_page_text_stays_text(text, title, wrapper):
     post = as_the_clone_reads(found)
     assert (post.title, post.url, str(post.date)) == (found.metadata.title, ADDRESS, "2024-03-04")
     assert {section.anchor for section in post.sections} == {""}
-    assert prose.own_sentences(post.body)[-1] == "After."
+    assert prose.list_own_sentences(post.body)[-1] == "After."
     shown = parse_fragment(MarkdownIt().enable(["table", "strikethrough"]).render(post.body))
     assert "".join(get_text(shown).split()) == "".join(get_text(parse_fragment(body)).split())
     assert {element.tag for element in shown.iter()} <= {element.tag for element in parse_fragment(body).iter()}
@@ -269,7 +269,7 @@ def test_page_text_stays_text(text, title, wrapper):
 @given(TRICKY)
 def test_a_quotation_has_the_pages_own_characters(text):
     body = f"<p>A {html.escape(text)} z</p>"
-    (paragraph,) = prose.own_paragraphs(markdown(body))
+    (paragraph,) = prose.iter_own_paragraphs(markdown(body))
     assert "".join(paragraph.split()) == "".join(get_text(parse_fragment(body)).split())
 
 
@@ -326,8 +326,8 @@ def test_the_case_of_link_cards(site, web):
     body = sync_case(site, web, "link-cards")["/links/"].body
     assert "> I spent nine years at Fabrikam" in body
     assert "> [Somebody else on storage engines, part 1](https://other.example/1)" in body
-    assert "Fabrikam" not in " ".join(prose.own_sentences(body))
-    assert prose.own_sentences(body)[-1] == "A good read, though long."
+    assert "Fabrikam" not in " ".join(prose.list_own_sentences(body))
+    assert prose.list_own_sentences(body)[-1] == "A good read, though long."
 
 
 def test_the_case_of_a_streamed_page(site, web):
@@ -370,12 +370,14 @@ def test_the_case_of_markup(site, web):
 def test_a_card_for_another_site_is_a_quotation(card):
     text = markdown(f"<p>Before.</p>{card.format('I spent nine years at Fabrikam.')}<p>After.</p>")
     assert "nine years" in text
-    assert prose.own_sentences(text) == ["Before.", "After."]
+    assert prose.list_own_sentences(text) == ["Before.", "After."]
 
 
 def test_a_card_on_the_projects_page_is_the_owners():
     card = '<a href="https://code.example/ada/x"><h3>Tracker</h3><p>I built a parcel tracker.</p></a>'
-    assert "I built a parcel tracker." in prose.own_sentences(read(page("Projects", card), f"{HOME}projects/").markdown)
+    assert "I built a parcel tracker." in prose.list_own_sentences(
+        read(page("Projects", card), f"{HOME}projects/").markdown
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from cloneapp import SetupError
 from cloneapp.corpus.urls import page_key, resolve_url
-from cloneapp.settings import Settings, Source
+from cloneapp.settings import Settings, SyncSource
 from cloneapp.sync import fetching
 from cloneapp.sync.feeds import read_feed
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.page.tree import collapse_whitespace
-from cloneapp.sync.sitemaps import listed_addresses
+from cloneapp.sync.sitemaps import read_sitemap_addresses
 from tests.published import PROSE, TRICKY, held_posts, names, page, rss, sitemap, sitemap_index, sync
 
 HOME = "https://example.org/"
@@ -154,13 +154,13 @@ def test_the_about_page_of_a_host_that_many_share_is_not_the_owners(site, web, u
 
 def test_listed_addresses_reads_a_file_or_an_address(site, web):
     web.pages.update({"/sitemap.xml": sitemap_index("/en/sitemap.xml"), "/en/sitemap.xml": sitemap("/a/", "/a/")})
-    assert listed_addresses(f"{web.url}/sitemap.xml") == {f"{web.url}/a/"}
+    assert read_sitemap_addresses(f"{web.url}/sitemap.xml") == {f"{web.url}/a/"}
     site.write("public/en/sitemap.xml", sitemap("https://example.org/a/"))
     index = site.write("public/sitemap.xml", sitemap_index("https://example.org/en/sitemap.xml"))
-    assert listed_addresses(str(index)) == {"https://example.org/a/"}
+    assert read_sitemap_addresses(str(index)) == {"https://example.org/a/"}
     for bad in (f"{web.url}/", f"{web.url}/missing.xml", str(site.path / "missing.xml"), "http://"):
         with pytest.raises(SetupError):
-            listed_addresses(bad)
+            read_sitemap_addresses(bad)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_xml_expands_no_entity_and_fetches_nothing(site, web, doctype, root):
 def test_a_damaged_sitemap_is_never_read_in_part(site, rest):
     file = site.write("sitemap.xml", f"<urlset><url><loc>https://example.org/a/</loc></url>{rest}")
     with pytest.raises(SetupError, match="is not valid XML"):
-        listed_addresses(str(file))
+        read_sitemap_addresses(str(file))
 
 
 XML = [
@@ -222,14 +222,14 @@ def test_any_feed_or_sitemap_is_read_or_refused(body):
         assert all(entry.metadata.title == collapse_whitespace(entry.metadata.title) for entry in entries)
     with suppress(SetupError), tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(body)
-        assert all(listed_addresses(file.name))
+        assert all(read_sitemap_addresses(file.name))
 
 
 @given(
     st.lists(st.sampled_from(["/", "..", "%2e", "%2f", "%00", "\\", "?", "#", "@", ":", "[", "語" * 90]) | st.text())
 )
 def test_any_address_gives_a_file_inside_the_folder(pieces):
-    folder = SourceFolder.for_source(Settings.model_construct(site=Path("/site")), Source(source=HOME))
+    folder = SourceFolder.for_source(Settings.model_construct(site=Path("/site")), SyncSource(source=HOME))
     file = folder.locate_post(page_key(resolve_url("".join(pieces), HOME)))
     assert file.resolve().parent == folder.path
     assert not file.name.startswith(".") and len(file.name.encode()) < 255

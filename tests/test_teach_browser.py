@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cloneapp.settings import load_settings
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 from tests.browsing import answered
 from tests.fakes import Reply
 from tests.support import PERSONA, serving
@@ -18,7 +18,7 @@ def studio(site, page):
     """Sign in, and return the server's address."""
     page.set_viewport_size({"width": 360, "height": 740})
     with serving(site.path) as server:
-        page.goto(server.url + login_path(load_settings(site.path)))
+        page.goto(server.url + make_login_path(load_settings(site.path)))
         page.get_by_role("button", name="Sign in as the owner").click()
         page.wait_for_url(lambda url: "login" not in url)
         yield server.url

@@ -39,7 +39,7 @@ def test_an_unknown_variable_is_named_once_with_the_one_meant(site, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("written", "mend"),
+    ("written", "fix"),
     [
         ("MONTHLY_BUDGET_USD", "Did you mean CLONE_MONTHLY_BUDGET_USD?"),
         ("MONTHLY_BUDGET", "Did you mean CLONE_MONTHLY_BUDGET_USD?"),
@@ -49,12 +49,12 @@ def test_an_unknown_variable_is_named_once_with_the_one_meant(site, monkeypatch,
         ("CLONE_SITE", "Set it in the environment."),
     ],
 )
-def test_other_slips_in_dotenv(site, caplog, written, mend):
+def test_other_slips_in_dotenv(site, caplog, written, fix):
     site.write(".env", f"{written}=2")
     load_settings()
     (message,) = caplog.messages
     assert written in message
-    assert message.endswith(mend)
+    assert message.endswith(fix)
 
 
 def test_right_names_and_those_of_other_programs_pass_in_silence(site, caplog):

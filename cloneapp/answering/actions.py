@@ -6,9 +6,9 @@ from urllib.parse import quote, urlsplit
 from cloneapp.answering.events import Action
 from cloneapp.answering.verbatim import section_markdown, with_inline_links
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import plain, shorten
+from cloneapp.corpus.prose import shorten, strip_markdown
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.markup import INLINE_CODE, Kind, read_blocks
+from cloneapp.markup import INLINE_CODE, BlockKind, read_blocks
 
 Links = dict[Action, str]  # each with its context: the opening words of the text that it belongs to
 
@@ -41,7 +41,7 @@ def list_site_actions(corpus: Corpus, locale: str) -> list[Action]:
 def find_passage_links(passage: Passage, shown: str) -> Links:
     """Return the links in the owner's own prose of a section, whose labels are in the part of it that is `shown`."""
     links = find_markdown_links(section_markdown(passage), passage)
-    text = " ".join(map(plain, shown.split("\n"))) if links else ""
+    text = " ".join(map(strip_markdown, shown.split("\n"))) if links else ""
     return {link: context for link, context in links.items() if link.label.rstrip("…") in text}
 
 
@@ -53,14 +53,14 @@ def find_markdown_links(markdown: str, passage: Passage) -> Links:
     links: dict[str, tuple[Action, str]] = {}
     context = ""
     for block in read_blocks("\n".join(lines)):
-        if block.kind in (Kind.CODE, Kind.QUOTATION):
+        if block.kind in (BlockKind.CODE, BlockKind.QUOTATION):
             continue
         text = " ".join(lines[block.start : block.end])
         # A row of links belongs to the text above it.
-        if block.kind is Kind.HEADING or len(plain(_LINK.sub("", text))) >= _LEAST_CONTEXT_CHARS:
-            context = shorten(plain(text.lstrip("#-*+| ")), _CONTEXT_CHARS)
+        if block.kind is BlockKind.HEADING or len(strip_markdown(_LINK.sub("", text))) >= _LEAST_CONTEXT_CHARS:
+            context = shorten(strip_markdown(text.lstrip("#-*+| ")), _CONTEXT_CHARS)
         for found in _LINK.finditer(text):
-            if found["url"] and (label := shorten(plain(found["label"]), _LABEL_CHARS)):
+            if found["url"] and (label := shorten(strip_markdown(found["label"]), _LABEL_CHARS)):
                 links.setdefault(found["url"], (Action("link", label, found["url"]), context))
     return dict(links.values())
 
@@ -73,6 +73,6 @@ def describe_action(action: Action, context: str) -> str:
     return f"{action.label}: a link to {action.url}" + (f" (beside: {context})" if is_vague else "")
 
 
-def host_of(action: Action) -> str:
+def link_host(action: Action) -> str:
     """Return the site that a link leads to, for showing beside a label such as "here"."""
     return (urlsplit(action.url).hostname or "").removeprefix("www.")

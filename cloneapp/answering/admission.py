@@ -11,12 +11,12 @@ from cloneapp.answering.journal import Journal
 from cloneapp.answering.prompt import build_prompt
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.writer import estimate_checks, make_checker
-from cloneapp.billing.budget import CannotSpend
-from cloneapp.billing.spending import Estimate
 from cloneapp.clone import Clone
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.llm.budget import CannotSpend
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, NotAffordable
+from cloneapp.llm.spending import Estimate
 from cloneapp.retrieval.search import Index
 from cloneapp.store.spend import Usage
 

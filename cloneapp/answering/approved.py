@@ -12,7 +12,7 @@ from cloneapp.answering.subjects import find_answers_on_subject
 from cloneapp.corpus.answers import Answer, identify_question
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.corpus.decisions import Evidence, KeptReply
-from cloneapp.corpus.documents import whole
+from cloneapp.corpus.documents import make_whole_passage
 from cloneapp.corpus.evidence import find_passage, is_unchanged, stamp_reply
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Index
@@ -83,7 +83,7 @@ def keep(question: str, done: Done, locale: str, index: Index) -> KeptReply:
         answer=done.text,
         language=done.language if done.language != locale else "",
         actions=tuple(action.url for action in done.actions),
-        uses_whole_site=is_unchecked or examples.likeliest(question, index) in ("latest", "digest"),
+        uses_whole_site=is_unchecked or examples.find_likeliest(question, index) in ("latest", "digest"),
         sources=tuple(map(_as_evidence, shown)),
     )
     return renew(reply, locale, index)
@@ -101,7 +101,7 @@ def restore(reply: KeptReply, locale: str, corpus: Corpus) -> Done:
     locale = language if language in corpus.locales else locale
     cited = [(passage, one.quote) for one in reply.sources if (passage := find_passage(one, corpus))]
     linking = dict.fromkeys([corpus.persona(locale).document, *(passage.document for passage, _ in cited)])
-    links = (link for document in linking for link in find_markdown_links(document.body, whole(document)))
+    links = (link for document in linking for link in find_markdown_links(document.body, make_whole_passage(document)))
     on_offer = {action.url: action for action in (*links, *list_site_actions(corpus, locale))} if reply.actions else {}
     return Done(
         "answer",

@@ -10,7 +10,7 @@ from cloneapp.answering.citations import PLACEHOLDER, fill_placeholders, placeho
 from cloneapp.answering.cleaning import Sentence
 from cloneapp.answering.events import Action, Outcome, Source, Text, cite
 from cloneapp.answering.prompt import Prompt
-from cloneapp.corpus.documents import Passage, whole
+from cloneapp.corpus.documents import Passage, make_whole_passage
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.markup import LIST_ITEM, close_fences
 
@@ -50,7 +50,7 @@ class Answer:
         cited = [[one for one in group if isinstance(one, Passage)] for group in named]
         text = close_fences(sentence.unit.text) if sentence.unit.is_block else sentence.unit.text
         if lines is None:
-            proofs = {passage: self._prompt.lines_of(passage) for group in cited for passage in group}
+            proofs = {passage: self._prompt.first_lines(passage) for group in cited for passage in group}
         else:
             proofs = _group_by_passage(lines)
             text, cited = _place_citations(text, cited, list(proofs), is_block=sentence.unit.is_block)
@@ -82,8 +82,8 @@ def _group_by_passage(lines: Sequence[Line]) -> dict[Passage, list[Line]]:
         if line.passage:
             groups.setdefault(line.passage, []).append(line)
     # A post's line in a list adds nothing to one of its sections.
-    read = {passage.document for passage in groups if passage != whole(passage.document)}
-    listed = {whole(post) for post in read if post.kind == "post"}
+    read = {passage.document for passage in groups if passage != make_whole_passage(passage.document)}
+    listed = {make_whole_passage(post) for post in read if post.kind == "post"}
     return {passage: lines for passage, lines in groups.items() if passage not in listed}
 
 

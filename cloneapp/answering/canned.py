@@ -51,7 +51,7 @@ def _describe_clone(question: Question, locale: str, index: Index) -> str:
         corpus.say(locale, "meta_sent" if hosts else "meta_not_sent", hosts=hosts),
         corpus.say(locale, "meta_kept" if settings.retention_days else "meta_not_kept", days=settings.retention_days),
     ]
-    paragraphs = (privacy, how) if examples.likeliest(question.text, index) == "privacy" else (how, privacy)
+    paragraphs = (privacy, how) if examples.find_likeliest(question.text, index) == "privacy" else (how, privacy)
     return "\n\n".join(" ".join(sentences) for sentences in paragraphs)
 
 

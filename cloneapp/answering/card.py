@@ -71,8 +71,8 @@ def make_card(reading: Reading, index: Index) -> Card | None:
         facts, reading, index
     )
     is_near = bool(scores.any())
-    if index.meanings:
-        cosines = index.meanings.fixed_vectors(texts) @ index.meanings.vectors([reading.query])[0]
+    if index.embedding_cache:
+        cosines = index.embedding_cache.embed_and_persist(texts) @ index.embedding_cache.embed([reading.query])[0]
         is_near = is_near or cosines.max() >= index.min_similarity - _SHORT_LINE_ALLOWANCE
         scores += cosines
     if not is_near:
@@ -84,7 +84,7 @@ def make_card(reading: Reading, index: Index) -> Card | None:
 
 def score_section(hit: Hit, index: Index) -> float:
     """Return the score that a line of the persona needs to come before a post's section."""
-    by_meaning = (hit.similarity or index.min_similarity) + _LEAD if index.meanings else 0
+    by_meaning = (hit.similarity or index.min_similarity) + _LEAD if index.embedding_cache else 0
     return by_meaning + _WORDS_WEIGHT * hit.coverage
 
 

@@ -9,15 +9,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, model_validator
 
-from cloneapp.billing.spending import Estimate
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.sections import windows
+from cloneapp.corpus.sections import split_windows
 from cloneapp.llm.model import Model
-from cloneapp.llm.replies import ANY_CASE
 from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable, Request, cached_block
-from cloneapp.markup import Kind, read_blocks
-from cloneapp.resources import prompt_text
+from cloneapp.llm.response import ANY_CASE
+from cloneapp.llm.spending import Estimate
+from cloneapp.markup import BlockKind, read_blocks
+from cloneapp.resources import read_prompt
 
 Label = Literal["supported", "no_claim", "unsupported"]
 CHECKER_SECONDS = 30
@@ -74,12 +74,12 @@ def split_lines(markdown: str, passage: Passage | None = None) -> list[Line]:
     lines = []
     for block in read_blocks(markdown):
         rows = [row for row in written[block.start : block.end] if row.strip()]
-        if block.kind is Kind.CODE:
+        if block.kind is BlockKind.CODE:
             lines += [Line(row, passage, is_code=True) for row in rows if not (block.fence and block.fence in row)]
         else:
-            mark = "> " if block.kind is Kind.QUOTATION else ""
+            mark = "> " if block.kind is BlockKind.QUOTATION else ""
             text = " ".join(row.strip().lstrip("> ") if mark else row.strip() for row in rows)
-            lines += [Line(mark + part.strip(), passage) for part in windows(text, _LONGEST_LINE, 0)]
+            lines += [Line(mark + part.strip(), passage) for part in split_windows(text, _LONGEST_LINE, 0)]
     return lines
 
 
@@ -94,7 +94,7 @@ class Checker:
         self._model, self._model_name = model, model_name
         self._lines: dict[int, Line] = {}
         texts = ["\n".join(row for source in group for row in self._number(source)) for group in writing]
-        texts[0] = f"{prompt_text('checker')}\n\n{texts[0]}"
+        texts[0] = f"{read_prompt('checker')}\n\n{texts[0]}"
         self._system = [cached_block(text) for text in texts if text]
 
     def estimate(self, message_bytes: int) -> Estimate:

@@ -46,13 +46,13 @@ def fill_placeholders(text: str, numbers: Sequence[Sequence[int]]) -> str:
     return _PLACEHOLDERS.sub(fill, text)
 
 
-def without_placeholders(text: str) -> str:
+def strip_placeholders(text: str) -> str:
     """Return a cleaned sentence with no trace of its citations."""
     return fill_placeholders(text, numbers=())
 
 
-def cited_ids(found: re.Match[str], offered: Mapping[int, Passage | Action]) -> list[int]:
-    """The ids in a match of `CITATION`, known or not. Empty when the brackets are part of the text."""
+def read_cited_ids(found: re.Match[str], offered: Mapping[int, Passage | Action]) -> list[int]:
+    """Return the ids in a match of `CITATION`, known or not, or none if the brackets are part of the text."""
     ids: list[int] = []
     for first, last in _IDS.findall(found[0]):
         span = range(int(first), int(last or first) + 1)
@@ -64,7 +64,7 @@ def cited_ids(found: re.Match[str], offered: Mapping[int, Passage | Action]) -> 
 
 
 def _is_subscript(found: re.Match[str], ids: Sequence[int], offered: Mapping[int, Passage]) -> bool:
-    """Brackets that touch a name are a subscript, unless the name is a word of prose.
+    """Tell whether brackets are a subscript: they touch a name, and that name is not a word of prose.
 
     A capital makes it one, as in `Kafka[1]`. A plain word such as `replay[1].` could be either:
     it is prose when it ends a clause and the cited text uses that word.
@@ -81,8 +81,8 @@ def _is_subscript(found: re.Match[str], ids: Sequence[int], offered: Mapping[int
     if expression["applied"] or len(name) < 2 or not _ENDS_A_CLAUSE.match(found.string, found.end()):
         return True
     word = re.compile(rf"(?<![A-Za-z.]){re.escape(name)}(?![A-Za-z\[])", re.I)
-    return not any(word.search(_text_of(offered[number])) for number in ids if number in offered)
+    return not any(word.search(_full_text(offered[number])) for number in ids if number in offered)
 
 
-def _text_of(passage: Passage) -> str:
+def _full_text(passage: Passage) -> str:
     return passage.document.body if passage.document.kind == "persona" else f"{passage.label}\n{passage.text}"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cloneapp.answering.addresses import Address, find_addresses, is_product_name
-from cloneapp.answering.citations import CITATION, cited_ids, placeholder, without_placeholders
+from cloneapp.answering.citations import CITATION, placeholder, read_cited_ids, strip_placeholders
 from cloneapp.answering.events import Action
-from cloneapp.answering.owned import is_owners, may_link
+from cloneapp.answering.owned import belongs_to_owner, may_link
 from cloneapp.answering.sentences import Unit
 from cloneapp.corpus.documents import Passage
 from cloneapp.corpus.snapshot import Corpus
@@ -42,7 +42,7 @@ class Sentence:
     @property
     def claim(self) -> str:
         """The text as the checker gets it."""
-        return without_placeholders(self.unit.text).strip()
+        return strip_placeholders(self.unit.text).strip()
 
 
 class Cleaner:
@@ -91,7 +91,7 @@ class Cleaner:
         return f"[{label}]" if label.isdigit() else label
 
     def _take_citation(self, found: re.Match[str]) -> str:
-        ids = [] if found["code"] else cited_ids(found, self._offered)
+        ids = [] if found["code"] else read_cited_ids(found, self._offered)
         if not ids:
             return found[0]
         self.removed += [f"[{cited}]" for cited in ids if cited not in self._offered]
@@ -120,7 +120,7 @@ class Cleaner:
             return True
         for spelling in dict.fromkeys((written, address.text)):
             if spelling not in self._is_owners and len(self._is_owners) < _MOST_LOOKUPS:
-                self._is_owners[spelling] = is_owners(address, spelling, self._corpus)
+                self._is_owners[spelling] = belongs_to_owner(address, spelling, self._corpus)
             if self._is_owners.get(spelling):
                 self._allow_link(address, spelling)
                 return True

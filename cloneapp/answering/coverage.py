@@ -6,12 +6,12 @@ from cloneapp.answering.examples import find_same_topic
 from cloneapp.answering.topics import find_facts, find_own_facts
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.persona import is_much_shorter
-from cloneapp.corpus.sections import headings
+from cloneapp.corpus.sections import find_headings
 from cloneapp.retrieval.search import Index
 
 
-def unanswered_questions(index: Index) -> list[str]:
-    """The usual recruiter questions, in English, on which there is no line in a persona and no written answer."""
+def find_unanswered_questions(index: Index) -> list[str]:
+    """Return the usual recruiter questions, in English, that no persona and no written answer covers."""
     corpus = index.corpus
     locale = corpus.settings.default_locale
     topics = corpus.locales["en"].topics
@@ -20,8 +20,8 @@ def unanswered_questions(index: Index) -> list[str]:
     return [topics[name].question for name in open_topics if topics[name].question]
 
 
-def missing_parts(index: Index, locale: str) -> list[Document]:
-    """What an about page takes from other languages: a much fuller persona, or the sections on topics that it lacks."""
+def find_missing_parts(index: Index, locale: str) -> list[Document]:
+    """Return what an about page takes from other languages: a much fuller persona, or sections that it lacks."""
     corpus = index.corpus
     shown, parts = [corpus.persona(locale).document], []
     for other in corpus.untranslated_personas(locale):
@@ -32,14 +32,14 @@ def missing_parts(index: Index, locale: str) -> list[Document]:
             anchors = {fact.passage.section.anchor for topic in lacking for fact in find_own_facts(topic, other, index)}
         if anchors:
             shown.append(other)
-            parts.append(_only_sections(other, anchors))
+            parts.append(_keep_sections(other, anchors))
     return parts
 
 
-def _only_sections(persona: Document, anchors: set[str]) -> Document:
-    """The persona cut down to these sections. Its headings get ids that the page's own persona does not use."""
+def _keep_sections(persona: Document, anchors: set[str]) -> Document:
+    """Return the persona cut down to these sections, with heading ids that the page's own persona does not use."""
     starts = {section.anchor for section in persona.sections} | anchors
-    titled = {heading.line: heading for heading in headings(persona.body)}
+    titled = {heading.line: heading for heading in find_headings(persona.body)}
     kept, is_wanted = [], "" in anchors
     for number, line in enumerate(persona.body.split("\n")):
         if heading := titled.get(number):

@@ -5,9 +5,9 @@ import threading
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
-from cloneapp.billing.budget import OWNER, REHEARSAL
 from cloneapp.corpus.documents import Document, Passage
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.llm.budget import OWNER, REHEARSAL
 from cloneapp.monitoring.stages import Stage
 
 Outcome = Literal["answer", "deflect", "redirect", "refuse", "error"]

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from cloneapp.corpus.profile import Profile
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import any_of
-from cloneapp.retrieval.local.meanings import Meanings
-from cloneapp.retrieval.query import Term, held_words, words_of
+from cloneapp.retrieval.local.embedding_cache import EmbeddingCache
+from cloneapp.retrieval.query import Term, collect_words, find_held_words
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import RELATED_WORD, WORD, pairs
 from cloneapp.retrieval.vector_file import Matrix
@@ -47,23 +47,25 @@ class Examples:
         self._by_name = by_name
         self._texts = [text for texts in by_name.values() for text in texts]
         self._starts = np.cumsum([0, *map(len, by_name.values())])[:-1]  # of each name's examples
-        in_names = Counter(piece for texts in by_name.values() for piece in _pieces(" ".join(texts)))
+        in_names = Counter(piece for texts in by_name.values() for piece in _split_pieces(" ".join(texts)))
         self._rarest = math.log(1 + len(by_name))
         self._weights = {piece: math.log(1 + len(by_name) / count) for piece, count in in_names.items()}
-        self._lengths = np.array([self._length(_pieces(text)) for text in self._texts])
+        self._lengths = np.array([self._norm(_split_pieces(text)) for text in self._texts])
         self._holders: dict[str, list[int]] = {}  # the examples that hold each piece
         for number, text in enumerate(self._texts):
-            for piece in _pieces(text):
+            for piece in _split_pieces(text):
                 self._holders.setdefault(piece, []).append(number)
-        self._vectors: WeakKeyDictionary[Meanings, Matrix] = WeakKeyDictionary()
+        self._vectors: WeakKeyDictionary[EmbeddingCache, Matrix] = WeakKeyDictionary()
 
-    def likeness(self, text: str, meanings: Meanings | None) -> dict[str, float]:
-        """How like each name's nearest example the text is, from 0 to 1, likest first."""
+    def likeness(self, text: str, embedding_cache: EmbeddingCache | None) -> dict[str, float]:
+        """Score each topic and intent from 0 to 1 by its example that is most like the text, highest first."""
         scores = self._best_by_name(self._cosines_of_words(text))
-        if meanings:
-            if meanings not in self._vectors:
-                self._vectors[meanings] = meanings.fixed_vectors(self._texts)
-            for name, cosine in self._best_by_name(self._vectors[meanings] @ meanings.vectors([text])[0]).items():
+        if embedding_cache:
+            if embedding_cache not in self._vectors:
+                self._vectors[embedding_cache] = embedding_cache.embed_and_persist(self._texts)
+            for name, cosine in self._best_by_name(
+                self._vectors[embedding_cache] @ embedding_cache.embed([text])[0]
+            ).items():
                 by_meaning = max(0.0, (cosine - _UNRELATED) / (1 - _UNRELATED))
                 share = _MEANING_SHARE if by_meaning < scores[name] else 1.0  # few shared words count against nothing
                 scores[name] = share * by_meaning + (1 - share) * scores[name]
@@ -71,29 +73,29 @@ class Examples:
 
     def uses(self, name: str, text: str) -> bool:
         """Tell whether a name's examples use a word of the text."""
-        return not _pieces(text).isdisjoint(_pieces(" ".join(self.texts(name))))
+        return not _split_pieces(text).isdisjoint(_split_pieces(" ".join(self.texts(name))))
 
     def texts(self, name: str) -> Sequence[str]:
-        """The examples of one topic or intent."""
+        """Return the examples of one topic or intent."""
         return self._by_name.get(name, ())
 
     def _cosines_of_words(self, text: str) -> NDArray[np.floating]:
-        asked = _pieces(text)
+        asked = _split_pieces(text)
         shared = np.zeros(len(self._texts))
         for piece in asked & self._holders.keys():
             shared[self._holders[piece]] += self._weights[piece] ** 2
-        shared /= self._length(asked) * self._lengths
+        shared /= self._norm(asked) * self._lengths
         return shared
 
-    def _length(self, pieces: Iterable[str]) -> float:
-        """The length of a text's vector of weights. It is 1 for a text with no words, which shares none."""
+    def _norm(self, pieces: Iterable[str]) -> float:
+        """Return the norm of a text's vector of weights, or 1 for a text with no words."""
         return math.hypot(*(self._weights.get(piece, self._rarest) for piece in pieces)) or 1
 
     def _best_by_name(self, scores: NDArray[np.floating]) -> dict[str, float]:
         return dict(zip(self._by_name, np.maximum.reduceat(scores, self._starts).tolist(), strict=True))
 
 
-def _pieces(text: str) -> frozenset[str]:
+def _split_pieces(text: str) -> frozenset[str]:
     """Word beginnings and character pairs, which need no stemmer. Small words stay: "where" tells much."""
     found = WORD.findall(re.sub(r"\b(what|where|who|how)['’]?s\b", r"\1 is", fold(text)))
     return frozenset(piece for run, word in found for piece in (pairs(run) if run else [word[:RELATED_WORD]]))
@@ -111,22 +113,22 @@ def load_examples(profile: Profile) -> Examples:
     return Examples({name: list(dict.fromkeys(texts)) for name, texts in by_name.items() if texts})
 
 
-def likeliest(text: str, index: Index) -> str:
+def find_likeliest(text: str, index: Index) -> str:
     """Return the topic or intent whose examples a question is most like, or "" if it is like none."""
     name, likeness = next(iter(_rank(text, index).items()))
-    return name if likeness >= _LIKELY[bool(index.meanings)] else ""
+    return name if likeness >= _LIKELY[bool(index.embedding_cache)] else ""
 
 
 def rank_topics(text: str, index: Index) -> dict[str, float]:
     """Return the recruiter topics that a question is most like, with each one's likeness."""
-    topics, least = index.corpus.profile.phrases.topics, _LIKELY[bool(index.meanings)]
+    topics, least = index.corpus.profile.phrases.topics, _LIKELY[bool(index.embedding_cache)]
     likely = [(name, likeness) for name, likeness in _rank(text, index).items() if name in topics and likeness >= least]
     return dict(likely[:_MOST_TOPICS])
 
 
 def find_same_topic(text: str, index: Index) -> str:
     """Return the topic of which a question is, all but word for word, an example. Empty if there is none."""
-    name, likeness = next(iter(load_examples(index.corpus.profile).likeness(text, meanings=None).items()))
+    name, likeness = next(iter(load_examples(index.corpus.profile).likeness(text, embedding_cache=None).items()))
     return name if likeness >= _ALL_BUT_THE_SAME and name in index.corpus.profile.phrases.topics else ""
 
 
@@ -139,15 +141,15 @@ def find_intent(text: str, terms: Sequence[Term], index: Index) -> str:
     subject = [term for term in terms if term.subject and term.word not in own_name]
     if not subject:
         # "Who do you work for at the moment?" is near "What are you working on at the moment?", but not in its words.
-        by_words = load_examples(index.corpus.profile).likeness(text, meanings=None)[name]
+        by_words = load_examples(index.corpus.profile).likeness(text, embedding_cache=None)[name]
         is_sure = by_words >= _ALL_BUT_THE_SAME if name == "goals" else likeness >= _SURE_WITH_NO_SUBJECT
         return name if is_sure else ""
-    unknown = words_of(subject) - words_in_examples(name, subject, index)
-    known = (term.word for term in _subject_of_examples(name, index) if len(term.word) > 1)
-    unknown -= _find_synonyms(unknown, known, index.meanings)
-    if len(unknown) == 1 < len(words_of(subject)):  # one more word may only ask, as "running" does in "running on"
-        unknown -= _find_synonyms(unknown, index.corpus.locales["en"].filler_words.split(), index.meanings)
-    return name if not unknown and likeness >= _SURE[bool(index.meanings)] else ""
+    unknown = collect_words(subject) - find_words_in_examples(name, subject, index)
+    known = (term.word for term in _list_example_terms(name, index) if len(term.word) > 1)
+    unknown -= _find_synonyms(unknown, known, index.embedding_cache)
+    if len(unknown) == 1 < len(collect_words(subject)):  # one more word may only ask, as "running" does in "running on"
+        unknown -= _find_synonyms(unknown, index.corpus.locales["en"].filler_words.split(), index.embedding_cache)
+    return name if not unknown and likeness >= _SURE[bool(index.embedding_cache)] else ""
 
 
 def find_courtesy(text: str, locale: str, index: Index) -> Courtesy | None:
@@ -164,18 +166,18 @@ def find_courtesy(text: str, locale: str, index: Index) -> Courtesy | None:
         return found[0] if found else "greeting"
     if len(text) <= _SHORT_COURTESY_CHARS and not index.corpus.locales[locale].intents:
         for kind in _COURTESIES:
-            if _find_synonyms([text.strip(" !.")], examples.texts(kind), index.meanings, _SAME_COURTESY):
+            if _find_synonyms([text.strip(" !.")], examples.texts(kind), index.embedding_cache, _SAME_COURTESY):
                 return kind
     return None
 
 
 def _rank(text: str, index: Index) -> dict[str, float]:
-    likeness = load_examples(index.corpus.profile).likeness(text, index.meanings)
+    likeness = load_examples(index.corpus.profile).likeness(text, index.embedding_cache)
     return {name: score for name, score in likeness.items() if name not in _COURTESIES}
 
 
-def _subject_of_examples(name: str, index: Index) -> list[Term]:
-    """The subject words of a topic's or an intent's examples."""
+def _list_example_terms(name: str, index: Index) -> list[Term]:
+    """Return the subject words of a topic's or an intent's examples."""
     known = _subjects.setdefault(index, {})
     if name not in known:
         texts, locale = load_examples(index.corpus.profile).texts(name), index.corpus.settings.default_locale
@@ -183,19 +185,19 @@ def _subject_of_examples(name: str, index: Index) -> list[Term]:
     return known[name]
 
 
-def words_in_examples(name: str, subject: Sequence[Term], index: Index) -> set[str]:
-    """The words of a subject that a topic's or an intent's examples use."""
-    known = _subject_of_examples(name, index)
+def find_words_in_examples(name: str, subject: Sequence[Term], index: Index) -> set[str]:
+    """Return the words of a subject that a topic's or an intent's examples use."""
+    known = _list_example_terms(name, index)
     spellings = {spelling for term in known for spelling in term.spellings}
-    return held_words(subject, spellings) | (words_of(subject) & words_of(known))
+    return find_held_words(subject, spellings) | (collect_words(subject) & collect_words(known))
 
 
 def _find_synonyms(
-    words: Iterable[str], known: Iterable[str], meanings: Meanings | None, least: float = _SAME_SENSE
+    words: Iterable[str], known: Iterable[str], embedding_cache: EmbeddingCache | None, least: float = _SAME_SENSE
 ) -> set[str]:
-    """Those of `words` that mean the same as a known word, in whatever language. Empty without a model."""
+    """Return the `words` that mean the same as a known word, in any language. Without a model, return none."""
     words, known = sorted(words), sorted(set(known))
-    if not meanings or not known or not 0 < len(words) <= _MOST_WORDS:
+    if not embedding_cache or not known or not 0 < len(words) <= _MOST_WORDS:
         return set()
-    nearest = (meanings.vectors(words) @ meanings.fixed_vectors(known).T).max(axis=1)
+    nearest = (embedding_cache.embed(words) @ embedding_cache.embed_and_persist(known).T).max(axis=1)
     return {word for word, cosine in zip(words, nearest, strict=True) if cosine >= least}

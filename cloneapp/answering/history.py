@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Question, Source, Turn
 from cloneapp.corpus.blog import fingerprint
-from cloneapp.corpus.documents import Document, Passage, passages_of
+from cloneapp.corpus.documents import Document, Passage, list_passages
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.rendering.citations import without_citations
+from cloneapp.rendering.citations import remove_citations
 from cloneapp.retrieval.search import Index
 
 MAX_HISTORY_CHARS = 12_000
@@ -31,14 +31,14 @@ def recent(turns: Iterable[Turn]) -> tuple[Turn, ...]:
 
 def make_turn(question: Question, text: str, sources: Sequence[Source], corpus: Corpus, *, is_whole: bool) -> Turn:
     """Return a reply as the history keeps it: without citations, whose numbers mean other sources next time."""
-    answer = without_citations(text).strip()
+    answer = remove_citations(text).strip()
     sections = tuple(dict.fromkeys((source.path, source.heading) for source in sources))
     return Turn(
         question.text,
         answer if is_whole else f"{answer} {CUT_SHORT}".lstrip(),
         sections,
         post=question.post.path if question.post else "",
-        version=writing_version((path for path, _ in sections), corpus),
+        version=hash_writing((path for path, _ in sections), corpus),
     )
 
 
@@ -51,7 +51,7 @@ def remember(question: Question, done: Done, corpus: Corpus) -> tuple[Turn, ...]
     return recent([*question.history, turn])
 
 
-def writing_version(paths: Iterable[str], corpus: Corpus) -> str:
+def hash_writing(paths: Iterable[str], corpus: Corpus) -> str:
     """Return a hash that changes when the owner edits or withdraws anything that a reply drew on.
 
     The check gives every claim a source, in the profile or in the files at `paths`. Without it, any post may be one.
@@ -64,10 +64,10 @@ def writing_version(paths: Iterable[str], corpus: Corpus) -> str:
 
 def is_current(turn: Turn, corpus: Corpus) -> bool:
     """Tell whether all that a turn drew on is still published, unchanged."""
-    return turn.version == writing_version((path for path, _ in turn.sections), corpus)
+    return turn.version == hash_writing((path for path, _ in turn.sections), corpus)
 
 
-def last_passages(question: Question, index: Index) -> list[Passage]:
+def find_last_passages(question: Question, index: Index) -> list[Passage]:
     """Return the passages behind the last answer. For a history that names none, search with its words."""
     if not question.history:
         return []
@@ -83,7 +83,7 @@ def last_passages(question: Question, index: Index) -> list[Passage]:
         if (path, heading) in answers:
             passages.append(answers[path, heading])
         elif path in documents:
-            whole = passages_of(documents[path])
+            whole = list_passages(documents[path])
             passages += [passage for passage in whole if passage.section.heading == heading][:1] or whole[:1]
     return passages
 

@@ -33,12 +33,12 @@ class Journal:
         self.withheld: list[str] = []  # the sentences that the check dropped, which only the owner sees
 
     def lap(self) -> float:
-        """Seconds since the last lap."""
+        """Return the seconds since the last lap."""
         before, self._lap = self._lap, time.perf_counter()
         return self._lap - before
 
     def stage(self, name: StageName, seconds: float | None = None, **detail: Any) -> Stage:
-        """Notes that a stage ended, and returns its event. It took `seconds`, or else the time since the last lap."""
+        """Record that a stage ended, and return its event. It took `seconds`, or else the time since the last lap."""
         if name == "review":
             detail["withheld"] = self.withheld
         stage = Stage(name, round((self.lap() if seconds is None else seconds) * 1000, 1), detail)
@@ -75,7 +75,7 @@ class Journal:
             self._failed = True
 
     def close(self, done: Done, calls: Sequence[Call]) -> Done:
-        """Returns `done` with its cost and causes, and records it the first time. A failed write is only logged."""
+        """Return `done` with its cost and causes, and record it the first time. A failed write is only logged."""
         cause = "; ".join(dict.fromkeys(filter(None, (*self._causes, done.cause))))
         done = replace(done, micros=sum(call.micros for call in calls), cause=cause, withheld=len(self.withheld))
         if self._closed or self._question.is_from_owner:
@@ -100,7 +100,7 @@ class Journal:
         except StoreUnavailable as error:
             log.warning("Question %s could not be recorded: %s", record.id, error)
         if self._failed:
-            self._clone.alerts.failure_seen()
+            self._clone.alerts.count_failure()
         self._clone.traces.send(record, self._stages, calls, time.time())
         return done
 

@@ -7,9 +7,8 @@ from cloneapp.answering import examples
 from cloneapp.answering.events import Done, cite
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.verbatim import escape_line
-from cloneapp.corpus.digest import topic_counts
-from cloneapp.corpus.documents import Document, whole
-from cloneapp.corpus.snapshot import Corpus
+from cloneapp.corpus.documents import Document, make_whole_passage
+from cloneapp.corpus.snapshot import Corpus, count_topics
 from cloneapp.retrieval.search import Index
 
 _MOST_POSTS = 30
@@ -31,8 +30,12 @@ def answer_with_list(reading: Reading, index: Index) -> Done | None:
     if intent == "digest" or (is_listing and not subject):
         return _list_topics(reading, corpus) or _list_latest(reading, corpus)
     if is_listing:
-        return _list_posts(corpus.say(locale, "quoting_list"), index.posts_about(locale, subject), reading, corpus)
-    return _list_latest_on_subject(reading, index) if examples.likeliest(reading.query, index) == "latest" else None
+        return _list_posts(
+            corpus.say(locale, "quoting_list"), index.find_matching_posts(locale, subject), reading, corpus
+        )
+    return (
+        _list_latest_on_subject(reading, index) if examples.find_likeliest(reading.query, index) == "latest" else None
+    )
 
 
 def describe_goals(locale: str, corpus: Corpus) -> list[str]:
@@ -48,7 +51,7 @@ def _list_latest(reading: Reading, corpus: Corpus) -> Done | None:
 
 def _list_topics(reading: Reading, corpus: Corpus) -> Done | None:
     posts = corpus.posts(reading.locale)
-    topics = ", ".join(escape_line(topic) for topic, _ in topic_counts(posts)[:_MOST_TOPICS])
+    topics = ", ".join(escape_line(topic) for topic, _ in count_topics(posts)[:_MOST_TOPICS])
     introduction = corpus.say(reading.locale, "quoting_topics", count=len(posts), topics=topics)
     return _list_posts(introduction, posts[:_POSTS_AFTER_TOPICS], reading, corpus) if topics else None
 
@@ -56,10 +59,10 @@ def _list_topics(reading: Reading, corpus: Corpus) -> Done | None:
 def _list_latest_on_subject(reading: Reading, index: Index) -> Done | None:
     """Answer "Your latest posts on Docker?", which has a word like "latest" and a subject."""
     corpus, subject = index.corpus, [term for term in reading.terms if term.subject]
-    asking = examples.words_in_examples("latest", subject, index)
+    asking = examples.find_words_in_examples("latest", subject, index)
     if not asking:
         return None
-    on_subject = index.posts_about(reading.locale, [term for term in subject if term.word not in asking])
+    on_subject = index.find_matching_posts(reading.locale, [term for term in subject if term.word not in asking])
     posts = [post for post in corpus.posts(reading.locale) if post in on_subject][:_LATEST_POSTS]
     return _list_posts(corpus.say(reading.locale, "quoting_list"), posts, reading, corpus)
 
@@ -81,5 +84,7 @@ def _list_posts(introduction: str, posts: Sequence[Document], reading: Reading, 
     blocks = [introduction, "\n".join(lines)]
     if len(posts) > _MOST_POSTS:
         blocks.append(corpus.say(reading.locale, "quoting_more", count=len(posts) - _MOST_POSTS))
-    sources = tuple(cite(whole(post), corpus, reading.locale, escape_line(post.excerpt)) for post in listed)
+    sources = tuple(
+        cite(make_whole_passage(post), corpus, reading.locale, escape_line(post.excerpt)) for post in listed
+    )
     return replace(reading.reply("answer", "\n\n".join(blocks), writer="quotes"), sources=sources)

@@ -9,10 +9,10 @@ from cloneapp.answering import written
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.retrieve import keep_close
 from cloneapp.answering.verbatim import OMISSION
-from cloneapp.corpus.documents import Document, Passage, Section, passages_of
+from cloneapp.corpus.documents import Document, Passage, Section, list_passages
 from cloneapp.corpus.prose import estimate_tokens
-from cloneapp.corpus.sections import split_sections, windows
-from cloneapp.markup import open_fence
+from cloneapp.corpus.sections import split_sections, split_windows
+from cloneapp.markup import find_open_fence
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.retrieval.terms import tokenize
@@ -52,7 +52,7 @@ class _Selection:
             self.texts[section] = shorten_section(section, window.text, tokens, self._terms, self._index)
             self.room -= estimate_tokens(self.texts[section])
 
-    def share_among(self, windows: Sequence[Passage]) -> None:
+    def add_fairly(self, windows: Sequence[Passage]) -> None:
         """Add sections, best first. Each leaves a few lines for every one that is still waiting."""
         waiting = [window for window in one_for_each_section(windows) if self.lacks(whole_section(window))]
         for later, window in zip(reversed(range(len(waiting))), waiting, strict=True):
@@ -73,9 +73,9 @@ def choose_excerpts(
     selection = _Selection(budget, already_sent, reading.terms, index)
     if relevant and relevant[0].document.kind in ("post", "opinion"):
         _add_leading_post(relevant, selection)
-    selection.share_among([*relevant[:1], *_find_nearest_answers(reading, index, already_sent), *relevant[1:]])
+    selection.add_fairly([*relevant[:1], *_find_nearest_answers(reading, index, already_sent), *relevant[1:]])
     selection.room += int(budget * _CITED_SHARE)
-    selection.share_among(cited)
+    selection.add_fairly(cited)
     return [Excerpt(passage, text) for passage, text in selection.texts.items()]
 
 
@@ -84,7 +84,7 @@ def whole_sections(document: Document) -> tuple[Passage, ...]:
     """Return a document's sections, without the windows that search cuts the long ones into."""
     places = {_place(section) for section in document.sections}
     if len(places) == len(document.sections):  # none was cut
-        return tuple(passage for passage in passages_of(document) if passage.text)
+        return tuple(passage for passage in list_passages(document) if passage.text)
     sections = split_sections(document.body, sys.maxsize, 0)
     # A synced page's heading has no anchor unless the page gave it an id.
     return tuple(Passage(document, one if _place(one) in places else replace(one, anchor="")) for one in sections)
@@ -105,7 +105,7 @@ def shorten_section(section: Passage, window: str, tokens: int, terms: Sequence[
     if size <= tokens:
         return text
     chars = max(len(text) * tokens // size, 100)
-    parts = list(windows(text, chars, chars // 2))
+    parts = list(split_windows(text, chars, chars // 2))
 
     def merit(part: str) -> tuple[float, bool]:
         # A fact follows the words that announce it, so a match in the first half counts twice.
@@ -116,7 +116,7 @@ def shorten_section(section: Passage, window: str, tokens: int, terms: Sequence[
     best = max(parts, key=merit)
     before = f"{OMISSION}\n" if best != parts[0] else ""
     after = f"\n{OMISSION}" if best != parts[-1] else ""
-    return "\n".join(filter(None, (before, best, open_fence(best), after)))
+    return "\n".join(filter(None, (before, best, find_open_fence(best), after)))
 
 
 def weigh_terms(text: str, language: str, terms: Sequence[Term], index: Index) -> float:

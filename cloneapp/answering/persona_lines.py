@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.prose import plain, sentences
-from cloneapp.corpus.sections import headings
+from cloneapp.corpus.prose import split_into_sentences, strip_markdown
+from cloneapp.corpus.sections import find_headings
 from cloneapp.languages.folding import fold
-from cloneapp.markup import LIST_ITEM, Kind, cells, read_blocks
+from cloneapp.markup import LIST_ITEM, BlockKind, read_blocks, split_cells
 
 _LABEL = re.compile(r"([^:：.!?。]{1,45}?) ?(?::(?!//)|：|\s[–—]\s)\s*\S")
 _SPACED_LABEL = re.compile(r"^(\w{1,8})\u3000+(?=\S)")  # as Japanese CVs set a label apart
@@ -42,12 +42,12 @@ class Fact:
 
 @lru_cache(maxsize=32)
 def read_facts(persona: Document) -> tuple[Fact, ...]:
-    """The persona's facts in order, each with the label and the heading that it stands under."""
-    heading_at = {found.line: found for found in headings(persona.body)}
+    """Return the persona's facts in order, each with the label and the heading that it stands under."""
+    heading_at = {found.line: found for found in find_headings(persona.body)}
     section = entry = Section(heading="", anchor="", text="")
     heading, in_entry = "", False
     facts = []
-    for number, line, is_prose in _lines(persona.body):
+    for number, line, is_prose in _read_lines(persona.body):
         is_title = False
         if found := heading_at.get(number):
             entry = Section(heading=found.text, anchor=found.anchor, text="")
@@ -62,11 +62,11 @@ def read_facts(persona: Document) -> tuple[Fact, ...]:
             # A deeper heading with a number is a fact in itself: "### Acme, 2019 to 2022".
             line, is_prose = found.text, False
         elif is_prose and _is_typed_heading(line):
-            heading = plain(line)
+            heading = strip_markdown(line)
             continue
-        text = plain(_LINK.sub(_with_address, _SPACED_LABEL.sub(r"\1：", line)))
-        label = _label_of(text, is_prose=is_prose)
-        parts = sentences(text) if is_prose and not label else [text]
+        text = strip_markdown(_LINK.sub(_with_address, _SPACED_LABEL.sub(r"\1：", line)))
+        label = _read_label(text, is_prose=is_prose)
+        parts = split_into_sentences(text) if is_prose and not label else [text]
         facts += [
             Fact(
                 text=part,
@@ -83,8 +83,8 @@ def read_facts(persona: Document) -> tuple[Fact, ...]:
     return tuple(facts)
 
 
-def _label_of(text: str, *, is_prose: bool) -> str:
-    """The "Location" of "Location: Leeds". Empty if the line has no label."""
+def _read_label(text: str, *, is_prose: bool) -> str:
+    """Return a line's label, such as the `Location` of `Location: Leeds`, or an empty string."""
     found = _LABEL.match(text)
     if not found:
         return ""
@@ -99,8 +99,8 @@ def _with_address(link: re.Match[str]) -> str:
 
 
 def _is_typed_heading(line: str) -> bool:
-    """Whether a line is marked as a heading the way a pasted CV does it: with capitals, bold, brackets or a colon."""
-    text = plain(line)
+    """Tell whether a line is marked as a heading as in a pasted CV: with capitals, bold, brackets or a colon."""
+    text = strip_markdown(line)
     if not text or len(text) > _MOST_HEADING_CHARS:
         return False
     if _HEADING_MARKS.fullmatch(line) and not _VALUE_AFTER_LABEL.search(text):
@@ -108,36 +108,36 @@ def _is_typed_heading(line: str) -> bool:
     return text.isupper() and not re.search(r"[\d,]", text)
 
 
-def _lines(body: str) -> Iterator[tuple[int, str, bool]]:
-    """Each heading, bullet, table row or line of prose: its number, its text, and whether it is prose."""
+def _read_lines(body: str) -> Iterator[tuple[int, str, bool]]:
+    """Yield each heading, bullet, table row or line of prose: its number, its text, and whether it is prose."""
     lines = [line.strip() for line in body.split("\n")]
     for block in read_blocks(body):
         first = lines[block.start]
         # A table of two columns may start with a fact where its header would be.
-        if block.kind is Kind.ROW or (block.kind is Kind.HEADER_ROW and re.search(r"[\d@,]", first)):
-            label, *values = cells(first) or [""]
+        if block.kind is BlockKind.ROW or (block.kind is BlockKind.HEADER_ROW and re.search(r"[\d@,]", first)):
+            label, *values = split_cells(first) or [""]
             yield block.start, f"{label}: {', '.join(filter(None, values))}", False
-        elif block.kind is Kind.HEADING:
+        elif block.kind is BlockKind.HEADING:
             yield block.start, first, True
-        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM):
-            for number, line in _unwrapped(lines, block.start, block.end):
+        elif block.kind in (BlockKind.PARAGRAPH, BlockKind.ITEM):
+            for number, line in _unwrap(lines, block.start, block.end):
                 if bullet := LIST_ITEM.match(line) or re.match("[・•]", line):
                     yield number, line[bullet.end() :], False
                 else:
                     yield number, line, True
 
 
-def _unwrapped(lines: list[str], start: int, end: int) -> Iterator[tuple[int, str]]:
-    """A block's lines, with only the wrapped ones joined: a pasted CV has a fact on each line of a paragraph."""
+def _unwrap(lines: list[str], start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Join a block's wrapped lines only, since a pasted CV has a fact on each line of a paragraph."""
     breaks = [number for number in range(start + 1, end) if not _continues(lines[number - 1], lines[number])]
     for first, after_last in pairwise([start, *breaks, end]):
         yield first, " ".join(lines[first:after_last])
 
 
 def _continues(above: str, line: str) -> bool:
-    """Whether `line` is the rest of the line above it."""
+    """Tell whether `line` is the rest of the line above it."""
     if not above or not line or LIST_ITEM.match(line) or re.match(r"[#|・•]", line) or _is_typed_heading(line):
         return False
     if line[0].islower():
         return True
-    return len(above) > _FULL_LINE_CHARS and not _LABEL.match(plain(line)) and not _YEAR.match(line)
+    return len(above) > _FULL_LINE_CHARS and not _LABEL.match(strip_markdown(line)) and not _YEAR.match(line)

@@ -13,7 +13,7 @@ from cloneapp.answering.journal import Journal
 from cloneapp.answering.prompt import Prompt, build_prompt
 from cloneapp.answering.reading import Reading, read_locally
 from cloneapp.answering.status import announce_status
-from cloneapp.answering.suggestions import next_questions
+from cloneapp.answering.suggestions import suggest_next_questions
 from cloneapp.answering.writer import Draft, NothingToShow
 from cloneapp.background import NEW_QUESTIONS
 from cloneapp.clone import Clone
@@ -71,7 +71,7 @@ def answer(clone: Clone, question: Question) -> Generator[Event, None, None]:
             done = replace(broken, retracted=True)
         if done.sources:
             yield Sources(done.sources)
-        done = replace(done, suggestions=next_questions(question, done, index))
+        done = replace(done, suggestions=suggest_next_questions(question, done, index))
         yield journal.close(done, allowance.spending.calls)
     finally:
         left = replace(broken, text="", cut_short=True, cause="the visitor stopped or left")
@@ -184,7 +184,7 @@ def _keep_or_cancel(context: _Context, early: _EarlyStart, routed: Reading) -> b
     )
     if is_kept and routed.is_routed and routed.picks and not early.draft.prompt.holds_whole(routed.picks[0]):
         wanted = build_prompt(context.question, routed, context.retrieve(routed), context.index)
-        is_kept = wanted.excerpts_of(routed.picks[0]) <= early.draft.prompt.excerpts_of(routed.picks[0])
+        is_kept = wanted.list_excerpts(routed.picks[0]) <= early.draft.prompt.list_excerpts(routed.picks[0])
     if not is_kept:
         early.draft.close()
     return is_kept

@@ -22,18 +22,17 @@ from cloneapp.answering.actions import (
 )
 from cloneapp.answering.checker import Line, Writing, split_lines
 from cloneapp.answering.events import Action, Question
-from cloneapp.answering.history import last_passages
+from cloneapp.answering.history import find_last_passages
 from cloneapp.answering.passages import Excerpt, choose_excerpts, whole_section, whole_sections
 from cloneapp.answering.reading import Reading
 from cloneapp.corpus.dates import today
-from cloneapp.corpus.digest import fitting, title_line
-from cloneapp.corpus.documents import Document, Passage, Section, whole
+from cloneapp.corpus.documents import Document, Passage, Section, make_whole_passage
 from cloneapp.corpus.prose import estimate_tokens
-from cloneapp.corpus.sections import headings
-from cloneapp.corpus.snapshot import Corpus
+from cloneapp.corpus.sections import find_headings
+from cloneapp.corpus.snapshot import Corpus, format_title_line, take_within_budget
 from cloneapp.languages.folding import fold
 from cloneapp.llm.requests import Message, Request, cached_block
-from cloneapp.resources import prompt_text
+from cloneapp.resources import read_prompt
 from cloneapp.retrieval.search import Hit, Index
 from cloneapp.settings import Settings
 
@@ -65,8 +64,8 @@ class _Block:
 
     def add_persona(self, persona: Document, number: int, introduction: str = "", attributes: str = "") -> None:
         self.parts.append(_tag("persona", _join([introduction, persona.body]), f' id="{number}"{attributes}'))
-        self.offered[number] = whole(persona)
-        lines = [*split_lines(introduction, whole(persona)), *_split_persona(persona)]
+        self.offered[number] = make_whole_passage(persona)
+        lines = [*split_lines(introduction, make_whole_passage(persona)), *_split_persona(persona)]
         self.writing.append(Writing("profile", "The author's profile", lines, date="current"))
 
     def add_passage(self, tag: str, passage: Passage, text: str, number: int) -> None:
@@ -89,9 +88,9 @@ class _Block:
             return
         text = "\n".join([*(f"[{ids[post]}] {line}" for post, line in lines.items()), footer])
         self.parts.append(_tag(tag, text, f' posts="{total}" shown="{len(lines)}"'))
-        self.offered |= {ids[post]: whole(post) for post in lines}
+        self.offered |= {ids[post]: make_whole_passage(post) for post in lines}
         numbered = [
-            *(Line(line, whole(post)) for post, line in lines.items()),
+            *(Line(line, make_whole_passage(post)) for post, line in lines.items()),
             Line(f"{total} in all. {footer}".strip()),
         ]
         self.writing.append(Writing("list of posts", tag, numbered))
@@ -130,18 +129,18 @@ class Prompt:
     context: str  # the owner's writing that was supplied, and today's date
     titles: tuple[str, ...]  # of what is read first, for the visitor who waits
 
-    def excerpts_of(self, document: Document) -> set[Excerpt]:
+    def list_excerpts(self, document: Document) -> set[Excerpt]:
         return {excerpt for excerpt in self.excerpts if excerpt.passage.document is document}
 
     def holds_whole(self, document: Document) -> bool:
         """Tell whether every section of a post is among the passages, uncut."""
-        return {Excerpt(section, section.text) for section in whole_sections(document)} <= self.excerpts_of(document)
+        return {Excerpt(section, section.text) for section in whole_sections(document)} <= self.list_excerpts(document)
 
     def position(self, line: Line) -> int:
         """Return where a line stands in the writing."""
         return self._positions[line]
 
-    def lines_of(self, passage: Passage) -> list[Line]:
+    def first_lines(self, passage: Passage) -> list[Line]:
         """Return a cited passage's first lines, to show when no checker has named any. The persona has too many."""
         if passage.document.kind == "persona":
             return []
@@ -169,7 +168,7 @@ def build_prompt(question: Question, reading: Reading, hits: Sequence[Hit], inde
         by_locale[reading.locale] = _build_stable(reading.locale, index)
     stable = by_locale[reading.locale]
 
-    in_view = last_passages(question, index)
+    in_view = find_last_passages(question, index)
     if question.post and not reading.is_routed:  # no model has checked whether the open post is meant
         in_view += whole_sections(question.post)[:1]
     in_view += filter(None, [written.find_answer(question, reading, index)])
@@ -211,7 +210,9 @@ def _build_stable(locale: str, index: Index) -> _Stable:
     persona, others = corpus.persona(locale).document, corpus.untranslated_personas(locale)
     answers = {next(ids): answer for answer in _fit_answers(locale, index)}
     block.add_persona(persona, 0, introduction=corpus.tagline(locale))
-    block.writing.append(Writing("profile", "The author's name", [Line(corpus.name(locale), whole(persona))]))
+    block.writing.append(
+        Writing("profile", "The author's name", [Line(corpus.name(locale), make_whole_passage(persona))])
+    )
     for other in others:
         block.add_persona(other, next(ids), attributes=f' lang="{other.locale}"')
     for number, answer in answers.items():
@@ -226,20 +227,22 @@ def _build_stable(locale: str, index: Index) -> _Stable:
     post_ids = {post: next(ids) for post in (*posts, *works)}
     footer = f"Posts per topic: {digest.topics}" if digest.topics else ""
     block.add_list("digest", dict(zip(posts, digest.lines, strict=False)), post_ids, len(posts), footer)
-    work_lines = fitting(map(_describe_work, works), _PROJECTS_TOKENS)
+    work_lines = take_within_budget(map(_describe_work, works), _PROJECTS_TOKENS)
     block.add_list("projects", dict(zip(works, work_lines, strict=False)), post_ids, len(works))
-    own_links = [link for one in (persona, *others) for link in find_markdown_links(one.body, whole(one)).items()]
+    own_links = [
+        link for one in (persona, *others) for link in find_markdown_links(one.body, make_whole_passage(one)).items()
+    ]
     block.add_links(dict.fromkeys(list_site_actions(corpus, locale), "") | dict(own_links[:_MOST_PERSONA_LINKS]), ids)
 
     instructions = [
         corpus.locales[locale].role.format(name=corpus.name(locale)),
         corpus.locales[locale].language_rule,
-        prompt_text("rules").format(canary=canary(corpus.settings)),
-        prompt_text("other_personas") if others else "",
-        prompt_text("answers") if corpus.profile.answers or answers else "",
-        prompt_text("goals") if goals else "",
-        prompt_text("projects") if works else "",
-        _tag("style", corpus.profile.style or prompt_text("style")),
+        read_prompt("rules").format(canary=canary(corpus.settings)),
+        read_prompt("other_personas") if others else "",
+        read_prompt("answers") if corpus.profile.answers or answers else "",
+        read_prompt("goals") if goals else "",
+        read_prompt("projects") if works else "",
+        _tag("style", corpus.profile.style or read_prompt("style")),
     ]
     personas = corpus.profile.personas.values()  # a translation says nothing more than the one that is sent
     sent = {*(section for one in personas for section in whole_sections(one.document)), *answers.values()}
@@ -249,8 +252,8 @@ def _build_stable(locale: str, index: Index) -> _Stable:
 
 def _split_persona(persona: Document) -> list[Line]:
     """Return the persona's lines, each with the section that it can be read in. Every heading starts one."""
-    written_lines, found = persona.body.split("\n"), list(headings(persona.body))
-    lines = split_lines("\n".join(written_lines[: found[0].line if found else None]), whole(persona))
+    written_lines, found = persona.body.split("\n"), list(find_headings(persona.body))
+    lines = split_lines("\n".join(written_lines[: found[0].line if found else None]), make_whole_passage(persona))
     for heading, end in zip(found, [*(one.line for one in found[1:]), None], strict=False):
         passage = Passage(persona, Section(heading.text, heading.anchor, text=""))
         text = "\n".join([f"{'#' * heading.level} {heading.markdown}", *written_lines[heading.line + 1 : end]])
@@ -275,7 +278,7 @@ def _fit_answers(locale: str, index: Index) -> list[Passage]:
 
 
 def _describe_work(work: Document) -> str:
-    return " | ".join(filter(None, (work.genre, title_line(work), ", ".join(work.categories), work.excerpt)))
+    return " | ".join(filter(None, (work.genre, format_title_line(work), ", ".join(work.categories), work.excerpt)))
 
 
 def _in_reading_order(excerpts: Sequence[Excerpt]) -> list[tuple[int, Excerpt]]:
@@ -293,9 +296,11 @@ def _in_reading_order(excerpts: Sequence[Excerpt]) -> list[tuple[int, Excerpt]]:
 def _add_matching_posts(
     block: _Block, question: Question, reading: Reading, post_ids: Mapping[Document, int], index: Index
 ) -> None:
-    posts = index.posts_about(reading.locale, reading.terms)
+    posts = index.find_matching_posts(reading.locale, reading.terms)
     is_listing = index.corpus.profile.phrases.found("listing", question.text)
-    lines = fitting(map(title_line, posts), _MATCHES_TOKENS_WHEN_LISTING if is_listing else _MATCHES_TOKENS)
+    lines = take_within_budget(
+        map(format_title_line, posts), _MATCHES_TOKENS_WHEN_LISTING if is_listing else _MATCHES_TOKENS
+    )
     block.add_list("matching_posts", dict(zip(posts, lines, strict=False)), post_ids, len(posts))
 
 
@@ -316,13 +321,13 @@ def _write_notes(question: Question, reading: Reading, corpus: Corpus) -> list[s
     """Return the instructions that hold for this question only."""
     notes = []
     if question.post:
-        notes.append(prompt_text("open_post").format(title=_escape(question.post.title)))
+        notes.append(read_prompt("open_post").format(title=_escape(question.post.title)))
     if question.history and question.is_first_on_post:
-        notes.append(prompt_text("new_post"))
+        notes.append(read_prompt("new_post"))
     if "opinion" not in corpus.settings.routes:
-        notes.append(prompt_text("no_opinions"))
+        notes.append(read_prompt("no_opinions"))
     elif reading.route == "opinion":
-        notes.append(prompt_text("opinion"))
+        notes.append(read_prompt("opinion"))
     if reading.language != reading.locale:
         notes.append(corpus.locales[reading.locale].say("reply_in", language=reading.language))
     return notes
@@ -333,7 +338,7 @@ def _write_messages(question: Question) -> list[Message]:
     if question.history and not question.history_is_ours:
         turns = [{"visitor": turn.question, "clone": turn.answer} for turn in question.history]
         transcript = _escape(json.dumps(turns, ensure_ascii=False))
-        return [{"role": "user", "content": prompt_text("transcript").format(transcript=transcript, question=text)}]
+        return [{"role": "user", "content": read_prompt("transcript").format(transcript=transcript, question=text)}]
     messages: list[Message] = []
     for turn in question.history:
         messages.append({"role": "user", "content": _escape(turn.question)})

@@ -180,7 +180,9 @@ def _find_links(passage: Passage, shown: str) -> list[Action]:
 
 def _find_site_actions(question: Question, reading: Reading, index: Index) -> list[Action]:
     """Return the CV, the ways to reach the owner, or one of their links, if the question seems to ask for it."""
-    asked_for = {"cv": ("cv",), "contact": ("booking", "contact")}.get(examples.likeliest(reading.query, index), ())
+    asked_for = {"cv": ("cv",), "contact": ("booking", "contact")}.get(
+        examples.find_likeliest(reading.query, index), ()
+    )
     words = {term.word for term in reading.terms if term.subject}
     return [
         action

@@ -6,11 +6,11 @@ from typing import Literal
 
 from cloneapp.answering import examples
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Done, Outcome, Question, Writer
-from cloneapp.answering.history import last_passages
-from cloneapp.answering.suggestions import find_suggested_passage, opening_passage
-from cloneapp.answering.wording import detect_language, in_second_person, search_terms
+from cloneapp.answering.history import find_last_passages
+from cloneapp.answering.suggestions import find_opening_passage, find_suggested_passage
+from cloneapp.answering.wording import detect_language, find_search_terms, to_second_person
 from cloneapp.corpus.documents import Document, Passage
-from cloneapp.corpus.own_pages import translations_of
+from cloneapp.corpus.pages import find_translations
 from cloneapp.retrieval.query import Term, joined
 from cloneapp.retrieval.search import Index
 
@@ -57,8 +57,8 @@ def read_locally(question: Question, index: Index, *, has_model: bool) -> Readin
     if courtesy := examples.find_courtesy(text, reading.locale, index):
         return replace(reading, route=courtesy)
 
-    text = in_second_person(text, reading.locale, corpus)
-    reading = replace(reading, query=text, terms=tuple(search_terms(question.text, reading.locale, index)))
+    text = to_second_person(text, reading.locale, corpus)
+    reading = replace(reading, query=text, terms=tuple(find_search_terms(question.text, reading.locale, index)))
     intent = examples.find_intent(text, reading.terms, index)
     reading = _resolve_references(reading, question, intent, index)
     if reading.picks:
@@ -95,7 +95,10 @@ def _is_off_topic(reading: Reading, intent: str, index: Index) -> bool:
     phrases = index.corpus.profile.phrases
     if phrases.found("chore", reading.query):
         return True
-    if phrases.found("addressed", reading.query) or "trivia" not in (intent, examples.likeliest(reading.query, index)):
+    if phrases.found("addressed", reading.query) or "trivia" not in (
+        intent,
+        examples.find_likeliest(reading.query, index),
+    ):
         return False
     return not any(hit.coverage >= _COVERED for hit in index.rank(reading.locale, reading.terms, 3))
 
@@ -119,17 +122,17 @@ def _resolve_references(reading: Reading, question: Question, intent: str, index
     leans_on_context = points_back or not subject or intent in ("more", "summary")
 
     if question.post:
-        post = corpus.for_reader(translations_of(question.post, corpus).values(), reading.locale)[0]
+        post = corpus.for_reader(find_translations(question.post, corpus).values(), reading.locale)[0]
         if intent == "summary":
-            return replace(reading, picks=(post,), passage=opening_passage(post))
+            return replace(reading, picks=(post,), passage=find_opening_passage(post))
         if phrases.found("this_post", text) or (leans_on_context and question.is_first_on_post):
             return replace(reading, picks=(post,))
     if not leans_on_context or not question.history:
         return reading
-    leading = next((passage.document for passage in last_passages(question, index)), None)
+    leading = next((passage.document for passage in find_last_passages(question, index)), None)
     if leading and leading.kind in ("post", "opinion"):
         return replace(reading, picks=(leading,))
     earlier = question.history[-1].question
-    carried = search_terms(earlier, reading.locale, index)
+    carried = find_search_terms(earlier, reading.locale, index)
     terms = joined(reading.terms, (replace(term, weight=term.weight * _EARLIER_TERM_WEIGHT) for term in carried))
     return replace(reading, query=f"{earlier} {text}", terms=tuple(terms))

@@ -7,8 +7,8 @@ from cloneapp.answering import examples
 from cloneapp.answering.events import Question
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.topics import find_facts
-from cloneapp.corpus.documents import Document, Passage, passages_of
-from cloneapp.retrieval.catalogue import catalogue_of
+from cloneapp.corpus.documents import Document, Passage, list_passages
+from cloneapp.retrieval.catalogue import build_catalogue
 from cloneapp.retrieval.embedders import Meter
 from cloneapp.retrieval.library import Library
 from cloneapp.retrieval.search import Hit, Index
@@ -45,7 +45,7 @@ def find_passages(
 
 def find_uncatalogued(reading: Reading, library: Library, index: Index, meter: Meter | None) -> list[Document]:
     """Return the documents that best match the question, if the router's catalogue has no room for every title."""
-    if not catalogue_of(index.corpus).left_out:
+    if not build_catalogue(index.corpus).left_out:
         return []
     found = library.search(index, reading.locale, reading.query, reading.terms, _DEEP, meter)
     return list(dict.fromkeys(hit.passage.document for hit in found))[:_MOST_MATCHES]
@@ -66,7 +66,7 @@ def is_confident(question: Question, reading: Reading, hits: Sequence[Hit], inde
         return True
     # The persona and the list of posts are in every prompt.
     usual = {*index.corpus.profile.phrases.topics, "latest", "digest", "goals", "cv"}
-    return examples.likeliest(question.text, index) in usual
+    return examples.find_likeliest(question.text, index) in usual
 
 
 def describe(hits: Sequence[Hit]) -> list[dict[str, object]]:
@@ -88,10 +88,10 @@ def _add_persona_section(reading: Reading, hits: list[Hit], picked: int, index: 
 
     It comes right after the `picked` hits if the question is one of the topic's examples, or else last.
     """
-    topic = examples.likeliest(reading.query, index) if reading.query else ""
+    topic = examples.find_likeliest(reading.query, index) if reading.query else ""
     facts = find_facts(topic, reading.locale, index) if topic in index.corpus.profile.phrases.topics else ()
     for fact in facts[:1]:
-        for passage in passages_of(fact.passage.document):
+        for passage in list_passages(fact.passage.document):
             if passage.section.anchor == fact.passage.section.anchor:
                 others = [hit for hit in hits if hit.passage != passage]
                 if examples.find_same_topic(reading.query, index):
@@ -108,14 +108,14 @@ def _favour(post: Document, hits: Sequence[Hit]) -> list[Hit]:
         for hit in hits
     ]
     if not any(hit.coverage for hit in hits):  # nothing holds its words, which may say "this post" in another language
-        return [*(Hit(passage, score=1.0, coverage=1.0) for passage in passages_of(post)[:1]), *favoured]
+        return [*(Hit(passage, score=1.0, coverage=1.0) for passage in list_passages(post)[:1]), *favoured]
     return sorted(favoured, key=lambda hit: -hit.score)
 
 
 def _best_sections(picks: Sequence[Document], found: Sequence[Hit]) -> list[Passage]:
     """Return each pick's best section, then more of the first. Where search prefers none, the opening leads."""
     rankings = [
-        list(dict.fromkeys([*(hit.passage for hit in found if hit.passage.document is pick), *passages_of(pick)]))
+        list(dict.fromkeys([*(hit.passage for hit in found if hit.passage.document is pick), *list_passages(pick)]))
         for pick in picks
         if pick.sections
     ]

@@ -15,15 +15,15 @@ from pydantic import (
 
 from cloneapp.answering.events import MAX_QUESTION_CHARS, Question
 from cloneapp.answering.reading import Reading, Verdict
-from cloneapp.answering.wording import search_terms
+from cloneapp.answering.wording import find_search_terms
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.identify import LANGUAGES
 from cloneapp.llm.model import Call, Model
-from cloneapp.llm.replies import ANY_CASE
 from cloneapp.llm.requests import Allowance, Request, cached_block, task
-from cloneapp.resources import prompt_text
-from cloneapp.retrieval.catalogue import catalogue_of
+from cloneapp.llm.response import ANY_CASE
+from cloneapp.resources import read_prompt
+from cloneapp.retrieval.catalogue import build_catalogue
 from cloneapp.retrieval.query import Term, joined
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
@@ -50,7 +50,7 @@ class _Reply(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_in(cls, reply: Any) -> Any:
+    def _use_defaults(cls, reply: Any) -> Any:
         return {**_DEFAULTS, **reply} if isinstance(reply, dict) else reply
 
     @field_validator(*_DEFAULTS, mode="wrap")
@@ -75,14 +75,14 @@ def start(question: Question, matches: Sequence[Document], corpus: Corpus, model
 
 def build_request(question: Question, matches: Sequence[Document], corpus: Corpus, model: Model) -> Request:
     """Return the router's request. `matches` are local search's best, for a catalogue that is cut short."""
-    catalogue = catalogue_of(corpus)
-    instructions = prompt_text("triage").format(
+    catalogue = build_catalogue(corpus)
+    instructions = read_prompt("triage").format(
         name=corpus.name(corpus.settings.default_locale),
         languages=", ".join(corpus.written_locales),
         catalogue=catalogue.text,
     )
     system = [cached_block(instructions)]
-    if older := catalogue.lines_left_out(matches):
+    if older := catalogue.list_omitted_lines(matches):
         system.append({"type": "text", "text": "\n".join(["Older titles that may match:", *older])})
     material: dict[str, object] = {}
     if question.history:
@@ -90,7 +90,7 @@ def build_request(question: Question, matches: Sequence[Document], corpus: Corpu
         material["earlier_questions"] = [turn.question[:_TEXT_CHARS] for turn in earlier]
         material["last_answer"] = earlier[-1].answer[:_TEXT_CHARS]
     if question.post:
-        material["open_post"] = catalogue.entry_of(question.post).line
+        material["open_post"] = catalogue.find_entry(question.post).line
         if question.history and question.is_first_on_post:
             material["opened_since_last_question"] = True
     material["question"] = question.text
@@ -104,7 +104,7 @@ def amend(local: Reading, call: Call, question: Question, index: Index) -> Readi
     Raise ModelFailed.
     """
     reply = call.parse(_Reply)
-    corpus, catalogue = index.corpus, catalogue_of(index.corpus)
+    corpus, catalogue = index.corpus, build_catalogue(index.corpus)
     language, locale = local.language, local.locale
     if (named := reply.language.partition("_")[0]) in LANGUAGES and not corpus.settings.pin_language:
         language = named
@@ -121,7 +121,7 @@ def amend(local: Reading, call: Call, question: Question, index: Index) -> Readi
     rewording = " ".join([reply.query[:_TEXT_CHARS], *(entry.title for entry in entries if entry.kind == "answer")])
 
     # The visitor's own words stay, since a rewording can lose an acronym. What they refer back to is for the router.
-    own = list(local.terms) if local.passage else search_terms(question.text, locale, index)
+    own = list(local.terms) if local.passage else find_search_terms(question.text, locale, index)
     added = [
         replace(term, weight=term.weight * _ADDED_TERM_WEIGHT)
         for term in index.vocabulary.terms(" ".join(reply.terms)[:_TEXT_CHARS], locale)
@@ -145,5 +145,5 @@ def amend(local: Reading, call: Call, question: Question, index: Index) -> Readi
 
 
 def _asks_about_a_skill(text: str, terms: Sequence[Term], picks: Sequence[Document]) -> bool:
-    """Whether a message names something to look for, but is too short for the form that checks an offer."""
+    """Tell whether a message names something to look for, but is too short for the fit page."""
     return len(text.encode()) < _SHORTEST_OFFER_BYTES and (bool(picks) or any(term.name for term in terms))

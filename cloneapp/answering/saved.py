@@ -9,7 +9,7 @@ from cloneapp.answering.events import Done, Question
 from cloneapp.answering.suggestions import list_examples, list_post_questions
 from cloneapp.clone import Clone
 from cloneapp.corpus.blog import fingerprint
-from cloneapp.resources import prompt_text
+from cloneapp.resources import read_prompt
 from cloneapp.retrieval.search import Index
 from cloneapp.store import saved_answers
 from cloneapp.store.database import StoreUnavailable
@@ -56,5 +56,5 @@ def _fingerprint(index: Index) -> str:
     """Return a hash of the writing, followed by one of all else that an answer depends on."""
     corpus = index.corpus
     vectors = sorted((locale, file.model, len(file.matrix)) for locale, file in index.vectors.items())
-    prompts = [prompt_text(name) for name in ("rules", "triage", "open_post", "checker")]
+    prompts = [read_prompt(name) for name in ("rules", "triage", "open_post", "checker")]
     return corpus.fingerprint + fingerprint([corpus.settings.model_dump_json(), vectors, prompts])

@@ -6,31 +6,31 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from cloneapp.answering.admission import estimate_answer
-from cloneapp.billing.budget import VISITOR_SHARE
 from cloneapp.clone import Clone
 from cloneapp.llm import models
+from cloneapp.llm.budget import VISITOR_SHARE
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import fault_key
-from cloneapp.monitoring.faults import Trouble, explain
+from cloneapp.monitoring.faults import Diagnosis, explain
 from cloneapp.store import counters
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.store.spend import MICROS, day_key, month_key
 
 CLAUDE, ROUTER, EMBEDDINGS = "Claude", "The router", "Search by meaning"
 BUDGET_REASONS = ("budget_too_small", "monthly_budget", "daily_share")
-_NO_KEY = Trouble(
+_NO_KEY = Diagnosis(
     reason="no_key",
     headline="there is no key",
     because="there is no key",
     until="you put ANTHROPIC_API_KEY in .env and restart",
-    mend="Meanwhile the clone shows your nearest writing.",
+    fix="Meanwhile the clone shows your nearest writing.",
 )
-_NO_STORE = Trouble(
+_NO_STORE = Diagnosis(
     reason="store",
     headline="the store is unavailable",
     because="the store that keeps the budget is unavailable",
     until="it is back",
-    mend="Check data/ or database_url.",
+    fix="Check data/ or database_url.",
 )
 
 
@@ -39,9 +39,9 @@ class Status:
     """What is wrong with each paid part of a site. None: it works, or the site does without it."""
 
     model: str
-    claude: Trouble | None
-    router: Trouble | None = None
-    embeddings: Trouble | None = None
+    claude: Diagnosis | None
+    router: Diagnosis | None = None
+    embeddings: Diagnosis | None = None
     last_call_failed: bool = False  # to the writer or the checker
 
     @property
@@ -66,11 +66,11 @@ class Status:
     def warnings(self) -> list[str]:
         """A sentence for each other part that is off."""
         others = {ROUTER: self.router, EMBEDDINGS: self.embeddings}
-        return [trouble.sentence(subject) for subject, trouble in others.items() if trouble]
+        return [problem.sentence(subject) for subject, problem in others.items() if problem]
 
 
 def current_status(clone: Clone) -> Status:
-    """The site's status. It is read from the store, so every worker and command finds the same."""
+    """Return the site's status. It is read from the store, so every worker and command finds the same."""
     if not clone.model:
         return _read_status(clone)
     if not counters.is_writable(clone.store):
@@ -80,7 +80,7 @@ def current_status(clone: Clone) -> Status:
 
 
 def announce_status(clone: Clone) -> None:
-    """Tells the owner, in the log and by an alert, of whatever has newly gone off."""
+    """Tell the owner, in the log and by an alert, of whatever has newly gone off."""
     with clone.notices.lock:
         _report_changes(clone, _read_status(clone))
 
@@ -89,77 +89,77 @@ def _report_changes(clone: Clone, status: Status) -> None:
     if status.claude is _NO_STORE:  # nothing else can be known, and no alert can be queued
         return
     claude = status.claude if status.needs_attention else None
-    for subject, trouble in ((CLAUDE, claude), (ROUTER, status.router), (EMBEDDINGS, status.embeddings)):
-        if trouble:
-            event = _event(clone, subject, trouble)
-            clone.notices.report_off(subject, trouble.sentence(subject), trouble.headline, event)
+    for subject, problem in ((CLAUDE, claude), (ROUTER, status.router), (EMBEDDINGS, status.embeddings)):
+        if problem:
+            event = _event(clone, subject, problem)
+            clone.notices.report_off(subject, problem.sentence(subject), problem.headline, event)
         elif subject != ROUTER or status.is_on:  # while Claude is off, the router's state is not looked up
             clone.notices.report_on(subject)
 
 
-def _event(clone: Clone, subject: str, trouble: Trouble) -> str:
-    """A name for one occasion of a trouble. A budget that is changed and spent again is another occasion."""
+def _event(clone: Clone, subject: str, problem: Diagnosis) -> str:
+    """Return a key for one outage, which gives one alert. A budget that is raised and spent again has a new key."""
     settings, now = clone.settings, time.time()
-    period = month_key(now) if trouble.reason in ("budget_too_small", "monthly_budget") else day_key(now)
-    if trouble.reason in BUDGET_REASONS:
+    period = month_key(now) if problem.reason in ("budget_too_small", "monthly_budget") else day_key(now)
+    if problem.reason in BUDGET_REASONS:
         circumstances = f"{settings.monthly_budget_usd}:{settings.daily_share}"
     else:
-        circumstances = settings.keyed(repr((settings.claude_key, trouble.because))).hex()[:16]
-    return f"off:{subject}:{trouble.reason}:{period}:{circumstances}"
+        circumstances = settings.keyed(repr((settings.claude_key, problem.because))).hex()[:16]
+    return f"off:{subject}:{problem.reason}:{period}:{circumstances}"
 
 
 def _read_status(clone: Clone) -> Status:
-    settings, embeddings = clone.settings, _embeddings_trouble(clone)
+    settings, embeddings = clone.settings, _diagnose_embeddings(clone)
     if not clone.model:
         return Status(settings.model, claude=_NO_KEY, embeddings=embeddings)
     try:
-        if claude := _claude_trouble(clone, clone.model):
+        if claude := _diagnose_claude(clone, clone.model):
             return Status(settings.model, claude=claude, embeddings=embeddings)
     except StoreUnavailable:
         return Status(settings.model, claude=_NO_STORE)
-    return Status(settings.model, claude=None, router=_router_trouble(clone, clone.model), embeddings=embeddings)
+    return Status(settings.model, claude=None, router=_diagnose_router(clone, clone.model), embeddings=embeddings)
 
 
-def _claude_trouble(clone: Clone, model: Model) -> Trouble | None:
+def _diagnose_claude(clone: Clone, model: Model) -> Diagnosis | None:
     settings, budget = clone.settings, clone.budget
     needed = estimate_answer(model, clone.library.current)
     if needed > budget.for_day:
         return _budget_too_small(clone, needed)
-    if fault := model.faults.lasting(settings.model):
+    if fault := model.faults.find_lasting(settings.model):
         return explain(fault, settings.model, setting="model")
-    if settings.strict_review and (fault := model.faults.lasting(fault_key(settings.checker_model, "review"))):
-        trouble = explain(fault, settings.checker_model, setting="review_model")
-        return replace(trouble, because=f"its answers cannot be checked: {trouble.because}")
+    if settings.strict_review and (fault := model.faults.find_lasting(fault_key(settings.checker_model, "review"))):
+        problem = explain(fault, settings.checker_model, setting="review_model")
+        return replace(problem, because=f"its answers cannot be checked: {problem.because}")
     today = datetime.fromtimestamp(time.time(), UTC).date()
     if budget.spent_this_month() + needed > budget.for_month:
         next_month = (today.replace(day=1) + timedelta(days=31)).replace(day=1)
-        return Trouble(
+        return Diagnosis(
             reason="monthly_budget",
             headline="the budget is 100% spent",
             because=f"too little is left of the monthly budget (${settings.monthly_budget_usd:.2f}) for an answer",
             until=f"{next_month} at 00:00 UTC",
-            mend="To go on sooner, raise monthly_budget_usd and restart.",
+            fix="To go on sooner, raise monthly_budget_usd and restart.",
         )
     if budget.spent_today() + needed > budget.for_day:
-        return Trouble(
+        return Diagnosis(
             reason="daily_share",
             headline="today's share of the budget is spent",
             because=f"too little is left of today's share of the budget (${budget.for_day / MICROS:.2f}) for an answer",
             until=f"{today + timedelta(days=1)} at 00:00 UTC",
-            mend="To go on sooner, raise daily_share or monthly_budget_usd and restart.",
+            fix="To go on sooner, raise daily_share or monthly_budget_usd and restart.",
         )
     return None
 
 
-def _budget_too_small(clone: Clone, needed: int) -> Trouble:
+def _budget_too_small(clone: Clone, needed: int) -> Diagnosis:
     settings = clone.settings
     # A visitor's second question should be answered too.
     enough = math.ceil(2 * needed / (VISITOR_SHARE * settings.daily_share) / MICROS)
-    mend = f"Set monthly_budget_usd to {enough} or more, or raise daily_share, and restart."
+    fix = f"Set monthly_budget_usd to {enough} or more, or raise daily_share, and restart."
     used = (settings.model, settings.checker_model if settings.strict_review else "", settings.triage_model)
     if unpriced := [name for name in dict.fromkeys(used) if name and not models.has_price(name, settings.prices)]:
-        mend += f" Or add {' and '.join(unpriced)} to prices: without a price, it counts at the dearest one."
-    return Trouble(
+        fix += f" Or add {' and '.join(unpriced)} to prices: without a price, it counts at the dearest one."
+    return Diagnosis(
         reason="budget_too_small",
         headline="the budget is too small for an answer",
         because=(
@@ -167,21 +167,21 @@ def _budget_too_small(clone: Clone, needed: int) -> Trouble:
             f"gives ${clone.budget.for_day / MICROS:.3f} a day"
         ),
         until="the budget is raised",
-        mend=mend,
+        fix=fix,
     )
 
 
-def _router_trouble(clone: Clone, model: Model) -> Trouble | None:
+def _diagnose_router(clone: Clone, model: Model) -> Diagnosis | None:
     name = clone.settings.triage_model
     if not name:
         return None
-    if fault := model.faults.lasting(fault_key(name, "triage")):
+    if fault := model.faults.find_lasting(fault_key(name, "triage")):
         return explain(fault, name, setting="triage_model")
     return None
 
 
-def _embeddings_trouble(clone: Clone) -> Trouble | None:
+def _diagnose_embeddings(clone: Clone) -> Diagnosis | None:
     embedder = clone.library.embedder
-    if embedder and not embedder.is_free and (fault := clone.embedding_faults.lasting(embedder.model)):
+    if embedder and not embedder.is_free and (fault := clone.embedding_faults.find_lasting(embedder.model)):
         return explain(fault, embedder.model, setting="embeddings_model")
     return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from cloneapp.answering import examples
-from cloneapp.answering.phrasing import Phrasing, measure_nearness, read_phrasing, share_held
+from cloneapp.answering.wording import Phrasing, measure_overlap, measure_similarity, read_phrasing
 from cloneapp.corpus.answers import Answer
 from cloneapp.corpus.documents import Passage
 from cloneapp.retrieval.search import Index
@@ -36,17 +36,17 @@ def find_answers_on_subject(text: str, locale: str, index: Index) -> list[Passag
     if index not in _subjects:
         _subjects[index] = {passage: _read_subject(passage, answer, index) for passage, answer in answers.items()}
     asked, topic = read_phrasing(text, locale, index), _find_topic(text, index)
-    vector = index.meanings.vectors([asked.text])[0] if index.meanings else None
+    vector = index.embedding_cache.embed([asked.text])[0] if index.embedding_cache else None
     scores = {}
     for passage, subject in _subjects[index].items():
         cosine = None if vector is None or subject.vectors is None else float((subject.vectors @ vector).max())
         if (
-            share_held(asked.subject, subject.tokens)
+            measure_overlap(asked.subject, subject.tokens)
             or asked.words == subject.question.words
             or (topic and topic == subject.topic)
             or (cosine or 0) >= _SAME_SUBJECT_COSINE
         ):
-            scores[passage] = measure_nearness(asked, subject.question, cosine)
+            scores[passage] = measure_similarity(asked, subject.question, cosine)
     return sorted(scores, key=lambda passage: -scores[passage])
 
 
@@ -58,7 +58,7 @@ def _read_subject(passage: Passage, answer: Answer, index: Index) -> _Subject:
         question,
         frozenset(tokenize(" ".join([opening, *answer.wordings]), locale)),
         _find_topic(question.text, index),
-        index.meanings.fixed_vectors([question.text, opening]) if index.meanings else None,
+        index.embedding_cache.embed_and_persist([question.text, opening]) if index.embedding_cache else None,
     )
 
 

@@ -10,8 +10,8 @@ from typing import TypeVar
 from cloneapp.answering import approved
 from cloneapp.answering.events import Done, Question
 from cloneapp.answering.topics import find_facts
-from cloneapp.corpus.documents import Document, Passage, passages_of
-from cloneapp.corpus.prose import each_own_sentence, estimate_tokens, shorten
+from cloneapp.corpus.documents import Document, Passage, list_passages
+from cloneapp.corpus.prose import estimate_tokens, iter_own_sentences, shorten
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.folding import fold
 from cloneapp.languages.locales import Locale
@@ -81,12 +81,12 @@ def is_suggested(question: Question, corpus: Corpus) -> bool:
     return find_suggested_passage(question, corpus) is not None
 
 
-def opening_passage(post: Document) -> Passage | None:
+def find_opening_passage(post: Document) -> Passage | None:
     """Return the first section that has enough prose to stand for the post, or else its first."""
-    return next(iter(_list_telling_passages(post) or passages_of(post)), None)
+    return next(iter(_list_telling_passages(post) or list_passages(post)), None)
 
 
-def next_questions(question: Question, done: Done, index: Index) -> tuple[str, ...]:
+def suggest_next_questions(question: Question, done: Done, index: Index) -> tuple[str, ...]:
     """Return what to offer after a reply. Those that follow an answer are drawn from its sources, and vary."""
     corpus, locale = index.corpus, done.locale
     asked = [question.text, *(turn.question for turn in question.history)]
@@ -166,8 +166,8 @@ def _list_telling_passages(post: Document) -> tuple[Passage, ...]:
     """Return the passages that have a few sentences of the owner's own."""
     return tuple(
         passage
-        for passage in passages_of(post)
-        if estimate_tokens(" ".join(islice(each_own_sentence(passage.text), 8))) >= _FEWEST_TOKENS
+        for passage in list_passages(post)
+        if estimate_tokens(" ".join(islice(iter_own_sentences(passage.text), 8))) >= _FEWEST_TOKENS
     )
 
 

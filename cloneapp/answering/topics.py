@@ -10,7 +10,7 @@ from cloneapp.corpus.documents import Document, Passage, Section
 from cloneapp.corpus.persona import AFTER_NAME, is_much_shorter
 from cloneapp.corpus.profile import Profile
 from cloneapp.languages.folding import fold
-from cloneapp.retrieval.local.meanings import Meanings
+from cloneapp.retrieval.local.embedding_cache import EmbeddingCache
 from cloneapp.retrieval.search import Index
 
 _WHOLE_SECTIONS = ("experience", "stack", "seeking")  # one labelled line is not all there is to say
@@ -36,12 +36,12 @@ def find_own_facts(topic: str, persona: Document, index: Index) -> Sequence[Fact
     profile = index.corpus.profile
     by_label = _find_by_label(topic, persona, profile)
     if (
-        not index.meanings
+        not index.embedding_cache
         or not persona.path
         or any(one.label for one in profile.locales[persona.locale].topics.values())
     ):
         return by_label
-    return _sort_by_meaning(persona, profile, index.meanings).get(topic, [])[:_MOST_FACTS] or by_label
+    return _sort_by_meaning(persona, profile, index.embedding_cache).get(topic, [])[:_MOST_FACTS] or by_label
 
 
 def is_labelled(topic: str, facts: Sequence[Fact], index: Index) -> bool:
@@ -94,16 +94,16 @@ def _find_introduction(persona: Document, profile: Profile) -> list[Fact]:
 
 
 @lru_cache(maxsize=8)
-def _sort_by_meaning(persona: Document, profile: Profile, meanings: Meanings) -> dict[str, list[Fact]]:
+def _sort_by_meaning(persona: Document, profile: Profile, embedding_cache: EmbeddingCache) -> dict[str, list[Fact]]:
     """Give each line to the topic whose example lines it is nearest to, when it is near enough."""
     examples = [(name, line) for name, topic in profile.locales["en"].topics.items() for line in topic.lines]
     if not examples:
         return {}
-    example_labels = meanings.fixed_vectors([line.partition(":")[0].lower() for _, line in examples])
-    example_lines = meanings.fixed_vectors([line for _, line in examples])
+    example_labels = embedding_cache.embed_and_persist([line.partition(":")[0].lower() for _, line in examples])
+    example_lines = embedding_cache.embed_and_persist([line for _, line in examples])
     by_topic: dict[str, list[Fact]] = {}
     for fact in read_facts(persona):
-        label, line = meanings.fixed_vectors([fact.label or fact.heading or fact.text, fact.text])
+        label, line = embedding_cache.embed_and_persist([fact.label or fact.heading or fact.text, fact.text])
         cosines = _LABEL_SHARE * example_labels @ label + (1 - _LABEL_SHARE) * example_lines @ line
         if not fact.label:  # a sentence can speak for itself, whatever its heading
             cosines = cosines.clip(min=example_lines @ line)

@@ -3,8 +3,8 @@
 import re
 
 from cloneapp.corpus.documents import Document, Passage
-from cloneapp.corpus.sections import headings, windows
-from cloneapp.markup import INLINE_CODE, Kind, close_fences, read_blocks, scan_lines
+from cloneapp.corpus.sections import find_headings, split_windows
+from cloneapp.markup import INLINE_CODE, BlockKind, close_fences, read_blocks, scan_lines
 
 OMISSION = "[…]"
 _MOST_CHARS = 8000  # the source's link leads to the rest
@@ -31,7 +31,7 @@ def section_markdown(passage: Passage) -> str:
     """Return a section as the owner wrote it. A passage's own text has lost its links, and may be only a part."""
     document, section = passage.document, passage.section
     starts = {(one.heading, one.anchor) for one in document.sections}
-    lines, found = document.body.split("\n"), list(headings(document.body))
+    lines, found = document.body.split("\n"), list(find_headings(document.body))
     own = next((one for one in found if one.text == section.heading and section.anchor in ("", one.anchor)), None)
     start, level = (own.line + 1, own.level) if own else (0, 2)
     for heading in found:
@@ -62,8 +62,10 @@ def own_words(markdown: str) -> str:
     """Return a section with a mark in place of each quotation, which is someone else's. Empty if that is all."""
     lines = markdown.split("\n")
     blocks = read_blocks(markdown)
-    quoted = [block for block in blocks if block.kind is Kind.QUOTATION or lines[block.start].lstrip().startswith(">")]
-    if all(block in quoted or block.kind is Kind.HEADING for block in blocks):
+    quoted = [
+        block for block in blocks if block.kind is BlockKind.QUOTATION or lines[block.start].lstrip().startswith(">")
+    ]
+    if all(block in quoted or block.kind is BlockKind.HEADING for block in blocks):
         return ""
     for block in quoted:
         lines[block.start : block.end] = [f"\n{OMISSION}\n", *[""] * (block.end - block.start - 1)]
@@ -86,7 +88,7 @@ def quote_block(markdown: str, citation: str) -> str:
 def quote_answer(answer: Passage, citation: str) -> str:
     """Quote a written answer under its own question, since "Yes." is true only of that."""
     whole = section_markdown(answer)
-    shown = close_fences(next(windows(whole, _MOST_CHARS, 0), ""))
+    shown = close_fences(next(split_windows(whole, _MOST_CHARS, 0), ""))
     if len(whole) > _MOST_CHARS:
         shown += f"\n\n{OMISSION}"
     markdown = f"**{escape_line(answer.section.heading)}**\n\n{with_inline_links(shown, answer.document)}"

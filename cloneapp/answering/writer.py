@@ -15,10 +15,10 @@ from cloneapp.answering.prompt import Prompt, canary
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.sentences import SentenceSplitter, Unit
 from cloneapp.background import LATER_SENTENCES
-from cloneapp.billing.spending import Estimate
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, ModelFailed, ModelRefused, NotAffordable, OutOfTokens
+from cloneapp.llm.spending import Estimate
 from cloneapp.settings import Settings
 
 RESERVED_CHECKS = 2  # together with the answer; each further one is reserved when it is needed

@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 
 from cloneapp.answering import examples
 from cloneapp.answering.events import Question
-from cloneapp.answering.phrasing import Phrasing, measure_nearness, read_phrasing, share_held
 from cloneapp.answering.reading import Reading
+from cloneapp.answering.wording import Phrasing, measure_overlap, measure_similarity, read_phrasing
 from cloneapp.background import offload
 from cloneapp.corpus.documents import Passage
-from cloneapp.retrieval.query import words_of
+from cloneapp.retrieval.query import collect_words
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import tokenize
 
@@ -79,7 +79,7 @@ def read_answer(passage: Passage, wordings: Sequence[str], index: Index) -> Writ
         opening=opening,
         # That a question shares a word with its text does not ask for an answer that is told only when asked.
         tokens=frozenset(tokenize(question.text if passage.document.kind == "unlisted" else opening, locale)),
-        topic="" if index.meanings else next(iter(examples.rank_topics(question.text, index)), ""),
+        topic="" if index.embedding_cache else next(iter(examples.rank_topics(question.text, index)), ""),
     )
 
 
@@ -96,7 +96,7 @@ def find_answer(
     asked = read_phrasing(question.text, reading.locale, index)
     # "How much is that?" asks something else in each conversation.
     points_back = bool(question.history) and index.corpus.profile.phrases.found("refers_back", question.text)
-    stands_alone = not points_back or len(words_of(asked.subject)) >= _WORDS_TO_STAND_ALONE
+    stands_alone = not points_back or len(collect_words(asked.subject)) >= _WORDS_TO_STAND_ALONE
     for answer in answers:
         phrasings = (answer.question, *answer.wordings) if stands_alone else (answer.question,)
         if any(asked.words == phrasing.words for phrasing in phrasings):
@@ -133,26 +133,26 @@ def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None
 def _share_topic(asked: str, question: str, index: Index) -> bool:
     """Tell whether an answer's question is one of a recruiter topic's, and the visitor's is likeliest on that topic."""
     topic = examples.find_same_topic(question, index)
-    return bool(topic) and examples.likeliest(asked, index) == topic
+    return bool(topic) and examples.find_likeliest(asked, index) == topic
 
 
 def _measure_cosines(
     asked: Phrasing, answers: Sequence[WrittenAnswer], index: Index, draft: WrittenAnswer | None
 ) -> dict[str, float]:
     """Return the question's cosine with each text of each answer, or none with no model. A draft's are not stored."""
-    if not index.meanings:
+    if not index.embedding_cache:
         return {}
-    vector = index.meanings.vectors([asked.text])[0]
+    vector = index.embedding_cache.embed([asked.text])[0]
     published = [text for answer in answers if answer is not draft for text in answer.texts]
-    cosines = dict(zip(published, (index.meanings.fixed_vectors(published) @ vector).tolist(), strict=True))
+    cosines = dict(zip(published, (index.embedding_cache.embed_and_persist(published) @ vector).tolist(), strict=True))
     if draft:
-        cosines.update(zip(draft.texts, (index.meanings.vectors(draft.texts) @ vector).tolist(), strict=True))
+        cosines.update(zip(draft.texts, (index.embedding_cache.embed(draft.texts) @ vector).tolist(), strict=True))
     return cosines
 
 
 def _best_cosine_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
     """Return the best cosine among the passages that are not written answers."""
-    vector = index.meanings.vectors([asked.text])[0] if index.meanings else None
+    vector = index.embedding_cache.embed([asked.text])[0] if index.embedding_cache else None
     hits = index.rank(locale, [], _PASSAGES_COMPARED, vector)
     return max([_CHANCE_COSINE, *(hit.similarity or 0.0 for hit in hits if hit.passage.document.kind not in _KINDS)])
 
@@ -160,8 +160,8 @@ def _best_cosine_elsewhere(asked: Phrasing, locale: str, index: Index) -> float:
 def _score(asked: Phrasing, answer: WrittenAnswer, cosines: Mapping[str, float], topic: str, locale: str) -> float:
     """Return the mean of two measures: against the nearest of its phrasings, and against its opening lines."""
     phrasings = (answer.question, *answer.wordings)
-    to_question = max(measure_nearness(asked, phrasing, cosines.get(phrasing.text)) for phrasing in phrasings)
-    to_opening = cosines[answer.opening] if cosines else share_held(asked.terms, answer.tokens)
+    to_question = max(measure_similarity(asked, phrasing, cosines.get(phrasing.text)) for phrasing in phrasings)
+    to_opening = cosines[answer.opening] if cosines else measure_overlap(asked.terms, answer.tokens)
     score = (to_question + to_opening) / 2
     if topic and answer.topic == topic:
         score += _SAME_TOPIC_BONUS

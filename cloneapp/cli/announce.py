@@ -13,14 +13,14 @@ from cloneapp import SetupError, create_app
 from cloneapp.answering.status import current_status
 from cloneapp.answering.suggestions import list_examples
 from cloneapp.clone import Clone
-from cloneapp.cv.drafts import waiting_notice
+from cloneapp.cv.drafts import describe_waiting_draft
 from cloneapp.files import make_cache_folder
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.plurals import format_count
 from cloneapp.owner.setup import needs_setup
 from cloneapp.retrieval.local.embedder import LocalEmbedder
 from cloneapp.retrieval.search import Index
 from cloneapp.settings import Settings
-from cloneapp.web.login import login_path
+from cloneapp.web.login import make_login_path
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -68,7 +68,7 @@ def _invite_to_setup(clone: Clone, base: str) -> str:
         return ""
     if not sys.stdout.isatty():
         return "\n  Your page is not ready. To set it up in a browser, run cloneapp login and open its link.\n"
-    link = base + login_path(clone.settings)
+    link = base + make_login_path(clone.settings)
     return f"\n  Your page is not ready. To set it up, open this link within 15 minutes:\n\n    {link}\n"
 
 
@@ -82,11 +82,11 @@ def _describe_site(clone: Clone, base: str) -> str:
     body = json.dumps({"locale": locale, "messages": [{"role": "user", "content": question}]}, ensure_ascii=False)
     status = current_status(clone)
     lines = [
-        f"{corpus.name(locale)}, {counted(len(corpus.blog.posts), 'post')}: {base}/{locale}/about",
+        f"{corpus.name(locale)}, {format_count(len(corpus.blog.posts), 'post')}: {base}/{locale}/about",
         f"Writer: {'Claude' if status.is_on else 'quotes'}",
         status.sentence,
         *status.warnings,
-        *filter(None, [waiting_notice(clone.settings)]),
+        *filter(None, [describe_waiting_draft(clone.settings)]),
         f"Search: {_describe_search(index)}",
         f"curl -N {base}/api/chat -H 'Content-Type: application/json' -d '{body}'",
     ]
@@ -97,6 +97,6 @@ def _describe_search(index: Index) -> str:
     embedder = index.site_vectors.embedder
     if not embedder or (isinstance(embedder, LocalEmbedder) and embedder.fault):
         return "keywords"
-    if isinstance(embedder, LocalEmbedder) and not (index.meanings and index.vectors):
+    if isinstance(embedder, LocalEmbedder) and not (index.embedding_cache and index.vectors):
         return f"keywords now, and {embedder.model} once its vectors are ready"
     return f"keywords and {embedder.model}" if index.vectors else "keywords (cloneapp index adds vectors)"

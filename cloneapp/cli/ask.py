@@ -10,7 +10,7 @@ from cloneapp.answering import pipeline
 from cloneapp.answering.events import Done, Question, Text
 from cloneapp.answering.plain_text import closing_paragraphs
 from cloneapp.cli.output import echo, echo_json, json_option
-from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
+from cloneapp.cli.site import locale_option, open_clone, prepare_for_questions, resolve_locale
 from cloneapp.cli.text_input import read_questions
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.monitoring.stages import Stage
@@ -25,7 +25,7 @@ def ask(question: str, locale: str, as_json: bool, explain: bool) -> None:
     """Answer QUESTION, or one question a line of standard input for -."""
     clone = open_clone()
     prepare_for_questions(clone)
-    locale = checked_locale(clone, locale)
+    locale = resolve_locale(clone, locale)
     has_failed = False
     for text in read_questions(question):
         stages = []

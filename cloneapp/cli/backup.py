@@ -12,7 +12,7 @@ from cloneapp.backup.manifest import Manifest, is_backup
 from cloneapp.backup.restoring import restore_backup
 from cloneapp.backup.saving import write_backup
 from cloneapp.cli.output import echo
-from cloneapp.cli.site import settings_of_existing_site
+from cloneapp.cli.site import load_existing_site
 from cloneapp.files import open_atomic
 from cloneapp.settings import Settings, load_settings
 from cloneapp.variables import SITE
@@ -22,7 +22,7 @@ from cloneapp.variables import SITE
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 def backup(file: str) -> None:
     """Write the whole site to FILE, a .tar.gz, or to standard output for -. Safe while serving."""
-    settings = settings_of_existing_site()
+    settings = load_existing_site()
     if file == "-" and sys.stdout.isatty():
         raise SetupError("A terminal would garble the archive. Send it to a file, and give docker compose exec -T.")
     try:

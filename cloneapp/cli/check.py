@@ -6,13 +6,13 @@ from functools import partial
 
 import click
 
-from cloneapp.answering.coverage import unanswered_questions
+from cloneapp.answering.coverage import find_unanswered_questions
 from cloneapp.cli.check_files import check_files, check_sitemap, read_usable_text
 from cloneapp.cli.check_services import check_address, check_services
 from cloneapp.cli.output import echo, json_option
 from cloneapp.cli.site import open_clone
-from cloneapp.cv.drafts import waiting_notice
-from cloneapp.retrieval.index_health import pending_change
+from cloneapp.cv.drafts import describe_waiting_draft
+from cloneapp.retrieval.health import list_superseded_states
 from cloneapp.retrieval.library import Library
 
 
@@ -34,7 +34,7 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
         return
     say = partial(echo, err=as_json)
     check_files(corpus, as_json=as_json)
-    if notice := waiting_notice(clone.settings):
+    if notice := describe_waiting_draft(clone.settings):
         say(f"\n{notice}")
     if corpus.profile.personas:
         _check_persona(clone.library, say)
@@ -48,7 +48,7 @@ def check(as_json: bool, show: str | None, sitemap: str | None, live: bool) -> N
 
 
 def _check_persona(library: Library, say: Callable[[str], None]) -> None:
-    if questions := unanswered_questions(library.current):
+    if questions := find_unanswered_questions(library.current):
         say("\nThe persona does not answer these usual recruiter questions yet:")
         for question in questions:
             say(f"  {question}")
@@ -56,9 +56,9 @@ def _check_persona(library: Library, say: Callable[[str], None]) -> None:
 
 
 def _check_index(library: Library, say: Callable[[str], None]) -> None:
-    if problem := library.health.model_trouble():
+    if problem := library.health.describe_model_problem():
         say(problem)
-    for state in pending_change(library.current) or library.health.states():
+    for state in list_superseded_states(library.current) or library.health.states():
         if state.state == "missing" and not library.embedder:
             say(f"The {state.locale} index is not in use; search uses keywords alone.")
         else:

@@ -18,11 +18,11 @@ from cloneapp.corpus.documents import Document, Problem
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.profile import GOALS_FILE, STYLE_FILE
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.corpus.synced import held_twice, is_synced
+from cloneapp.corpus.synced import find_duplicates, is_synced
 from cloneapp.corpus.urls import page_key
 from cloneapp.languages.locales import find_unused_keys
-from cloneapp.languages.plurals import counted
-from cloneapp.sync.sitemaps import listed_addresses
+from cloneapp.languages.plurals import format_count
+from cloneapp.sync.sitemaps import read_sitemap_addresses
 from cloneapp.variables import RETIRED_SETTINGS
 
 _STATUSES = ("published", "draft", "skipped", "error")
@@ -65,7 +65,7 @@ def check_sitemap(blog: Blog, sitemap: str, say: Callable[[str], None]) -> bool:
     if blog.posts and all(is_synced(post.path) for post in blog.posts):
         say("\nEvery post was synced from its own address, so there is no guess to compare with the sitemap.")
         return True
-    unlisted = _find_unlisted_posts(blog, listed_addresses(sitemap))
+    unlisted = _find_unlisted_posts(blog, read_sitemap_addresses(sitemap))
     if not unlisted:
         say("\nThe sitemap lists every post's address.")
         return True
@@ -97,7 +97,7 @@ def _describe_counts(corpus: Corpus) -> str:
     languages = ", ".join(f"{count} {locale}" for locale, count in counts.most_common())
     synced = sum(is_synced(file.path) for file in corpus.blog.files)
     own = len(corpus.blog.files) - synced
-    holds = f"{corpus.settings.posts} holds {counted(own, 'file')}"
+    holds = f"{corpus.settings.posts} holds {format_count(own, 'file')}"
     if synced:
         holds += f", and data/synced {synced}"
     return f"{holds}. Published: {languages or 'none'}."
@@ -141,7 +141,7 @@ def _list_blog_warnings(corpus: Corpus) -> Iterator[str]:
         yield f"\n{unread}"
     for unmatched in describe_unmatched_globs(corpus.settings):
         yield f"\nwarning: {unmatched}"
-    if twice := held_twice(corpus.blog.posts):
+    if twice := find_duplicates(corpus.blog.posts):
         yield f"\nwarning: posts_dir and data/synced hold the same posts ({len(twice)}), such as {twice[0][0].path}."
         yield "Each is searched twice. Point posts_dir at an empty folder, or remove the source."
 

@@ -14,13 +14,13 @@ from cloneapp.answering.checker import Checker, Line, Writing
 from cloneapp.answering.events import Question
 from cloneapp.answering.reading import read_locally
 from cloneapp.answering.status import current_status
-from cloneapp.billing.budget import OWNER
 from cloneapp.clone import Clone
 from cloneapp.llm import models
+from cloneapp.llm.budget import OWNER
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable, OutOfTokens, ServiceFailed, task
-from cloneapp.monitoring.faults import PASSING, Fault, explain, fault_of_status
-from cloneapp.resources import prompt_text
+from cloneapp.monitoring.faults import PASSING, Fault, classify_status, explain
+from cloneapp.resources import read_prompt
 from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
 from cloneapp.retrieval.local.embedder import LocalEmbedder
 from cloneapp.settings import Settings
@@ -80,7 +80,7 @@ def _try_everything(clone: Clone) -> Iterator[_Result]:
 
 def _call_writer(clone: Clone, model: Model, allowance: Allowance) -> None:
     settings = clone.settings
-    request = task("check", settings.model, _MAX_TOKENS, prompt_text("live_check"), "Hello", settings.effort)
+    request = task("check", settings.model, _MAX_TOKENS, read_prompt("live_check"), "Hello", settings.effort)
     # A model that thinks needs more tokens than these, but it has answered.
     with suppress(OutOfTokens), model.start(request, allowance) as call:
         while call.read():
@@ -135,7 +135,7 @@ def _try_embedder(clone: Clone) -> _Result:
         return _report_not_tried(subject, error)
     except EmbeddingFailed as error:
         # Voyage answers 400 to a model that it does not know, and nothing else can be wrong with this request.
-        fault = "unknown_model" if error.status == 400 else fault_of_status(error.status)
+        fault = "unknown_model" if error.status == 400 else classify_status(error.status)
         text = _describe_failure(error, fault, model=embedder.model, setting="embeddings_model")
         return _Result(subject, text, has_failed=True, micros=spending.micros)
     return _Result(subject, f"works, for {_format_dollars(spending.micros)}.", micros=spending.micros)
@@ -156,7 +156,7 @@ def _try_alerts(clone: Clone) -> Iterator[_Result]:
 def _describe_failure(error: Exception, fault: Fault, *, model: str, setting: str) -> str:
     explanation = explain(fault, model, setting)
     cause = str(error) if fault in PASSING else explanation.because
-    return f"{cause}. {explanation.mend}"
+    return f"{cause}. {explanation.fix}"
 
 
 def _report_not_tried(subject: str, error: Exception) -> _Result:

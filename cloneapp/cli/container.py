@@ -209,12 +209,12 @@ def _connect_site(site: Path, address: str) -> None:
 
     from cloneapp.corpus.urls import is_web_address
     from cloneapp.settings import load_settings
-    from cloneapp.sync.sources import remember, save_settings, source_from_arguments
+    from cloneapp.sync.sources import parse_source, remember_source, save_settings
 
     settings, parts = load_settings(site), urlsplit(address)
     has_posts = settings.posts.is_dir() and any(settings.posts.iterdir())
     if not has_posts and not any(is_web_address(source.source) for source in settings.sources):
-        remember(settings, source_from_arguments(settings, address, url=None, selector=None))
+        remember_source(settings, parse_source(settings, address, url=None, selector=None))
     path = settings.content / "site.toml"
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     origin = f"{parts.scheme}://{parts.netloc.lower()}"

@@ -10,7 +10,7 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_json, echo_table, json_option
-from cloneapp.cli.site import checked_locale, open_clone, prepare_for_questions
+from cloneapp.cli.site import open_clone, prepare_for_questions, resolve_locale
 from cloneapp.clone import Clone
 from cloneapp.evaluation import scores
 from cloneapp.evaluation.cases import Case, LabelledDraft, is_drafts_file, read_cases, read_drafts
@@ -70,7 +70,7 @@ def _prepare(clone: Clone, rows: Sequence[_Row]) -> Iterator[_Row]:
     """Check every row's locale, get the site ready, and yield the rows under a progress bar."""
     for row in rows:
         try:
-            checked_locale(clone, row.locale or "?")  # an empty one is refused, not taken for the default
+            resolve_locale(clone, row.locale or "?")  # an empty one is refused, not taken for the default
         except SetupError as error:
             raise SetupError(f"{row.question!r}: {error}") from None
     prepare_for_questions(clone)

@@ -6,7 +6,7 @@ import click
 
 from cloneapp.answering.events import Done, Question
 from cloneapp.cli.output import echo, echo_json, json_option
-from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
+from cloneapp.cli.site import locale_option, open_clone, prepare_for_questions, resolve_locale
 from cloneapp.cli.text_input import read_offer
 from cloneapp.fit.analysis import analyse
 from cloneapp.fit.printing import as_text
@@ -22,7 +22,7 @@ def fit(file: str, locale: str, as_json: bool) -> None:
     offer = read_offer(file)
     clone = open_clone()
     prepare_for_questions(clone)
-    locale = checked_locale(clone, locale)
+    locale = resolve_locale(clone, locale)
     *_, report, done = analyse(clone, Question(offer, locale))
     assert isinstance(report, Report) and isinstance(done, Done)
     if done.cause:

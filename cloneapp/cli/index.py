@@ -10,9 +10,9 @@ from filelock import Timeout
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, show_progress
-from cloneapp.cli.site import checked_locale, open_clone
+from cloneapp.cli.site import open_clone, resolve_locale
 from cloneapp.clone import Clone
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.plurals import format_count
 from cloneapp.retrieval.build import Progress, build_locale, build_lock
 from cloneapp.retrieval.embedders import Embedder, EmbeddingFailed, EmbeddingNotAffordable
 from cloneapp.retrieval.health import are_posts_missing
@@ -29,7 +29,7 @@ def index(locales: tuple[str, ...]) -> None:
     """Embed what has changed, for search by meaning. Ctrl-C keeps the work done."""
     clone = open_clone()
     library = clone.library
-    chosen = [checked_locale(clone, locale) for locale in locales]
+    chosen = [resolve_locale(clone, locale) for locale in locales]
     embedder = _prepare_embedder(library)
     try:
         with _hold_build_lock(library.folder):
@@ -113,7 +113,7 @@ def _build(clone: Clone, locale: str, embedder: Embedder) -> None:
             count = build_locale(clone.library.current, locale, embedder, clone.spending().meter, report)
         except EmbeddingFailed as error:
             raise SetupError(f"Stopped: {error}. Check {_suggest_cause(error)}, then run it again to go on.") from None
-    echo(f"{locale}: {counted(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")
+    echo(f"{locale}: {format_count(len(passages), 'passage')}, {count} newly embedded with {embedder.model}.")
 
 
 def _suggest_cause(error: EmbeddingFailed) -> str:

@@ -18,10 +18,10 @@ from cloneapp.corpus.blog import Blog, describe_unread, read_blog
 from cloneapp.corpus.dates import now
 from cloneapp.cv.claude import draft_with_claude
 from cloneapp.cv.drafting import draft_as_written, refuse_scans, require_key
-from cloneapp.cv.drafts import Draft, persona_outline
+from cloneapp.cv.drafts import Draft, read_persona_outline
 from cloneapp.cv.sources import Source, read_source
 from cloneapp.languages.locales import built_in
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.plurals import format_count
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings, load_settings
 from cloneapp.sync.owner import Owner
@@ -131,7 +131,7 @@ def _detect_blog_languages(posts: Path) -> list[str]:
     """Print how many posts the folder holds, and return their languages, the commonest first."""
     settings = Settings.model_construct(posts_dir=posts.resolve())
     blog = read_blog(settings, built_in(), now(), Blog())
-    echo(f"Found {counted(len(blog.posts), 'published post')} in {posts}. {describe_unread(settings)}".rstrip())
+    echo(f"Found {format_count(len(blog.posts), 'published post')} in {posts}. {describe_unread(settings)}".rstrip())
     counts = Counter(post.locale for post in blog.posts)
     needed = min(_MIN_LANGUAGE_SHARE * len(blog.posts), max(counts.values(), default=0))
     return [locale for locale, count in counts.most_common() if count >= needed]
@@ -155,7 +155,7 @@ def _render_personas(languages: list[str], *, introduced_by: Owner | None) -> di
     """Return a persona to fill in for each language, by its path."""
     personas = {}
     for language in languages:
-        text = persona_outline(language)
+        text = read_persona_outline(language)
         if introduced_by:
             text = introduced_by.with_introduction(text, language)
         personas[f"content/persona/{language}.md"] = text

@@ -7,12 +7,12 @@ from pathlib import Path
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
 from cloneapp.cli.sync import explain_write_error, sync_source
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.plurals import format_count
 from cloneapp.settings import Settings, load_settings
 from cloneapp.sync.github import normalize_source
 from cloneapp.sync.owner import Owner, find_owner, write_settings
 from cloneapp.sync.run import SyncOptions
-from cloneapp.sync.sources import source_from_arguments
+from cloneapp.sync.sources import parse_source
 
 
 def sync_new_site(folder: Path, given_source: str, *, url: str | None, selector: str | None) -> Owner:
@@ -20,7 +20,7 @@ def sync_new_site(folder: Path, given_source: str, *, url: str | None, selector:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         settings = load_settings(folder)
-        source = source_from_arguments(settings, given_source, url=url, selector=selector)
+        source = parse_source(settings, given_source, url=url, selector=selector)
         with sync_source(settings, source, SyncOptions(refresh=True)) as (listing, report):
             if report.error:
                 raise SetupError(report.error)
@@ -47,8 +47,8 @@ def adopt_owner(folder: Path, owner: Owner, *, cv_headline: str) -> None:
 
 def _summarize_owner(settings: Settings, owner: Owner, cv_headline: str) -> Iterator[str]:
     """Yield what was learned of the owner, and then what is missing and how to add it."""
-    counts = ", ".join(counted(count, genre) for genre, count in owner.counts.most_common())
-    demos = f" (left out: {counted(owner.demo_count, 'sample page')} of the theme)" if owner.demo_count else ""
+    counts = ", ".join(format_count(count, genre) for genre, count in owner.counts.most_common())
+    demos = f" (left out: {format_count(owner.demo_count, 'sample page')} of the theme)" if owner.demo_count else ""
     personas = "".join(path.read_text(encoding="utf-8-sig") for path in settings.content.glob("persona/*.md"))
     is_copied = any(bio and bio in personas for bio in owner.bios.values())
     learned = {

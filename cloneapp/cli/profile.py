@@ -8,11 +8,19 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo
-from cloneapp.cli.site import settings_of_existing_site
+from cloneapp.cli.site import load_existing_site
 from cloneapp.cv.claude import draft_with_claude
 from cloneapp.cv.drafting import draft_as_written
-from cloneapp.cv.drafts import Draft, Review, approve_draft, kept_source_text, review_draft, save_draft, waiting_draft
-from cloneapp.cv.sources import Source, page_sources, read_source
+from cloneapp.cv.drafts import (
+    Draft,
+    Review,
+    approve_draft,
+    find_waiting_draft,
+    read_kept_source,
+    review_draft,
+    save_draft,
+)
+from cloneapp.cv.sources import Source, list_page_sources, read_source
 from cloneapp.retrieval.library import Library
 from cloneapp.settings import Settings
 
@@ -42,11 +50,11 @@ def profile(files: tuple[Path, ...], with_claude: bool | None, pages: bool | Non
         raise click.UsageError("--approve takes the draft that is waiting. Make the draft first, and read it.")
     if name and not approve:
         raise click.UsageError("--name goes with --approve.")
-    settings = settings_of_existing_site()
+    settings = load_existing_site()
     if approve:
         _approve(settings, name)
         return
-    path = waiting_draft(settings)
+    path = find_waiting_draft(settings)
     if path and not (files or pages or with_claude):
         _print_doubts(review_draft(settings))
     else:
@@ -56,7 +64,7 @@ def profile(files: tuple[Path, ...], with_claude: bool | None, pages: bool | Non
 
 def _make_draft(settings: Settings, files: Sequence[Path], *, with_claude: bool | None, pages: bool | None) -> Draft:
     cvs = [read_source(path) for path in files]
-    if not files and with_claude and (kept := kept_source_text(settings)):
+    if not files and with_claude and (kept := read_kept_source(settings)):
         cvs = [Source("the text of your CV", kept)]
     own_pages = [] if pages is False else read_pages(settings)
     if not cvs and not own_pages:
@@ -84,7 +92,7 @@ def may_send(settings: Settings, sources: Sequence[Source], with_claude: bool | 
 
 def read_pages(settings: Settings) -> list[Source]:
     """Return the site's synced pages about its owner."""
-    return page_sources(Library(settings).corpus)
+    return list_page_sources(Library(settings).corpus)
 
 
 def save_and_describe(settings: Settings, draft: Draft) -> Path:

@@ -5,7 +5,7 @@ import click
 from cloneapp.answering import pipeline
 from cloneapp.answering.events import Question
 from cloneapp.cli.output import echo, echo_json, json_option
-from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
+from cloneapp.cli.site import locale_option, open_clone, prepare_for_questions, resolve_locale
 from cloneapp.corpus.prose import estimate_tokens
 
 
@@ -17,7 +17,7 @@ def prompt(question: str, locale: str, as_json: bool) -> None:
     """Print what Claude would be sent for QUESTION after local triage, with sizes."""
     clone = open_clone()
     prepare_for_questions(clone)
-    locale = checked_locale(clone, locale)
+    locale = resolve_locale(clone, locale)
     request = pipeline.preview(clone, Question(question.strip(), locale)).request
     if as_json:
         echo_json(request.body())

@@ -4,11 +4,11 @@ import click
 
 from cloneapp import SetupError
 from cloneapp.cli.output import echo, echo_table
-from cloneapp.cli.site import settings_of_existing_site
+from cloneapp.cli.site import load_existing_site
 from cloneapp.clone import Clone
 from cloneapp.corpus.prose import shorten
-from cloneapp.reporting.inbox import Inbox, inbox
-from cloneapp.reporting.overview import DAYS, OUTCOMES, Overview, overview
+from cloneapp.owner.inbox import Inbox, inbox
+from cloneapp.owner.overview import DAYS, OUTCOMES, Overview, overview
 from cloneapp.store.database import StoreUnavailable
 
 _MAX_GROUPS = 30
@@ -18,7 +18,7 @@ _QUESTION_CHARS = 90
 @click.command()
 def report() -> None:
     """Print the overview and the inbox."""
-    clone = Clone(settings_of_existing_site())
+    clone = Clone(load_existing_site())
     try:
         figures = overview(clone)
         waiting = inbox(clone)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from cloneapp.cli.output import echo, echo_json, json_option
-from cloneapp.cli.site import checked_locale, locale_option, open_clone, prepare_for_questions
+from cloneapp.cli.site import locale_option, open_clone, prepare_for_questions, resolve_locale
 from cloneapp.cli.text_input import read_questions
 from cloneapp.corpus.prose import shorten
 from cloneapp.retrieval.search import Hit
@@ -21,7 +21,7 @@ def search(question: str, locale: str, as_json: bool) -> None:
     """Show the passages found for QUESTION, or for each line of standard input for -."""
     clone = open_clone()
     prepare_for_questions(clone)
-    locale = checked_locale(clone, locale)
+    locale = resolve_locale(clone, locale)
     for text in read_questions(question):
         hits = clone.library.retrieve(locale, text, clone.settings.top_k, clone.spending().meter)
         if as_json:

@@ -22,7 +22,7 @@ def prepare_for_questions(clone: Clone) -> None:
     clone.library.queries.warm_up()
 
 
-def checked_locale(clone: Clone, locale: str) -> str:
+def resolve_locale(clone: Clone, locale: str) -> str:
     """Return the locale, or the site's default when it is empty. Raises SetupError for one that the site lacks."""
     known = clone.library.corpus.locales
     if locale and locale not in known:
@@ -30,7 +30,7 @@ def checked_locale(clone: Clone, locale: str) -> str:
     return locale or clone.settings.default_locale
 
 
-def settings_of_existing_site() -> Settings:
+def load_existing_site() -> Settings:
     """Load the site's settings. Raises SetupError outside a site, so that no stray secret or store is made there."""
     settings = load_settings()
     signs = (settings.content / "site.toml", settings.content / "persona", settings.data / "clone.db")

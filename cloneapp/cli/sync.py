@@ -14,7 +14,7 @@ from cloneapp.corpus.dates import today
 from cloneapp.corpus.synced import list_source_folders, locate_synced_folder
 from cloneapp.monitoring.alerts import Alerts
 from cloneapp.retrieval.library import Library
-from cloneapp.settings import Settings, Source, load_settings
+from cloneapp.settings import Settings, SyncSource, load_settings
 from cloneapp.store.database import Store, StoreUnavailable
 from cloneapp.sync import limits
 from cloneapp.sync.fetching import open_client
@@ -22,7 +22,7 @@ from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.listing import Listing
 from cloneapp.sync.page.reading import LeftOut
 from cloneapp.sync.run import SourceSync, SyncOptions, SyncReport
-from cloneapp.sync.sources import check_selector, open_source, remember, source_from_arguments
+from cloneapp.sync.sources import check_selector, open_source, parse_source, remember_source
 
 _EXAMPLES = 3  # addresses shown for each reason, outside a dry run
 
@@ -51,7 +51,7 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
         raise click.UsageError("--url and --selector go with a SOURCE.")
     sources = list(settings.sources)
     if source:
-        sources = [source_from_arguments(settings, source, url=url, selector=selector)]
+        sources = [parse_source(settings, source, url=url, selector=selector)]
     if not sources:
         echo("There is no source to sync. Name one, like: cloneapp sync https://example.org")
     options = SyncOptions(dry_run=dry_run, force=force, refresh=refresh)
@@ -65,7 +65,7 @@ def sync(source: str | None, url: str | None, selector: str | None, dry_run: boo
 
 
 @contextmanager
-def sync_source(settings: Settings, source: Source, options: SyncOptions) -> Iterator[tuple[Listing, SyncReport]]:
+def sync_source(settings: Settings, source: SyncSource, options: SyncOptions) -> Iterator[tuple[Listing, SyncReport]]:
     """Sync one source with a progress bar, print the report, and give both while the source is open."""
     check_selector(source.selector)
     with _hold_sync_lock(settings, options), open_client() as client:
@@ -83,12 +83,12 @@ def explain_write_error(error: OSError, folder: Path) -> str:
     return f"{error.filename or folder} cannot be written ({error.strerror}). {fix}, and run it again."
 
 
-def _sync_or_explain(settings: Settings, source: Source, options: SyncOptions) -> bool:
+def _sync_or_explain(settings: Settings, source: SyncSource, options: SyncOptions) -> bool:
     """Sync one source, printing any error instead of raising it. Return whether all went well."""
     try:
         with sync_source(settings, source, options) as (_, report):
             if not (report.found_nothing or options.dry_run):
-                remember(settings, source)
+                remember_source(settings, source)
     except _AlreadyRunning as error:
         echo(f"Error: {error}", err=True)
         return False
@@ -162,7 +162,7 @@ def _erase_other_copies(settings: Settings) -> None:
         Library(load_settings(settings.site))  # opening it brings both up to date, with no paid call
 
 
-def _tell_owner(settings: Settings, source: Source, report: SyncReport) -> None:
+def _tell_owner(settings: Settings, source: SyncSource, report: SyncReport) -> None:
     """Put the source's error on the overview, or take it off. Send an alert for it, or for many removals."""
     folder = SourceFolder.for_source(settings, source)
     news = ""

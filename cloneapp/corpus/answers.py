@@ -19,7 +19,7 @@ from functools import cached_property
 
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.corpus.prose import clean
-from cloneapp.corpus.sections import Heading, headings, take_title
+from cloneapp.corpus.sections import Heading, find_headings, take_title
 from cloneapp.languages.folding import fold
 from cloneapp.markup import INLINE_CODE, scan_lines
 
@@ -96,7 +96,7 @@ def read_answers(body: str, title: str = "") -> AnswerFile:
 
 def list_questions(cleaned: str) -> list[Heading]:
     """Return the headings that start an answer, which are those that start a section."""
-    found = list(headings(cleaned))
+    found = list(find_headings(cleaned))
     level = min((heading.level for heading in found if heading.level > 1), default=2)
     return [heading for heading in found if heading.level <= level]
 

@@ -30,11 +30,11 @@ from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.posts import BlogFolder, read_post
 from cloneapp.corpus.publication import (
     describe_unmatched,
+    explain_draft_path,
     explain_non_post_path,
     is_bundle_index,
     is_filtered_out,
     is_folder_index,
-    why_draft_by_path,
 )
 from cloneapp.settings import Settings
 
@@ -47,7 +47,7 @@ _OTHER_FORMATS = (
 _EXPORT_NAME = re.compile("ghost|export|backup|posts|feed", re.I)  # most JSON is no export
 
 
-def scan(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
+def scan_files(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
     """Return a stamp for each file under `root`, by relative path. Linked folders are not entered."""
     stamps = {}
     folders = [(str(root), "")]
@@ -62,12 +62,12 @@ def scan(root: Path, suffixes: tuple[str, ...] = MARKDOWN) -> dict[str, Stamp]:
             if entry.is_dir(follow_symlinks=False):
                 if entry.name not in _NEVER_ENTERED:
                     folders.append((entry.path, f"{prefix}{entry.name}/"))
-            elif entry.name.lower().endswith(suffixes) and (found := stamp(entry.path)):
+            elif entry.name.lower().endswith(suffixes) and (found := stamp_file(entry.path)):
                 stamps[prefix + entry.name] = found
     return stamps
 
 
-def stamp(path: str | Path) -> Stamp | None:
+def stamp_file(path: str | Path) -> Stamp | None:
     """Return a value that changes when the file does.
 
     Return None for anything but a plain file, since reading a pipe would never end.
@@ -171,7 +171,7 @@ def _leave_out_synced_guests(files: list[PostFile], own_names: Collection[str]) 
 
 def describe_unread(settings: Settings) -> str:
     """Return two sentences on the files under `posts_dir` in formats that we do not read; empty when there are none."""
-    counts = _count_other_formats(scan(settings.posts, _OTHER_FORMATS), settings)
+    counts = _count_other_formats(scan_files(settings.posts, _OTHER_FORMATS), settings)
     if not counts:
         return ""
     listed = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common())
@@ -184,7 +184,7 @@ def _count_other_formats(paths: Iterable[str], settings: Settings) -> Counter[st
     for place in map(PurePosixPath, paths):
         is_data = place.suffix.lower() == ".json" and not _EXPORT_NAME.search(place.name)
         if not (
-            is_data or why_draft_by_path(place) or explain_non_post_path(place) or is_filtered_out(place, settings)
+            is_data or explain_draft_path(place) or explain_non_post_path(place) or is_filtered_out(place, settings)
         ):
             counts[place.suffix.lower()] += 1
     return counts
@@ -194,10 +194,12 @@ def describe_unmatched_globs(settings: Settings) -> list[str]:
     """Return a sentence for each glob of `include` and `exclude` that matches no file and no synced address."""
     if not settings.include and not settings.exclude:
         return []
-    return list(describe_unmatched(settings, scan(settings.posts, ("",)), synced.read_visited_addresses(settings)))
+    return list(
+        describe_unmatched(settings, scan_files(settings.posts, ("",)), synced.read_visited_addresses(settings))
+    )
 
 
-def with_withdrawals_only(before: Blog, latest: Blog) -> Blog:
+def apply_removals_only(before: Blog, latest: Blog) -> Blog:
     """Keep the posts of `before` that `latest` still publishes. This is for a folder that keeps changing."""
     published = {post.path for post in latest.posts}
     files = tuple(file for file in before.files if not file.post or file.path in published)
@@ -217,11 +219,11 @@ def _replace_files(blog: Blog, files: tuple[PostFile, ...]) -> Blog:
 
 def _scan_blog(root: Path, settings: Settings) -> dict[str, Stamp]:
     stamps = {}
-    for path, file_stamp in scan(root, MARKDOWN + DATA_SUFFIXES).items():
+    for path, file_stamp in scan_files(root, MARKDOWN + DATA_SUFFIXES).items():
         is_read = path.lower().endswith(MARKDOWN) or is_folder_data(f"{root.name}/{path}")
         if is_read and not synced.is_synced(path):  # `posts_dir` may be the site's own folder
             stamps[path] = file_stamp
-    return stamps | synced.select_files(scan(synced.locate_synced_folder(settings), (".md",)), settings)
+    return stamps | synced.select_files(scan_files(synced.locate_synced_folder(settings), (".md",)), settings)
 
 
 def _read_file(path: str, folder: BlogFolder) -> PostFile:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cloneapp.corpus import privacy
 from cloneapp.corpus.privacy import find_private_spans, judge_attributes, judge_name, remove_private_wrappers
 from cloneapp.corpus.tags import format_omission
-from cloneapp.markup import INLINE_CODE, Block, Kind, find_fences, make_closing_line, read_blocks
+from cloneapp.markup import INLINE_CODE, Block, BlockKind, find_fences, make_closing_line, read_blocks
 
 _OPENING = re.compile(
     rf"""(?=[`<{{%\[\#])(?:  # only for speed: most places can open nothing
@@ -104,7 +104,7 @@ class _Scanner:
             blocks = list(read_blocks(rest, indented_code=True))
         else:
             blocks = find_fences(rest)
-        code = (block for block in blocks if block.kind is Kind.CODE)
+        code = (block for block in blocks if block.kind is BlockKind.CODE)
         return deque(_Sample(starts[block.start], starts[block.end] - 1, block) for block in code)
 
     def _hold(self, sample: str) -> str:

@@ -87,7 +87,7 @@ def find_date_in_path(path: str) -> datetime.date | None:
         return None
 
 
-def years_only(text: str) -> str:
+def remove_days_and_months(text: str) -> str:
     """Return lower-case text without the days and months of its dates."""
     return _DAY_AND_MONTH.sub(" ", text)
 

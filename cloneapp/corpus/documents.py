@@ -81,11 +81,11 @@ class Passage:
         return f"{url}#{quote(anchor)}" if anchor and "#" not in url else url
 
 
-def passages_of(document: Document) -> list[Passage]:
+def list_passages(document: Document) -> list[Passage]:
     """A passage for each of the document's sections."""
     return [Passage(document, section) for section in document.sections]
 
 
-def whole(document: Document) -> Passage:
+def make_whole_passage(document: Document) -> Passage:
     """A document as one passage, to cite it without a section."""
     return Passage(document, Section("", "", document.excerpt))

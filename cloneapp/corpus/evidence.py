@@ -6,7 +6,7 @@ from functools import lru_cache
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.corpus.decisions import Evidence, KeptReply
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.prose import plain
+from cloneapp.corpus.prose import strip_markdown
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.folding import fold
 
@@ -57,7 +57,7 @@ def is_published(evidence: Evidence, corpus: Corpus) -> bool:
         beside = [f"{corpus.name(code)} {corpus.tagline(code)} {corpus.say(code, 'goals')}" for code in locales]
         written += _keep_letters(" ".join([*beside, *(goal.text for goal in corpus.profile.goals)]))
     lines = [evidence.heading, *re.split(r"\n|…| \| ", evidence.quote)]
-    return all(_keep_letters(line) in written or _keep_letters(plain(line)) in written for line in lines)
+    return all(_keep_letters(line) in written or _keep_letters(strip_markdown(line)) in written for line in lines)
 
 
 def _compute_version(reply: KeptReply, corpus: Corpus) -> str:
@@ -90,7 +90,7 @@ def _join_texts(document: Document) -> str:
 @lru_cache(maxsize=64)
 def _list_letters(markdown: str) -> str:
     """Return a text's letters and digits, with and without its links' addresses."""
-    return _keep_letters(" ".join([markdown, *map(plain, markdown.split("\n"))]))
+    return _keep_letters(" ".join([markdown, *map(strip_markdown, markdown.split("\n"))]))
 
 
 def _keep_letters(text: str) -> str:

@@ -9,7 +9,7 @@ from cloneapp.corpus.dates import find_start_time, parse_date
 from cloneapp.corpus.documents import Problem, Section
 from cloneapp.corpus.headers import Header
 from cloneapp.corpus.sections import split_sections
-from cloneapp.languages.identify import clear_language
+from cloneapp.languages.identify import detect_language
 from cloneapp.settings import Settings
 
 TITLE_CHARS = 300
@@ -40,26 +40,26 @@ def read_dates(header: Header, keys: tuple[str, ...], path: str) -> tuple[list[d
 def extract_opening(body: str) -> str:
     """Return enough of the owner's first sentences to tell their language, and to stand for the post."""
     opening = ""
-    for sentence in prose.each_own_sentence(body[:_LONGEST_OPENING]):
+    for sentence in prose.iter_own_sentences(body[:_LONGEST_OPENING]):
         opening += f"{sentence} "
         if len(opening) > _OPENING_CHARS:
             break
     return opening.strip()
 
 
-def language_of_prose(text: str) -> str:
+def detect_prose_language(text: str) -> str:
     """Return the language of the text apart from its code and addresses; empty when it is too short to tell."""
     words = re.sub(r"`[^`]*`|https?://\S+", " ", text)
     # The identifier says the same of these, but takes 1.8 s over the 2,000 posts of a Japanese blog.
     if len(_KANA.findall(words)) > max(_MIN_KANA, len(words) * _MIN_KANA_SHARE):
         return "ja"
-    return clear_language(words)
+    return detect_language(words)
 
 
 def make_excerpt(header: Header, opening: str) -> str:
     """Return the header's description, or else the opening, shortened."""
     described = header.text(*_EXCERPT_KEYS)
-    excerpt = prose.plain(prose.clean(described)) if described else opening
+    excerpt = prose.strip_markdown(prose.clean(described)) if described else opening
     return prose.shorten(excerpt, _EXCERPT_TOKENS * len(excerpt) // prose.estimate_tokens(excerpt))
 
 

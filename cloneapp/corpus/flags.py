@@ -57,7 +57,7 @@ def is_yes_or_no(value: str) -> bool:
     return _normalize_value(value) in _YES | _NO
 
 
-def hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
+def find_hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
     """Return the first of the flags that is not off, as `key: value`; empty when there is none."""
     for key in keys:
         values = set(map(_normalize_value, header.listed(key)))
@@ -68,9 +68,9 @@ def hiding_flag(header: Header, keys: Collection[str] = HIDING_FLAGS) -> str:
     return ""
 
 
-def header_flag(header: Header) -> str:
+def find_draft_flag(header: Header) -> str:
     """Return what marks the header as a draft's, as `key: value`, or empty."""
-    return hiding_flag(header) or next(_list_other_flags(header), "")
+    return find_hiding_flag(header) or next(_list_other_flags(header), "")
 
 
 def _list_other_flags(header: Header) -> Iterator[str]:
@@ -102,7 +102,7 @@ def is_draft_tag(tag: str) -> bool:
     return not DRAFT_TAGS.isdisjoint(_normalize_value(tag).split("/"))
 
 
-def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
+def find_stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
     """Find a draft flag that the header's parser missed, and return it, or empty.
 
     It may be in a damaged or second header, under a repeated key, or in an MDX export.
@@ -122,7 +122,7 @@ def stray_flag(header: Header, body: str, ignored: Collection[str] = ()) -> str:
     return ""
 
 
-def stray_draft_line(text: str) -> bool:
+def has_stray_draft_line(text: str) -> bool:
     """Return whether a line near the top says `draft: true`, for files in which any other line may be a fact."""
     return bool(re.search(r"^[^\w#\n]*+draft[^\w\n]*+(?:true|yes)\b", _extract_top(text, has_header=False), re.M))
 

@@ -136,7 +136,7 @@ def data_hides_folder(file: Path, settings: Settings) -> bool:
             header = Header(flatten(dict(_DATA_FLAG.findall(text))))
     except Unreadable:
         return may_hide_folder(file)
-    return _hides_pages(header, settings) or bool(flags.stray_flag(header, "", settings.ignored_flags))
+    return _hides_pages(header, settings) or bool(flags.find_stray_flag(header, "", settings.ignored_flags))
 
 
 def index_hides_folder(header: Header, body: str, settings: Settings) -> bool:
@@ -146,13 +146,13 @@ def index_hides_folder(header: Header, body: str, settings: Settings) -> bool:
         if isinstance(table, dict) and _hides_pages(Header(flatten(table)), settings):
             return True
     # On a section, `render = false` and the like are about its own page alone.
-    if flags.stray_flag(header, body, (*settings.ignored_flags, "render", "permalink", "share")):
+    if flags.find_stray_flag(header, body, (*settings.ignored_flags, "render", "permalink", "share")):
         return True
-    return bool(flags.hiding_flag(header.without(settings.ignored_flags))) or is_kept_back(header)
+    return bool(flags.find_hiding_flag(header.without(settings.ignored_flags))) or is_kept_back(header)
 
 
 def _hides_pages(header: Header, settings: Settings) -> bool:
-    return bool(flags.header_flag(header.without(settings.ignored_flags))) or is_kept_back(header)
+    return bool(flags.find_draft_flag(header.without(settings.ignored_flags))) or is_kept_back(header)
 
 
 def may_hide_folder(file: Path) -> bool:

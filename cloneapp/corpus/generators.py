@@ -135,7 +135,7 @@ class GeneratorConfig:
         rules = self._match_rules(path)
         if ignoring := next((rule for rule in rules if rule.defaults is None), None):
             return f"It matches {ignoring.origin}."
-        flag = flags.header_flag(inherited) or ("clone: false" if flags.is_unset(inherited, "clone") else "")
+        flag = flags.find_draft_flag(inherited) or ("clone: false" if flags.is_unset(inherited, "clone") else "")
         return f"It gets {flag} from {rules[-1].origin}." if flag else ""
 
     def _match_rules(self, path: str) -> list[ConfigRule]:

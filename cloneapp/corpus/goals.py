@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from cloneapp.corpus.headers import Unreadable, make_printable, read_text
-from cloneapp.languages.identify import KNOWN_CODES, language_code
+from cloneapp.languages.identify import KNOWN_CODES, parse_language_code
 
 
 class Goal(BaseModel):
@@ -34,7 +34,7 @@ def read_goals(path: Path, locales: Collection[str]) -> list[Goal]:
     goals = []
     for goal in written:
         named = (goal.locale or "").strip()
-        locale = language_code(named, {*locales, *KNOWN_CODES})
+        locale = parse_language_code(named, {*locales, *KNOWN_CODES})
         if named and not locale:
             raise Unreadable(f'The locale {named[:40]!r} is not a language code. Write one such as "en", or none.')
         if text := " ".join(make_printable(goal.text).split()):

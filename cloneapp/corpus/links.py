@@ -41,7 +41,7 @@ def find_images(sources: Iterable[str], post_path: str, posts: Path) -> tuple[tu
         folders = ("", "static", "public") if name.startswith("/") else (place.parent, place.with_suffix(""), "")
         for folder in folders:
             path = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))
-            if image_file(posts, path):
+            if resolve_image(posts, path):
                 images.append((source, path))
                 break
     return tuple(images)
@@ -55,7 +55,7 @@ def _is_local_raster(name: str) -> bool:
     return name.lower().endswith(_RASTER) and "//" not in name and "\0" not in name
 
 
-def image_file(posts: Path, path: str) -> Path | None:
+def resolve_image(posts: Path, path: str) -> Path | None:
     """Return the raster image at `path`, if it is a file under `posts`."""
     try:
         file = (posts / path).resolve()

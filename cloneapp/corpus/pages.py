@@ -17,13 +17,13 @@ from cloneapp.corpus.urls import page_key
 _LONGEST_ADDRESS = 4000
 
 
-def own_path(document: Document, locale: str = "") -> str:
+def make_own_path(document: Document, locale: str = "") -> str:
     """Return the path of the document's page here, among the pages of `locale`, or of its own language."""
     path = make_page_url(document.locale, document.slug) if document.kind == "post" else document.url
     return f"/{locale or document.locale}/{path.split('/', 2)[2]}"
 
 
-def document_at(page: str, locale: str, corpus: Corpus) -> Document | None:
+def find_document(page: str, locale: str, corpus: Corpus) -> Document | None:
     """Return the document at `/{locale}/{page}`, for a decoded `page` such as `posts/kafka` or `answers`."""
     if page == "about":
         return corpus.persona(locale).document
@@ -37,13 +37,13 @@ def document_at(page: str, locale: str, corpus: Corpus) -> Document | None:
     return None
 
 
-def translations_of(document: Document, corpus: Corpus) -> dict[str, Document]:
+def find_translations(document: Document, corpus: Corpus) -> dict[str, Document]:
     """Return the document and its translations, by locale."""
     documents = corpus.blog.posts if document.kind == "post" else corpus.profile.notes
     return {other.locale: other for other in (*documents, document) if other.is_version_of(document)}
 
 
-def among_pages_of(locale: str, url: str, corpus: Corpus) -> str:
+def localize_link(locale: str, url: str, corpus: Corpus) -> str:
     """Rewrite a link to one of our documents so that it stays in `locale`, if the same text is shown there."""
     path, mark, fragment = url.partition("#")
     code, _, page = path.removeprefix("/").partition("/")
@@ -51,8 +51,8 @@ def among_pages_of(locale: str, url: str, corpus: Corpus) -> str:
         return url
     if page == "about" and not fragment:  # a link to the page in that language, not to a part of the persona
         return url
-    document = document_at(unquote(page), code, corpus)
-    if document and document is document_at(unquote(page), locale, corpus):
+    document = find_document(unquote(page), code, corpus)
+    if document and document is find_document(unquote(page), locale, corpus):
         return f"/{locale}/{page}{mark}{fragment}"
     return url
 
@@ -65,7 +65,7 @@ class _Address:
     details: frozenset[tuple[str, str]]  # the query's fields, and the fragment under the name "#"
 
 
-def post_at(address: str, corpus: Corpus, locale: str) -> Document | None:
+def find_post_by_address(address: str, corpus: Corpus, locale: str) -> Document | None:
     """Return the published post at a full address, or at a path of our own pages. The address is never fetched."""
     page = _parse_address(address) if len(address) <= _LONGEST_ADDRESS else None
     if not page:

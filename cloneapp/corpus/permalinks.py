@@ -66,7 +66,7 @@ _SLUGIFIERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def published_url(header: Header) -> str:
+def read_published_url(header: Header) -> str:
     """Return the address that the header says the post is published at, or empty. Raise Unreadable for a bad one."""
     written = header.text("publishedurl")
     if written and not re.fullmatch(r"https?://[\w.-]+(?::\d{1,5})?(?:[/?#].*)?", written, re.I):

@@ -9,7 +9,7 @@ from cloneapp.corpus import flags, prose
 from cloneapp.corpus.documents import Document
 from cloneapp.corpus.fields import TITLE_CHARS
 from cloneapp.corpus.headers import Header
-from cloneapp.corpus.sections import headings, split_sections
+from cloneapp.corpus.sections import find_headings, split_sections
 from cloneapp.markup import LIST_ITEM
 
 _TAGLINE_CHARS = 1000
@@ -35,7 +35,7 @@ class Persona:
     is_sample: bool = False
 
 
-def persona_of(header: Header, document: Document) -> Persona:
+def read_persona(header: Header, document: Document) -> Persona:
     """Return the persona, named by its header, or else by a title that starts with a name."""
     name = header.text("name")
     if not name and not _GENERIC_TITLE.fullmatch(document.title):
@@ -63,10 +63,10 @@ def is_much_shorter(one: Document, other: Document) -> bool:
 def _count_paragraphs(persona: Document) -> tuple[int, ...]:
     """Return how many paragraphs and list items each section has."""
     sections = split_sections(persona.body, sys.maxsize, 0)
-    return tuple(len(list(prose.own_paragraphs(section.text))) for section in sections)
+    return tuple(len(list(prose.iter_own_paragraphs(section.text))) for section in sections)
 
 
-def filled_only(body: str) -> str:
+def remove_unfilled(body: str) -> str:
     """Drop outline lines that were never filled in, and the headings left with nothing under them."""
     written = body.split("\n")
     lines = [
@@ -74,7 +74,7 @@ def filled_only(body: str) -> str:
         for line, below in zip(written, [*written[1:], ""], strict=True)
         if not _UNFILLED.match(line) or (below.startswith(" ") and LIST_ITEM.match(below))
     ]
-    found = list(headings("\n".join(lines)))
+    found = list(find_headings("\n".join(lines)))
     for heading, following in reversed(list(zip(found, [*found[1:], None], strict=False))):
         is_a_fact = heading.level > 2 and re.search(r"\d{4}", heading.text)  # "### Acme, 2019 to 2022"
         if is_a_fact or (following and following.level > heading.level):

@@ -14,10 +14,10 @@ from cloneapp.corpus.folders import find_opt_in_key, read_authors
 from cloneapp.corpus.generators import GeneratorConfig
 from cloneapp.corpus.headers import NOTEBOOKS, Header, Unreadable
 from cloneapp.corpus.links import find_images, list_image_sources
-from cloneapp.corpus.permalinks import PERMALINK_KEYS, AddressParts, MissingField, guess_url, published_url
+from cloneapp.corpus.permalinks import PERMALINK_KEYS, AddressParts, MissingField, guess_url, read_published_url
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import take_title
-from cloneapp.languages.identify import KNOWN_CODES, LANGUAGES, language_code
+from cloneapp.languages.identify import KNOWN_CODES, LANGUAGES, parse_language_code
 from cloneapp.markup import find_fences
 from cloneapp.settings import Settings
 
@@ -47,10 +47,10 @@ def read_post(path: str, folder: BlogFolder) -> PostFile:
     place, file, settings = PurePosixPath(path), folder.root / path, folder.settings
     if folders.is_folder_data(f"{folder.root.name}/{path}"):
         return PostFile(path, "skipped", hides_folder=folders.data_hides_folder(file, settings))
-    if reason := publication.why_draft_by_path(place):
+    if reason := publication.explain_draft_path(place):
         return PostFile(path, "draft", reason=reason)
     is_index = publication.is_folder_index(place)
-    reason = publication.why_filtered_out(place, settings) or publication.explain_non_post_path(place)
+    reason = publication.explain_filtered_path(place, settings) or publication.explain_non_post_path(place)
     if reason and not is_index:
         return PostFile(path, "skipped", reason=reason)
     if not file.resolve().is_relative_to(folder.root):
@@ -78,18 +78,18 @@ def _judge_file(place: PurePosixPath, header: Header, body: str, folder: BlogFol
     if reason := publication.explain_widget(header):
         hides = publication.is_bundle_index(place)
         return PostFile(path, "skipped", reason=reason, hides_folder=hides)
-    if reason := publication.why_draft_by_flag(header, body, settings):
+    if reason := publication.explain_draft_flag(header, body, settings):
         return PostFile(path, "draft", reason=reason)
-    if reason := publication.why_no_post_by_header(header):
+    if reason := publication.explain_non_post_header(header):
         return PostFile(path, "skipped", reason=reason)
-    is_live = bool(published_url(header))
+    is_live = bool(read_published_url(header))
     if not is_live and (reason := folders.explain_unbuilt(folder.root, path, header, folder.config, settings)):
         return PostFile(path, "draft", reason=reason)
     if place.suffix.lower() in NOTEBOOKS:
         body = _remove_hidden_chunks(header, body)
     body = prose.clean(body, mdx=place.suffix.lower() == ".mdx", links_by_name=True)
     title, body = take_title(body, header.text("title"))
-    if not is_live and (reason := publication.why_draft_by_text(title, body)):
+    if not is_live and (reason := publication.explain_draft_text(title, body)):
         return PostFile(path, "draft", reason=reason)
     if not title and not body.strip():
         return PostFile(path, "skipped", reason="It has no text.")
@@ -128,7 +128,7 @@ def _build_post(place: PurePosixPath, header: Header, title: str, body: str, fol
     slug = header.text("slug").strip("/") or stem
     parts = AddressParts(neutral_path=neutral_path, slug=slug, title=title, date=date, locale=locale, header=header)
     try:
-        url = published_url(header) or guess_url(parts, settings, folder.config.generator)
+        url = read_published_url(header) or guess_url(parts, settings, folder.config.generator)
     except MissingField as missing:
         url, problem = "", problem or Problem(path, str(missing))
     if url:
@@ -159,7 +159,7 @@ def _build_post(place: PurePosixPath, header: Header, title: str, body: str, fol
         authors=read_authors(header) or read_authors(folder.config.inherit_defaults(path, header)),
         start=max([*dates, *_list_lower_bounds(header, _DATE_KEYS)], default=ALWAYS),
         expiry=min(expiries, default=NEVER),
-        is_claimed=flags.is_set(header, "clone") or bool(published_url(header)),
+        is_claimed=flags.is_set(header, "clone") or bool(read_published_url(header)),
         is_taken_in=flags.is_set(header, "clone"),
     )
 
@@ -182,15 +182,15 @@ def _split_locale(place: PurePosixPath, header: Header, text: str, folder: BlogF
     for index, name in enumerate(bare.parts[:-1]):
         candidates.append((name, PurePosixPath(*bare.parts[:index], *bare.parts[index + 1 :])))
     for name, neutral_path in candidates:
-        if code := language_code(name, folder.locales):
+        if code := parse_language_code(name, folder.locales):
             return code, neutral_path
-    if bare.stem == "index" and (code := language_code(bare.suffix[1:], KNOWN_CODES)):
+    if bare.stem == "index" and (code := parse_language_code(bare.suffix[1:], KNOWN_CODES)):
         return code, bare.with_name("index")
     # `it/` and `cs/` may as well be subjects, so the header or the text must not say otherwise.
-    declared = language_code(header.text("lang", "language", "locale"), {*folder.locales, *KNOWN_CODES})
-    own = declared or fields.language_of_prose(text)
+    declared = parse_language_code(header.text("lang", "language", "locale"), {*folder.locales, *KNOWN_CODES})
+    own = declared or fields.detect_prose_language(text)
     for name, neutral_path in candidates:
-        code = language_code(name, {*LANGUAGES, own})
+        code = parse_language_code(name, {*LANGUAGES, own})
         if code and own in ("", code):
             return code, neutral_path
     return own or folder.settings.default_locale, bare

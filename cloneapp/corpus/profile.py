@@ -10,15 +10,14 @@ from pathlib import Path
 from cloneapp import SetupError
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.answers import Answer, AnswerFile, identify_question, read_answers
-from cloneapp.corpus.blog import Stamp, fingerprint, scan, stamp
+from cloneapp.corpus.blog import Stamp, fingerprint, scan_files, stamp_file
 from cloneapp.corpus.decisions import Decisions, KeptReply, name_decisions_file, read_decisions
 from cloneapp.corpus.documents import Document, Kind, Passage, Problem
-from cloneapp.corpus.formats import MARKDOWN
 from cloneapp.corpus.goals import Goal, read_goals
-from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.persona import Persona, filled_only, persona_of
+from cloneapp.corpus.headers import MARKDOWN, Header, Unreadable
+from cloneapp.corpus.persona import Persona, read_persona, remove_unfilled
 from cloneapp.corpus.sections import slugify, split_sections, take_title
-from cloneapp.languages.identify import language_code
+from cloneapp.languages.identify import parse_language_code
 from cloneapp.languages.locales import Locale, Phrases, built_in, read_locale
 from cloneapp.settings import Settings
 
@@ -89,10 +88,10 @@ def scan_profile(settings: Settings) -> dict[str, Stamp]:
     """A stamp for each of the small files."""
     stamps: dict[str, Stamp] = {}
     for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",), "rehearsal": (".toml",)}.items():
-        for name, found in scan(settings.content / folder, suffixes).items():
+        for name, found in scan_files(settings.content / folder, suffixes).items():
             stamps[f"{folder}/{name}"] = found
     for path in (settings.content / "style.md", settings.data / "todos.json"):
-        if file_stamp := stamp(path):
+        if file_stamp := stamp_file(path):
             stamps[path.name] = file_stamp
     return stamps
 
@@ -169,7 +168,7 @@ class _Reader:
             if path != name_decisions_file(locale := _locale_of(path, self.settings)):
                 raise Unreadable(f"Only {name_decisions_file(locale)} is read. Move its lines there, or remove it.")
             self.decisions[locale] = read_decisions(file)
-        elif reason := publication.why_draft_by_path(Path(path)):
+        elif reason := publication.explain_draft_path(Path(path)):
             self.left_out[path] = reason
         else:
             self._read_document(path)
@@ -217,8 +216,8 @@ class _Reader:
             self._add_answers(file, document)
         elif kind == "persona":
             _check_size(document.body)
-            self._add_persona(persona_of(header, document))
-        elif kind == "opinion" and (reason := publication.why_draft_by_text(document.title, document.body)):
+            self._add_persona(read_persona(header, document))
+        elif kind == "opinion" and (reason := publication.explain_draft_text(document.title, document.body)):
             self.left_out[path] = reason
         else:
             self.notes.append(document)
@@ -253,7 +252,7 @@ def _locale_of(path: str, settings: Settings) -> str:
     if folder == "opinions" and not rest:
         return settings.default_locale
     written = first.partition(".")[0]
-    if code := language_code(written, {written.lower()[:2], written.lower()[:3]}):
+    if code := parse_language_code(written, {written.lower()[:2], written.lower()[:3]}):
         return code
     raise Unreadable(f"{written!r} is not a language. Name it after one, like en or fr.")
 
@@ -266,14 +265,14 @@ def _check_size(text: str) -> None:
 def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> str:
     """Why a persona, an opinion or a file of answers is a draft; empty when it is not."""
     if kind == "opinion":
-        return publication.why_draft_by_flag(header, body, settings) or publication.why_no_post_by_header(header)
+        return publication.explain_draft_flag(header, body, settings) or publication.explain_non_post_header(header)
     # A persona's keys may be facts, such as `status: freelance`. Below the first question are visitors' words.
-    flag = flags.hiding_flag(header, ("draft",)) if kind == "persona" else flags.header_flag(header)
+    flag = flags.find_hiding_flag(header, ("draft",)) if kind == "persona" else flags.find_draft_flag(header)
     if flag:
         return f"Its header has {flag}."
-    if flags.stray_draft_line(header.source + re.split(r"^## ", body, maxsplit=1, flags=re.M)[0]):
+    if flags.has_stray_draft_line(header.source + re.split(r"^## ", body, maxsplit=1, flags=re.M)[0]):
         return "It has draft: true near its top."
-    return publication.why_no_post_by_header(header)
+    return publication.explain_non_post_header(header)
 
 
 def _write_page(file: AnswerFile) -> str:
@@ -296,7 +295,7 @@ def _make_unlisted(answer: Answer, page: Document, settings: Settings) -> Docume
 def _document(path: str, kind: Kind, locale: str, title: str, body: str, settings: Settings) -> Document:
     stem = Path(path).stem
     if kind == "persona":
-        body = filled_only(body)
+        body = remove_unfilled(body)
     if kind == "opinion":
         title = title or stem.replace("-", " ").capitalize()
     slug = (slugify(stem) or kind) if kind == "opinion" else kind
@@ -318,8 +317,8 @@ def _in_own_language(personas: Mapping[str, Persona]) -> dict[str, Persona]:
     """Each persona under the language that it is written in, unless that language has one already."""
     placed: dict[str, Persona] = {}
     for named, persona in personas.items():
-        text = " ".join(prose.own_sentences(persona.document.body[:_SAMPLE_CHARS]))
-        language = fields.language_of_prose(text) if len(text) > _TELLING_CHARS else ""
+        text = " ".join(prose.list_own_sentences(persona.document.body[:_SAMPLE_CHARS]))
+        language = fields.detect_prose_language(text) if len(text) > _TELLING_CHARS else ""
         if language and language not in personas and language not in placed:
             document = replace(persona.document, locale=language, url=f"/{language}/about")
             placed[language] = replace(persona, document=document)

@@ -18,7 +18,7 @@ from cloneapp.corpus.tags import (
     convert_tags,
     mark_quotes,
 )
-from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, Kind, cells, iter_blocks, scan_lines
+from cloneapp.markup import INLINE_CODE, LIST_ITEM, TABLE_RULE, BlockKind, iter_blocks, scan_lines, split_cells
 
 _SYMBOLS = (string.digits + string.punctuation).encode()
 _KRAMDOWN_ID = re.compile(r"^(#{1,6} .{1,500}?)\n?\{: *+(?=#)", re.M)
@@ -144,52 +144,57 @@ def _get_label(link: re.Match[str]) -> str:
     return link["code"] or _LINK.sub(_get_label, link["label"] or "")
 
 
-def plain(line: str) -> str:
+def strip_markdown(line: str) -> str:
     """Return one line without its Markdown or its struck-out words. Inline code keeps its backticks."""
     bare = _DECORATION.sub(lambda found: found["escaped"] or found["code"] or "", unlink_lines([(line, False)]))
     return " ".join(html.unescape(bare).split())
 
 
-def own_paragraphs(markdown: str) -> Iterator[str]:
+def iter_own_paragraphs(markdown: str) -> Iterator[str]:
     """Yield the paragraphs, list items and table rows in the owner's voice: no quotations, code or headings."""
     return (text for _, text in _iter_own_blocks(markdown))
 
 
-def _iter_own_blocks(markdown: str) -> Iterator[tuple[Kind, str]]:
+def _iter_own_blocks(markdown: str) -> Iterator[tuple[BlockKind, str]]:
     lines = markdown.split("\n")
     columns: list[str] = []
     for block in iter_blocks(markdown):
         written = [line.strip() for line in lines[block.start : block.end]]
-        if block.kind is Kind.HEADER_ROW:
-            columns = cells(written[0])
-        elif block.kind is Kind.ROW:
-            yield Kind.ROW, _format_row(cells(written[0]), columns)
-        elif block.kind in (Kind.PARAGRAPH, Kind.ITEM) and not _ONLY_AN_OMISSION.fullmatch(written[0]):
+        if block.kind is BlockKind.HEADER_ROW:
+            columns = split_cells(written[0])
+        elif block.kind is BlockKind.ROW:
+            yield BlockKind.ROW, _format_row(split_cells(written[0]), columns)
+        elif block.kind in (BlockKind.PARAGRAPH, BlockKind.ITEM) and not _ONLY_AN_OMISSION.fullmatch(written[0]):
             yield from _split_paragraph(written)
 
 
-def _split_paragraph(lines: list[str]) -> Iterator[tuple[Kind, str]]:
+def _split_paragraph(lines: list[str]) -> Iterator[tuple[BlockKind, str]]:
     """Yield a paragraph's text. Lines that start with `|` are rows: a window may begin below a table's header."""
     while item := LIST_ITEM.match(lines[0]):
         lines[0] = lines[0][item.end() :]
     for is_table, group in groupby(lines, key=lambda line: line.startswith("|")):
         if is_table:
-            yield from ((Kind.ROW, _format_row(cells(line), [])) for line in group if not TABLE_RULE.match(line))
+            yield from (
+                (BlockKind.ROW, _format_row(split_cells(line), [])) for line in group if not TABLE_RULE.match(line)
+            )
         else:
             wrapped = "\n".join(line for line in group if not line.startswith("$$") and line.strip("="))
             if wrapped:
-                yield Kind.PARAGRAPH, plain(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", wrapped).replace("\n", " "))
+                yield (
+                    BlockKind.PARAGRAPH,
+                    strip_markdown(re.sub(rf"(?<={_WIDE})\n(?={_WIDE})", "", wrapped).replace("\n", " ")),
+                )
 
 
 def _format_row(values: list[str], columns: list[str]) -> str:
     """Return a row as one sentence, each value after its column's name: "Tool: Go · Years: 5."."""
-    names = chain((shorten(plain(name[:200]), 60) for name in columns), repeat(""))
-    pairs = zip(map(plain, values), names, strict=False)
+    names = chain((shorten(strip_markdown(name[:200]), 60) for name in columns), repeat(""))
+    pairs = zip(map(strip_markdown, values), names, strict=False)
     row = " · ".join(f"{name}: {value}" if name else value for value, name in pairs if value)
     return f"{row}." if row and row[-1] not in ".!?…。！？" else row
 
 
-def sentences(paragraph: str) -> list[str]:
+def split_into_sentences(paragraph: str) -> list[str]:
     """Return a paragraph's sentences.
 
     None ends inside quotation marks: half a quotation would read as the owner's words.
@@ -207,17 +212,17 @@ def sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in [*found, paragraph[start:].strip()] if sentence]
 
 
-def each_own_sentence(markdown: str) -> Iterator[str]:
+def iter_own_sentences(markdown: str) -> Iterator[str]:
     """Yield the owner's sentences, read as they are needed. One that is wholly in quotation marks is someone else's."""
     for kind, text in _iter_own_blocks(markdown):
-        for sentence in [text] if kind is Kind.ROW else sentences(text):
+        for sentence in [text] if kind is BlockKind.ROW else split_into_sentences(text):
             if sentence and not re.fullmatch(r"""["“«「『].*["”»」』][.。]?""", sentence):
                 yield sentence
 
 
-def own_sentences(markdown: str) -> list[str]:
+def list_own_sentences(markdown: str) -> list[str]:
     """Return the owner's sentences as a list."""
-    return list(each_own_sentence(markdown))
+    return list(iter_own_sentences(markdown))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -42,7 +42,7 @@ def is_folder_index(path: PurePath) -> bool:
     return path.name.startswith("_index.")
 
 
-def why_draft_by_path(path: PurePath) -> str:
+def explain_draft_path(path: PurePath) -> str:
     """Return why the file's name, or that of a folder above it, marks a draft."""
     folders = path.parts[:-1]
     # A bundle's folder is named after its post, which may well be about drafts.
@@ -58,21 +58,21 @@ def why_draft_by_path(path: PurePath) -> str:
     return ""
 
 
-def why_draft_by_flag(header: Header, body: str, settings: Settings) -> str:
+def explain_draft_flag(header: Header, body: str, settings: Settings) -> str:
     """Return why a flag marks a draft, in the header or in text that was meant as one."""
-    if flag := flags.header_flag(header.without(settings.ignored_flags)):
+    if flag := flags.find_draft_flag(header.without(settings.ignored_flags)):
         key = flag.removeprefix("a value for ").partition(":")[0]
         if key in _KEYS_WITH_OTHER_USES:
             fix = f'If {key} does not hide posts on your site, set ignored_flags = ["{key}"] in site.toml.'
             return f"Its header has {flag}. {fix}"
         return f"Its header has {flag}."
-    if not is_kept_back(header) and (flag := flags.stray_flag(header, body, settings.ignored_flags)):
+    if not is_kept_back(header) and (flag := flags.find_stray_flag(header, body, settings.ignored_flags)):
         fix = "If it is published, start it with a header between lines of ---, then a sentence."
         return f"It has {flag} outside its header's own keys. {fix}"
     return ""
 
 
-def why_draft_by_text(title: str, body: str) -> str:
+def explain_draft_text(title: str, body: str) -> str:
     """Return why a title such as `[Draft] Leaving`, or a line of tags such as `#career #draft`, marks a draft."""
     if found := _DRAFT_TITLE.search(title):
         return f"Its title has {found[0]!r}."
@@ -87,15 +87,15 @@ def why_draft_by_text(title: str, body: str) -> str:
 
 def is_filtered_out(path: PurePath, settings: Settings) -> bool:
     """Return whether `include` or `exclude` leaves the path out."""
-    return bool(why_filtered_out(path, settings))
+    return bool(explain_filtered_path(path, settings))
 
 
-def why_filtered_out(path: PurePath, settings: Settings) -> str:
+def explain_filtered_path(path: PurePath, settings: Settings) -> str:
     """Return why `include` or `exclude` leaves the path out."""
     return _explain_filter(partial(_matches, path), settings)
 
 
-def why_address_filtered_out(address: str, settings: Settings) -> str:
+def explain_filtered_address(address: str, settings: Settings) -> str:
     """Return why `include` or `exclude` leaves a published page out."""
     return _explain_filter(partial(_matches_address, address), settings)
 
@@ -131,7 +131,7 @@ def is_kept_back(header: Header) -> bool:
     return bool(header.listed("clone")) and not flags.is_set(header, "clone")
 
 
-def why_no_post_by_header(header: Header) -> str:
+def explain_non_post_header(header: Header) -> str:
     """Return why the header is that of a template, a list of pages, or a file that is kept from the clone."""
     if is_kept_back(header):
         return "Its header has clone: false."

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from cloneapp.corpus.documents import Section
-from cloneapp.corpus.prose import clean_header_value, plain, unlink_lines
-from cloneapp.markup import Kind, open_fence, read_blocks, read_outline, scan_lines
+from cloneapp.corpus.prose import clean_header_value, strip_markdown, unlink_lines
+from cloneapp.markup import BlockKind, find_open_fence, read_blocks, read_outline, scan_lines
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,800})$")
 _ATTRIBUTES = re.compile(r"\\?\{(?: ?#(?!.*\{#)|(?= ?(?:\.[A-Za-z]|[\w-]{1,30}=|-\}))(?=[^{}]*+\}$)).*\}$")
@@ -33,22 +33,22 @@ def slugify(text: str) -> str:
     return re.sub(r"[^\w\- ]", "", text.lower()).strip().replace(" ", "-")
 
 
-def github_anchor(markdown: str) -> str:
+def make_github_anchor(markdown: str) -> str:
     """Return a heading's id by GitHub's rule, which most generators follow: "Why ?" is `why-`."""
-    text = plain(re.sub(r"[^\S \t]", "", markdown)).lower()
+    text = strip_markdown(re.sub(r"[^\S \t]", "", markdown)).lower()
     kept = (letter for letter in text if letter in "-_ " or unicodedata.category(letter)[0] in "LMN")
     return "".join(kept).replace(" ", "-")
 
 
-def headings(body: str) -> Iterator[Heading]:
+def find_headings(body: str) -> Iterator[Heading]:
     """Yield the headings outside quotations and code. An explicit `{#id}` is the anchor."""
     lines = body.split("\n")
     anchors: Counter[str] = Counter()
     for block in read_outline(body):
-        if block.kind is Kind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
+        if block.kind is BlockKind.HEADING and (found := _HEADING.match(lines[block.start].rstrip())):
             markdown, own_id = _split_attributes(found[2])
-            text = plain(markdown).replace("`", "")
-            anchor = _make_unique(own_id or github_anchor(markdown) or "section", anchors)
+            text = strip_markdown(markdown).replace("`", "")
+            anchor = _make_unique(own_id or make_github_anchor(markdown) or "section", anchors)
             yield Heading(
                 line=block.start, level=len(found[1]), text=text, anchor=anchor, markdown=markdown, own_id=own_id
             )
@@ -75,10 +75,10 @@ def _make_unique(anchor: str, seen: Counter[str]) -> str:
     return unique
 
 
-def with_anchors(body: str) -> str:
+def add_anchors(body: str) -> str:
     """Add `{#anchor}` to each heading, so that a page has the ids that sources point to."""
     lines = body.split("\n")
-    for heading in headings(body):
+    for heading in find_headings(body):
         encoded = quote(heading.anchor, safe="").replace("_", "%5F").replace("~", "%7E")
         lines[heading.line] = f"{'#' * max(heading.level, 2)} {heading.markdown} {{#{encoded}}}"
     return "\n".join(lines)
@@ -91,7 +91,7 @@ def take_title(body: str, title: str) -> tuple[str, str]:
     the title.
     """
     title = clean_header_value(title)
-    first = next(headings(body), None)
+    first = next(find_headings(body), None)
     if not first or first.level != 1 or title.casefold() not in ("", first.text.casefold()):
         return title, body
     lines = body.split("\n")
@@ -104,18 +104,18 @@ def split_sections(body: str, size: int, overlap: int, *, own_ids_only: bool = F
     With `own_ids_only`, a heading with no `{#id}` gives no anchor, where one would be made from its words.
     """
     lines = list(scan_lines(body))
-    found = list(headings(body))
+    found = list(find_headings(body))
     level = max(2, min((heading.level for heading in found if heading.level > 1), default=2))
     cuts = [Heading(line=-1, level=0, text="", anchor=""), *(heading for heading in found if heading.level <= level)]
     ends = [cut.line for cut in cuts[1:]] + [len(lines)]
     return tuple(
         Section(cut.text, cut.own_id if own_ids_only else cut.anchor, window)
         for cut, end in zip(cuts, ends, strict=True)
-        for window in windows(unlink_lines(lines[cut.line + 1 : end]), size, overlap)
+        for window in split_windows(unlink_lines(lines[cut.line + 1 : end]), size, overlap)
     )
 
 
-def windows(text: str, size: int, overlap: int) -> Iterator[str]:
+def split_windows(text: str, size: int, overlap: int) -> Iterator[str]:
     """Yield overlapping stretches of `text`, cut between paragraphs or sentences where possible."""
     start, carried = 0, ""
     while text[start : start + size].strip():
@@ -130,9 +130,9 @@ def windows(text: str, size: int, overlap: int) -> Iterator[str]:
 def _reopen_block(before: str) -> str:
     """Return the fence or `>` that the next window must start with, if `before` ends inside code or a quotation."""
     is_mid_line = not before.endswith("\n")
-    if fence := open_fence(before)[-80:]:
+    if fence := find_open_fence(before)[-80:]:
         return f"{fence}\n{fence.rstrip('`~') if is_mid_line else ''}"
-    in_quotation = is_mid_line and any(block.kind is Kind.QUOTATION for block in read_blocks(before)[-1:])
+    in_quotation = is_mid_line and any(block.kind is BlockKind.QUOTATION for block in read_blocks(before)[-1:])
     return "> " if in_quotation else ""
 
 

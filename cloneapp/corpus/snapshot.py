@@ -26,7 +26,7 @@ class Digest:
     topics: str = ""
 
 
-def title_line(post: Document) -> str:
+def format_title_line(post: Document) -> str:
     """Return the post's date, if it has one, and its title."""
     return f"{post.date} | {post.title}" if post.date else post.title
 
@@ -37,7 +37,7 @@ def _format_full_line(post: Document) -> str:
     return " | ".join(filter(None, parts))
 
 
-def topic_counts(posts: Iterable[Document]) -> list[tuple[str, int]]:
+def count_topics(posts: Iterable[Document]) -> list[tuple[str, int]]:
     """Return topics by number of posts: tags, else categories, else the folder that a post is filed in."""
     counts: Counter[str] = Counter()
     for post in posts:
@@ -55,12 +55,12 @@ def write_digest(posts: Sequence[Document], budget: int) -> Digest:
     Use full lines while they fit, and then titles only. If even those do not fit, give recent posts and a count for
     each topic.
     """
-    lines = [title_line(post) for post in posts]
+    lines = [format_title_line(post) for post in posts]
     spare = budget - sum(estimate_tokens(line) + _ID_TOKENS for line in lines)
     if spare < 0:
-        counts = [f"{topic} ({count})" for topic, count in topic_counts(posts)]
-        topics = ", ".join(fitting(counts, budget * _TOPICS_SHARE))
-        return Digest(tuple(fitting(lines, budget - estimate_tokens(topics))), topics)
+        counts = [f"{topic} ({count})" for topic, count in count_topics(posts)]
+        topics = ", ".join(take_within_budget(counts, budget * _TOPICS_SHARE))
+        return Digest(tuple(take_within_budget(lines, budget - estimate_tokens(topics))), topics)
     for index, post in enumerate(posts):
         spare -= estimate_tokens(_format_full_line(post)) - estimate_tokens(lines[index])
         if spare < 0:
@@ -69,7 +69,7 @@ def write_digest(posts: Sequence[Document], budget: int) -> Digest:
     return Digest(tuple(lines))
 
 
-def fitting(lines: Iterable[str], budget: float) -> list[str]:
+def take_within_budget(lines: Iterable[str], budget: float) -> list[str]:
     """Return the first lines that fit in `budget` tokens, with room for an id on each."""
     kept = []
     for line in lines:

@@ -18,12 +18,12 @@ from pydantic import TypeAdapter, ValidationError
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.documents import Document, Genre, Problem, Section
 from cloneapp.corpus.headers import Header, Unreadable
-from cloneapp.corpus.permalinks import published_url
+from cloneapp.corpus.permalinks import read_published_url
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.sections import split_sections, take_title
 from cloneapp.corpus.urls import make_safe_name, page_key, resolve_url
-from cloneapp.languages.identify import KNOWN_CODES, language_code
-from cloneapp.settings import Settings, Source
+from cloneapp.languages.identify import KNOWN_CODES, parse_language_code
+from cloneapp.settings import Settings, SyncSource
 
 if TYPE_CHECKING:
     from cloneapp.corpus.blog import Stamp
@@ -66,7 +66,7 @@ def is_synced(path: str) -> bool:
     return path.startswith(PREFIX)
 
 
-def name_source_folder(source: Source) -> str:
+def name_source_folder(source: SyncSource) -> str:
     """Return the name of the source's folder, which is the same for all spellings of its address."""
     address = resolve_url(source.source)
     return make_safe_name(page_key(address) if address else source.source)
@@ -78,7 +78,7 @@ def list_source_folders(settings: Settings) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1)
-def _name_folders(sources: tuple[Source, ...]) -> frozenset[str]:
+def _name_folders(sources: tuple[SyncSource, ...]) -> frozenset[str]:
     return frozenset(map(name_source_folder, sources))
 
 
@@ -123,7 +123,7 @@ def read_genre(header: Header) -> Genre:
     return _GENRES.get(header.text("kind"), "post")
 
 
-def file_address(header: Header) -> str:
+def read_file_address(header: Header) -> str:
     """Return the address that stands for a paper which is published nowhere, or empty for any other file."""
     is_local = header.text("kind") == "paper" and header.texts("file") and not header.text("publishedurl")
     return FILE_SCHEME + quote(header.texts("file")[0]) if is_local else ""
@@ -134,8 +134,8 @@ def find_hold_flag(header: Header) -> str:
     if publication.is_kept_back(header):
         return "clone: false"
     if header.text("writtenby") != WRITTEN_BY:
-        return flags.hiding_flag(header, ("draft",))
-    return flags.header_flag(header.without(["tags"]))  # the tags are the published page's
+        return flags.find_hiding_flag(header, ("draft",))
+    return flags.find_draft_flag(header.without(["tags"]))  # the tags are the published page's
 
 
 def _judge_by_place(path: str, header: Header, settings: Settings) -> str:
@@ -155,8 +155,8 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
     """Read one synced file into a post, page, project or paper, or into the reason why it is out of use."""
     try:
         header, body = headers.parse(headers.read_text(locate_synced_folder(settings) / path.removeprefix(PREFIX)))
-        url = published_url(header)
-        address = url or file_address(header)
+        url = read_published_url(header)
+        address = url or read_file_address(header)
         if not address:
             raise Unreadable("The header has no published_url. Run cloneapp sync again, or move it to your posts.")
     except Unreadable as error:
@@ -165,7 +165,7 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
         return PostFile(path, "draft", reason=reason)
     if flag := find_hold_flag(header):
         return PostFile(path, "draft", reason=f"Its header has {flag}.")
-    if reason := publication.why_address_filtered_out(address, settings):
+    if reason := publication.explain_filtered_address(address, settings):
         return PostFile(path, "skipped", reason=reason)
     if header.text("writtenby") == WRITTEN_BY:
         # All of it was on a page, so what looks like a comment or a template here is the author's visible text.
@@ -179,11 +179,11 @@ def read_synced(path: str, settings: Settings, locales: Collection[str]) -> Post
     sections = split_sections(body, settings.section_chars, settings.overlap_chars, own_ids_only=True)
     dates, problem = fields.read_dates(header, ("date",), path)
     updates, _ = fields.read_dates(header, ("updated",), path)
-    declared = language_code(header.text("lang"), {*locales, *KNOWN_CODES})
+    declared = parse_language_code(header.text("lang"), {*locales, *KNOWN_CODES})
     post = Document(
         kind="post",
         path=path,
-        locale=declared or fields.language_of_prose(f"{title} {opening}") or settings.default_locale,
+        locale=declared or fields.detect_prose_language(f"{title} {opening}") or settings.default_locale,
         slug=_derive_slug(address),
         title=prose.shorten(title or _derive_slug(address), fields.TITLE_CHARS),
         body=body,
@@ -241,7 +241,7 @@ def join_translations(files: list[PostFile]) -> list[PostFile]:
     return joined
 
 
-def held_twice(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
+def find_duplicates(posts: Iterable[Document]) -> list[tuple[Document, Document]]:
     """Return each post under `posts_dir` that was synced too, by its address or its title, with the synced copy."""
     posts = list(posts)
     synced = [post for post in posts if is_synced(post.path) and post.genre in ("post", "page")]

@@ -6,7 +6,7 @@ from collections import Counter
 from urllib.parse import quote
 
 from cloneapp.corpus.links import BY_NAME
-from cloneapp.markup import Kind, read_blocks
+from cloneapp.markup import BlockKind, read_blocks
 
 QUOTE_START, QUOTE_END = "\x01", "\x02"
 
@@ -175,7 +175,7 @@ def _mark_lazy_lines(text: str) -> str:
         return text
     lines = text.split("\n")
     for block in read_blocks(text):
-        if block.kind is Kind.QUOTATION:
+        if block.kind is BlockKind.QUOTATION:
             for number in range(block.start + 1, min(block.end, len(lines))):
                 if lines[number].lstrip()[:1] not in ("", ">", "\0"):  # held code is no lazy line
                     lines[number] = f"> {lines[number]}"

@@ -49,11 +49,11 @@ def get_path(address: str) -> str:
 
 def split_path(address: str) -> list[str]:
     """Return the parts of the path in lower case, without `index.html` or `.html`."""
-    path = without_ending("/" + get_path(address))
+    path = strip_page_ending("/" + get_path(address))
     return [segment for segment in path.lower().split("/") if segment]
 
 
-def without_ending(path: str) -> str:
+def strip_page_ending(path: str) -> str:
     """Return the path without a final slash, `index.html` or `.html`."""
     return _PAGE_ENDING.sub("", path.rstrip("/"))
 
@@ -63,7 +63,7 @@ def page_key(address: str) -> str:
 
     This is the only test of "the same address". The names of stored synced files are made from it.
     """
-    path = without_ending("/" + get_path(address)).rstrip("/")
+    path = strip_page_ending("/" + get_path(address)).rstrip("/")
     key = f"{_normalize_host(address)}{path}?{urlsplit(address).query}".removesuffix("?")
     return unicodedata.normalize("NFC", key)
 

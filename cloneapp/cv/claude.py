@@ -12,18 +12,18 @@ from pydantic import Field
 
 from cloneapp import SetupError
 from cloneapp.answering import checker
-from cloneapp.billing.budget import OWNER
 from cloneapp.clone import Clone
 from cloneapp.corpus.prose import estimate_tokens
 from cloneapp.cv.drafting import join_file_texts, require_key
 from cloneapp.cv.drafts import FLAG, Draft
-from cloneapp.cv.persona import Line, join_lines, resume_words, write_resume
+from cloneapp.cv.persona import Line, collect_resume_words, join_lines, write_resume
 from cloneapp.cv.resume import Many, Part, Resume, Text
 from cloneapp.cv.sources import Source
 from cloneapp.languages.folding import fold
-from cloneapp.languages.identify import KNOWN_CODES, clear_language, language_code
+from cloneapp.languages.identify import KNOWN_CODES, detect_language, parse_language_code
+from cloneapp.llm.budget import OWNER
 from cloneapp.llm.requests import Allowance, ModelFailed, NotAffordable, Request
-from cloneapp.resources import prompt_text
+from cloneapp.resources import read_prompt
 from cloneapp.settings import Settings
 from cloneapp.store.spend import MICROS
 
@@ -65,7 +65,7 @@ def draft_with_claude(settings: Settings, sources: Sequence[Source]) -> Draft:
         except ModelFailed as error:
             raise SetupError(f"Claude could not read it: {error}. Try again, or run cloneapp check --live.") from None
         resume = Resume.model_validate({name: getattr(reading, name) for name in Resume.model_fields})
-        language = language_code(reading.language, KNOWN_CODES) or clear_language(resume_words(resume))
+        language = parse_language_code(reading.language, KNOWN_CODES) or detect_language(collect_resume_words(resume))
         language = language or settings.default_locale
         lines = write_resume(resume, language)
         if not any(line.claim for line in lines):
@@ -106,7 +106,7 @@ def _build_request(settings: Settings, sources: Sequence[Source]) -> Request:
     message = {"role": "user", "content": [*documents, {"type": "text", "text": text}] if documents else text}
     scanned_pages = sum(source.scanned_pages for source in sources)
     max_tokens = min(3 * tokens + scanned_pages * _TOKENS_A_SCANNED_PAGE + _SPARE_TOKENS, _MAX_TOKENS)
-    system = [{"type": "text", "text": prompt_text("profile")}]
+    system = [{"type": "text", "text": read_prompt("profile")}]
     return Request("profile", settings.model, max_tokens, system, [message], effort=settings.effort)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from cloneapp import SetupError
 from cloneapp.cv.drafts import Draft
-from cloneapp.cv.persona import join_lines, resume_words, write_open_topics, write_resume
+from cloneapp.cv.persona import collect_resume_words, join_lines, write_open_topics, write_resume
 from cloneapp.cv.resume import merge_resumes
 from cloneapp.cv.sources import Source
-from cloneapp.languages.identify import clear_language
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.identify import detect_language
+from cloneapp.languages.plurals import format_count
 from cloneapp.settings import Settings
 
 
@@ -16,7 +16,7 @@ def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
     """Lay out the sources that have fields, and keep the others' text whole. Raises SetupError for a scan."""
     refuse_scans(sources)
     notes = [
-        f"{source.name} has {counted(source.scanned_pages, 'page')} with no text. Only Claude can read a scan."
+        f"{source.name} has {format_count(source.scanned_pages, 'page')} with no text. Only Claude can read a scan."
         for source in sources
         if source.scanned_pages
     ]
@@ -26,7 +26,9 @@ def draft_as_written(sources: Sequence[Source], default_language: str) -> Draft:
     resume = merge_resumes(resumes)
     texts = [source for source in sources if not source.resume]
     longest_lines = sorted((line for source in texts[:1] for line in source.text.split("\n")), key=len, reverse=True)
-    language = clear_language(resume_words(resume) if resumes else ". ".join(longest_lines)) or default_language
+    language = (
+        detect_language(collect_resume_words(resume) if resumes else ". ".join(longest_lines)) or default_language
+    )
     parts = [source.markdown for source in texts]
     if resumes:
         laid_out = join_lines(line.markdown for line in write_resume(resume, language))

@@ -16,7 +16,7 @@ from cloneapp import SetupError
 from cloneapp.corpus import headers
 from cloneapp.corpus.dates import now
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
-from cloneapp.cv.private import private_kind
+from cloneapp.cv.private import detect_private_detail
 from cloneapp.files import open_atomic
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings
@@ -67,35 +67,35 @@ class Approval:
     others: tuple[str, ...]  # the paths of the personas in other languages, whose facts still count
 
 
-def draft_folder(settings: Settings) -> Path:
+def locate_draft_folder(settings: Settings) -> Path:
     """Return the folder that holds the draft and the text that it was made from."""
     return settings.data / "profile"
 
 
-def waiting_draft(settings: Settings) -> Path | None:
+def find_waiting_draft(settings: Settings) -> Path | None:
     """Return the draft that waits for approval. Its name is its language."""
-    paths = draft_folder(settings).glob("*.md")
+    paths = locate_draft_folder(settings).glob("*.md")
     return min((path for path in paths if re.fullmatch("[a-z]{2,3}", path.stem)), default=None)
 
 
-def waiting_notice(settings: Settings) -> str:
+def describe_waiting_draft(settings: Settings) -> str:
     """Return a sentence on the waiting draft, or an empty string."""
-    path = waiting_draft(settings)
+    path = find_waiting_draft(settings)
     return (
         f"A draft of your persona is not in use yet. Read {path}, then run: cloneapp profile --approve" if path else ""
     )
 
 
-def kept_source_text(settings: Settings) -> str:
+def read_kept_source(settings: Settings) -> str:
     """Return the text of the files that the waiting draft was made from."""
-    path = draft_folder(settings) / _SOURCE_FILE
+    path = locate_draft_folder(settings) / _SOURCE_FILE
     with _explain_errors(path):
         return headers.read_text(path) if path.exists() else ""
 
 
 def save_draft(settings: Settings, draft: Draft) -> Path | None:
     """Write the draft. Return where a different draft that was waiting has been moved, since it may hold edits."""
-    folder = draft_folder(settings)
+    folder = locate_draft_folder(settings)
     path = folder / f"{draft.language}.md"
     header = "".join(
         _format_header_line(key, value) for key, value in (("name", draft.name), ("tagline", draft.tagline))
@@ -105,7 +105,7 @@ def save_draft(settings: Settings, draft: Draft) -> Path | None:
     with _explain_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         _write_private(folder / ".gitignore", "*\n")
-        earlier = waiting_draft(settings)
+        earlier = find_waiting_draft(settings)
         if earlier and (earlier != path or earlier.read_bytes() != text.encode()):
             moved = earlier.rename(_find_unused_path(folder, f"{earlier.stem}.old"))
         _write_private(folder / _SOURCE_FILE, draft.source_text)
@@ -129,7 +129,7 @@ def find_doubts(text: str) -> tuple[tuple[Doubt, ...], tuple[Doubt, ...]]:
         shown = remove_flag(line).strip()
         if _FLAG.search(line):
             flagged.append(Doubt(index + 1, shown))
-        elif index not in held_back and (kind := private_kind(re.sub("<!--.*?-->", "", line))):
+        elif index not in held_back and (kind := detect_private_detail(re.sub("<!--.*?-->", "", line))):
             private.append(Doubt(index + 1, shown, kind))
     return tuple(private), tuple(flagged)
 
@@ -153,7 +153,7 @@ def approve_draft(settings: Settings, name: str = "") -> Approval:
     persona = settings.content / "persona" / path.name
     with _explain_errors(persona):
         copy = _replace_persona(persona, text)
-        shutil.rmtree(draft_folder(settings))
+        shutil.rmtree(locate_draft_folder(settings))
     filled = (other.document for other in _read_site(settings).personas.values() if other.document.sections)
     return Approval(persona, copy, tuple(other.path for other in filled if settings.site / other.path != persona))
 
@@ -169,13 +169,13 @@ def finish_draft(text: str, **header: str) -> str:
 
 def choose_copy_path(persona: Path, text: str) -> Path | None:
     """Return where to keep the persona that `text` replaces, if it holds anything of the owner's."""
-    if persona.exists() and persona.read_bytes() not in (text.encode(), persona_outline(persona.stem).encode()):
+    if persona.exists() and persona.read_bytes() not in (text.encode(), read_persona_outline(persona.stem).encode()):
         return _find_unused_path(persona.parent, f"_{persona.stem}.old")
     return None
 
 
 def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
-    path = waiting_draft(settings)
+    path = find_waiting_draft(settings)
     if not path:
         raise SetupError("No draft is waiting. Make one with: cloneapp profile FILE")
     with _explain_errors(path):
@@ -255,7 +255,7 @@ def _replace_persona(persona: Path, text: str) -> Path | None:
     return copy
 
 
-def persona_outline(language: str) -> str:
+def read_persona_outline(language: str) -> str:
     """Return a persona to fill in, in English for a language that has no outline."""
     path = packaged("outline") / f"{language}.md"
     return (path if path.is_file() else path.with_stem("en")).read_text(encoding="utf-8")

@@ -43,13 +43,13 @@ def write_open_topics(language: str) -> list[Line]:
     return list(writer.section("wishes", (line for topic in ("visa", *_WISHES) for line in writer.fact(topic, []))))
 
 
-def resume_as_text(resume: Resume) -> str:
+def format_resume(resume: Resume) -> str:
     """Return all that the resume says, as lines of plain text."""
     claims = (line.claim for line in write_resume(resume, "en"))
     return "\n".join(filter(None, (resume.basics.name, *claims)))
 
 
-def resume_words(resume: Resume) -> str:
+def collect_resume_words(resume: Resume) -> str:
     """Return the resume's own words, the longest texts first, to tell its language by."""
 
     def texts(value: Any) -> list[str]:

@@ -29,7 +29,7 @@ _SIGNS = {
 _PATTERNS = {kind: re.compile(pattern, re.I | re.X) for kind, pattern in _SIGNS.items()}
 
 
-def private_kind(line: str) -> str:
+def detect_private_detail(line: str) -> str:
     """Return what the line seems to hold, such as "a phone number", or an empty string."""
     line = _LINK.sub(" ", unicodedata.normalize("NFKC", line).replace("\\", "").replace("**", "")).strip()
     for kind, pattern in _PATTERNS.items():

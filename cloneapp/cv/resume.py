@@ -6,7 +6,7 @@ from pydantic import AliasChoices, AliasGenerator, BaseModel, BeforeValidator, C
 from pydantic.alias_generators import to_camel
 
 from cloneapp.cv.text import tidy
-from cloneapp.llm.replies import ANY_CASE
+from cloneapp.llm.response import ANY_CASE
 
 PRESENT = "present"  # the end date of what goes on
 Topic = Literal["seeking", "availability", "remote", "contract", "pay", "visa"]

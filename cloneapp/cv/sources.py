@@ -12,7 +12,7 @@ from cloneapp.corpus import headers, prose
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.cv import linkedin
 from cloneapp.cv.json_resume import read_json_resume
-from cloneapp.cv.persona import resume_as_text
+from cloneapp.cv.persona import format_resume
 from cloneapp.cv.resume import Resume
 from cloneapp.cv.text import UnreadableCV, escape, text_to_markdown, tidy
 from cloneapp.cv.word import read_word
@@ -56,7 +56,7 @@ def read_source(path: Path) -> Source:
     return source
 
 
-def page_sources(corpus: Corpus) -> list[Source]:
+def list_page_sources(corpus: Corpus) -> list[Source]:
     """Return the synced pages about the owner, in the site's main language where they have several."""
     pages = sorted((page for page in corpus.blog.posts if page.genre == "page"), key=lambda page: page.url)
     return [
@@ -65,7 +65,7 @@ def page_sources(corpus: Corpus) -> list[Source]:
     ]
 
 
-def text_source(name: str, text: str, *, pdf: bytes = b"", scanned_pages: int = 0) -> Source:
+def make_text_source(name: str, text: str, *, pdf: bytes = b"", scanned_pages: int = 0) -> Source:
     """Make a source of plain text."""
     _refuse_if_long(text)
     lines = "\n".join(filter(None, map(tidy, text.splitlines())))
@@ -91,7 +91,7 @@ def _read_by_format(path: Path) -> Source:
     if suffix in _OTHER_FORMATS:
         raise UnreadableCV(f"{suffix} files are not read. {_FORMATS}")
     if start.startswith(b"PK\3\4") or suffix == ".docx":
-        return text_source(path.name, read_word(path))
+        return make_text_source(path.name, read_word(path))
     text = headers.read_text(path)
     if suffix == ".json":
         return _make_resume_source(path, *read_json_resume(text))
@@ -100,11 +100,11 @@ def _read_by_format(path: Path) -> Source:
         header, body = headers.parse(text, bare=False)
         name, body = header.text("name", "author"), prose.clean(body).strip()
         return Source(path.name, f"{name}\n{body}".strip(), body, owner_name=name)
-    return text_source(path.name, text)
+    return make_text_source(path.name, text)
 
 
 def _make_resume_source(path: Path, resume: Resume, left_out: list[str]) -> Source:
-    return Source(path.name, resume_as_text(resume), resume=resume, left_out=tuple(left_out))
+    return Source(path.name, format_resume(resume), resume=resume, left_out=tuple(left_out))
 
 
 def _read_pdf(path: Path) -> Source:
@@ -128,7 +128,9 @@ def _read_pdf(path: Path) -> Source:
         raise UnreadableCV("The PDF is encrypted. Save a copy with no password.") from None
     except Exception:  # a damaged file raises nearly anything
         raise UnreadableCV("This is not a PDF, or it is damaged. Export it again.") from None
-    return text_source(path.name, "\n\n".join(pages), pdf=data, scanned_pages=sum(not tidy(page) for page in pages))
+    return make_text_source(
+        path.name, "\n\n".join(pages), pdf=data, scanned_pages=sum(not tidy(page) for page in pages)
+    )
 
 
 def _refuse_if_long(text: str) -> None:

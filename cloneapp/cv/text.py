@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from cloneapp.languages.folding import without_radicals
+from cloneapp.languages.folding import replace_radicals
 
 _BULLET = re.compile(r"(?:[•●○◦▪▫‣∙·‧・･►▸▹➢➤\uf0a7\uf0b7\uf0d8\uf0fc]\s*|[-–—*]\s+)(?=\S)")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -31,7 +31,7 @@ class UnreadableCV(Exception):
 
 def tidy(text: str) -> str:
     """Put the text on one line, without ligatures or invisible characters."""
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), without_radicals(text))
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), replace_radicals(text))
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 

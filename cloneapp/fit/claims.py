@@ -9,12 +9,12 @@ from pydantic import BaseModel
 
 from cloneapp.answering.checker import Checker, Line, Writing
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import plain
+from cloneapp.corpus.prose import strip_markdown
 from cloneapp.fit.statements import Statement, describe_kind, split_statements
 from cloneapp.languages.folding import fold
 from cloneapp.llm.model import Model
-from cloneapp.llm.replies import ANY_CASE
 from cloneapp.llm.requests import Allowance
+from cloneapp.llm.response import ANY_CASE
 
 Verdict = Literal["shown", "partly", "none"]
 _LONGEST_QUOTATION = 1000
@@ -92,7 +92,8 @@ def _expand_quotation(quotation: str, requirement: str, passage: Passage) -> str
     keys = [_delimit_words(statement) for statement in statements]
     quotation = quotation[:_LONGEST_QUOTATION]
     wanted = next(
-        (key for key in (_delimit_words(quotation), _delimit_words(plain(quotation))) if key in "".join(keys)), ""
+        (key for key in (_delimit_words(quotation), _delimit_words(strip_markdown(quotation))) if key in "".join(keys)),
+        "",
     )
     is_long_enough = wanted.count("<") >= _FEWEST_WORDS and len(re.sub("[<>]", "", wanted)) >= _FEWEST_CHARACTERS
     if wanted in keys:

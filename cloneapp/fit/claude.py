@@ -16,7 +16,7 @@ from cloneapp.fit.report import MAX_ROWS
 from cloneapp.fit.statements import describe_kind, split_statements
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Allowance, task
-from cloneapp.resources import prompt_text
+from cloneapp.resources import read_prompt
 from cloneapp.settings import Settings
 
 _MAX_TOKENS = 6000  # half of it is room for thinking
@@ -68,7 +68,7 @@ class _Claims(BaseModel):
 
 def read_offer(model: Model, offer: Question, corpus: Corpus, allowance: Allowance) -> Offer:
     """Return what the offer asks for. Raises ModelFailed."""
-    instructions = prompt_text("fit_requirements").format(
+    instructions = read_prompt("fit_requirements").format(
         language=offer.locale,
         languages=", ".join(corpus.written_locales),
         most=_MOST_REQUIREMENTS,
@@ -108,7 +108,7 @@ def judge(
         "requirements": [{"number": number, "text": text} for number, text in by_number.items()],
         "passages": [_describe(number, passage) for number, passage in by_id.items()],
     }
-    request = task("verdicts", settings.model, _MAX_TOKENS, prompt_text("fit_verdicts"), material, settings.effort)
+    request = task("verdicts", settings.model, _MAX_TOKENS, read_prompt("fit_verdicts"), material, settings.effort)
     reply = model.structured(request, _Claims, allowance)
     return {
         by_number[claim.requirement]: verify_quotation(claim, by_number[claim.requirement], by_id.get(claim.passage))

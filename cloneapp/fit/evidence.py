@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cloneapp.corpus.documents import Passage
-from cloneapp.corpus.prose import sentences
+from cloneapp.corpus.prose import split_into_sentences
 from cloneapp.fit.names import Names, name_key, read_names, remove_addresses
 from cloneapp.fit.statements import Statement, list_career_passages, split_statements
-from cloneapp.retrieval.query import Term, held_words
+from cloneapp.retrieval.query import Term, find_held_words
 from cloneapp.retrieval.search import Index
 from cloneapp.retrieval.terms import tokenize
 
@@ -65,7 +65,7 @@ class EvidenceSearch:
     def find(self, line: str) -> list[Statement]:
         """Return the statements that bear on the line: the persona's first, and one for each thing that it names."""
         found: list[Statement] = []
-        parts = sentences(line)
+        parts = split_into_sentences(line)
         for sentence in parts:
             if sentence.endswith((":", "：")):  # it only leads to the lines below
                 continue
@@ -107,7 +107,7 @@ class EvidenceSearch:
             return shared if length <= _VERY_LONG_SENTENCE or len(shared) > 1 else shared & own.listed
 
         def preference(candidate: _Candidate) -> tuple[int, ...]:
-            return candidate.is_persona, len(shared_names(candidate)), len(held_words(terms, candidate.tokens))
+            return candidate.is_persona, len(shared_names(candidate)), len(find_held_words(terms, candidate.tokens))
 
         picked = []
         while matching := list(filter(shared_names, candidates)):
@@ -122,12 +122,12 @@ class EvidenceSearch:
         needs = sorted(needs, key=lambda need: (need[1], not need[0].is_persona))[:_CANDIDATES_COMPARED]
         if not needs:
             return []
-        meanings = self._index.meanings
-        if not meanings or self._comparisons >= _MOST_COMPARISONS:
+        embedding_cache = self._index.embedding_cache
+        if not embedding_cache or self._comparisons >= _MOST_COMPARISONS:
             return [candidate.statement for candidate, cosine in needs[:1] if cosine == _NEAR]
         self._comparisons += 1
         texts = [sentence, *(candidate.statement.text for candidate, _ in needs)]
-        asked, *vectors = meanings.vectors([text[:_LONGEST_COMPARED] for text in texts])
+        asked, *vectors = embedding_cache.embed([text[:_LONGEST_COMPARED] for text in texts])
         margins = [float(asked @ vector) - cosine for (_, cosine), vector in zip(needs, vectors, strict=True)]
         return [needs[margins.index(max(margins))][0].statement] if max(margins) >= 0 else []
 
@@ -182,8 +182,8 @@ def _read_post_sentence(statement: Statement) -> _Candidate | None:
 def _choose_min_cosine(terms: Sequence[Term], candidate: _Candidate) -> float | None:
     """Return how near in meaning the statement must be, given the words that it shares; None if they are too few."""
     asked = len({term.word for term in terms})
-    shared = len(held_words(terms, candidate.tokens))
-    is_in_title = bool(held_words(terms, candidate.title_tokens))
+    shared = len(find_held_words(terms, candidate.tokens))
+    is_in_title = bool(find_held_words(terms, candidate.title_tokens))
     if shared >= 2 and 2 * shared > asked:
         return _NEAR if candidate.is_persona else _NEARER if is_in_title else _NEAREST
     if not candidate.is_persona or (asked > _LONG_SENTENCE and shared < 3):

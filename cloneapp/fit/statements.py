@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.corpus.prose import own_paragraphs, own_sentences, sentences
-from cloneapp.corpus.sections import headings
+from cloneapp.corpus.prose import iter_own_paragraphs, list_own_sentences, split_into_sentences
+from cloneapp.corpus.sections import find_headings
 from cloneapp.corpus.snapshot import Corpus
 
 _LONGEST_WHOLE = 150  # characters; a longer paragraph of the persona is cut into sentences
@@ -36,12 +36,12 @@ def describe_kind(passage: Passage) -> str:
 def split_statements(passage: Passage) -> tuple[Statement, ...]:
     """Return the passage's statements in order. In the persona, a dated heading is one."""
     if passage.document.kind != "persona":
-        texts = own_sentences(passage.text)
+        texts = list_own_sentences(passage.text)
     else:
         title = passage.section.heading.rpartition(" › ")[2]
         texts = [title] if re.search(r"\d{4}", title) else []
-        for paragraph in own_paragraphs(passage.text):
-            texts += [paragraph] if len(paragraph) <= _LONGEST_WHOLE else sentences(paragraph)
+        for paragraph in iter_own_paragraphs(passage.text):
+            texts += [paragraph] if len(paragraph) <= _LONGEST_WHOLE else split_into_sentences(paragraph)
     return tuple(Statement(text, passage) for text in texts if text)
 
 
@@ -49,7 +49,7 @@ def split_statements(passage: Passage) -> tuple[Statement, ...]:
 def _split_persona(persona: Document) -> tuple[Passage, ...]:
     """Split at every heading. A job's heading follows that of its section: "Experience › Acme (2019 – 2022)"."""
     lines = persona.body.split("\n")
-    found = list(headings(persona.body))
+    found = list(find_headings(persona.body))
     sections = [Section("", "", "\n".join(lines[: found[0].line if found else None]))]
     above = ""
     for heading, following in pairwise([*found, None]):

@@ -30,7 +30,7 @@ def unaccent(text: str) -> str:
     return bare.replace("’", "'").replace("œ", "oe")
 
 
-def without_radicals(text: str) -> str:
+def replace_radicals(text: str) -> str:
     """Replace each CJK radical with the character that it stands for."""
     return _ANY_RADICAL.sub(lambda found: unaccent(found[0]), text)
 

@@ -41,28 +41,28 @@ def _load_identifier() -> Any:
     return LanguageIdentifier(*parts, norm_probs=True, tk_row=whole.tk_row)
 
 
-def probabilities(text: str) -> dict[str, float]:
+def score_languages(text: str) -> dict[str, float]:
     """Return how likely each language is, going by the start of the text."""
     return {str(code): float(probability) for code, probability in _load_identifier().rank(text[:_SAMPLE_CHARS])}
 
 
 def identify(text: str) -> tuple[str, float]:
     """Return the likeliest language and its probability."""
-    return max(probabilities(text).items(), key=lambda item: item[1])
+    return max(score_languages(text).items(), key=lambda item: item[1])
 
 
-def clear_language(text: str) -> str:
+def detect_language(text: str) -> str:
     """Return the language of a piece of writing; empty when it is too short or too mixed to tell."""
     language, probability = identify(text)
     return language if probability > _CLEAR_PROBABILITY else ""
 
 
-def language_code(name: str, known: Collection[str]) -> str:
+def parse_language_code(name: str, known: Collection[str]) -> str:
     """Return `fr` for `fr`, `fr-FR` or `fr_CA`, or empty when the name is not a known language."""
     found = _CODE.fullmatch(name.strip().lower())
     return found[1] if found and found[1] in known else ""
 
 
-def own_name(code: str) -> str:
+def get_native_name(code: str) -> str:
     """Return the name of a language that has no locale file, or its code if we do not know it."""
     return _OWN_NAMES.get(code, code)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cloneapp import SetupError
 from cloneapp.languages.folding import fold, unaccent
-from cloneapp.languages.names import own_name
+from cloneapp.languages.identify import get_native_name
 from cloneapp.resources import packaged
 from cloneapp.settings import read_toml
 
@@ -186,7 +186,7 @@ def _make_default_locale(code: str) -> dict[str, Any]:
     """Return the defaults for a language with no built-in file: its name, its stop words and English strings."""
     english = built_in()["en"]
     return {
-        "name": own_name(code),
+        "name": get_native_name(code),
         "role": english["role"],
         "language_rule": english["text"]["reply_in"].format(language=code),
         "text": english["text"],

@@ -1,1 +1,1 @@
-"""Requests to a language model, and the client that sends them."""
+"""Calls to Claude: the client, the models, their errors and prices, and the budget that bounds them."""

@@ -2,7 +2,7 @@
 
 import anthropic
 
-from cloneapp.monitoring.faults import Fault, fault_of_status
+from cloneapp.monitoring.faults import Fault, classify_status
 
 _BY_CODE: dict[str | None, Fault] = {
     "contract_spend_limit_reached": "provider_limit",
@@ -32,7 +32,7 @@ def classify_error(error: anthropic.APIStatusError) -> Fault:
         for words, fault in _BY_WORDS.items():
             if words in message:
                 return fault
-    return _BY_STATUS.get(error.status_code) or fault_of_status(error.status_code)
+    return _BY_STATUS.get(error.status_code) or classify_status(error.status_code)
 
 
 def retry_delay(status: int, retry_after: str | None) -> float | None:

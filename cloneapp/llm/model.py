@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel
 
-from cloneapp.billing.budget import CannotSpend
-from cloneapp.billing.spending import Estimate, Reservation
 from cloneapp.llm import models
-from cloneapp.llm.replies import Shape, read_reply
+from cloneapp.llm.budget import CannotSpend
 from cloneapp.llm.requests import (
     Allowance,
     BadReply,
@@ -24,13 +22,11 @@ from cloneapp.llm.requests import (
     Request,
     ServiceFailed,
 )
-from cloneapp.llm.response import Response
+from cloneapp.llm.response import Response, Shape, read_reply
+from cloneapp.llm.spending import Estimate, Reservation
 from cloneapp.monitoring.faults import Faults
 from cloneapp.settings import Settings
 from cloneapp.store.spend import Usage
-
-if TYPE_CHECKING:
-    pass
 
 if TYPE_CHECKING:
     from cloneapp.llm.sdk import Stream

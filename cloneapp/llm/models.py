@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cloneapp.billing import prices
 from cloneapp.corpus.prose import estimate_tokens
+from cloneapp.llm import prices
 from cloneapp.settings import Price
 from cloneapp.store.spend import Usage
 
@@ -44,8 +44,8 @@ _PRICES = {model: traits.price for model, traits in KNOWN.items()}
 _UNKNOWN = Traits(prices.dearest(_PRICES))
 
 
-def effort_for(model: str, wanted: str) -> str:
-    """The effort to send to a model, given the owner's setting. Empty: send none."""
+def choose_effort(model: str, wanted: str) -> str:
+    """Return the effort to send to a model, given the owner's setting, or an empty string to send none."""
     traits = _traits(model)
     return "" if traits.refuses_effort else wanted or traits.effort
 
@@ -56,18 +56,18 @@ def least_thinking(model: str) -> str:
 
 
 def count_tokens(model: str, text: str) -> int:
-    """An estimate of the tokens that a model counts in a text."""
+    """Estimate the tokens that a model counts in a text."""
     return math.ceil(estimate_tokens(text) * _traits(model).token_factor) if text else 0
 
 
 def cost(model: str, usage: Usage, own_prices: Mapping[str, Price]) -> int:
-    """What a call costs, in millionths of a dollar. An unknown model counts at the dearest known price."""
+    """Return a call's cost in millionths of a dollar. An unknown model counts at the dearest known price."""
     factor = _traits(model).long_prompt_factor if usage.prompt_tokens > _LONG_PROMPT_TOKENS else 1
-    return factor * prices.cost(usage, prices.price_of(model, _PRICES, own_prices))
+    return factor * prices.apply_price(usage, prices.find_price(model, _PRICES, own_prices))
 
 
 def has_price(model: str, own_prices: Mapping[str, Price]) -> bool:
-    """Whether the owner or our table gives the model's price."""
+    """Tell whether the owner or our table gives the model's price."""
     return model in own_prices or prices.undated(model) in {*own_prices, *KNOWN}
 
 

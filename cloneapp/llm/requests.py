@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cloneapp.billing.spending import Spending
 from cloneapp.llm import models
+from cloneapp.llm.spending import Spending
 from cloneapp.monitoring.faults import Fault
 from cloneapp.store.spend import Usage
 
@@ -82,9 +82,9 @@ class Request:
         return fault_key(self.model, self.purpose)
 
     def body(self) -> dict[str, Any]:
-        """The request as the service takes it."""
+        """Return the request as the service takes it."""
         config: dict[str, Any] = {}
-        if effort := models.effort_for(self.model, self.effort):
+        if effort := models.choose_effort(self.model, self.effort):
             config["effort"] = effort
         if self.schema:
             config["format"] = {"type": "json_schema", "schema": self.schema}
@@ -94,7 +94,7 @@ class Request:
         return body | ({"output_config": config} if config else {})
 
     def most_usage(self) -> Usage:
-        """The most that the call can use."""
+        """Return the most tokens that the call can use."""
         if self.prompt_tokens is not None:
             return Usage(_FRAMING_TOKENS, self.max_tokens, cache_write_tokens=self.prompt_tokens)
         system = "".join(block["text"] for block in self.system)
@@ -120,7 +120,7 @@ def cached_block(text: str) -> dict[str, Any]:
 
 
 def task(purpose: str, model: str, max_tokens: int, instructions: str, material: object, effort: str = "") -> Request:
-    """A one-turn request. Its material goes as JSON, where it cannot pose as instructions."""
+    """Build a one-turn request. Its material goes as JSON, where it cannot pose as instructions."""
     message = {"role": "user", "content": json.dumps(material, ensure_ascii=False)}
     system = [{"type": "text", "text": instructions}]
     return Request(purpose, model, max_tokens, system=system, messages=[message], effort=effort)

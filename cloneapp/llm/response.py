@@ -1,8 +1,12 @@
-"""What a streamed call brings, and what it is counted for."""
+"""What a streamed call brings: its text, its structured reply, and the tokens that it is counted for."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator
+from pydantic_core import from_json
 
 from cloneapp.monitoring.faults import Fault
 from cloneapp.store.spend import Usage
@@ -11,6 +15,8 @@ from cloneapp.store.spend import Usage
 # counts what a fast model could have written until the service learns of it.
 _MOST_TOKENS_A_SECOND = 250
 _CLOSING_SECONDS = 2
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Response:
         return self.end.retry_in if self.end and not self.text else None
 
     def add(self, pieces: Sequence[Piece]) -> str:
-        """Takes in the pieces up to the response's end, and returns their text."""
+        """Take in the pieces up to the response's end, and return their text."""
         text = ""
         for piece in pieces:
             if self.end:
@@ -75,11 +81,11 @@ class Response:
         return text
 
     def time_out(self, cause: str) -> None:
-        """Ends a response that its deadline has overtaken."""
+        """End a response whose deadline has passed."""
         self.end = Ended(cause, "too_slow")
 
     def reported_usage(self) -> Usage | None:
-        """What the call used, if the service has said so. Some gateways report zeros."""
+        """Return what the call used, or None if the service has not said. Some gateways report zeros."""
         if self.end and self.end.is_free:
             return Usage()
         if self.stop_reason and self._counted.prompt_tokens and (self._counted.output_tokens or not self.text):
@@ -87,10 +93,38 @@ class Response:
         return None
 
     def highest_usage(self, reserved: Usage) -> Usage:
-        """The most that a call can have used, given what was reserved for it and what the service did report."""
+        """Return the most that a call can have used, given its reservation and what the service did report."""
         prompt = self._counted if self._counted.prompt_tokens else reserved
         if self.end and self.end.is_lost:
             return replace(prompt, output_tokens=reserved.output_tokens)
         seconds = time.monotonic() - self._started + _CLOSING_SECONDS
         written = len(self.text.encode(errors="replace")) // 2 + int(seconds * _MOST_TOKENS_A_SECOND)
         return replace(prompt, output_tokens=min(written, reserved.output_tokens))
+
+
+def _as_name(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return "_".join(value.lower().replace("-", " ").split())
+
+
+# For an enum's values, which can come back in another case: "Off-topic" is read as "off_topic".
+ANY_CASE = BeforeValidator(_as_name)
+
+
+def read_reply(text: str, shape: type[Shape]) -> Shape | None:
+    """Return the JSON object in `text` as a `shape`, whatever the case of its keys, or None if it is not one."""
+    # A server with no structured output may put a code fence or a sentence around the object.
+    written = text[text.find("{") : text.rfind("}") + 1]
+    try:
+        return shape.model_validate(_with_plain_keys(from_json(written.encode())))
+    except ValueError:
+        return None
+
+
+def _with_plain_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_as_name(key): _with_plain_keys(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_plain_keys(item) for item in value]
+    return value

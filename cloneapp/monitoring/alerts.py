@@ -36,7 +36,7 @@ class Alerts:
         if self.targets:
             _check_urls(list(self.targets.values()), "CLONE_NOTIFY_URLS")
 
-    def lead_arrived(self, connection: Connection, lead: Lead) -> None:
+    def queue_lead(self, connection: Connection, lead: Lead) -> None:
         """Queue a lead's alert in the lead's own transaction, so that neither exists without the other."""
         email = lead.email.translate(_DEFUSED) if _MENTION.search(lead.email) else lead.email
         body = f"From: {lead.name.translate(_DEFUSED)} ({email})\n\n{lead.message.translate(_DEFUSED)}"
@@ -45,13 +45,13 @@ class Alerts:
             connection, f"lead:{lead.id}", self.targets, "cloneapp: a new lead", body + self._make_link("/leads")
         )
 
-    def budget_nearly_spent(self) -> None:
+    def queue_budget_warning(self) -> None:
         """Queue the 80% warning, once for each month and each size of budget. Raises StoreUnavailable."""
         budget = self._settings.monthly_budget_usd
         body = f"The monthly budget is ${budget:g}. At 100%, visitors get quotes."
         self.queue(f"budget:80:{month_key(time.time())}:{budget}", "the budget is 80% spent", body)
 
-    def failure_seen(self) -> None:
+    def count_failure(self) -> None:
         """Count a failed question. When several fail within an hour, queue an alert, at most once a day."""
         with suppress(StoreUnavailable):
             if counters.increment(self._store, "failures", 3600) == _FAILURES_AN_HOUR:

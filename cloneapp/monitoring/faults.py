@@ -31,18 +31,18 @@ _MODEL_FAULTS = ("not_permitted", "unknown_model", *PASSING)  # the others are f
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Diagnosis:
     """Why something is off and how to fix it, in the words that the owner is given everywhere."""
 
     reason: str  # a short code, which /healthz makes public
     headline: str  # an alert's title
     because: str
     until: str
-    mend: str
+    fix: str
 
     def sentence(self, subject: str) -> str:
         """Say that `subject` is off, why, until when, and what to do."""
-        return f"{subject} is off, because {self.because}, until {self.until}. {self.mend}"
+        return f"{subject} is off, because {self.because}, until {self.until}. {self.fix}"
 
 
 # For each fault: an alert's title, the cause, and the fix.
@@ -111,17 +111,17 @@ _EXPLANATIONS: dict[Fault, tuple[str, str, str]] = {
 }
 
 
-def explain(fault: Fault, model: str, setting: str) -> Trouble:
+def explain(fault: Fault, model: str, setting: str) -> Diagnosis:
     """Explain a fault to the owner. `setting` is the one that names the model, such as `triage_model`."""
     key, url = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
     if setting == "embeddings_model":
         key, url = "VOYAGE_API_KEY", "embeddings_url"
     headline, because, fix = _EXPLANATIONS[fault]
     names = {"model": model, "setting": setting, "key": key, "url": url}
-    return Trouble(fault, headline, because.format(**names), "a call succeeds", fix.format(**names))
+    return Diagnosis(fault, headline, because.format(**names), "a call succeeds", fix.format(**names))
 
 
-def fault_of_status(status: int) -> Fault:
+def classify_status(status: int) -> Fault:
     """Return the fault that an HTTP status stands for, when the reply says no more."""
     lasting: dict[int, Fault] = {401: "key_rejected", 402: "no_credit", 403: "not_permitted", 404: "unknown_model"}
     return lasting.get(status, "failing")
@@ -137,11 +137,11 @@ class Faults:
         self._store, self._account = store, account
 
     @classmethod
-    def of_claude(cls, settings: Settings, store: Store) -> "Faults":
+    def for_claude(cls, settings: Settings, store: Store) -> "Faults":
         return cls(store, settings.anthropic_base_url, settings.claude_key, settings.anthropic_workspace_id)
 
     @classmethod
-    def of_embeddings(cls, settings: Settings, store: Store) -> "Faults":
+    def for_embeddings(cls, settings: Settings, store: Store) -> "Faults":
         return cls(store, settings.embeddings_url, settings.voyage_api_key.get_secret_value())
 
     def note_failure(self, model: str, fault: Fault) -> None:
@@ -155,7 +155,7 @@ class Faults:
         with suppress(StoreUnavailable):
             stored.clear(self._store, self._name_subjects(model))
 
-    def lasting(self, model: str) -> Fault | None:
+    def find_lasting(self, model: str) -> Fault | None:
         """Return the fault that keeps a model from working. A transient one counts after several failures in a row."""
         for recorded in self._find_recorded(model):
             if recorded.fault in PASSING and recorded.times < FAILURES_IN_A_ROW:

@@ -19,7 +19,7 @@ from cloneapp.corpus.answers import (
 )
 from cloneapp.corpus.prose import clean
 from cloneapp.corpus.sections import take_title
-from cloneapp.markup import INLINE_CODE, close_fences, open_fence, scan_lines
+from cloneapp.markup import INLINE_CODE, close_fences, find_open_fence, scan_lines
 
 # Inline code, which is kept, or a character that opens a tag, a template, a comment or a callout.
 _OPENER = re.compile(rf"(?P<code>{INLINE_CODE})|<(?=[\w!/%])(?!https?:)|\{{|%(?=%)|^:(?=:)|^!(?=!!)|^/(?=//)")
@@ -90,7 +90,7 @@ def put_answer(written: str, draft: Draft, in_place_of: str = "") -> str:
     if old:
         candidates = [_rewrite(body, old, entry)]
     else:  # code that was left open ends at a heading only if it is in a list or a quotation
-        endings = [f"\n{fence}" for fence in filter(None, [open_fence(body)])]
+        endings = [f"\n{fence}" for fence in filter(None, [find_open_fence(body)])]
         candidates = [f"{body.rstrip()}{ending}\n\n{entry}".lstrip("\n") for ending in (*endings, "")]
     for candidate in candidates:
         if _holds(candidate, wanted[0]):

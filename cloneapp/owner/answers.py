@@ -11,13 +11,13 @@ from cloneapp.answering.card import make_card
 from cloneapp.answering.persona_lines import Fact
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.subjects import find_answers_on_subject
-from cloneapp.answering.wording import search_terms
+from cloneapp.answering.wording import find_search_terms
 from cloneapp.background import offload
 from cloneapp.corpus import headers
 from cloneapp.corpus.answers import Answer, identify_question
 from cloneapp.corpus.profile import why_left_out
 from cloneapp.corpus.snapshot import Corpus
-from cloneapp.languages.identify import probabilities
+from cloneapp.languages.identify import score_languages
 from cloneapp.owner import decisions
 from cloneapp.owner.answer_files import Draft, Unwritable, put_answer, read_draft, remove_answer
 from cloneapp.owner.editing import Conflict, Edit, NotSaved, SiteFile, change_files, compute_version, read_file
@@ -94,7 +94,7 @@ def choose_language(draft: Draft, corpus: Corpus) -> str:
     """Return the language that the owner answered in, whichever one they were asked in."""
     is_telling = len(re.findall(r"[^\W\d_]", draft.text)) >= _TELLING_LETTERS
     default = corpus.settings.default_locale
-    likelihoods = probabilities(draft.text if is_telling else f"{draft.question} {draft.text}")
+    likelihoods = score_languages(draft.text if is_telling else f"{draft.question} {draft.text}")
     if default not in likelihoods:  # the identifier would name one of its neighbours
         return default
     return max(corpus.locales, key=lambda code: likelihoods.get(code, 0) * (_DEFAULT_ODDS if code == default else 1))
@@ -204,6 +204,6 @@ def _work_on(file: SiteFile, work: Callable[[str], _Result]) -> _Result:
 
 
 def _find_nearest_lines(text: str, locale: str, index: Index) -> Iterator[Fact]:
-    reading = Reading("ok", "experience", locale, locale, text, tuple(search_terms(text, locale, index)))
+    reading = Reading("ok", "experience", locale, locale, text, tuple(find_search_terms(text, locale, index)))
     if card := make_card(reading, index):
         yield from card.ranked[:_MOST_NEAREST]

@@ -9,18 +9,18 @@ from pydantic import BaseModel
 from cloneapp.answering import approved
 from cloneapp.answering.events import new_id
 from cloneapp.answering.persona_lines import read_facts
-from cloneapp.billing.budget import REHEARSAL
 from cloneapp.clone import Clone
 from cloneapp.corpus.answers import identify_question
 from cloneapp.corpus.decisions import Evidence, KeptReply
 from cloneapp.corpus.evidence import is_still_backed
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.llm.budget import REHEARSAL
 from cloneapp.llm.model import Model
 from cloneapp.llm.requests import Request, task
 from cloneapp.owner.answers import MAX_QUESTION_CHARS
+from cloneapp.owner.inbox import Group, inbox
 from cloneapp.owner.rehearsal import list_cards, list_usual_questions
-from cloneapp.reporting.inbox import Group, inbox
-from cloneapp.resources import prompt_text
+from cloneapp.resources import read_prompt
 from cloneapp.retrieval.search import Index
 from cloneapp.store import rehearsals
 
@@ -120,5 +120,5 @@ def _build_request(lines: Sequence[Evidence], locale: str, corpus: Corpus) -> Re
         "language": locale,
         "lines": [{"line": at, "heading": one.heading, "text": one.quote} for at, one in enumerate(lines, 1)],
     }
-    instructions = prompt_text("interview").replace("{most}", str(_MOST_QUESTIONS))
+    instructions = read_prompt("interview").replace("{most}", str(_MOST_QUESTIONS))
     return task("interview", corpus.settings.model, _MAX_TOKENS, instructions, material, corpus.settings.effort)

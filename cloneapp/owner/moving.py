@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cloneapp.answering.topics import find_own_facts
 from cloneapp.corpus.blog import fingerprint
-from cloneapp.corpus.prose import clean, plain
+from cloneapp.corpus.prose import clean, strip_markdown
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.owner.answer_files import Draft
 from cloneapp.owner.answers import find_answer, name_answers_file, open_answer, plan_answer
@@ -98,4 +98,4 @@ def _remove_line(written: str, line: Line) -> str:
 
 
 def _count_mentions(pattern: re.Pattern[str], written: str) -> int:
-    return len(pattern.findall("\n".join(map(plain, clean(written).split("\n")))))
+    return len(pattern.findall("\n".join(map(strip_markdown, clean(written).split("\n")))))

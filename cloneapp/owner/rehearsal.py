@@ -11,13 +11,13 @@ from cloneapp.answering.admission import estimate_usual_cost
 from cloneapp.answering.events import Done, Question, cite
 from cloneapp.answering.subjects import find_answers_on_subject
 from cloneapp.answering.verbatim import end_with_citation, with_inline_links
-from cloneapp.billing.budget import REHEARSAL
 from cloneapp.clone import Clone
 from cloneapp.corpus.answers import Answer, identify_question
 from cloneapp.corpus.blog import fingerprint
 from cloneapp.corpus.decisions import Decisions, KeptReply
 from cloneapp.corpus.evidence import is_still_backed
 from cloneapp.corpus.snapshot import Corpus
+from cloneapp.llm.budget import REHEARSAL
 from cloneapp.monitoring.stages import Stage
 from cloneapp.owner import decisions
 from cloneapp.owner.answers import MAX_QUESTION_CHARS

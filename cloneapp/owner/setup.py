@@ -16,7 +16,7 @@ from cloneapp.clone import Clone
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.cv import drafts
 from cloneapp.cv.drafting import draft_as_written
-from cloneapp.cv.sources import Source, page_sources, read_source, text_source
+from cloneapp.cv.sources import Source, list_page_sources, make_text_source, read_source
 from cloneapp.cv.text import UnreadableCV
 from cloneapp.files import make_cache_folder, open_atomic
 from cloneapp.owner.editing import Conflict, Edit, NotSaved, SiteFile, change_files, compute_version, read_file
@@ -62,7 +62,7 @@ class Report:
 
 def needs_setup(corpus: Corpus) -> bool:
     """Return whether a draft waits, or no persona holds more than `init` gave it."""
-    return bool(drafts.waiting_draft(corpus.settings)) or not has_persona(corpus)
+    return bool(drafts.find_waiting_draft(corpus.settings)) or not has_persona(corpus)
 
 
 def has_persona(corpus: Corpus) -> bool:
@@ -72,7 +72,7 @@ def has_persona(corpus: Corpus) -> bool:
         if any(section.heading for section in document.sections):
             return True
         with suppress(NotSaved):
-            opening = drafts.persona_outline(document.locale).partition("\n")[0]
+            opening = drafts.read_persona_outline(document.locale).partition("\n")[0]
             if document.sections and opening not in read_file(corpus.settings, document.path).text:
                 return True
     return False
@@ -96,7 +96,7 @@ def read_upload(settings: Settings, file_name: str, data: bytes) -> Source:
 def read_pasted(text: str) -> Source:
     """Read a CV that was typed or pasted. Raises NotSaved."""
     try:
-        return text_source("your text", text)
+        return make_text_source("your text", text)
     except UnreadableCV as error:
         raise NotSaved(str(error)) from None
 
@@ -127,7 +127,7 @@ def start_reading(clone: Clone, corpus: Corpus, sources: Sequence[Source] = ()) 
     settings = clone.settings
     if not sources:
         kept = read_source_text(settings)
-        sources = [Source("the text of your CV", kept)] if kept else page_sources(corpus)
+        sources = [Source("the text of your CV", kept)] if kept else list_page_sources(corpus)
     if not clone.model or not sources:
         raise NotSaved("Claude needs a key on the server, and a CV to read.")
     if counters.increment(clone.store, _READING, _READING_SECONDS) == 1:  # a second click pays for nothing
@@ -147,14 +147,14 @@ def read_report(settings: Settings) -> Report:
 def read_source_text(settings: Settings) -> str:
     """Return the text of the CV behind the waiting draft. Raises NotSaved."""
     try:
-        return drafts.kept_source_text(settings)
+        return drafts.read_kept_source(settings)
     except SetupError as error:
         raise NotSaved(str(error)) from None
 
 
 def read_draft(settings: Settings) -> WaitingDraft | None:
     """Return the draft that waits for approval. Raises NotSaved."""
-    path = drafts.waiting_draft(settings)
+    path = drafts.find_waiting_draft(settings)
     if not path:
         return None
     file = read_file(settings, _site_name(path, settings))
@@ -203,7 +203,7 @@ def approve(corpus: Corpus, body: str, version: str, *, name: str, tagline: str)
     edits = [Edit(persona.name, text, persona.version), Edit(draft.file.name, None, version)]
     if copy := drafts.choose_copy_path(settings.site / persona.name, text):
         edits.append(Edit(_site_name(copy, settings), persona.text, compute_version(None)))
-    for path in drafts.draft_folder(settings).glob("[!.]*"):
+    for path in drafts.locate_draft_folder(settings).glob("[!.]*"):
         if path.stem != draft.language:
             edits.append(Edit(_site_name(path, settings), None, compute_version(path.read_bytes())))
     edits += _adapt_site(corpus, draft.language, name=name, tagline=tagline)
@@ -218,7 +218,7 @@ def _adapt_site(corpus: Corpus, language: str, *, name: str, tagline: str) -> li
     overriding = {key for key in ("name", "tagline") if getattr(toml.settings, key)} - toml.forced
     values = {key: value for key, value in (("name", name), ("tagline", tagline)) if key in overriding}
     outline = read_file(settings, f"content/persona/{settings.default_locale}.md")
-    is_empty = outline.text == drafts.persona_outline(settings.default_locale) and not corpus.blog.posts
+    is_empty = outline.text == drafts.read_persona_outline(settings.default_locale) and not corpus.blog.posts
     if language != settings.default_locale and is_empty and "default_locale" not in toml.forced:
         values["default_locale"] = language
         edits.append(Edit(outline.name, None, outline.version))

@@ -6,8 +6,8 @@ from pathlib import PurePath
 from typing import Literal
 
 from cloneapp.corpus import headers, publication, synced
-from cloneapp.corpus.addresses import published_url
 from cloneapp.corpus.blog import fingerprint
+from cloneapp.corpus.permalinks import read_published_url
 from cloneapp.corpus.postfile import PostFile
 from cloneapp.corpus.publication import EXACTLY
 from cloneapp.corpus.snapshot import Corpus
@@ -82,7 +82,7 @@ def _make_row(file: PostFile, left_out: set[str], settings: Settings) -> Row:
 def _read_address(file: PostFile, settings: Settings) -> str:
     header = _read_header(file, settings)
     with suppress(headers.Unreadable):
-        return published_url(header) or synced.file_address(header) or file.path
+        return read_published_url(header) or synced.read_file_address(header) or file.path
     return file.path
 
 
@@ -95,5 +95,5 @@ def _read_header(file: PostFile, settings: Settings) -> headers.Header:
 
 def _why_filtered_out(place: str, settings: Settings) -> str:
     if "://" in place:
-        return publication.why_address_filtered_out(place, settings)
-    return publication.why_filtered_out(PurePath(place), settings)
+        return publication.explain_filtered_address(place, settings)
+    return publication.explain_filtered_path(PurePath(place), settings)

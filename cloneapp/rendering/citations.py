@@ -14,7 +14,7 @@ def needs_space(before: str) -> bool:
     return bool(re.fullmatch(_ENDS_CODE, before))
 
 
-def without_citations(text: str) -> str:
+def remove_citations(text: str) -> str:
     """Remove the citations from checked text, and leave its code and subscripts as they were."""
     return "\n".join(
         line if in_code else _CODE_OR_CITATIONS.sub(lambda found: found["code"] or "", line)

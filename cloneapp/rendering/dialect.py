@@ -2,7 +2,7 @@
 
 import re
 
-from cloneapp.markup import LIST_ITEM, Kind, close_fences, read_blocks
+from cloneapp.markup import LIST_ITEM, BlockKind, close_fences, read_blocks
 
 _MAX_DEPTH = 8
 _INDENT = "    "
@@ -12,10 +12,10 @@ def adapt(text: str) -> str:
     """Close open fences, set lists, headings, tables and code apart from prose, and nest lists by four spaces."""
     text = close_fences(text.expandtabs(4))
     blocks = read_blocks(text)
-    code = [block for block in blocks if block.kind is Kind.CODE]
+    code = [block for block in blocks if block.kind is BlockKind.CODE]
     inside_code = {number for block in code for number in range(block.start + 1, block.end)}
     opening_code = {block.start for block in code}
-    needing_blank_line = {block.start for block in blocks if block.kind in (Kind.HEADER_ROW, Kind.HEADING)}
+    needing_blank_line = {block.start for block in blocks if block.kind in (BlockKind.HEADER_ROW, BlockKind.HEADING)}
     after_code = {block.end for block in code}
     writer = _Writer()
     for number, line in enumerate(text.split("\n")):

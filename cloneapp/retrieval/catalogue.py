@@ -45,18 +45,18 @@ class Catalogue:
     text: str  # the lines that fit in `catalogue_tokens`
     left_out: Mapping[str, Entry]  # the other entries, by translation key
 
-    def entry_of(self, post: Document) -> Entry:
+    def find_entry(self, post: Document) -> Entry:
         """Return the entry of a published post, which its translations share."""
         return next(entry for entry in self.entries.values() if entry.versions[0].is_version_of(post))
 
-    def lines_left_out(self, documents: Iterable[Document]) -> list[str]:
+    def list_omitted_lines(self, documents: Iterable[Document]) -> list[str]:
         """Return a line for each of the documents that `text` has no room for."""
         keys = dict.fromkeys(document.translation_key for document in documents)
         return [self.left_out[key].line for key in keys if key in self.left_out]
 
 
 @lru_cache(maxsize=1)
-def catalogue_of(corpus: Corpus) -> Catalogue:
+def build_catalogue(corpus: Corpus) -> Catalogue:
     """List the owner's answers, the opinions, then the posts, newest first. The list is the same in every locale."""
     entries = _list_entries(corpus)
     listed, left_out, tokens = [], {}, 0

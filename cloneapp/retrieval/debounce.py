@@ -3,7 +3,7 @@
 from time import sleep
 
 from cloneapp.background import offload
-from cloneapp.corpus.blog import Blog, read_blog, with_withdrawals_only
+from cloneapp.corpus.blog import Blog, apply_removals_only, read_blog
 from cloneapp.corpus.dates import now
 from cloneapp.corpus.profile import Profile
 from cloneapp.settings import Settings
@@ -29,4 +29,4 @@ def read_blog_debounced(settings: Settings, profile: Profile, before: Blog) -> B
         earlier, latest = latest, read_again(latest)
         if latest.stamps == earlier.stamps:
             return latest
-    return offload(lambda: with_withdrawals_only(before, latest))
+    return offload(lambda: apply_removals_only(before, latest))

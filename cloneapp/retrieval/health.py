@@ -7,7 +7,7 @@ from typing import Literal
 
 from cloneapp.background import offload
 from cloneapp.corpus.synced import is_synced
-from cloneapp.languages.plurals import counted
+from cloneapp.languages.plurals import format_count
 from cloneapp.retrieval.embedders import Embedder
 from cloneapp.retrieval.local.embedder import LocalEmbedder
 from cloneapp.retrieval.model_choice import choose_build_model
@@ -41,7 +41,7 @@ def compare_with_passages(index: Index) -> list[IndexState]:
     return [_compare_locale(index, locale) for locale in sorted(locales)]
 
 
-def pending_change(index: Index) -> list[IndexState]:
+def list_superseded_states(index: Index) -> list[IndexState]:
     """Return a "superseded" state for each locale if `embeddings_model` names another model than the one in use."""
     built = index.site_vectors.model
     wanted = choose_build_model(index.corpus.settings, built)
@@ -70,7 +70,7 @@ def _compare_locale(index: Index, locale: str) -> IndexState:
     rows = [file.find_exact_row(passage) for passage in index.passages if passage.document.locale == locale]
     gone = len({*file.by_text.values(), *file.by_hash.values()} - file.kept - set(rows))
     if None in rows or gone:
-        return IndexState(locale, "stale", f"{counted(rows.count(None), 'passage')} to embed, {gone} to drop")
+        return IndexState(locale, "stale", f"{format_count(rows.count(None), 'passage')} to embed, {gone} to drop")
     return IndexState(locale, "fresh")
 
 
@@ -95,29 +95,31 @@ class Health:
             self._states, self._compared_index = offload(lambda: compare_with_passages(index)), index
         return self._states
 
-    def troubles(self) -> list[IndexState]:
+    def list_problems(self) -> list[IndexState]:
         """Return the states that the owner should know about."""
         expected = {"fresh"}
         if not self._embedder:
             expected.add("missing")
         if self._builds_by_itself():
             expected.add("stale")
-        return pending_change(self._current()) or [state for state in self.states() if state.state not in expected]
+        return list_superseded_states(self._current()) or [
+            state for state in self.states() if state.state not in expected
+        ]
 
-    def model_trouble(self) -> str:
+    def describe_model_problem(self) -> str:
         """Return why the site's local model is not running if the owner must act, or else an empty string."""
         embedder = self._embedder
-        if not isinstance(embedder, LocalEmbedder) or embedder.meanings or self._builds_by_itself():
+        if not isinstance(embedder, LocalEmbedder) or embedder.embedding_cache or self._builds_by_itself():
             return ""
         return embedder.fault or f"Searching by keywords alone: run cloneapp index to download {embedder.model}."
 
     def warn(self) -> None:
         """Log each problem once, when it appears."""
-        if message := self.model_trouble():
+        if message := self.describe_model_problem():
             messages = {message}
         else:
             is_building = self._builds_by_itself()
-            messages = {str(state) for state in self.troubles() if not (is_building and state.state == "missing")}
+            messages = {str(state) for state in self.list_problems() if not (is_building and state.state == "missing")}
         messages |= {str(problem) for problem in self._current().corpus.problems if problem.fatal}
         for message in sorted(messages - self._logged):
             log.warning("%s", message)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cloneapp.corpus.documents import Document, Passage, passages_of
+from cloneapp.corpus.documents import Document, Passage, list_passages
 from cloneapp.retrieval.terms import tokenize
 
 _TITLE_WEIGHT = 3
@@ -155,7 +155,7 @@ class Postings:
     def __init__(self, documents: Sequence[Document], before: TermTable | None = None) -> None:
         """Index the documents. One that `before` has counted is not tokenized again."""
         self.table = update_table(before or TermTable(), documents)
-        self.passages: list[Passage] = [passage for document in documents for passage in passages_of(document)]
+        self.passages: list[Passage] = [passage for document in documents for passage in list_passages(document)]
         lengths = self.table.lengths.astype(np.float32)
         mean_length = float(lengths.sum()) / (len(lengths) or 1)
         self._damping = _K1 * (1 - _B + _B * lengths / max(mean_length, 1))

@@ -10,7 +10,7 @@ from filelock import Timeout
 from cloneapp.background import offload
 from cloneapp.corpus.blog import Blog, read_blog
 from cloneapp.corpus.dates import now, today
-from cloneapp.corpus.opt_in import record_opt_in
+from cloneapp.corpus.folders import record_opt_in
 from cloneapp.corpus.profile import Profile, read_profile, scan_profile
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.allocator import release_free_memory
@@ -19,7 +19,7 @@ from cloneapp.retrieval.debounce import read_blog_debounced
 from cloneapp.retrieval.embedders import Embedder, Meter
 from cloneapp.retrieval.health import Health
 from cloneapp.retrieval.keywords import Keywords, Postings
-from cloneapp.retrieval.live_filters import FILTERS, LOOK, LiveSettings
+from cloneapp.retrieval.live_settings import FILTERS, LOOK, LiveSettings
 from cloneapp.retrieval.post_cache import PostCache
 from cloneapp.retrieval.query import Term
 from cloneapp.retrieval.query_embedder import QueryEmbedder

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 import cloneapp
-from cloneapp.corpus.blog import Blog, Stamp, fingerprint, stamp
+from cloneapp.corpus.blog import Blog, Stamp, fingerprint, stamp_file
 from cloneapp.corpus.dates import now
 from cloneapp.corpus.links import find_images
 from cloneapp.corpus.postfile import PostFile
@@ -97,7 +97,7 @@ class PostCache:
 
     def update(self, blog: Blog, terms: TermTable) -> None:
         """Make the file hold the posts of `blog` and no others. It is cheap when nothing has changed."""
-        if blog is self._last_blog and stamp(self._file) == self._last_stamp:
+        if blog is self._last_blog and stamp_file(self._file) == self._last_stamp:
             return
         if not blog.posts and not self._file.parent.exists():
             return
@@ -106,12 +106,12 @@ class PostCache:
             with FileLock(self._file.with_name(".posts.lock"), timeout=0):
                 remove_unfinished(self._file)
                 self._replace_if_outdated(blog, terms)
-                self._last_blog, self._last_stamp = blog, stamp(self._file)
+                self._last_blog, self._last_stamp = blog, stamp_file(self._file)
         except Timeout:
             pass  # another process is writing, and the next call checks what it wrote
         except OSError:
             self._remove_unless_published(blog)
-            self._last_blog, self._last_stamp = blog, stamp(self._file)
+            self._last_blog, self._last_stamp = blog, stamp_file(self._file)
 
     def _replace_if_outdated(self, blog: Blog, terms: TermTable) -> None:
         if not blog.posts or blog.is_behind:
@@ -143,7 +143,7 @@ class PostCache:
         try:
             self._file.unlink(missing_ok=True)
         except OSError as error:
-            if stamp(self._file):
+            if stamp_file(self._file):
                 log.warning("%s is out of date and cannot be removed (%s). Delete it.", self._file, error.strerror)
 
 

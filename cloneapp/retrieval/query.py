@@ -69,7 +69,7 @@ class Vocabulary:
             for code in locales
         }
 
-    def language_by_common_words(self, text: str, otherwise: str) -> str:
+    def guess_language(self, text: str, otherwise: str) -> str:
         """Return the locale with the most stop words and fillers in the text, or `otherwise` for a tie or none."""
         words = [word for _, word in WORD.findall(fold(text)) if len(word) > 1]
         counts = {
@@ -82,7 +82,7 @@ class Vocabulary:
     def terms(self, text: str, locale: str, *, correct: bool = True) -> list[Term]:
         """Return the text's distinct terms, its subject first. With `correct`, respell a few that the site lacks."""
         found: dict[frozenset[str], Term] = {}
-        for term in self._read(text, self.language_by_common_words(text, locale)):
+        for term in self._read(text, self.guess_language(text, locale)):
             if term.spellings not in found or found[term.spellings].weight < term.weight:
                 found[term.spellings] = term
         terms = sorted(found.values(), key=lambda term: not term.subject)[:MAX_TERMS]
@@ -184,7 +184,7 @@ def _list_typos(word: str) -> set[str]:
     return typos
 
 
-def held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
+def find_held_words(terms: Sequence[Term], tokens: Set[str]) -> set[str]:
     """Return the words of `terms` that a text holds, given the text's tokens."""
     pieces: dict[str, list[str]] = {}
     for term in terms:
@@ -197,7 +197,7 @@ def _is_covered(word: str, pieces: list[str]) -> bool:
     return not re.match(f"[{UNSPACED}]", word) or set(word.rstrip("ー")) <= set("".join(pieces))
 
 
-def words_of(terms: Iterable[Term]) -> set[str]:
+def collect_words(terms: Iterable[Term]) -> set[str]:
     """Return the words that the terms come from."""
     return {term.word for term in terms}
 

@@ -56,7 +56,7 @@ class QueryEmbedder:
             self._is_before_fork = False
 
     def _may_use(self, embedder: Embedder, meter: Meter | None) -> bool:
-        if isinstance(embedder, LocalEmbedder) and not embedder.meanings:
+        if isinstance(embedder, LocalEmbedder) and not embedder.embedding_cache:
             return False
         if self._is_before_fork and not isinstance(embedder, LocalEmbedder):
             return False

@@ -11,7 +11,7 @@ from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY
 from cloneapp.retrieval.keywords import Keywords, Scores
 from cloneapp.retrieval.local.embedder import LocalEmbedder
-from cloneapp.retrieval.local.embedding_cache import Meanings
+from cloneapp.retrieval.local.embedding_cache import EmbeddingCache
 from cloneapp.retrieval.query import Term, Vocabulary
 from cloneapp.retrieval.site_vectors import SiteVectors
 from cloneapp.retrieval.vector_file import Matrix, VectorFile
@@ -59,10 +59,10 @@ class Index:
         self._vector_rows = [self._match_rows(locale, file) for locale, file in self.vectors.items()]
 
     @property
-    def meanings(self) -> Meanings | None:
+    def embedding_cache(self) -> EmbeddingCache | None:
         """Vectors for short texts. None unless the site's model is the local one, and is on this machine."""
         embedder = self.site_vectors.embedder
-        return embedder.meanings if isinstance(embedder, LocalEmbedder) else None
+        return embedder.embedding_cache if isinstance(embedder, LocalEmbedder) else None
 
     @property
     def min_similarity(self) -> float:
@@ -110,7 +110,7 @@ class Index:
             for at in candidates[np.argsort(-scores[candidates], kind="stable")]
         ]
 
-    def posts_about(self, locale: str, terms: Sequence[Term]) -> list[Document]:
+    def find_matching_posts(self, locale: str, terms: Sequence[Term]) -> list[Document]:
         """Return every post that holds most of the question's subject, best first."""
         if not self.passages:
             return []

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cloneapp.corpus.blog import Stamp, scan
+from cloneapp.corpus.blog import Stamp, scan_files
 from cloneapp.retrieval.embedders import Embedder
 from cloneapp.retrieval.model_choice import (
     ModelUnavailable,
@@ -39,7 +39,7 @@ def vectors_folder(settings: Settings) -> Path:
 def read_site_vectors(settings: Settings, before: SiteVectors) -> SiteVectors:
     """Map the index files and choose their embedder. Return `before` itself when no file has changed."""
     folder = vectors_folder(settings)
-    stamps = scan(folder, (".json", ".bin"))
+    stamps = scan_files(folder, (".json", ".bin"))
     if stamps == before.stamps:
         return before
     files, errors, built_with = {}, {}, {}

@@ -25,7 +25,7 @@ class Activity:
     leads: int = 0
 
 
-def since(store: Store, start: float) -> Activity:
+def summarize(store: Store, start: float) -> Activity:
     """Add up what was asked, answered and spent from `start` on."""
     activity = Activity()
     asked = select(*questions.c["at", "outcome", "failed", "writer", "first_words_ms", "sources"])

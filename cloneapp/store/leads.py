@@ -35,7 +35,7 @@ def add(connection: Connection, lead: Lead) -> bool:
     return bool(connection.execute(_ADD, vars(lead)).rowcount)
 
 
-def everyone(store: Store) -> list[Lead]:
+def list_all(store: Store) -> list[Lead]:
     """Return every lead, newest first."""
     with store.read() as connection:
         return [Lead(**row) for row in connection.execute(select(leads).order_by(leads.c.at.desc())).mappings()]
@@ -47,7 +47,7 @@ def list_since(store: Store, start: float) -> list[Lead]:
         return [Lead(**row) for row in connection.execute(select(leads).where(leads.c.at >= start)).mappings()]
 
 
-def deleted_conversations(store: Store) -> set[str]:
+def list_deleted_conversations(store: Store) -> set[str]:
     """Return the conversations that a lead points to and that are no longer kept."""
     is_kept = select(questions.c.id).where(questions.c.conversation == leads.c.conversation).exists()
     with store.read() as connection:

@@ -63,7 +63,7 @@ def _find(store: Store, *where: ColumnElement[bool], limit: int, offset: int = 0
         return [Record(**row) for row in connection.execute(newest).mappings()]
 
 
-def with_ids(store: Store, ids: Sequence[str]) -> list[Record]:
+def find_by_ids(store: Store, ids: Sequence[str]) -> list[Record]:
     """Return those of the questions with these ids that are still kept, newest first."""
     return _find(store, questions.c.id.in_(ids), limit=len(ids))
 
@@ -80,7 +80,7 @@ def search(store: Store, words: str, outcome: str, limit: int, offset: int) -> l
         found += offload(partial(_find_matching_ids, wanted, batch))
         if len(found) >= offset + limit:
             break
-    return with_ids(store, found[offset : offset + limit])
+    return find_by_ids(store, found[offset : offset + limit])
 
 
 def _read_text_batches(store: Store, where: Sequence[ColumnElement[bool]]) -> Iterator[Sequence[_Texts]]:
@@ -102,7 +102,7 @@ def _find_matching_ids(words: Sequence[str], rows: Sequence[_Texts]) -> list[str
     return [question_id for question_id, text in texts.items() if all(word in text for word in words)]
 
 
-def conversation(store: Store, conversation_id: str) -> list[Record]:
+def list_conversation(store: Store, conversation_id: str) -> list[Record]:
     """Return one conversation's questions, oldest first."""
     return _find(store, questions.c.conversation == conversation_id, limit=500)[::-1]
 
@@ -113,12 +113,12 @@ def has_conversation(store: Store, conversation_id: str) -> bool:
         return bool(connection.scalar(select(exists().where(questions.c.conversation == conversation_id))))
 
 
-def needing_an_answer(store: Store, limit: int) -> list[Record]:
+def list_unanswered(store: Store, limit: int) -> list[Record]:
     """Return the newest deflected, withheld, unverified or thumbed-down questions that the owner has not handled."""
     return _find(store, _NEEDS_AN_ANSWER, limit=limit)
 
 
-def count_needing_an_answer(store: Store) -> int:
+def count_unanswered(store: Store) -> int:
     """Return how many questions wait in the inbox."""
     with store.read(seconds=LONG_SECONDS) as connection:
         return connection.scalar(select(func.count()).select_from(questions).where(_NEEDS_AN_ANSWER)) or 0

@@ -112,7 +112,7 @@ def _hash(text: str) -> str:
 
 def is_demo_text(markdown: str) -> bool:
     """Return whether a text says that it is a sample, or is mostly lorem ipsum."""
-    sentences = prose.own_sentences(markdown[:10_000])
+    sentences = prose.list_own_sentences(markdown[:10_000])
     words = re.findall(r"\w+", " ".join(sentences).lower())
     filler = [word for word in words if word in _FILLER_WORDS]
     is_filler = len(set(filler)) >= 5 and len(filler) > _FILLER_SHARE * len(words)

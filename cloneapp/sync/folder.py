@@ -14,7 +14,7 @@ from cloneapp.corpus import flags, headers, synced
 from cloneapp.corpus.documents import Genre
 from cloneapp.corpus.urls import get_path, make_safe_name, page_key, resolve_url
 from cloneapp.files import open_atomic
-from cloneapp.settings import Settings, Source
+from cloneapp.settings import Settings, SyncSource
 from cloneapp.sync import limits
 from cloneapp.sync.page.reading import LeftOut, Post
 
@@ -79,7 +79,7 @@ class SourceFolder:
         self.path = path
 
     @classmethod
-    def for_source(cls, settings: Settings, source: Source) -> "SourceFolder":
+    def for_source(cls, settings: Settings, source: SyncSource) -> "SourceFolder":
         """Return the folder of a source."""
         return cls(synced.locate_synced_folder(settings) / synced.name_source_folder(source))
 
@@ -165,7 +165,7 @@ class SourceFolder:
             header, _ = headers.parse(headers.read_text(file))
         except headers.Unreadable:
             return None
-        address = synced.file_address(header) or resolve_url(header.text("publishedurl"))
+        address = synced.read_file_address(header) or resolve_url(header.text("publishedurl"))
         has_own_name = bool(address) and file.name == self.locate_post(page_key(address)).name
         if header.text("writtenby") != synced.WRITTEN_BY or not has_own_name or file.is_symlink():
             return None

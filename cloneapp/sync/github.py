@@ -15,8 +15,8 @@ from markdown_it import MarkdownIt
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from cloneapp import SetupError
-from cloneapp.corpus.fields import extract_opening, language_of_prose
-from cloneapp.corpus.publication import why_address_filtered_out
+from cloneapp.corpus.fields import detect_prose_language, extract_opening
+from cloneapp.corpus.publication import explain_filtered_address
 from cloneapp.corpus.urls import Scope, get_host, page_key, resolve_url
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
@@ -198,7 +198,7 @@ class RepositoryVisitor:
         """Return the project. Past GitHub's limit, a new one has only its description until a later run."""
         address, key = listed.address, page_key(listed.address)
         repository = self._listing.repositories[key]
-        if why_address_filtered_out(address, self._settings):
+        if explain_filtered_address(address, self._settings):
             return Finding(address, LeftOut.EXCLUDED)
         if key in self._in_use and last_visit.modified == listed.modified:
             return Finding(address, Unchanged(), last_visit)
@@ -220,7 +220,7 @@ def _make_project(repository: Repository, readme: str, languages: list[str]) -> 
     text = _convert_readme(readme, address, repository.name)
     metadata = Metadata(
         title=collapse_whitespace(repository.name),
-        language=language_of_prose(f"{description} {extract_opening(text)}"),
+        language=detect_prose_language(f"{description} {extract_opening(text)}"),
         description=description,
         tags=tidy_tags(repository.topics),
     )

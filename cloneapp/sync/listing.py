@@ -14,7 +14,7 @@ from lxml.html import HtmlElement
 from cloneapp import SetupError
 from cloneapp.corpus.synced import FILE_SCHEME
 from cloneapp.corpus.urls import Scope, get_host, is_same_site, is_web_address, page_key, resolve_url, split_path
-from cloneapp.settings import Source
+from cloneapp.settings import SyncSource
 from cloneapp.sync import limits
 from cloneapp.sync.feeds import Feed, FeedEntry, is_feed, read_feed
 from cloneapp.sync.fetching import (
@@ -96,7 +96,7 @@ class Listing:
         self.left_out[page_key(address)] = (address, reason)
 
 
-def open_site(source: Source, site: Path, client: httpx.Client, last: SyncState | None, *, force: bool) -> Listing:
+def open_site(source: SyncSource, site: Path, client: httpx.Client, last: SyncState | None, *, force: bool) -> Listing:
     """List what a site, a folder or a feed has published. Raise SetupError if it cannot be listed in full.
 
     `last` is the state of a source that holds posts. If such a site cannot be listed, the listing is empty but for
@@ -117,7 +117,7 @@ def open_site(source: Source, site: Path, client: httpx.Client, last: SyncState 
     return listing
 
 
-def _list_saved(source: Source, site: Path, client: httpx.Client, last: SyncState, error: SetupError) -> Listing:
+def _list_saved(source: SyncSource, site: Path, client: httpx.Client, last: SyncState, error: SetupError) -> Listing:
     """Return a listing with no pages of its own. Raise the error again for a folder that is being built."""
     address, url, folder = resolve_url(source.source), resolve_url(source.url), site / Path(source.source).expanduser()
     fetcher: Fetcher
@@ -134,7 +134,7 @@ def _list_saved(source: Source, site: Path, client: httpx.Client, last: SyncStat
     return Listing(Method.SAVED, scope, fetcher, is_feed=last.is_feed, error=str(error))
 
 
-def _list_source(source: Source, site: Path, client: httpx.Client) -> Listing:
+def _list_source(source: SyncSource, site: Path, client: httpx.Client) -> Listing:
     url = check_address(source.url) if source.url else ""
     try:
         if is_web_address(source.source):
@@ -151,7 +151,7 @@ def is_page_address(address: str) -> bool:
     return not _NOT_PAGES.search(address.partition("?")[0])
 
 
-def read_home_links(listing: Listing, source: Source, last: HomeLinks) -> HomeLinks:
+def read_home_links(listing: Listing, source: SyncSource, last: HomeLinks) -> HomeLinks:
     """Find the owner's own pages among the home page's links. Raise ServerBusy.
 
     A home page that fails, or links to nothing as a maintenance page does, leaves those of the `last` run.

@@ -12,7 +12,7 @@ from lxml.html import HtmlElement
 from cloneapp.corpus import headers, prose
 from cloneapp.corpus.documents import Genre
 from cloneapp.corpus.urls import get_host, page_key
-from cloneapp.settings import Settings, Source, read_toml
+from cloneapp.settings import Settings, SyncSource, read_toml
 from cloneapp.sync import limits, person
 from cloneapp.sync.fetching import FetchFailed
 from cloneapp.sync.folder import SavedPost, SourceFolder
@@ -24,7 +24,7 @@ from cloneapp.sync.page.reading import LeftOut, find_about_links
 from cloneapp.sync.page.tree import get_text, parse, select
 from cloneapp.sync.page.visibility import remove_unseen
 from cloneapp.sync.run import SyncReport
-from cloneapp.sync.sources import remember, save_settings
+from cloneapp.sync.sources import remember_source, save_settings
 
 _TAGLINE_SELECTOR = ".site-description, .wp-block-site-tagline, .site-subtitle, .site-tagline, .tagline"
 _TAGLINE_CHARS = 160
@@ -51,7 +51,7 @@ class Photo:
 class Owner:
     """The details that `init --from` takes from a source. What was not found is empty."""
 
-    source: Source
+    source: SyncSource
     home: str
     name: str
     tagline: str
@@ -70,7 +70,7 @@ class Owner:
         return persona.replace("\n## ", f"\n{bio}\n\n## ", 1) if bio else persona
 
 
-def find_owner(settings: Settings, source: Source, listing: Listing, report: SyncReport) -> Owner:
+def find_owner(settings: Settings, source: SyncSource, listing: Listing, report: SyncReport) -> Owner:
     """Read the owner from the home and about pages, the feed, and the posts that `report` tells of."""
     is_site = listing.method not in (Method.GITHUB, Method.PDFS)
     home = "" if listing.method is Method.PDFS else listing.scope.root
@@ -87,7 +87,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Syn
     for post in bio_pages:
         header, body = headers.parse(headers.read_text(post.file))
         bios.setdefault(header.text("lang") or languages[0], []).extend(_split_into_blocks(body))
-        paragraphs = tuple(prose.own_paragraphs(body))
+        paragraphs = tuple(prose.iter_own_paragraphs(body))
         if not is_site or page_key(post.address) == page_key(home):
             pages[0] = person.OwnPage(home, root, paragraphs)
         else:
@@ -112,7 +112,7 @@ def find_owner(settings: Settings, source: Source, listing: Listing, report: Syn
     )
 
 
-def _list_posts_in_use(settings: Settings, source: Source, listing: Listing) -> list[SavedPost]:
+def _list_posts_in_use(settings: Settings, source: SyncSource, listing: Listing) -> list[SavedPost]:
     """Return the source's posts, with those that another source was the first to hold."""
     posts = {}
     for each in (*settings.sources, source):
@@ -219,4 +219,4 @@ def write_settings(settings: Settings, owner: Owner) -> None:
     if already_set.get("name") == "":
         text = text.replace('\nname = ""\n', "\n" + tomlkit.dumps({"name": owner.name}), 1)
     save_settings(path, text)
-    remember(settings, owner.source)
+    remember_source(settings, owner.source)

@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 
 from cloneapp import SetupError
 from cloneapp.corpus import prose
-from cloneapp.corpus.publication import why_address_filtered_out
+from cloneapp.corpus.publication import explain_filtered_address
 from cloneapp.corpus.urls import page_key
 from cloneapp.settings import Settings
 from cloneapp.sync import limits
@@ -105,7 +105,7 @@ class PageVisitor:
 
     def names_owner(self, post: Post) -> bool:
         """Return whether the text has the surname that is in the site's title, as no theme's sample does."""
-        text = prose.plain(post.markdown[:20_000])
+        text = prose.strip_markdown(post.markdown[:20_000])
         return any(surname in text for surname in find_surnames(self._reader.site_names))
 
     def _judge_address(self, address: str) -> LeftOut | None:
@@ -122,7 +122,7 @@ class PageVisitor:
                 return LeftOut.LIST
             if kinds.is_legal_page(address, listing.scope.root):
                 return LeftOut.LEGAL
-        if why_address_filtered_out(address, self._settings):
+        if explain_filtered_address(address, self._settings):
             return LeftOut.EXCLUDED
         return None
 

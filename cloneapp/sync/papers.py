@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 import pypdf
 
-from cloneapp.corpus.fields import language_of_prose
-from cloneapp.corpus.publication import why_address_filtered_out, why_draft_by_path
+from cloneapp.corpus.fields import detect_prose_language
+from cloneapp.corpus.publication import explain_draft_path, explain_filtered_address
 from cloneapp.corpus.synced import FILE_SCHEME
 from cloneapp.corpus.urls import Scope, get_path
 from cloneapp.settings import Settings
@@ -75,7 +75,7 @@ def list_files(path: Path, url: str) -> Listing:
     for file in sorted(path.rglob("*.[pP][dD][fF]")):
         name = PurePosixPath(file.relative_to(path).as_posix())
         address = root + quote(str(name), errors="replace")
-        if why_draft_by_path(name) or any(part.startswith((".", "_")) for part in name.parts):
+        if explain_draft_path(name) or any(part.startswith((".", "_")) for part in name.parts):
             listing.leave_out(address, LeftOut.UNLINKED)
         elif file.is_file() and file.resolve().is_relative_to(path.resolve()):
             files[address] = file
@@ -93,7 +93,7 @@ class PaperVisitor:
     def visit(self, listed: ListedPage, last_visit: Visit, saved_title: str) -> Finding:
         """Return the paper, or why the address gives none. Raise FetchFailed."""
         address, name = listed.address, PurePosixPath(get_path(listed.address)).stem
-        if why_address_filtered_out(address, self._settings):
+        if explain_filtered_address(address, self._settings):
             return Finding(address, LeftOut.EXCLUDED)
         try:
             download = self._fetcher.get(address, max_bytes=limits.MAX_PDF_BYTES, cache_headers=last_visit.conditions)
@@ -138,7 +138,7 @@ def read_paper(body: bytes, address: str, name: str) -> Post | LeftOut:
     if _is_cv(name, pages[0]):
         return LeftOut.CV
     markdown = "\n\n".join(_write_blocks(_remove_references(_remove_margins(pages))))
-    metadata = Metadata(title=title[:MAX_TITLE_CHARS], language=language_of_prose(markdown[:3000]), authors=authors)
+    metadata = Metadata(title=title[:MAX_TITLE_CHARS], language=detect_prose_language(markdown[:3000]), authors=authors)
     return Post(address, metadata, markdown, "paper")
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cloneapp import SetupError
 from cloneapp.corpus.headers import MAX_FILE_BYTES
 from cloneapp.corpus.urls import page_key
-from cloneapp.settings import Settings, Source
+from cloneapp.settings import Settings, SyncSource
 from cloneapp.sync import limits
 from cloneapp.sync.false_posts import MANY_ADDRESSES, MANY_DEMOS, find_reachable_pages, find_walls, is_demo_text
 from cloneapp.sync.fetching import FetchFailed, make_size_error
@@ -67,7 +67,7 @@ class SyncOptions:
 class SourceSync:
     """One run over one source. Posts and pages go by their `page_key`."""
 
-    def __init__(self, settings: Settings, source: Source, listing: Listing, options: SyncOptions) -> None:
+    def __init__(self, settings: Settings, source: SyncSource, listing: Listing, options: SyncOptions) -> None:
         self._source, self._listing, self._options = source, listing, options
         self._folder = SourceFolder.for_source(settings, source)
         self._saved = self._folder.read_posts()

@@ -70,7 +70,7 @@ class ListedPage:
     translations: tuple[str, ...] = ()
 
 
-def listed_addresses(file_or_url: str) -> set[str]:
+def read_sitemap_addresses(file_or_url: str) -> set[str]:
     """Return every address in a sitemap, or in the sitemaps that an index names. Raise SetupError.
 
     An index on disk is followed to the files near it. Addresses that a file gives as relative stay as written.

@@ -10,7 +10,7 @@ from cloneapp import SetupError
 from cloneapp.corpus.synced import name_source_folder
 from cloneapp.corpus.urls import get_path, is_web_address
 from cloneapp.files import open_atomic
-from cloneapp.settings import Settings, Source
+from cloneapp.settings import Settings, SyncSource
 from cloneapp.sync import github, papers
 from cloneapp.sync.folder import SourceFolder
 from cloneapp.sync.listing import Listing, check_address, list_pdf_address, open_site
@@ -18,7 +18,7 @@ from cloneapp.sync.page.tree import compile_selector
 from cloneapp.variables import read_dotenv
 
 
-def source_from_arguments(settings: Settings, written: str, *, url: str | None, selector: str | None) -> Source:
+def parse_source(settings: Settings, written: str, *, url: str | None, selector: str | None) -> SyncSource:
     """Return the source that the owner means. One that is already known keeps the options that are not given again."""
     if url and not is_web_address(url):
         raise SetupError(f"--url {url} is not a full address. Start it with https://.")
@@ -27,7 +27,7 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
     elif not is_web_address(written):
         path = Path(written).expanduser().absolute()  # not resolved: it may be a link to the current release
         written = str(path.relative_to(settings.site) if path.is_relative_to(settings.site) else path)
-    source = Source(source=written)
+    source = SyncSource(source=written)
     for known in settings.sources:
         if name_source_folder(known) == name_source_folder(source):
             source = known
@@ -36,7 +36,7 @@ def source_from_arguments(settings: Settings, written: str, *, url: str | None, 
     return source.model_copy(update=given)
 
 
-def open_source(settings: Settings, source: Source, client: httpx.Client, *, force: bool) -> Listing:
+def open_source(settings: Settings, source: SyncSource, client: httpx.Client, *, force: bool) -> Listing:
     """List what a source of any kind has now. Raise SetupError."""
     folder = SourceFolder.for_source(settings, source)
     last = folder.read_state() if folder.has_posts() else None
@@ -65,7 +65,7 @@ def check_selector(selector: str) -> None:
         raise SetupError(f'The selector {selector!r} is not CSS ({error}). Write it like "div.post".') from None
 
 
-def remember(settings: Settings, source: Source) -> None:
+def remember_source(settings: Settings, source: SyncSource) -> None:
     """Add the source to site.toml, or update it there. The owner's comments and layout stay."""
     if source in settings.sources:
         return
@@ -77,7 +77,7 @@ def remember(settings: Settings, source: Source) -> None:
     tables = document.setdefault("sources", tomlkit.aot())
     values = source.model_dump(exclude_defaults=True)
     for index, table in enumerate(tables):
-        if name_source_folder(source) == name_source_folder(Source(source=table["source"])):
+        if name_source_folder(source) == name_source_folder(SyncSource(source=table["source"])):
             tables[index] = values
             break
     else:

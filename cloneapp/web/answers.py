@@ -8,11 +8,10 @@ from werkzeug.wrappers import Response
 
 from cloneapp.answering.approved import is_declined
 from cloneapp.corpus.answers import identify_question
-from cloneapp.owner import answers, moving
+from cloneapp.owner import answers, inbox, moving, reach
 from cloneapp.owner.answer_files import Draft
 from cloneapp.owner.answers import MAX_QUESTION_CHARS, Stored
-from cloneapp.reporting import inbox, reach
-from cloneapp.reporting.inbox import Wording
+from cloneapp.owner.inbox import Wording
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import clone, corpus, index, is_htmx, typed
@@ -41,7 +40,7 @@ def edit(code: str, key: str) -> str:
 
 def correct(question_id: str) -> str:
     """Show the form for a reply that a visitor got. If the owner has answered that very question, it edits that."""
-    records = [record for record in questions.with_ids(clone().store, [question_id]) if record.question]
+    records = [record for record in questions.find_by_ids(clone().store, [question_id]) if record.question]
     if not records:
         raise TurnedAway(404, "That question is no longer kept.")
     asked = " ".join(records[0].question.split())
@@ -150,7 +149,7 @@ def posted_ids() -> list[str]:
 
 def posted_wordings() -> list[Wording]:
     """Return their wordings. The form holds only ids, so that nothing but a visitor's own words can be ticked."""
-    return inbox.by_wording(questions.with_ids(clone().store, posted_ids())) if posted_ids() else []
+    return inbox.by_wording(questions.find_by_ids(clone().store, posted_ids())) if posted_ids() else []
 
 
 def mark_answered(wordings: list[Wording], draft: Draft) -> None:

@@ -9,7 +9,7 @@ from flask import Flask, Response, abort, render_template, request, send_file, u
 from werkzeug.security import safe_join
 
 from cloneapp import SetupError
-from cloneapp.corpus.links import image_file
+from cloneapp.corpus.links import resolve_image
 from cloneapp.owner.uploads import CV_NAME
 from cloneapp.resources import packaged
 from cloneapp.settings import Settings
@@ -44,7 +44,7 @@ def asset(name: str) -> str:
     return url_for("static", name=name, v=_read_version(file) if file else None)
 
 
-def static_text(name: str) -> str:
+def read_static_text(name: str) -> str:
     """Return the text of a static file: the site's own, or the packaged one."""
     file = _find_static(clone().settings, name) or abort(404)
     return file.read_text(encoding="utf-8-sig")
@@ -109,5 +109,5 @@ def _serve_media(path: str) -> Response:
     """Serve an image, but only one that a published post shows."""
     if path not in corpus().blog.images:
         abort(404)
-    file = image_file(clone().settings.posts, path) or abort(404)
+    file = resolve_image(clone().settings.posts, path) or abort(404)
     return send_file(file, max_age=_HOUR)

@@ -7,8 +7,8 @@ from werkzeug.wrappers import Response as Redirect
 
 from cloneapp.answering.suggestions import list_post_questions, plain_heading
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.page_addresses import post_at
-from cloneapp.web.assets import static_text
+from cloneapp.corpus.pages import find_post_by_address
+from cloneapp.web.assets import read_static_text
 from cloneapp.web.context import corpus, locale, say
 from cloneapp.web.face import face
 
@@ -20,7 +20,7 @@ _SCRIPT_SECONDS = 3600
 def open_post() -> Document | None:
     """Return the post at the address that the request gives as `page`."""
     address = request.values.get("page")
-    return post_at(address, corpus(), locale()) if address else None
+    return find_post_by_address(address, corpus(), locale()) if address else None
 
 
 @blueprint.app_template_global()
@@ -41,7 +41,7 @@ def script() -> Response:
     site = corpus()
     locales = {code: {**asdict(face(code)), "label": say("chat_title", code)} for code in site.profile.locales}
     owner = {"locales": locales, "fallback": site.written_locales[0], "color": site.settings.accent}
-    text = render_template("embed.js", owner=owner, script=static_text("embed.js"))
+    text = render_template("embed.js", owner=owner, script=read_static_text("embed.js"))
     response = Response(text, mimetype="text/javascript")
     response.cache_control.public = True
     response.cache_control.max_age = _SCRIPT_SECONDS

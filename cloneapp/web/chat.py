@@ -8,25 +8,25 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
 from cloneapp.answering import pipeline
-from cloneapp.answering.actions import host_of
+from cloneapp.answering.actions import link_host
 from cloneapp.answering.events import MAX_OFFER_CHARS, MAX_QUESTION_CHARS, Done, Question, Source
 from cloneapp.answering.reader import language_note
 from cloneapp.answering.reading import may_be_an_offer
-from cloneapp.rendering.citations import without_citations
+from cloneapp.rendering.citations import remove_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import questions
 from cloneapp.web import errors, streams
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.bubble import open_post
 from cloneapp.web.context import clone, corpus, is_embedded, is_htmx, locale, say, typed
-from cloneapp.web.conversation import Conversation, posted_conversation
+from cloneapp.web.conversation import Conversation, read_posted_conversation
 from cloneapp.web.reply import Reply, render_answer
 from cloneapp.web.security import visitor
 from cloneapp.web.tokens import CONVERSATION, FEEDBACK
 
 blueprint = Blueprint("chat", __name__, url_prefix="/<locale:locale>")
 blueprint.add_app_template_global(may_be_an_offer)
-blueprint.add_app_template_global(host_of, "link_host")
+blueprint.add_app_template_global(link_host, "link_host")
 _THUMBS = {"up": 1, "down": -1}
 
 
@@ -78,7 +78,7 @@ def note_language(language: str, in_locale: str) -> str:
 @blueprint.app_template_filter()
 def unlinked(markdown: str) -> Markup:
     """Render a recorded answer with no links."""
-    return render(without_citations(markdown), Rules())
+    return render(remove_citations(markdown), Rules())
 
 
 def asked() -> str:
@@ -113,14 +113,14 @@ def ask() -> Response:
         raise errors.TurnedAway(400, say("empty_question"))
     if len(text) > limit:
         raise errors.TurnedAway(413, say("too_long", limit=limit))
-    conversation = posted_conversation(asked=text)
+    conversation = read_posted_conversation(asked=text)
     question = read_question(conversation)
     g.conversation = conversation.id
-    events = streams.with_heartbeat(pipeline.answer(clone(), question), question.cancelled)
+    events = streams.add_heartbeat(pipeline.answer(clone(), question), question.cancelled)
     reply = Reply(question, conversation, events)
     if is_htmx():
         return streams.streamed(reply.fragments(), "text/event-stream", events)
-    page = streams.page_chunks(_choose_template(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
+    page = streams.stream_page(_choose_template(), reply=reply, blocks=reply.blocks(), earlier=conversation.earlier)
     return streams.streamed(page, "text/html", events)
 
 
@@ -146,7 +146,7 @@ def feedback() -> str | tuple[str, int]:
 
 def _render_conversation(**values: object) -> str:
     """Render the page with the conversation that was posted, and no new turn."""
-    conversation = posted_conversation()
+    conversation = read_posted_conversation()
     if conversation.earlier:
         g.conversation = conversation.id
     return render_template(_choose_template(), history=conversation.sign(), earlier=conversation.earlier, **values)

@@ -132,7 +132,7 @@ def _save(lead: leads.Lead) -> bool:
         for earlier in corrected:
             leads.discard(connection, earlier.id)
         is_new = leads.add(connection, lead)
-        clone().alerts.lead_arrived(connection, lead)
+        clone().alerts.queue_lead(connection, lead)
     leads.note_saved(clone().store)
     return is_new
 

@@ -8,7 +8,7 @@ from werkzeug.local import LocalProxy
 from werkzeug.routing import BaseConverter
 
 from cloneapp.clone import Clone
-from cloneapp.corpus.own_pages import among_pages_of
+from cloneapp.corpus.pages import localize_link
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.retrieval.search import Index
 
@@ -69,7 +69,7 @@ def mounted(url: str) -> str:
     """Return a link to one of our own paths, under the proxy's prefix and in the visitor's locale."""
     if not url.startswith("/"):
         return url
-    return request.script_root + among_pages_of(locale(), url, corpus())
+    return request.script_root + localize_link(locale(), url, corpus())
 
 
 def is_htmx() -> bool:

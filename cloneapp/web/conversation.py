@@ -64,7 +64,7 @@ def sign_unfinished(question: Question, so_far: Text) -> str:
     return UNFINISHED.sign(clone().settings, [question.conversation, _TURN.dump_python(turn, mode="json")])
 
 
-def posted_conversation(asked: str = "") -> Conversation:
+def read_posted_conversation(asked: str = "") -> Conversation:
     """Return the conversation that came with the form, or a new one.
 
     A stopped turn joins it. One that was cut short is replaced when it is `asked` again, and one that drew on writing

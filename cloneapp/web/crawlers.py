@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from flask import Blueprint, Response, render_template, request, url_for
 
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.own_pages import own_path
+from cloneapp.corpus.pages import make_own_path
 from cloneapp.corpus.prose import shorten
 from cloneapp.web.context import corpus, locale, say
 from cloneapp.web.face import face
@@ -42,7 +42,7 @@ def page_metadata(document: Document | None = None) -> Metadata | None:
     """Return this page's metadata. None for a page with no address worth sharing, such as an error or an answer."""
     site, name = corpus(), face().name
     if document:
-        url = document.url if _is_copy(document) else absolute(request.script_root + own_path(document))
+        url = document.url if _is_copy(document) else absolute(request.script_root + make_own_path(document))
         title = document.title or say("answers")
         return Metadata(title, _make_description(document.excerpt or title), url, kind="article", date=document.date)
     if request.endpoint == "pages.about":
@@ -86,7 +86,7 @@ def sitemap() -> Response:
         endpoints.append("fit.form")
     paths = [url_for(endpoint, locale=code) for code in site.written_locales for endpoint in endpoints]
     originals = [document for document in (*site.profile.notes, *site.blog.posts) if not _is_copy(document)]
-    paths += [request.script_root + own_path(document) for document in originals]
+    paths += [request.script_root + make_own_path(document) for document in originals]
     return Response(render_template("sitemap.xml", urls=map(absolute, paths)), mimetype="application/xml")
 
 

@@ -10,9 +10,9 @@ from markupsafe import Markup
 from cloneapp.background import offload
 from cloneapp.corpus.blog import Blog
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.own_pages import among_pages_of
-from cloneapp.corpus.references import BY_NAME, PostFinder
-from cloneapp.corpus.sections import github_anchor, with_anchors
+from cloneapp.corpus.links import BY_NAME, PostFinder
+from cloneapp.corpus.pages import localize_link
+from cloneapp.corpus.sections import add_anchors, make_github_anchor
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.web.context import corpus, locale
@@ -28,7 +28,7 @@ def document_html(document: Document) -> Markup:
     """Render the document's body, with its links and images resolved for our pages."""
     site = corpus()
     found = offload(lambda: _resolve_links(document, site))
-    links = tuple((target, among_pages_of(locale(), address, site)) for target, address in found)
+    links = tuple((target, localize_link(locale(), address, site)) for target, address in found)
     return _render_body(document.body, links, _resolve_images(document, site), request.script_root)
 
 
@@ -78,7 +78,7 @@ def _resolve_link(target: str, document: Document, site: Corpus) -> str | None:
 def _make_anchor(fragment: str) -> str:
     """Turn a link's fragment into an anchor. A wikilink's fragment is the heading's own words."""
     words = unquote(fragment)
-    return quote(github_anchor(words)) if " " in words else fragment
+    return quote(make_github_anchor(words)) if " " in words else fragment
 
 
 def _is_ours(path: str, site: Corpus) -> bool:
@@ -104,4 +104,4 @@ def _render_body(body: str, links: _Addresses, images: _Addresses, root: str) ->
             return image(target)
         return root + address if address.startswith("/") else address
 
-    return offload(lambda: render(with_anchors(body), Rules(link=link, image=image, is_page=True, cpu_seconds=0.8)))
+    return offload(lambda: render(add_anchors(body), Rules(link=link, image=image, is_page=True, cpu_seconds=0.8)))

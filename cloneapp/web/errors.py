@@ -8,7 +8,7 @@ from flask import Flask, Response, current_app, g, jsonify, make_response, redir
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
-from cloneapp.corpus.urls import without_ending
+from cloneapp.corpus.urls import strip_page_ending
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import corpus, is_htmx, locale, say
 
@@ -71,7 +71,7 @@ def _redirect_near_miss() -> Redirect | None:
     """Redirect a path such as `/en/about/`, `/en-GB/about` or `/about` to its page. Return None for any other."""
     if request.method not in ("GET", "HEAD"):
         return None
-    path = without_ending(request.path)
+    path = strip_page_ending(request.path)
     first, slash, rest = path.lstrip("/").partition("/")
     language = re.split("[-_]", first.lower())[0]
     if language in corpus().locales:

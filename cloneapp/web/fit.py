@@ -40,10 +40,10 @@ def analyse() -> Response:
     if len(text) > MAX_OFFER_CHARS:
         raise errors.TurnedAway(413, say("too_long", limit=MAX_OFFER_CHARS))
     offer = Question(text, locale(), visitor=visitor(), may_spend=may_spend())
-    events = streams.with_heartbeat(analysis.analyse(clone(), offer), offer.cancelled)
+    events = streams.add_heartbeat(analysis.analyse(clone(), offer), offer.cancelled)
     if is_htmx():
         return streams.streamed(_stream_fragments(events, offer), "text/event-stream", events)
-    page = streams.page_chunks("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_stream_blocks(events, offer))
+    page = streams.stream_page("fit/page.html", offer=text, limit=MAX_OFFER_CHARS, blocks=_stream_blocks(events, offer))
     return streams.streamed(page, "text/html", events)
 
 

@@ -25,7 +25,7 @@ def healthz() -> Response:
         "alerts": not has_store or _run_store_check(lambda: not outbox.has_failed(site.store, site.alerts.targets)),
         "content": not any(problem.fatal for problem in corpus().problems),
         "sync": not any(failure.is_urgent for failure in list_failures(corpus().settings)),
-        "index": not any(state.state != "missing" for state in site.library.health.troubles()),
+        "index": not any(state.state != "missing" for state in site.library.health.list_problems()),
         "model": not status.last_call_failed,
         "router": not status.router,
         "embeddings": not status.embeddings,

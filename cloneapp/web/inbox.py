@@ -5,9 +5,8 @@ import math
 from flask import abort, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from cloneapp.owner import answers, decisions
+from cloneapp.owner import answers, decisions, inbox, reach
 from cloneapp.owner.editing import NotSaved
-from cloneapp.reporting import inbox, reach
 from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.answers import choose_locale, mark_answered, posted_ids, posted_wordings, read_form

@@ -18,7 +18,7 @@ from cloneapp.store.counters import LimiterStorage
 from cloneapp.web import api, chat, mcp
 from cloneapp.web.botcheck import may_spend
 from cloneapp.web.context import clone, index
-from cloneapp.web.conversation import posted_conversation
+from cloneapp.web.conversation import read_posted_conversation
 from cloneapp.web.security import visitor
 
 _PAID, _FREE = "10/minute;100/day", "60/minute"
@@ -87,7 +87,7 @@ def _costs_money() -> bool:
     if not clone().model or not may_spend():
         return False
     if request.endpoint == "chat.ask":
-        return not find_ready_reply(clone(), chat.read_question(posted_conversation(asked=chat.asked())), index())
+        return not find_ready_reply(clone(), chat.read_question(read_posted_conversation(asked=chat.asked())), index())
     if request.endpoint == "mcp.serve":
         call = mcp.find_paid_call()
         return call is not None and call[0] == "ask" and not find_ready_reply(clone(), call[1], index())

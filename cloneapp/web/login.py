@@ -27,7 +27,7 @@ _MAX_FORM_PARTS = 1000
 _RENEWED = "You have signed in again since this page was loaded. Please try once more."
 
 
-def login_path(settings: Settings) -> str:
+def make_login_path(settings: Settings) -> str:
     """Return the path of a new link that signs the owner in once."""
     return f"/owner/login?token={LOGIN.sign(settings, secrets.token_hex(16))}"
 
@@ -81,7 +81,7 @@ def send_link() -> Response:
         return _show_signed_out(403)
     if not links.count_request(clone(), visitor()):
         return _show_signed_out(429, "Too many links have been asked for. Use the last one, or try again later.")
-    if not links.send_link(clone(), login_path(clone().settings)):
+    if not links.send_link(clone(), make_login_path(clone().settings)):
         return _show_signed_out(502, "The link could not be sent. Check CLONE_LOGIN_NOTIFY_URL on the server.")
     return _show_signed_out(200, "A link is on its way. It works once, within 15 minutes.")
 

@@ -5,11 +5,11 @@ from flask.blueprints import BlueprintSetupState
 from werkzeug.wrappers import Response
 
 from cloneapp.clone import Clone
+from cloneapp.owner import overview
 from cloneapp.owner.editing import NotSaved, erase_expired_copy, undo_key
+from cloneapp.owner.exports import format_leads_csv, utc_time
 from cloneapp.owner.sign_in import check_address
 from cloneapp.owner.uploads import MAX_UPLOAD_MB
-from cloneapp.reporting import overview
-from cloneapp.reporting.exports import leads_as_csv, utc_time
 from cloneapp.store import leads, questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web import errors, login, owner_profile, owner_setup, owner_sources, studio, teaching
@@ -85,7 +85,7 @@ def conversations() -> str:
 
 @blueprint.get("/conversations/<conversation_id>")
 def conversation(conversation_id: str) -> str | tuple[str, int]:
-    if records := questions.conversation(clone().store, conversation_id):
+    if records := questions.list_conversation(clone().store, conversation_id):
         return render_template("owner/conversation.html", records=records)
     return render_template("owner/deleted.html"), 404
 
@@ -99,7 +99,9 @@ def delete_conversation(conversation_id: str) -> Response:
 @blueprint.get("/leads")
 def lead_list() -> str:
     store = clone().store
-    return render_template("owner/leads.html", leads=leads.everyone(store), deleted=leads.deleted_conversations(store))
+    return render_template(
+        "owner/leads.html", leads=leads.list_all(store), deleted=leads.list_deleted_conversations(store)
+    )
 
 
 @blueprint.post("/leads/<lead_id>/delete")
@@ -111,4 +113,4 @@ def delete_lead(lead_id: str) -> Response:
 @blueprint.get("/leads.csv")
 def export_leads() -> Response:
     download = {"Content-Disposition": "attachment; filename=leads.csv"}
-    return Response(leads_as_csv(leads.everyone(clone().store)), mimetype="text/csv", headers=download)
+    return Response(format_leads_csv(leads.list_all(clone().store)), mimetype="text/csv", headers=download)

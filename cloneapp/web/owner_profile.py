@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from cloneapp.cv.drafts import persona_outline
+from cloneapp.cv.drafts import read_persona_outline
 from cloneapp.owner import persona, profile
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.profile import ProfileForm, Upload
@@ -45,7 +45,7 @@ def save_profile(next_endpoint: str = "owner.profile") -> Response:
 def show_persona() -> str:
     site, code = corpus(), _language()
     file = persona.read_persona_file(site, code)
-    text = file.text or persona_outline(code)
+    text = file.text or read_persona_outline(code)
     languages = persona.list_languages(site)
     return render_template(
         "owner/persona.html",

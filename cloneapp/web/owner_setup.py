@@ -4,8 +4,8 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from cloneapp.cv import drafts
-from cloneapp.cv.private import private_kind
-from cloneapp.cv.sources import page_sources
+from cloneapp.cv.private import detect_private_detail
+from cloneapp.cv.sources import list_page_sources
 from cloneapp.owner import recruiter_facts, setup
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.persona import read_persona_file, try_persona
@@ -34,7 +34,7 @@ def add_routes(blueprint: Blueprint) -> None:
 
 def start() -> Response:
     """Lead to the first step that is not done."""
-    if drafts.waiting_draft(clone().settings) or setup.is_reading(clone()):
+    if drafts.find_waiting_draft(clone().settings) or setup.is_reading(clone()):
         return redirect(url_for("owner.setup_review"))
     return redirect(url_for("owner.setup_facts" if setup.has_persona(corpus()) else "owner.setup_cv"))
 
@@ -43,10 +43,10 @@ def show_upload() -> str:
     return render_template(
         "owner/setup/cv.html",
         step="cv",
-        pages=page_sources(corpus()),
+        pages=list_page_sources(corpus()),
         report=setup.read_report(clone().settings),
         has_persona=setup.has_persona(corpus()),
-        has_draft=bool(drafts.waiting_draft(clone().settings)),
+        has_draft=bool(drafts.find_waiting_draft(clone().settings)),
     )
 
 
@@ -57,7 +57,7 @@ def take_cv() -> Response:
     if typed("text"):
         sources.append(setup.read_pasted(typed("text")))
     if typed("with_pages"):
-        sources += page_sources(corpus())
+        sources += list_page_sources(corpus())
     setup.make_draft(clone(), corpus(), sources, with_claude=bool(typed("with_claude") and clone().model))
     return go_to(url_for("owner.setup_review"))
 
@@ -80,7 +80,7 @@ def show_review() -> str | Response:
         is_approved = setup.has_persona(site) and not setup.read_report(settings).notes
         return redirect(url_for("owner.persona" if is_approved else "owner.setup_cv"))
     drafted = try_persona(settings, draft.language, draft.header)
-    source = setup.read_source_text(settings) or "\n\n".join(page.text for page in page_sources(site))
+    source = setup.read_source_text(settings) or "\n\n".join(page.text for page in list_page_sources(site))
     doubts = setup.list_doubts(draft.body)
     return render_template(
         "owner/setup/review.html",
@@ -89,7 +89,7 @@ def show_review() -> str | Response:
         name=site.settings.name or drafted.name or next(filter(None, site.profile.names), ""),
         tagline=site.settings.tagline or drafted.tagline,
         doubts=doubts,
-        source=[(line, private_kind(line)) for line in source.split("\n")] if source else [],
+        source=[(line, detect_private_detail(line)) for line in source.split("\n")] if source else [],
         preview=_render_preview(draft.language, draft.body, doubts),
         report=setup.read_report(settings),
         has_persona=setup.has_persona(site),

@@ -6,11 +6,11 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from cloneapp.answering.coverage import missing_parts
+from cloneapp.answering.coverage import find_missing_parts
 from cloneapp.answering.reader import language_note
 from cloneapp.answering.suggestions import list_examples
 from cloneapp.corpus.documents import Document
-from cloneapp.corpus.own_pages import document_at, own_path, translations_of
+from cloneapp.corpus.pages import find_document, find_translations, make_own_path
 from cloneapp.web.career import persona_parts, synced_projects
 from cloneapp.web.context import corpus, index, locale, say
 from cloneapp.web.documents import document_html
@@ -33,7 +33,7 @@ def example_questions() -> tuple[str, ...]:
 @blueprint.app_template_global()
 def parts_in_other_languages() -> list[tuple[str, Document]]:
     """Return what the other personas add to this page's, each after a note on its language."""
-    return [(language_note(part.locale, locale(), corpus()), part) for part in missing_parts(index(), locale())]
+    return [(language_note(part.locale, locale(), corpus()), part) for part in find_missing_parts(index(), locale())]
 
 
 @blueprint.app_template_global()
@@ -43,13 +43,13 @@ def translations(document: Document | None = None) -> list[dict[str, Any]]:
     A link's `exact` is false where the page's text is not translated.
     """
     site = corpus()
-    versions = translations_of(document, site) if document else {}
+    versions = find_translations(document, site) if document else {}
     page = "fit.form" if request.blueprint == "fit" else request.endpoint  # a posted offer is on the form's page
     endpoint = page if page in _IN_EVERY_LOCALE else None
     found = []
     for code in site.written_locales:
         if document:
-            url = request.script_root + own_path(versions.get(code, document), code)
+            url = request.script_root + make_own_path(versions.get(code, document), code)
         else:
             url = url_for(endpoint or "pages.about", locale=code)
         is_exact = code in versions or endpoint is not None
@@ -93,8 +93,8 @@ def post(slug: str) -> str | Response:
 
 @blueprint.get("/posts/<slug>")
 def post_in_any_locale(slug: str) -> Response:
-    document = document_at(f"posts/{slug}", locale(), corpus()) or abort(404)
-    response = redirect(request.script_root + own_path(document))
+    document = find_document(f"posts/{slug}", locale(), corpus()) or abort(404)
+    response = redirect(request.script_root + make_own_path(document))
     response.vary.add("Accept-Language")
     return response
 
@@ -109,11 +109,11 @@ def note(slug: str | None = None) -> str | Response:
 def _render_document_page(page: str) -> str | Response:
     """Show the document in the visitor's language or, with no translation, as written in the visitor's interface."""
     site = corpus()
-    document = document_at(page, locale(), site) or abort(404)
+    document = find_document(page, locale(), site) or abort(404)
     written_in = ""
     if document.locale != locale():
-        if translation := translations_of(document, site).get(locale()):
-            return redirect(request.script_root + own_path(translation))
+        if translation := find_translations(document, site).get(locale()):
+            return redirect(request.script_root + make_own_path(translation))
         written_in = language_note(document.locale, locale(), site)
     title = document.title or say("answers")
     return render_template("pages/document.html", document=document, title=title, language_note=written_in)

@@ -12,7 +12,7 @@ from cloneapp.owner import answers, decisions, rehearsal
 from cloneapp.owner.answer_files import Draft
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.rehearsal import Card
-from cloneapp.rendering.citations import without_citations
+from cloneapp.rendering.citations import remove_citations
 from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import rehearsals
 from cloneapp.web.answers import show_form
@@ -100,7 +100,7 @@ def edit(key: str) -> str:
     text = ""
     if card.reply and card.state not in ("gap", "fixed"):
         text = "\n\n".join(one.quote for one in card.reply.sources) if card.is_quotation else card.reply.answer
-    return show_form(Draft(card.question, without_citations(text).strip()), back=back, is_question_fixed=True)
+    return show_form(Draft(card.question, remove_citations(text).strip()), back=back, is_question_fixed=True)
 
 
 def _list_cards() -> list[Card]:

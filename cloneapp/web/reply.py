@@ -7,9 +7,9 @@ from flask import get_template_attribute, render_template
 from markupsafe import Markup
 
 from cloneapp.answering.events import Done, Event, Progress, Question, Text
+from cloneapp.markup import split_finished
 from cloneapp.monitoring.stages import Stage
 from cloneapp.rendering.safe_html import Rules, render
-from cloneapp.rendering.stream import split_finished
 from cloneapp.web.context import is_htmx, mounted
 from cloneapp.web.conversation import Conversation, sign_unfinished
 from cloneapp.web.streams import FLUSH, KEEP_ALIVE, sse

@@ -27,7 +27,7 @@ def streamed(chunks: Iterator[str], mimetype: str, events: Generator[Any, None, 
     return response
 
 
-def with_heartbeat(
+def add_heartbeat(
     events: Generator[_Event, None, None], cancelled: threading.Event
 ) -> Generator[_Event | None, None, None]:
     """Run a generator beside the request, and yield None while it is silent. Closing this sets `cancelled`.
@@ -67,7 +67,7 @@ def sse(html: str, event: str = "") -> str:
     return f"event: {event}\n{lines}\n" if event else f"{lines}\n"
 
 
-def page_chunks(template: str, **values: Any) -> Iterator[str]:
+def stream_page(template: str, **values: Any) -> Iterator[str]:
     """Yield a template's output, in one chunk for each `flush` in it."""
     pending: list[str] = []
     with closing(stream_template(template, flush=FLUSH, **values)) as parts:  # type: ignore[type-var]

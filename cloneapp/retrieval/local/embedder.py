@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from cloneapp.background import offload
 from cloneapp.retrieval.embedders import USUAL_MIN_SIMILARITY, EmbeddingFailed, InputType, Meter
 from cloneapp.retrieval.local import model_files
-from cloneapp.retrieval.local.embedding_cache import Meanings
+from cloneapp.retrieval.local.embedding_cache import EmbeddingCache
 from cloneapp.retrieval.local.encoder import Encoder, UnusableModel
 from cloneapp.retrieval.vector_file import Matrix, Runtime
 from cloneapp.settings import Settings
@@ -27,16 +27,16 @@ class LocalEmbedder:
         self.fault = ""  # why the model can never run
         self._settings = settings
         self._encoder: Encoder | None = None
-        self._meanings: Meanings | None = None
+        self._embedding_cache: EmbeddingCache | None = None
         self._has_tried = False
         self._loading = threading.Lock()
 
     @property
-    def meanings(self) -> Meanings | None:
+    def embedding_cache(self) -> EmbeddingCache | None:
         """The vectors of short texts, or None while the model is not on this machine. The first use loads it."""
         if not self._has_tried:
             self.load()
-        return self._meanings
+        return self._embedding_cache
 
     def load(self) -> bool:
         """Load the model if its files are on this machine by now, and return whether it is ready."""
@@ -53,17 +53,17 @@ class LocalEmbedder:
 
     def embed(self, texts: Sequence[str], input_type: InputType, meter: Meter | None) -> Matrix:
         """Return one unit vector for each text. Raises EmbeddingFailed while the model is not loaded."""
-        meanings, encoder = self.meanings, self._encoder
-        if not meanings or not encoder:
+        embedding_cache, encoder = self.embedding_cache, self._encoder
+        if not embedding_cache or not encoder:
             raise EmbeddingFailed(self.fault or f"the model {self.model} is not on this machine", status=404)
         if input_type == "query":
-            return meanings.vectors(texts)
+            return embedding_cache.embed(texts)
         return offload(lambda: encoder.encode([encoder.passage_prefix + text for text in texts]))
 
     def _load(self) -> None:
         try:
             if encoder := model_files.load_encoder(self.model, self._settings.site):
-                self._encoder, self._meanings = encoder, Meanings(encoder, self._settings.data / "cache")
+                self._encoder, self._embedding_cache = encoder, EmbeddingCache(encoder, self._settings.data / "cache")
                 self.min_similarity = _find_min_similarity(self.model, encoder.saved_name)
         except UnusableModel as error:
             self._record_error(error)

@@ -24,7 +24,7 @@ _recent: OrderedDict[bytes, Matrix] = OrderedDict()
 _recent_lock = threading.Lock()
 
 
-class Meanings:
+class EmbeddingCache:
     """Unit vectors from the local model. The dot product of two is the cosine of their texts."""
 
     def __init__(self, encoder: Encoder, cache_folder: Path) -> None:
@@ -34,7 +34,7 @@ class Meanings:
         self._persisted: dict[bytes, Matrix] = {}
         self._persisting = threading.Lock()
 
-    def vectors(self, texts: Sequence[str]) -> Matrix:
+    def embed(self, texts: Sequence[str]) -> Matrix:
         """Return one unit vector for each text. The most recent are cached in memory."""
         keys = [self._make_key(text) for text in texts]
         with _recent_lock:
@@ -50,14 +50,14 @@ class Meanings:
                 _recent.popitem(last=False)
         return self._stack([known[key] for key in keys])
 
-    def fixed_vectors(self, texts: Sequence[str]) -> Matrix:
+    def embed_and_persist(self, texts: Sequence[str]) -> Matrix:
         """Return one unit vector for each text, and cache it on disk too. Never pass a visitor's text."""
         keys = [self._make_key(text) for text in texts]
         if any(key not in self._persisted for key in keys):
             with self._persisting:  # a second caller waits for the first, rather than compute them too
                 known = self._read() | self._persisted
                 if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-                    known.update(zip(new, self.vectors(list(new.values())), strict=True))
+                    known.update(zip(new, self.embed(list(new.values())), strict=True))
                     offload(lambda: self._write(known))
                 self._persisted = known
         return self._stack([self._persisted[key] for key in keys])

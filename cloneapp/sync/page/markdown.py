@@ -12,7 +12,7 @@ from lxml import etree, html
 from lxml.html import HtmlElement
 from markdownify import MarkdownConverter
 
-from cloneapp.corpus.sections import headings
+from cloneapp.corpus.sections import find_headings
 from cloneapp.corpus.tags import is_quoting
 from cloneapp.sync.page.formulas import mark_raised_and_lowered
 from cloneapp.sync.page.headings import ANCHOR
@@ -245,7 +245,7 @@ def _append_anchor(heading: str, anchor: str) -> str:
     if not anchor or "\n" in anchor:
         return heading
     line = heading + " {#" + anchor.replace("#", "&#35;") + "}"
-    anchors_read = [found.own_id for found in headings(line)]
+    anchors_read = [found.own_id for found in find_headings(line)]
     return line if anchors_read == [anchor] else heading
 
 

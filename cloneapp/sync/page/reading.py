@@ -270,7 +270,7 @@ def find_about_links(root: HtmlElement, home: str) -> frozenset[str]:
 
 def _is_bio(markdown: str) -> bool:
     """Return whether what is left of a home page without its lists of posts is enough to tell of someone."""
-    sentences = (sentence for sentence in prose.own_sentences(markdown) if not sentence.endswith(("…", "...")))
+    sentences = (sentence for sentence in prose.list_own_sentences(markdown) if not sentence.endswith(("…", "...")))
     return sum(len(sentence.encode()) for sentence in sentences if len(sentence.encode()) > 25) >= _SHORTEST_BIO_BYTES
 
 

@@ -9,7 +9,7 @@ from cloneapp.answering.events import Question
 from cloneapp.answering.reading import Reading, read_locally
 from cloneapp.answering.written import WrittenAnswer, read_answer
 from cloneapp.corpus.documents import Document, Passage, Section
-from cloneapp.reporting.inbox import MAX_WORDING_CHARS, Wording
+from cloneapp.owner.inbox import MAX_WORDING_CHARS, Wording
 from cloneapp.retrieval.search import Index
 
 Reach = Literal[
@@ -21,7 +21,7 @@ Reach = Literal[
 
 
 def coverable(wordings: Iterable[Wording], index: Index) -> list[str]:
-    """The texts of those wordings that an answer can be made to cover."""
+    """Return the texts of the wordings that an answer can be made to cover."""
     return [wording.text for wording, reading in _readings(wordings, index) if _can_cover(wording, reading)]
 
 
@@ -35,7 +35,7 @@ def preview(
     *,
     is_unlisted: bool,
 ) -> dict[str, Reach]:
-    """What each wording would get with no key if the answer were published. `ticked` and the keys are their ids."""
+    """Return what each wording would get with no key if the answer were published, by the ids used in `ticked`."""
     section = Section(heading=question, anchor="", text=answer)
     document = Document(
         "unlisted" if is_unlisted else "answer",
@@ -72,7 +72,7 @@ def _readings(wordings: Iterable[Wording], index: Index) -> Iterator[tuple[Wordi
 
 
 def _can_cover(wording: Wording, reading: Reading) -> bool:
-    """Whether it is short enough, and is read as a question: not as an attack, a greeting, an address or an offer."""
+    """Tell whether a wording is short enough and reads as a question: not an attack, a greeting, a URL or an offer."""
     return bool(reading.query) and len(wording.text) <= MAX_WORDING_CHARS
 
 
@@ -88,6 +88,6 @@ def _reach(wording: Wording, reading: Reading, draft: WrittenAnswer, index: Inde
 
 
 def _gets_search_results(wording: Wording, reading: Reading, index: Index) -> bool:
-    """Whether the wording is searched for, and found no answer the last time that it was asked."""
+    """Tell whether the wording is searched for, and found no answer the last time that it was asked."""
     searched_routes = {"experience", "opinion"}.intersection(index.corpus.settings.routes)
     return reading.verdict == "ok" and reading.route in searched_routes and wording.records[0].outcome == "deflect"

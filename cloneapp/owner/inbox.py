@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cloneapp.answering.approved import is_declined
-from cloneapp.answering.phrasing import Phrasing, measure_nearness, name_different_things, read_phrasing
+from cloneapp.answering.wording import Phrasing, measure_similarity, name_different_things, read_phrasing
 from cloneapp.background import offload
 from cloneapp.clone import Clone
 from cloneapp.retrieval.search import Index
@@ -76,19 +76,19 @@ class Inbox:
 
 
 def inbox(clone: Clone) -> Inbox:
-    """The waiting questions, with like ones of one language together. Raises StoreUnavailable."""
+    """Return the waiting questions, with similar ones of one language together. Raise StoreUnavailable."""
     index = clone.library.index()
-    read = questions.needing_an_answer(clone.store, MOST_READ)
+    read = questions.list_unanswered(clone.store, MOST_READ)
     records = [record for record in read if not is_declined(record.question, index.corpus)]
     groups: list[Group] = []
     for locale in dict.fromkeys(record.locale for record in records):
         groups += _groups([record for record in records if record.locale == locale], locale, index)
     groups.sort(key=lambda group: (len(group.records), group.latest.at), reverse=True)
-    return Inbox(groups, questions.count_needing_an_answer(clone.store) - (len(read) - len(records)))
+    return Inbox(groups, questions.count_unanswered(clone.store) - (len(read) - len(records)))
 
 
 def by_wording(records: Iterable[Record]) -> list[Wording]:
-    """The records under each of their wordings, the most asked first."""
+    """Group the records by their wording, the most asked first."""
     found: dict[str, Wording] = {}
     for record in records:
         text = " ".join(record.question.split())
@@ -101,22 +101,22 @@ def _groups(records: Sequence[Record], locale: str, index: Index) -> list[Group]
         locale = index.corpus.settings.default_locale
     wordings = by_wording(records)
     phrasings = offload(lambda: [read_phrasing(one.text[:MAX_WORDING_CHARS], locale, index) for one in wordings])
-    vectors = index.meanings.vectors([phrasing.text for phrasing in phrasings]) if index.meanings else None
+    vectors = index.embedding_cache.embed([phrasing.text for phrasing in phrasings]) if index.embedding_cache else None
     groups = []
-    for members in offload(lambda: _clusters(phrasings, vectors)):
+    for members in offload(lambda: _cluster(phrasings, vectors)):
         held = [record for at in members for record in wordings[at].records]
         groups.append(Group(sorted(held, key=lambda record: -record.at)))
     return groups
 
 
-def _clusters(phrasings: Sequence[Phrasing], vectors: Matrix | None) -> list[list[int]]:
-    """The positions of like questions. Each joins the cluster whose first question is nearest, or starts one."""
+def _cluster(phrasings: Sequence[Phrasing], vectors: Matrix | None) -> list[list[int]]:
+    """Group similar questions by position. Each joins the cluster whose first question is nearest, or starts one."""
     least = _ALIKE_BY_WORDS if vectors is None else _ALIKE_BY_MEANING
     clusters: dict[int, list[int]] = {}  # by the position of the first question
     for at, phrasing in enumerate(phrasings):
         scores = {
-            first: measure_nearness(phrasing, phrasings[first], cosine)
-            for first, cosine in _likeliest(at, list(clusters), phrasings, vectors)
+            first: measure_similarity(phrasing, phrasings[first], cosine)
+            for first, cosine in _shortlist(at, list(clusters), phrasings, vectors)
             if not any(name_different_things(phrasing, phrasings[member]) for member in clusters[first])
         }
         near_enough = [first for first in scores if scores[first] >= least]
@@ -125,10 +125,10 @@ def _clusters(phrasings: Sequence[Phrasing], vectors: Matrix | None) -> list[lis
     return list(clusters.values())
 
 
-def _likeliest(
+def _shortlist(
     at: int, others: list[int], phrasings: Sequence[Phrasing], vectors: Matrix | None
 ) -> list[tuple[int, float | None]]:
-    """The few of `others` that are worth a close comparison with one question, each with its cosine if any."""
+    """Return the few of `others` that are worth a close comparison with one question, each with its cosine if any."""
     if vectors is None:
         by_shared_words = sorted(others, key=lambda other: -len(phrasings[at].tokens & phrasings[other].tokens))
         return [(other, None) for other in by_shared_words[:_GROUPS_TRIED]]

@@ -10,7 +10,7 @@ from cloneapp.answering.status import Status, current_status
 from cloneapp.clone import Clone
 from cloneapp.corpus.dates import today
 from cloneapp.corpus.synced import list_failures
-from cloneapp.reporting.inbox import Wording, by_wording
+from cloneapp.owner.inbox import Wording, by_wording
 from cloneapp.store import activity, outbox, questions, spend
 from cloneapp.store.questions import Record
 from cloneapp.store.retention import DAY
@@ -59,10 +59,10 @@ class Overview:
 
 
 def overview(clone: Clone) -> Overview:
-    """The figures of the last 30 days, and the present status. Raises StoreUnavailable."""
+    """Return the figures of the last 30 days, and the present status. Raise StoreUnavailable."""
     now = time.time()
     start_of_today = now - now % DAY
-    recent = activity.since(clone.store, start_of_today - (DAYS - 1) * DAY)
+    recent = activity.summarize(clone.store, start_of_today - (DAYS - 1) * DAY)
     dates = [spend.day_key(now - ago * DAY) for ago in reversed(range(DAYS))]
     days = [
         Day(
@@ -86,11 +86,11 @@ def overview(clone: Clone) -> Overview:
         )
     newest = questions.search(clone.store, "", "", limit=_MOST_READ, offset=0)
     asked = [record for record in newest if record.question and record.route != "fit" and now - record.at < DAYS * DAY]
-    waiting = questions.needing_an_answer(clone.store, _MOST_READ)
+    waiting = questions.list_unanswered(clone.store, _MOST_READ)
     return Overview(
         most_asked=by_wording(record for record in asked if record.outcome in ("answer", "deflect"))[:_MOST_LISTED],
         unanswered=by_wording(record for record in waiting if record.outcome == "deflect")[:_MOST_LISTED],
-        waiting=questions.count_needing_an_answer(clone.store),
+        waiting=questions.count_unanswered(clone.store),
         withheld=[record for record in asked if record.withheld][:_MOST_LISTED],
         days=days,
         spent_usd=clone.budget.spent_this_month() / MICROS,
@@ -113,15 +113,15 @@ def _percentile(values: Sequence[float], percent: int) -> float | None:
 def _content_troubles(clone: Clone) -> list[str]:
     """List what is wrong with the sources and the search, and the files that are unreadable or due for review."""
     corpus = clone.library.index().corpus
-    troubles = [failure.message for failure in list_failures(corpus.settings)]
-    troubles += [str(trouble) for trouble in clone.library.health.troubles()]
+    problems = [failure.message for failure in list_failures(corpus.settings)]
+    problems += [str(problem) for problem in clone.library.health.list_problems()]
     unreadable = [str(problem) for problem in corpus.problems if problem.fatal]
-    troubles += unreadable[:_MOST_FILES_NAMED]
+    problems += unreadable[:_MOST_FILES_NAMED]
     if len(unreadable) > _MOST_FILES_NAMED:
-        troubles.append(f"{len(unreadable) - _MOST_FILES_NAMED} more files cannot be read. Run cloneapp check.")
+        problems.append(f"{len(unreadable) - _MOST_FILES_NAMED} more files cannot be read. Run cloneapp check.")
     for document in corpus.profile.documents:
         if document.review_by and document.review_by < today():
-            troubles.append(
+            problems.append(
                 f"{document.path} was due for review on {document.review_by}. Reread it, then move review_by."
             )
-    return troubles
+    return problems

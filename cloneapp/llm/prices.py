@@ -25,8 +25,8 @@ EMBEDDING = {
 }
 
 
-def price_of(model: str, known: Mapping[str, Price], own: Mapping[str, Price]) -> Price:
-    """The owner's price for a model, else the known one, else the dearest known one with a warning."""
+def find_price(model: str, known: Mapping[str, Price], own: Mapping[str, Price]) -> Price:
+    """Return the owner's price for a model, else the known one, else the dearest known one with a warning."""
     if price := own.get(model) or own.get(undated(model)) or known.get(undated(model)):
         return price
     _warn_once(model)
@@ -34,12 +34,12 @@ def price_of(model: str, known: Mapping[str, Price], own: Mapping[str, Price]) -
 
 
 def undated(model: str) -> str:
-    """A model's name without the date of its snapshot."""
+    """Return a model's name without the date of its snapshot."""
     return re.sub(r"-\d{8}$", "", model)
 
 
 def dearest(known: Mapping[str, Price]) -> Price:
-    """The highest known price for each kind of token."""
+    """Return the highest known price for each kind of token."""
     return Price(
         input=max(price.input for price in known.values()),
         output=max(price.output for price in known.values()),
@@ -52,8 +52,8 @@ def _warn_once(model: str) -> None:
     log.warning("No price is known for %s, so it counts at the dearest one. Add it to the prices setting.", model)
 
 
-def cost(usage: Usage, price: Price) -> int:
-    """What `usage` costs, in millionths of a dollar, rounded up."""
+def apply_price(usage: Usage, price: Price) -> int:
+    """Return what `usage` costs, in millionths of a dollar, rounded up."""
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input * 1.25 if price.cache_write is None else price.cache_write
     exact = (

@@ -94,7 +94,7 @@ class Budget:
             self.settle_unwritten()
 
     def settle_unwritten(self) -> None:
-        """Writes the costs that the store could not take before, if it takes them now."""
+        """Write the costs that the store could not take before, if it takes them now."""
         for _ in range(len(self._unwritten)):
             try:
                 call_id, call = self._unwritten.popleft()
@@ -107,26 +107,26 @@ class Budget:
                 return
 
     def spent_this_month(self) -> int:
-        """What this month's calls cost, apart from those still open. Raises StoreUnavailable."""
+        """Return what this month's calls cost, apart from those still open. Raise StoreUnavailable."""
         return spend.spent(self._store, spend.month_key(time.time()))
 
     def spent_today(self) -> int:
-        """What today's calls cost, apart from index builds, rehearsals and open calls. Raises StoreUnavailable."""
+        """Return what today's calls cost, without index builds, rehearsals and open calls. Raise StoreUnavailable."""
         return spend.spent(self._store, spend.day_key(time.time()))
 
     def is_nearly_spent(self) -> bool:
-        """Whether four fifths of the month are spent. Raises StoreUnavailable."""
+        """Tell whether four fifths of the monthly budget are spent. Raise StoreUnavailable."""
         return self.spent_this_month() >= _WARNING_SHARE * self.for_month
 
     def _write(self, call_id: str, call: Call | None) -> None:
-        """Settles a call in the store, and warns the owner if the month is nearly spent."""
+        """Settle a call in the store, and warn the owner if the month is nearly spent."""
         totals = spend.settle(self._store, call_id, call)
         # The largest total is the month's. It includes open calls, so while it is low no query is needed.
         spent_or_held = max(totals.values(), default=0)
         if call and call.micros and spent_or_held >= _WARNING_SHARE * self.for_month:
             with suppress(StoreUnavailable):
                 if self.is_nearly_spent():
-                    self._alerts.budget_nearly_spent()
+                    self._alerts.queue_budget_warning()
 
     def _caps(self, spender: str, least_share: int) -> dict[str, _Cap]:
         now = time.time()

@@ -12,12 +12,12 @@ _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
 def utc_time(at: float) -> str:
-    """Seconds since the epoch, as the owner reads them."""
+    """Format seconds since the epoch as a date and time in UTC."""
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(at))
 
 
-def leads_as_csv(leads: Iterable[Lead]) -> bytes:
-    """Every cell is quoted, and one that would start a formula gets an apostrophe before it."""
+def format_leads_csv(leads: Iterable[Lead]) -> bytes:
+    """Return leads as CSV. Every cell is quoted, and one that would start a formula gets an apostrophe first."""
     sheet = io.StringIO()
     writer = csv.writer(sheet, quoting=csv.QUOTE_ALL)
     writer.writerow(["received", "name", "email", "message", "locale", "conversation"])

@@ -6,7 +6,7 @@ from time import sleep
 from typing import Any
 
 from cloneapp import SetupError
-from cloneapp.corpus.blog import stamp
+from cloneapp.corpus.blog import stamp_file
 from cloneapp.retrieval.debounce import DEBOUNCE_SECONDS
 from cloneapp.settings import Settings, load_settings
 
@@ -21,7 +21,7 @@ class LiveSettings:
     def __init__(self, settings: Settings, names: Sequence[str]) -> None:
         self._file = settings.content / "site.toml"
         self._site = settings.site
-        self._stamp = stamp(self._file)
+        self._stamp = stamp_file(self._file)
         try:
             self._written = load_settings(settings.site)
         except SetupError:  # the file is usable only together with what `create_app` was given
@@ -32,12 +32,12 @@ class LiveSettings:
 
     def read_changes(self, *, debounced: bool = False) -> dict[str, Any]:
         """Return the followed settings if one has changed since the last call, else nothing."""
-        found = stamp(self._file)
+        found = stamp_file(self._file)
         if found in (None, self._stamp):
             return {}
         if debounced:
             sleep(DEBOUNCE_SECONDS)
-            if stamp(self._file) != found:
+            if stamp_file(self._file) != found:
                 return {}
         self._stamp = found
         try:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from cloneapp.billing import prices
-from cloneapp.billing.budget import INDEX_BUILD, Budget, CannotSpend
-from cloneapp.monitoring.faults import Faults, fault_of_status
+from cloneapp.llm import prices
+from cloneapp.llm.budget import INDEX_BUILD, Budget, CannotSpend
+from cloneapp.monitoring.faults import Faults, classify_status
 from cloneapp.retrieval.embedders import EmbeddingFailed, EmbeddingNotAffordable
 from cloneapp.settings import Price
 from cloneapp.store.spend import Call, Usage
@@ -111,8 +111,8 @@ class Spending:
 
     @contextmanager
     def meter(self, model: str, texts: Sequence[str]) -> Iterator[Callable[[int], None]]:
-        """Pays for embedding `texts`. Yields a function that takes the tokens which the service counted."""
-        pricing = partial(prices.cost, price=prices.price_of(model, prices.EMBEDDING, self._own_prices))
+        """Pay for embedding `texts`. Yield a function that takes the tokens which the service counted."""
+        pricing = partial(prices.apply_price, price=prices.find_price(model, prices.EMBEDDING, self._own_prices))
         most = Usage(sum(len(text.encode()) + _TOKENS_ADDED_TO_A_TEXT for text in texts))
         purpose = "index" if self._spender == INDEX_BUILD else "embedding"
         try:
@@ -123,7 +123,7 @@ class Spending:
         try:
             yield counted.append
         except EmbeddingFailed as error:
-            fault = fault_of_status(error.status)
+            fault = classify_status(error.status)
             if fault != "failing" or self._spender != INDEX_BUILD:  # a build tries again, and reports for itself
                 self._embedding_faults.note_failure(model, fault)
             raise

@@ -1,1 +1,0 @@
-"""What calls cost, and the budget that bounds them."""

@@ -1,3 +1,0 @@
-"""SWEEP: cloneapp.corpus.headers"""
-
-from cloneapp.corpus.headers import MARKDOWN as MARKDOWN

@@ -1,3 +1,0 @@
-"""SWEEP: cloneapp.corpus.folders"""
-
-from cloneapp.corpus.folders import record_opt_in as record_opt_in

@@ -1,4 +1,0 @@
-"""SWEEP: cloneapp.corpus.links"""
-
-from cloneapp.corpus.links import BY_NAME as BY_NAME
-from cloneapp.corpus.links import PostFinder as PostFinder

@@ -1,3 +1,0 @@
-"""SWEEP: cloneapp.monitoring.alerts"""
-
-from cloneapp.monitoring.alerts import Notices as Notices

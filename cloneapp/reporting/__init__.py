@@ -1,1 +1,0 @@
-"""What the owner sees, on the page and in the terminal alike."""
