@@ -84,7 +84,7 @@ class _Supervisor:
     def run(self, port: str) -> int:
         """Return the server's exit status, once it has ended."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda number, _: self._pass_on(number))
+            signal.signal(number, lambda number, _: self._forward_signal(number))
         status = self._run_command("container", "--step=prepare")
         if status or self._stopping.is_set():
             return 0 if self._stopping.is_set() else 1
@@ -101,7 +101,7 @@ class _Supervisor:
         updates.join()
         return 0 if was_asked_to_stop else abs(status)
 
-    def _pass_on(self, number: int) -> None:
+    def _forward_signal(self, number: int) -> None:
         if number != signal.SIGHUP:
             self._stopping.set()
         if self._server:

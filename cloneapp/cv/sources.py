@@ -5,8 +5,6 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-import pypdf
-
 from cloneapp import SetupError
 from cloneapp.corpus import headers, prose
 from cloneapp.corpus.snapshot import Corpus
@@ -15,7 +13,6 @@ from cloneapp.cv.json_resume import read_json_resume
 from cloneapp.cv.persona import format_resume
 from cloneapp.cv.resume import Resume
 from cloneapp.cv.text import UnreadableCV, escape, text_to_markdown, tidy
-from cloneapp.cv.word import read_word
 
 MAX_BYTES = 20_000_000
 MAX_ZIP_BYTES = 500_000_000
@@ -91,6 +88,8 @@ def _read_by_format(path: Path) -> Source:
     if suffix in _OTHER_FORMATS:
         raise UnreadableCV(f"{suffix} files are not read. {_FORMATS}")
     if start.startswith(b"PK\3\4") or suffix == ".docx":
+        from cloneapp.cv.word import read_word  # late, to keep python-docx and lxml out of the server's memory
+
         return make_text_source(path.name, read_word(path))
     text = headers.read_text(path)
     if suffix == ".json":
@@ -108,6 +107,8 @@ def _make_resume_source(path: Path, resume: Resume, left_out: list[str]) -> Sour
 
 
 def _read_pdf(path: Path) -> Source:
+    import pypdf  # late, to keep it out of the server's memory
+
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports every harmless oddity
     data = path.read_bytes()
     pages: list[str] = []

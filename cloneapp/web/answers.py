@@ -16,7 +16,7 @@ from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.context import clone, corpus, index, is_htmx, typed
 from cloneapp.web.errors import TurnedAway
-from cloneapp.web.studio import form_version, go_to
+from cloneapp.web.studio import form_version, redirect_page
 
 MOST_WORDINGS_SHOWN = 20
 _PLACES = ("answers", "rehearsal", "interview", "conversations")  # that a form can lead back to
@@ -99,14 +99,16 @@ def save() -> Response:
     back = request.args.get("back", "")
     place = back if back in _PLACES else "answers"
     card = f"card-{request.args['card']}" if request.args.get("card") else None
-    return go_to(url_for(f"owner.{place}", lang=request.args.get("lang"), at=request.args.get("at"), _anchor=card))
+    return redirect_page(
+        url_for(f"owner.{place}", lang=request.args.get("lang"), at=request.args.get("at"), _anchor=card)
+    )
 
 
 def withdraw() -> Response:
     if stored := _find_edited():
         answers.check_version(stored, stored.version, form_version())
         answers.withdraw_answer(clone().settings, stored)
-    return go_to(url_for("owner.answers"))
+    return redirect_page(url_for("owner.answers"))
 
 
 def set_discretion() -> Response:
@@ -114,7 +116,7 @@ def set_discretion() -> Response:
     if stored and stored.answer.is_unlisted != is_unlisted:
         answers.check_version(stored, stored.version, form_version())
         answers.set_discretion(clone().settings, stored, is_unlisted=is_unlisted)
-    return go_to(url_for("owner.answers"))
+    return redirect_page(url_for("owner.answers"))
 
 
 def list_facts() -> str:
@@ -126,7 +128,7 @@ def move_fact(topic: str) -> Response:
     if topic not in moving.TOPICS:
         abort(404)
     moving.move_lines(topic, request.form.getlist("covers"), index())
-    return go_to(url_for("owner.answers"))
+    return redirect_page(url_for("owner.answers"))
 
 
 def read_form(wordings: list[Wording] | None = None) -> Draft:

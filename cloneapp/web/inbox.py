@@ -11,7 +11,7 @@ from cloneapp.store import questions
 from cloneapp.store.database import StoreUnavailable
 from cloneapp.web.answers import choose_locale, mark_answered, posted_ids, posted_wordings, read_form
 from cloneapp.web.context import clone, corpus, index, is_htmx, typed
-from cloneapp.web.studio import go_to
+from cloneapp.web.studio import redirect_page
 
 _CARDS_ON_A_PAGE = 50
 
@@ -51,8 +51,8 @@ def decline() -> Response:
     locale = chosen[0].records[0].locale
     decisions.decline(clone().settings, locale if locale in corpus().locales else corpus().written_locales[0], texts)
     if request.args.get("back") == "interview":
-        return go_to(url_for("owner.interview", lang=request.args.get("lang"), at=request.args.get("at")))
-    return go_to(url_for("owner.unanswered"))
+        return redirect_page(url_for("owner.interview", lang=request.args.get("lang"), at=request.args.get("at")))
+    return redirect_page(url_for("owner.unanswered"))
 
 
 def dismiss() -> str:
@@ -63,7 +63,7 @@ def dismiss() -> str:
 
 def restore() -> str | Response:
     questions.mark_handled(clone().store, posted_ids(), handled=False)
-    return _card("owner/teach/dismiss.html") if is_htmx() else go_to(url_for("owner.unanswered"))
+    return _card("owner/teach/dismiss.html") if is_htmx() else redirect_page(url_for("owner.unanswered"))
 
 
 def add_golden() -> str:

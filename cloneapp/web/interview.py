@@ -11,7 +11,7 @@ from cloneapp.owner.interview import Item
 from cloneapp.web.answers import show_form
 from cloneapp.web.context import clone, corpus, index
 from cloneapp.web.rehearsal import language
-from cloneapp.web.studio import go_to
+from cloneapp.web.studio import redirect_page
 
 
 def show() -> str:
@@ -38,7 +38,7 @@ def show() -> str:
 def decline() -> Response:
     if item := next((item for item in _list_items() if item.id == request.args.get("question")), None):
         decisions.decline(clone().settings, language(), [item.question])
-    return _go_on(request.args.get("at", 0))
+    return _show_next_question(request.args.get("at", 0))
 
 
 def write_questions() -> Response:
@@ -52,12 +52,12 @@ def write_questions() -> Response:
         raise NotSaved(f"Claude wrote no questions: {error}.") from None
     if not count:
         raise NotSaved("Claude found no job or project to ask about. Add them under Profile.")
-    return _go_on(next((at for at, item in enumerate(_list_items()) if item.origin == "work"), 0))
+    return _show_next_question(next((at for at, item in enumerate(_list_items()) if item.origin == "work"), 0))
 
 
 def _list_items() -> list[Item]:
     return interview.list_items(clone(), language(), index())
 
 
-def _go_on(at: object) -> Response:
-    return go_to(url_for("owner.interview", lang=language(), at=at))
+def _show_next_question(at: object) -> Response:
+    return redirect_page(url_for("owner.interview", lang=language(), at=at))

@@ -8,7 +8,7 @@ from cloneapp.owner import persona, profile
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.profile import ProfileForm, Upload
 from cloneapp.web.context import corpus, tidy, typed
-from cloneapp.web.studio import form_version, go_to, uploaded
+from cloneapp.web.studio import form_version, redirect_page, uploaded
 
 
 def add_routes(blueprint: Blueprint) -> None:
@@ -39,7 +39,7 @@ def save_profile(next_endpoint: str = "owner.profile") -> Response:
     )
     photo, cv = (Upload(uploaded(key), remove=bool(typed(f"remove_{key}"))) for key in ("photo", "cv"))
     profile.save_form(corpus(), form, form_version(), photo=photo, cv=cv)
-    return go_to(url_for(next_endpoint))
+    return redirect_page(url_for(next_endpoint))
 
 
 def show_persona() -> str:
@@ -64,7 +64,7 @@ def preview_persona() -> str:
 
 def save_persona() -> Response:
     persona.save_persona(corpus(), _language(), typed("text"), form_version())
-    return go_to(url_for("owner.persona", locale=_language() if typed("text") else None))
+    return redirect_page(url_for("owner.persona", locale=_language() if typed("text") else None))
 
 
 def render_preview(code: str, text: str) -> str:

@@ -11,7 +11,7 @@ from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.persona import read_persona_file, try_persona
 from cloneapp.web import owner_profile, owner_sources
 from cloneapp.web.context import clone, corpus, typed
-from cloneapp.web.studio import form_version, go_to, uploaded
+from cloneapp.web.studio import form_version, redirect_page, uploaded
 
 
 def add_routes(blueprint: Blueprint) -> None:
@@ -59,16 +59,16 @@ def take_cv() -> Response:
     if typed("with_pages"):
         sources += list_page_sources(corpus())
     setup.make_draft(clone(), corpus(), sources, with_claude=bool(typed("with_claude") and clone().model))
-    return go_to(url_for("owner.setup_review"))
+    return redirect_page(url_for("owner.setup_review"))
 
 
 def start_reading() -> Response:
     setup.start_reading(clone(), corpus())
-    return go_to(url_for("owner.setup_review"))
+    return redirect_page(url_for("owner.setup_review"))
 
 
 def poll_reading() -> Response:
-    return Response(status=204) if setup.is_reading(clone()) else go_to(url_for("owner.setup_review"))
+    return Response(status=204) if setup.is_reading(clone()) else redirect_page(url_for("owner.setup_review"))
 
 
 def show_review() -> str | Response:
@@ -111,7 +111,7 @@ def approve_draft() -> Response:
         raise NotSaved(f"“{unseen[0].text}” looks like {unseen[0].looks_like}. Choose above whether to leave it out.")
     name, tagline = (" ".join(typed(field).split()) for field in ("name", "tagline"))
     setup.approve(corpus(), setup.apply_choices(typed("text"), doubts), form_version(), name=name, tagline=tagline)
-    return go_to(url_for("owner.setup_facts"))
+    return redirect_page(url_for("owner.setup_facts"))
 
 
 def show_facts() -> str:
@@ -124,7 +124,7 @@ def show_facts() -> str:
 def save_facts() -> Response:
     values = {topic: typed(topic) for topic in recruiter_facts.TOPICS}
     recruiter_facts.save_facts(corpus(), _main_language(), values, form_version())
-    return go_to(url_for("owner.setup_look"))
+    return redirect_page(url_for("owner.setup_look"))
 
 
 def save_look() -> Response:

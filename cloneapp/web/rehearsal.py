@@ -17,7 +17,7 @@ from cloneapp.rendering.safe_html import Rules, render
 from cloneapp.store import rehearsals
 from cloneapp.web.answers import show_form
 from cloneapp.web.context import clone, corpus, index, is_htmx, typed
-from cloneapp.web.studio import go_to
+from cloneapp.web.studio import redirect_page
 
 
 def language() -> str:
@@ -132,9 +132,9 @@ def _render(template: str, **values: object) -> str:
 
 def _show_card_again() -> str | Response:
     if not is_htmx():
-        return go_to(url_for("owner.rehearsal", lang=language(), _anchor=f"card-{typed('id')}"))
+        return redirect_page(url_for("owner.rehearsal", lang=language(), _anchor=f"card-{typed('id')}"))
     return _render("owner/teach/decided.html", key=typed("id"))
 
 
 def _reload() -> Response:
-    return go_to(url_for("owner.rehearsal", lang=language()))
+    return redirect_page(url_for("owner.rehearsal", lang=language()))

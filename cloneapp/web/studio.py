@@ -25,7 +25,7 @@ def uploaded(field: str) -> bytes | None:
     return data
 
 
-def go_to(url: str) -> Response:
+def redirect_page(url: str) -> Response:
     """Load a whole page after a save, with or without htmx."""
     return Response(headers={"HX-Redirect": url}) if is_htmx() else redirect(url, 303)
 
