@@ -18,7 +18,7 @@ from cloneapp.languages.folding import fold
 from cloneapp.markup import split_finished
 from cloneapp.rendering.citations import remove_citations
 from cloneapp.rendering.safe_html import Rules, render
-from tests.test_private_text import CLOSED
+from tests.corpus.test_private_text import CLOSED
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "100")), suppress_health_check=list(HealthCheck))
 

@@ -25,7 +25,7 @@ Requirements
 Benefits
 - Free fruit
 """
-OFFERS = Path(__file__).parent / "cases/offers"
+OFFERS = Path(__file__).parent.parent / "cases/offers"
 NO_CONDITIONS = dict.fromkeys(("location", "remote", "contract", "availability"), "")
 
 

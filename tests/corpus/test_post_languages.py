@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.corpus.test_posts import TEXT, blog, read
 from tests.support import ask
-from tests.test_posts import TEXT, blog, read
 
 GERMAN = "Ich habe unsere Warteschlange auf RabbitMQ umgestellt, weil die Zustellung damit viel zuverlässiger ist."
 TEXTS = {

@@ -4,7 +4,7 @@ import pytest
 
 from cloneapp import SetupError
 from cloneapp.settings import load_settings
-from tests.test_posts import TEXT, read
+from tests.corpus.test_posts import TEXT, read
 
 SITE = "https://x.org"
 

@@ -8,9 +8,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.answering.test_open_post import TEETH
 from tests.browsing import FIELD, answered, send
 from tests.support import KAFKA, PERSONA, ROOT, Site, require, serving
-from tests.test_open_post import TEETH
 
 BUTTON = "clone-chat button"
 PAGE = """<!doctype html><html lang="en"><head><title>Blog</title><meta name="viewport" content="width=device-width">

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
+from tests.corpus.test_posts import TEXT, read
 from tests.support import api_events, ask, run
-from tests.test_posts import TEXT, read
 
 LAUGHS = "a: &a [x, x]\n" + "".join(
     f"{b}: &{b} [*{a}, *{a}]\n" for a, b in zip("abcdefghijklmnop", "bcdefghijklmnopq", strict=True)

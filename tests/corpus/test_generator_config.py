@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.corpus.test_posts import TEXT, blog
 from tests.support import run
-from tests.test_posts import TEXT, blog
 
 POST = "_posts/2020-01-02-a.md"
 HIDE = "values: {published: false}"

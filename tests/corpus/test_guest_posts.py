@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.corpus.test_posts import TEXT
 from tests.support import PERSONA, lines, run
-from tests.test_posts import TEXT
 
 
 def write_blog(site, *authors, folder="posts"):

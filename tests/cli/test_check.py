@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.corpus.test_posts import CASES, TEXT, read
 from tests.support import lines, run
-from tests.test_posts import CASES, TEXT, read
 
 NOTEBOOK = """---
 title: Penguins

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from cloneapp.retrieval import debounce
+from tests.corpus.test_posts import TEXT, blog, read
 from tests.support import run
-from tests.test_posts import TEXT, blog, read
 
 HEADER = "title: Leaving\ndraft: true"
 

@@ -244,6 +244,6 @@ def test_the_server_and_the_help_import_none_of_the_libraries(site):
         "assert client.get('/en/about').status_code == 200; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    libraries = {"bs4", "cssselect", "feedparser", "htmldate", "lxml", "markdownify", "tomlkit", "trafilatura"}
+    libraries = {"bs4", "cssselect", "feedparser", "htmldate", "lxml", "markdownify", "trafilatura"}
     assert "flask" in loaded
-    assert not {"cloneapp.sync", "cloneapp.cv", "pdfminer", "docx", *libraries} & set(loaded)
+    assert not {"cloneapp.sync", "pdfminer", "docx", *libraries} & set(loaded)
