@@ -1,1 +1,1 @@
-"""Speed and cost measurements. docs/performance.md has the method and the figures."""
+"""Speed and cost measurements. docs/measurements.md has the method and the figures."""

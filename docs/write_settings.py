@@ -19,13 +19,18 @@ An unknown key in `site.toml`, a setting below a table such as `[links]`, or a l
 the start. An unknown `CLONE_` variable is ignored, and every command and the server's log name it, with the one that
 you probably meant.
 
-Settings are read at start and on a reload (`kill -HUP` to the master). Content needs neither, and nor do `include`,
-`exclude`, `authors`, `[[sources]]`, `name`, `tagline`, `photo`, `cv`, `links`, `booking_url` and `accent`
-in `site.toml`.
+After a change, restart or reload the server (`kill -HUP` to its master process). These keys of `site.toml` need
+neither: `include`, `exclude`, `authors`, `[[sources]]`, `name`, `tagline`, `photo`, `cv`, `links`, `booking_url` and
+`accent`.
 """
 OUTRO = """
-The `OTEL_*` variables turn on [traces](owner.md#traces). `WEB_CONCURRENCY` sets the number of workers (2); it is read
-from the environment alone, not from `.env`.
+The `OTEL_*` variables turn on [traces](deploying.md#logs-and-traces). `WEB_CONCURRENCY` sets the number of workers (2);
+it is read from the environment alone, not from `.env`.
+
+## Extras
+
+Some features need an optional extra: `alerts`, `botcheck`, `traces`, `postgres` or `redis`. Install them from a
+checkout, as in `pip install '.[alerts,botcheck]'`.
 """
 
 

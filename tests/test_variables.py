@@ -91,7 +91,7 @@ def test_the_documented_langfuse_lines_reach_the_receiver(site):
         http.send(200, b"")
 
     receiver.handle = note_headers
-    lines = "\n".join(re.findall(r"^OTEL_.*", (ROOT / "docs/owner.md").read_text(), re.M))
+    lines = "\n".join(re.findall(r"^OTEL_.*", (ROOT / "docs/deploying.md").read_text(), re.M))
     site.write(".env", lines.replace("https://cloud.langfuse.com", receiver.url).replace("TOKEN", "cGs6c2s+/w=="))
     with serving(site.path, OTEL_BSP_SCHEDULE_DELAY="50") as server:
         httpx.post(f"{server.url}/en/ask", data={"question": "Kafka?"}, timeout=30)

@@ -1,4 +1,4 @@
-"""What docs/templates.md promises to a site's own templates."""
+"""What docs/customizing.md promises to a site's own templates."""
 
 import re
 
@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 from tests.support import ROOT
 
-DOC = (ROOT / "docs/templates.md").read_text(encoding="utf-8")
+DOC = (ROOT / "docs/customizing.md").read_text(encoding="utf-8")
 # Names may be added here, and never taken away.
 PROMISED = {
     "Blocks of `base.html`": "lang title head body header layout main",
