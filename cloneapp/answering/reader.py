@@ -14,7 +14,13 @@ from cloneapp.answering.card import Card, make_card, score_section
 from cloneapp.answering.cleaning import find_links
 from cloneapp.answering.events import Action, Done, Question, Source, cite
 from cloneapp.answering.lists import answer_with_list
-from cloneapp.answering.passages import one_for_each_section, shorten_section, whole_section, whole_sections
+from cloneapp.answering.passages import (
+    one_for_each_section,
+    shorten_section,
+    weigh_terms,
+    whole_section,
+    whole_sections,
+)
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.suggestions import is_suggested
 from cloneapp.answering.topics import find_facts, is_labelled
@@ -145,7 +151,7 @@ def _rank_candidates(
     """Yield what is in view, the owner's answers to like questions, then the persona's card among what search found."""
     sections = [hit for hit in hits if hit.passage.document.kind in ("post", "opinion")]
     if reading.picks and reading.picks[0].kind != "answer":
-        yield from _sections_in_view(question, reading, sections)
+        yield from _list_sections_in_view(question, reading, sections, index)
     yield from (near.passage for near in written.find_near(reading, index)[:_MOST_LEADING_ANSWERS])
     others = [hit for hit in sections if hit.passage.document not in reading.picks[:1]]
     if card := make_card(reading, index):
@@ -158,14 +164,17 @@ def _rank_candidates(
     yield from (hit.passage for hit in hits if hit.passage in current)
 
 
-def _sections_in_view(question: Question, reading: Reading, hits: Sequence[Hit]) -> list[Passage]:
+def _list_sections_in_view(question: Question, reading: Reading, hits: Sequence[Hit], index: Index) -> list[Passage]:
     """Return the two best sections of the first pick. What was shown earlier returns only if it holds the subject."""
     pick = reading.picks[0]
     seen = {heading for turn in question.history for path, heading in turn.sections if path == pick.path}
-    own = [hit for hit in hits if hit.passage.document is pick]
-    ranked = [hit.passage for hit in own if hit.coverage or hit.passage.section.heading not in seen]
+    subject = [term for term in reading.terms if term.subject]
+    own = [hit.passage for hit in hits if hit.passage.document is pick]
+    ranked = [
+        one for one in own if one.section.heading not in seen or weigh_terms(one.text, pick.locale, subject, index)
+    ]
     unseen = [passage for passage in whole_sections(pick) if passage.section.heading not in seen]
-    return one_for_each_section([*ranked, *unseen] or [hit.passage for hit in own])[:2]
+    return one_for_each_section([*ranked, *unseen] or own)[:2]
 
 
 def _excerpt(section: Passage, window: Passage, tokens: int, reading: Reading, index: Index) -> str:

@@ -23,6 +23,7 @@ _WORDS_TO_STAND_ALONE = 2  # with this many subject words, a follow-up means the
 _OTHER_LANGUAGE_PENALTY = 0.03  # for an answer that the reader may not be able to read
 _SAME_TOPIC_BONUS = 0.25  # with no model, when "charge" and "rate" have only their topic in common
 _CHANCE_COSINE = 0.68  # what some passage reaches with any question
+_ASKED_COSINE, _ASKED_COSINE_ON_TOPIC = 0.76, 0.72  # one unrelated question in 200 reaches the first
 _PASSAGES_COMPARED = 12
 # By how much an answer must be nearer than the rest of the writing: to be shown, and to be shown beside an answer.
 _MARGINS_BY_MEANING, _MARGINS_BY_WORDS = (-0.03, 0.03), (0.12, 0.3)
@@ -107,7 +108,7 @@ def find_answer(
 def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None) -> list[Near]:
     """Return the answers that are about as near to the question as anything else that was written, nearest first.
 
-    One that is told only when asked must be the nearest of all, or be on the very topic of the question.
+    One that is told only when asked must be close and the nearest of all, or be on the very topic of the question.
     """
     answers = list_answers(reading.locale, index, draft)
     if not answers or not reading.query:
@@ -124,15 +125,20 @@ def find_near(reading: Reading, index: Index, draft: WrittenAnswer | None = None
         is_near = leads[answer] >= near
         if answer.passage.document.kind == "unlisted":
             is_nearest = answer is ranked[0] and leads[answer] >= (near + clear) / 2
-            is_near = is_nearest or _share_topic(asked.text, answer.question.text, index)
+            shares_topic = _share_topic(asked.text, answer.question.text, index)
+            if cosines:  # on a small site, the nearest of all can still be far
+                score = leads[answer] + to_beat
+                is_nearest &= score >= _ASKED_COSINE
+                shares_topic &= score >= _ASKED_COSINE_ON_TOPIC
+            is_near = is_nearest or shares_topic
         if is_near:
             found.append(Near(answer.passage, is_clear=leads[answer] >= clear))
     return found
 
 
 def _share_topic(asked: str, question: str, index: Index) -> bool:
-    """Tell whether an answer's question is one of a recruiter topic's, and the visitor's is likeliest on that topic."""
-    topic = examples.find_same_topic(question, index)
+    """Tell whether both questions share a recruiter topic. With no model, the answer's must be an example of it."""
+    topic = (examples.find_likeliest if index.embedding_cache else examples.find_same_topic)(question, index)
     return bool(topic) and examples.find_likeliest(asked, index) == topic
 
 

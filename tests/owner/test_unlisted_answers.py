@@ -123,3 +123,16 @@ def test_only_the_fact_leaves_the_persona(site, client, lines, left):
     owner.do(owner.card("Notice and availability", f"{LIST}/facts"), "Tell this")
     assert file.read_text() == persona + left
     assert "three months" in ask(client.clone, "When could you start?").text
+
+
+def test_being_the_nearest_text_on_a_small_site_is_not_being_asked_for(site, local_model, make_clone):
+    (site.path / "posts/en/kafka.md").unlink()
+    site.write(
+        ANSWERS,
+        "## What is your day rate? {# only when asked #}\n\nMy day rate is £520.\n\n## When could you start? {# only when asked #}\n\nIn May, as I leave Zebra.",
+    )
+    clone = make_clone()
+    for question in ("When is your birthday?", "How old are you?", "What is your favourite film?"):
+        assert not re.search("£520|Zebra", on_screen(ask(clone, question)))
+    for question in ("How much do you charge?", "What would a week of your time cost?"):
+        assert "£520" in on_screen(ask(clone, question))
