@@ -72,6 +72,15 @@
     });
   }
 
+  // A visitor's words go into an answer's question only when the owner puts them there.
+  document.addEventListener("click", ({ target }) => {
+    if (!target.matches("button[data-question]")) return;
+    const field = target.form.elements.question;
+    field.value = target.dataset.question;
+    field.focus();
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+
   const search = document.querySelector("form.search");
   search?.addEventListener("input", () => history.replaceState(null, "", `?${new URLSearchParams(new FormData(search))}`));
 })();

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from cloneapp.answering import approved
 from cloneapp.answering.events import Done, Question
-from cloneapp.answering.topics import find_facts
+from cloneapp.answering.topics import find_facts, is_labelled_otherwise
 from cloneapp.corpus.documents import Document, Passage, list_passages
 from cloneapp.corpus.prose import estimate_tokens, iter_own_sentences, shorten
 from cloneapp.corpus.snapshot import Corpus
@@ -132,6 +132,8 @@ def _ask_about_person(index: Index, locale: str, shown: str) -> Iterator[str]:
     letters = re.sub(r"\W", "", shown)
     for topic in dict.fromkeys((*_FIRST_TOPICS, *wordings)):
         facts = find_facts(topic, locale, index) if topic in wordings else ()
+        if topic == "seeking":  # its section also holds notice and place, which do not say what role is wanted
+            facts = [fact for fact in facts if not is_labelled_otherwise(topic, fact, index)]
         is_new = any(re.sub(r"\W", "", fold(fact.text)) not in letters for fact in facts)
         if is_new and approved.may_suggest(wordings[topic], locale, index.corpus):
             yield wordings[topic]

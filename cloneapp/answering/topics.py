@@ -50,6 +50,12 @@ def is_labelled(topic: str, facts: Sequence[Fact], index: Index) -> bool:
     return any(topic == "who" or label.search(fact.label) or label.search(fact.topic_heading) for fact in facts)
 
 
+def is_labelled_otherwise(topic: str, fact: Fact, index: Index) -> bool:
+    """Tell whether a line's own label names other topics and not this one."""
+    named = [name for name, one in index.corpus.profile.phrases.topics.items() if one.label.search(fact.label)]
+    return bool(named) and topic not in named
+
+
 @lru_cache(maxsize=256)
 def _find_by_label(topic: str, persona: Document, profile: Profile) -> Sequence[Fact]:
     """Return the lines under the topic's label or heading, or else those that hold its words."""

@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from cloneapp.answering.card import make_card
+from cloneapp.answering.examples import rank_topics
+from cloneapp.answering.passages import weigh_terms
 from cloneapp.answering.persona_lines import Fact
 from cloneapp.answering.reading import Reading
 from cloneapp.answering.subjects import find_answers_on_subject
+from cloneapp.answering.topics import find_facts
 from cloneapp.answering.wording import find_search_terms
 from cloneapp.background import offload
 from cloneapp.corpus import headers
@@ -31,6 +34,7 @@ _TELLING_LETTERS = 10  # with fewer, as in "Yes." or "£650", an answer does not
 _DEFAULT_ODDS = 2  # a list of names is in no language, and stays in the site's
 _MOST_NEAREST = 3
 _COMPARED_CHARS = 400
+_SURE_TOPIC = 0.65  # likeness to a topic's example questions
 
 
 @dataclass(frozen=True)
@@ -164,7 +168,7 @@ def find_nearest(draft: Draft, locale: str, index: Index, edited: Stored | None 
     for text in filter(None, (draft.question[:MAX_QUESTION_CHARS], draft.text[:_COMPARED_CHARS])):
         near = find_answers_on_subject(text, locale, index)[:_MOST_NEAREST]
         answers += [stored[passage.url + index.corpus.profile.answers[passage].id] for passage in near]
-        lines += _find_nearest_lines(text, locale, index)
+        lines += _find_related_lines(text, locale, index)
     replaced = next((one for one in stored.values() if one.answer.id == draft.id and one != edited), None)
     others = [one for one in dict.fromkeys(answers) if one not in (edited, replaced)]
     return Nearest(replaced, others[: _MOST_NEAREST + 1], list(dict.fromkeys(lines)))
@@ -203,7 +207,15 @@ def _work_on(file: SiteFile, work: Callable[[str], _Result]) -> _Result:
         raise NotSaved(f"Not saved in {file.name}. {error}") from None
 
 
-def _find_nearest_lines(text: str, locale: str, index: Index) -> Iterator[Fact]:
-    reading = Reading("ok", "experience", locale, locale, text, tuple(find_search_terms(text, locale, index)))
-    if card := make_card(reading, index):
-        yield from card.ranked[:_MOST_NEAREST]
+def _find_related_lines(text: str, locale: str, index: Index) -> list[Fact]:
+    """Return the nearest lines that are on the text's topic or share a word of its subject. Nearness alone is noise."""
+    terms = tuple(find_search_terms(text, locale, index))
+    card = make_card(Reading("ok", "experience", locale, locale, text, terms), index)
+    subject = [term for term in terms if term.subject]
+    topics = [topic for topic, likeness in rank_topics(text, index).items() if likeness >= _SURE_TOPIC]
+    on_topic = find_facts(topics[0], locale, index) if topics else ()
+    return [
+        fact
+        for fact in (card.ranked if card else ())
+        if fact in on_topic or weigh_terms(fact.text, fact.passage.document.locale, subject, index)
+    ][:_MOST_NEAREST]

@@ -29,6 +29,7 @@ from cloneapp.store.database import StoreUnavailable
 log = logging.getLogger(__name__)
 _READING = "setup:reading"  # a counter, so that every worker knows that Claude is at work
 _READING_SECONDS = 1300  # past both of its deadlines
+_CV_TITLE = re.compile(r"^# +(?:curriculum vit|cv\b|r[eé]sum[eé]\b|履歴書)", re.I)
 _HEADER = re.compile(r"\s*---\n.*?^---$\n*", re.S | re.M)
 
 
@@ -160,6 +161,14 @@ def read_draft(settings: Settings) -> WaitingDraft | None:
     file = read_file(settings, _site_name(path, settings))
     header = found[0] if (found := _HEADER.match(file.text)) else ""
     return WaitingDraft(file, path.stem, header, file.text.removeprefix(header).strip())
+
+
+def read_heading_name(settings: Settings, draft: WaitingDraft) -> str:
+    """Return the name in the first-level heading that opens a draft, for the owner to confirm. Empty if none does."""
+    opening = draft.body.partition("\n")[0]
+    if not opening.startswith("# ") or _CV_TITLE.search(opening):
+        return ""
+    return try_persona(settings, draft.language, opening).name
 
 
 def list_doubts(body: str, *, seen: Collection[str] = (), ticked: Collection[str] = ()) -> list[Doubt]:

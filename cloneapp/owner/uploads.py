@@ -2,8 +2,6 @@
 
 import io
 
-from PIL import Image, ImageOps
-
 from cloneapp.owner.editing import NotSaved
 
 MAX_UPLOAD_MB = 10
@@ -16,6 +14,8 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF")
 
 def make_portrait(data: bytes) -> bytes:
     """Return the picture as a small square JPEG, upright and with no metadata. Raises NotSaved."""
+    from PIL import Image, ImageOps  # late, to keep it out of the server's memory
+
     too_large = NotSaved(f"Not saved: the photo has over {_MAX_MEGAPIXELS} megapixels. Choose a smaller one.")
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as opened:

@@ -39,7 +39,8 @@ def answer() -> str:
     left = [wording for wording in wordings if wording not in answered]
     ids = " ".join(record.id for wording in left for record in wording.records)
     ticked = request.form.getlist("covers")
-    return _card("owner/published.html", wordings=left, ids=ids, ticked=ticked, draft=draft, code=locale, fault=fault)
+    saved = {"draft": draft, "code": locale, "answered": answered, "fault": fault}
+    return _card("owner/published.html", wordings=left, ids=ids, ticked=ticked, **saved)
 
 
 def decline() -> Response:

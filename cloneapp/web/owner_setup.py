@@ -3,12 +3,15 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from cloneapp.background import offload
+from cloneapp.corpus.synced import list_failures
 from cloneapp.cv import drafts
 from cloneapp.cv.private import detect_private_detail
 from cloneapp.cv.sources import list_page_sources
 from cloneapp.owner import recruiter_facts, setup
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.persona import read_persona_file, try_persona
+from cloneapp.owner.sources import list_rows
 from cloneapp.web import owner_profile, owner_sources
 from cloneapp.web.context import clone, corpus, typed
 from cloneapp.web.studio import form_version, redirect_page, uploaded
@@ -27,9 +30,10 @@ def add_routes(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/setup/facts", view_func=save_facts, methods=["POST"])
     blueprint.add_url_rule("/setup/look", "setup_look", lambda: owner_profile.show_profile(step="look"))
     blueprint.add_url_rule("/setup/look", view_func=save_look, methods=["POST"])
-    blueprint.add_url_rule("/setup/pages", "setup_pages", lambda: owner_sources.show_sources(step="pages"))
+    blueprint.add_url_rule("/setup/pages", "setup_pages", show_pages)
     blueprint.add_url_rule("/setup/done", "setup_done", lambda: render_template("owner/setup/done.html", step="done"))
     blueprint.add_app_template_global(lambda: setup.needs_setup(corpus()), "needs_setup")
+    blueprint.add_app_template_global(has_sources)
 
 
 def start() -> Response:
@@ -82,11 +86,12 @@ def show_review() -> str | Response:
     drafted = try_persona(settings, draft.language, draft.header)
     source = setup.read_source_text(settings) or "\n\n".join(page.text for page in list_page_sources(site))
     doubts = setup.list_doubts(draft.body)
+    name = site.settings.name or drafted.name or next(filter(None, site.profile.names), "")
     return render_template(
         "owner/setup/review.html",
         step="review",
         draft=draft,
-        name=site.settings.name or drafted.name or next(filter(None, site.profile.names), ""),
+        name=name or setup.read_heading_name(settings, draft),
         tagline=site.settings.tagline or drafted.tagline,
         doubts=doubts,
         source=[(line, detect_private_detail(line)) for line in source.split("\n")] if source else [],
@@ -129,6 +134,16 @@ def save_facts() -> Response:
 
 def save_look() -> Response:
     return owner_profile.save_profile(next_endpoint="owner.setup_pages")
+
+
+def show_pages() -> str | Response:
+    return owner_sources.show_sources(step="pages") if has_sources() else redirect(url_for("owner.setup_done"))
+
+
+def has_sources() -> bool:
+    """Tell whether the Pages step has anything to show: a source to switch, or a sync that failed."""
+    site = corpus()
+    return bool(list_failures(site.settings) or offload(lambda: list_rows(site)))
 
 
 def _main_language() -> str:

@@ -6,9 +6,10 @@ from werkzeug.wrappers import Response
 
 from cloneapp.answering import approved
 from cloneapp.answering.events import Done
+from cloneapp.answering.examples import find_same_topic
 from cloneapp.answering.status import current_status
 from cloneapp.corpus.decisions import name_decisions_file
-from cloneapp.owner import answers, decisions, rehearsal
+from cloneapp.owner import answers, decisions, moving, rehearsal
 from cloneapp.owner.answer_files import Draft
 from cloneapp.owner.editing import NotSaved
 from cloneapp.owner.rehearsal import Card
@@ -34,6 +35,11 @@ def render_reply(card: Card, done: Done) -> Markup:
     """Render a reply whose citations lead to the evidence on its card."""
     citations = {number: (f"#lines-{card.id}-{number}", one.label) for number, one in enumerate(done.sources, 1)}
     return render(done.text, Rules(link=lambda target: target if target in done.links else None, citations=citations))
+
+
+def is_movable(card: Card) -> bool:
+    """Tell whether a card asks for a fact that can be moved to "only when asked"."""
+    return find_same_topic(card.question, index()) in moving.TOPICS
 
 
 def show(stopped: str = "") -> str:

@@ -48,5 +48,6 @@ def add_routes(blueprint: Blueprint) -> None:
     blueprint.add_app_template_global(rehearsal.language, "rehearsed_language")
     blueprint.add_app_template_global(rehearsal.restore_reply)
     blueprint.add_app_template_global(rehearsal.render_reply)
+    blueprint.add_app_template_global(rehearsal.is_movable)
     blueprint.add_app_template_global(lambda: answers.MOST_WORDINGS_SHOWN, "count_wordings_shown")
     blueprint.add_app_template_global(rests_on_unlisted)

@@ -15,9 +15,9 @@ PROSE = "I moved the whole queue in one night, and nobody on the team noticed an
     ("locale", "question"),
     [
         ("en", ABOUT_KAFKA),
-        ("en", "What is your stack?"),
+        ("en", "What are your main skills?"),
         ("fr", "Que recherchez-vous ?"),
-        ("ja", "得意な技術は何ですか？"),
+        ("ja", "主なスキルは何ですか？"),
     ],
 )
 def test_a_conversation_of_suggestions_never_runs_dry_or_repeats(sample, make_clone, locale, question):
@@ -79,7 +79,7 @@ def test_a_blogs_opening_questions_are_half_about_the_blog(site, make_clone):
     opening = list_examples(clone.library.index(), "en")
     assert opening == (
         "What is your experience?",
-        "What is your stack?",
+        "What are your main skills?",
         "What do you write about?",
         "What is “One night” about?",
     )
@@ -94,7 +94,7 @@ def test_a_language_with_no_locale_file_is_offered_the_english_questions(site, l
     site.write("content/persona/de.md", GERMAN)
     clone = make_clone()
     opening = list_examples(clone.library.index(), "de")
-    assert opening[:2] == ("What is your stack?", "When could you start?")
+    assert opening[:2] == ("What are your main skills?", "When could you start?")
     assert "Python und PostgreSQL" in ask(clone, opening[0], "de").text
     assert {ask(clone, question, "de").outcome for question in opening} == {"answer"}
 
@@ -105,7 +105,7 @@ def test_a_locale_files_own_questions_replace_the_english_ones(site, local_model
     site.write("content/locales/de.toml", '[topics.availability]\nquestion = "Ab wann sind Sie verfügbar?"')
     clone = make_clone()
     opening = list_examples(clone.library.index(), "de")
-    assert (opening[0], "What is your stack?" in opening) == ("Ab wann sind Sie verfügbar?", False)
+    assert (opening[0], "What are your main skills?" in opening) == ("Ab wann sind Sie verfügbar?", False)
     assert "ab März 2027" in ask(clone, opening[0], "de").text
 
 
@@ -118,3 +118,13 @@ def test_no_suggestion_names_a_file(site, make_clone):
     post = index.corpus.blog.by_slug["en", "a"].post
     assert list(list_post_questions(post, index.corpus, "en"))[1:] == ["Tell me about “The rollback” in “One night”"]
     assert "setup_notes" not in str(list_examples(index, "en"))
+
+
+@pytest.mark.parametrize("role", ["", "Head of design"])
+def test_an_empty_line_of_the_persona_is_not_suggested(site, make_clone, role):
+    wishes = f"- **Role**: {role}\n- **Remote work**: <!-- Are you open to remote work? -->\n- **Location**: Bristol"
+    site.write("content/persona/en.md", f"---\nname: Sam\n---\n## What I am looking for\n\n{wishes}")
+    opening = list_examples(make_clone().library.index(), "en")
+    assert "Where are you based?" in opening
+    assert "Are you open to remote work?" not in opening
+    assert ("What are you looking for?" in opening) == bool(role)

@@ -98,3 +98,21 @@ def test_back_from_a_result_keeps_the_search(owner):
     owner.go_back()
     expect(owner.get_by_role("searchbox")).to_have_value("ZURICH")
     expect(owner.locator("#questions li")).to_have_count(1)
+
+
+def test_the_visitors_question_is_used_only_on_request(owner):
+    owner.get_by_role("link", name="Inbox", exact=True).click()
+    card = owner.locator(".card", has_text="Êtes-vous à Zürich ?")
+    question = card.get_by_label("The question, in your own words")
+    expect(question).to_be_empty()
+    card.get_by_role("button", name="Use the visitor's question").click()
+    expect(question).to_have_value("Êtes-vous à Zürich ?")
+    card.get_by_label("Your answer").fill("Non, je suis à Leeds.")
+    card.get_by_role("button", name="Save the answer").click()
+    expect(card.get_by_role("status")).to_contain_text("Visitors who ask this now get your answer.")
+    expect(owner.locator("#undo")).to_contain_text("Last change: Saved an answer.")
+
+
+def test_a_save_does_not_claim_the_wordings_that_it_misses(card):
+    card.get_by_role("button", name="Save the answer").click()
+    expect(card.get_by_role("status").first).to_contain_text("Visitors now get your answer to 1 of these 2 wordings.")

@@ -176,3 +176,9 @@ def test_whatever_is_typed_changes_no_other_answer(text, is_unlisted):
 def test_markup_comes_back_to_the_form_as_it_was_typed():
     draft = Draft("Do you use <b> or {{x}}?", "Yes: <b>, {{x}} and <!-- this -->.\n\n# Not a heading\n\n`<i>`")
     assert read_draft(put_answer("", draft), draft.id) == draft
+
+
+@pytest.mark.parametrize(("question", "lines"), [("Do you need a visa?", 0), ("Where do you live?", 1)])
+def test_the_form_shows_only_related_lines(local_model, owner, question, lines):
+    shown = owner.client.post("/owner/inbox/preview", data=owner.csrf | {"question": question}, headers=HTMX).text
+    assert shown.count("<li") == shown.count("Leeds") == shown.count("Related lines on your page") == lines

@@ -272,3 +272,13 @@ def test_a_damaged_file_is_named_and_never_overwritten(site, owner):
     assert f"Nothing in {FILE} is in use" in text_of(owner.open(PAGE))
     assert owner.press(owner.open(PAGE), "Add them", questions="Do you swim?").status_code == 400
     assert file.read_text() == 'decline = ["Do you run?"]'
+
+
+def test_a_card_says_what_declining_leaves_in_place(owner):
+    owner.rehearse()
+    card = owner.card(WHERE)
+    assert "this stays on your page, and other wordings are still answered from it" in text_of(card)
+    assert "Leeds" in text_of(owner.follow(card, "remove it"))
+    assert "Leeds" in text_of(owner.follow(card, "tell it only when asked"))
+    assert "Why we picked Kafka" in text_of(owner.follow(owner.card(WHY), "leave the source out"))
+    assert "If you decline" not in text_of(owner.card(FAILED))

@@ -178,3 +178,27 @@ def test_the_facts_form_keeps_a_comment_that_starts_on_its_line(site, client):
     about = client.get("/en/about").text
     assert "65k" in about
     assert "50k" not in about
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("# Sam Rivers", "Sam Rivers"),
+        ("# **Sam Rivers** | Operator", "Sam Rivers"),
+        ("# Curriculum Vitae", ""),
+        ("## Experience", ""),
+    ],
+)
+def test_the_name_is_prefilled_from_the_cvs_first_heading(owner, heading, name):
+    give_cv(owner, cv=(io.BytesIO(f"{heading}\n\nI look after the queues.".encode()), "cv.md"))
+    assert open_form(owner, REVIEW).fields["name"] == [name]
+
+
+def test_the_pages_step_is_skipped_until_there_is_a_source(starter, owner, make_client):
+    assert owner.get("/owner/setup/pages").location == "/owner/setup/done"
+    assert "/owner/setup/pages" not in owner.get("/owner/setup/done").text
+    starter.post("en/new.md", "I moved the queue.", title="One night", date="2024-01-01")
+    owner = make_client()
+    sign_in(owner)
+    assert "One night" in owner.get("/owner/setup/pages").text
+    assert "/owner/setup/pages" in owner.get("/owner/setup/done").text

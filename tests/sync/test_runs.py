@@ -246,4 +246,4 @@ def test_the_server_and_the_help_import_none_of_the_libraries(site):
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     libraries = {"bs4", "cssselect", "feedparser", "htmldate", "lxml", "markdownify", "trafilatura"}
     assert "flask" in loaded
-    assert not {"cloneapp.sync", "pdfminer", "docx", *libraries} & set(loaded)
+    assert not {"cloneapp.sync", "PIL", "pdfminer", "pypdf", "docx", *libraries} & set(loaded)
