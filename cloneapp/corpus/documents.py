@@ -54,7 +54,7 @@ class Document:
     updated: datetime.date | None = None  # a project's last change
 
     def is_version_of(self, other: "Document") -> bool:
-        """Whether `other` is this text, or a translation of it."""
+        """Tell whether `other` is this text, or a translation of it."""
         return self.translation_key == other.translation_key
 
 
@@ -82,10 +82,10 @@ class Passage:
 
 
 def list_passages(document: Document) -> list[Passage]:
-    """A passage for each of the document's sections."""
+    """Return a passage for each of the document's sections."""
     return [Passage(document, section) for section in document.sections]
 
 
 def make_whole_passage(document: Document) -> Passage:
-    """A document as one passage, to cite it without a section."""
+    """Return a document as one passage, to cite it without a section."""
     return Passage(document, Section("", "", document.excerpt))

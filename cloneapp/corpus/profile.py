@@ -85,7 +85,7 @@ class Profile:
 
 
 def scan_profile(settings: Settings) -> dict[str, Stamp]:
-    """A stamp for each of the small files."""
+    """Return a stamp for each of the profile's files, which changes when the file does."""
     stamps: dict[str, Stamp] = {}
     for folder, suffixes in {**dict.fromkeys(_KINDS, MARKDOWN), "locales": (".toml",), "rehearsal": (".toml",)}.items():
         for name, found in scan_files(settings.content / folder, suffixes).items():
@@ -111,7 +111,7 @@ def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.
         except Exception as error:
             message = f"The file cannot be read ({type(error).__name__}). Check its name and its permissions."
             reader.problems.append(Problem(path.encode(errors="replace").decode(), message, fatal=True))
-    personas = _in_own_language(reader.personas)
+    personas = _file_by_language(reader.personas)
     written = {*personas, *(note.locale for note in (*reader.notes, *reader.unlisted))}
     for code in sorted(written - set(reader.locales)):
         reader.locales[code] = read_locale(code)
@@ -165,7 +165,7 @@ class _Reader:
         elif path.startswith("content/locales/"):
             self._read_locale(path)
         elif path.startswith("content/rehearsal/"):
-            if path != name_decisions_file(locale := _locale_of(path, self.settings)):
+            if path != name_decisions_file(locale := _read_locale_code(path, self.settings)):
                 raise Unreadable(f"Only {name_decisions_file(locale)} is read. Move its lines there, or remove it.")
             self.decisions[locale] = read_decisions(file)
         elif reason := publication.explain_draft_path(Path(path)):
@@ -184,7 +184,7 @@ class _Reader:
         self.problems.append(Problem(path, f"There is no persona. {message}", fatal=True))
 
     def _read_locale(self, path: str) -> None:
-        code = _locale_of(path, self.settings)
+        code = _read_locale_code(path, self.settings)
         locales = {**self.locales, code: read_locale(code, self.settings.site / path)}
         try:
             Phrases(locales.values()).compile_all()
@@ -193,13 +193,13 @@ class _Reader:
         self.locales = locales
 
     def _read_document(self, path: str) -> None:
-        kind, locale = _KINDS[path.split("/")[1]], _locale_of(path, self.settings)
+        kind, locale = _KINDS[path.split("/")[1]], _read_locale_code(path, self.settings)
         # In a persona, bare `Status: freelance` lines are facts, not Pelican's header.
         header, body = headers.parse(headers.read_text(self.settings.site / path), bare=kind == "opinion")
         dates, bad_date = fields.read_dates(header, ("date",), path)
         reviews, bad_review = fields.read_dates(header, ("reviewby",), path)
         self.problems += filter(None, (bad_date, bad_review))
-        reason = why_left_out(kind, header, body, self.settings)
+        reason = explain_left_out(kind, header, body, self.settings)
         if not reason and any(start.date() > self.day for start in dates):
             reason = "Its date is still to come. It appears then."
         if reason:
@@ -246,8 +246,8 @@ class _Reader:
             self.left_out[other.document.path] = f"{self.personas[locale].document.path} is used for its language."
 
 
-def _locale_of(path: str, settings: Settings) -> str:
-    """The language that the file's name or folder gives. Raises Unreadable."""
+def _read_locale_code(path: str, settings: Settings) -> str:
+    """Return the language that the file's name or folder gives. Raise Unreadable."""
     _, folder, first, *rest = path.split("/")
     if folder == "opinions" and not rest:
         return settings.default_locale
@@ -262,8 +262,8 @@ def _check_size(text: str) -> None:
         raise Unreadable(f"It is over {_MOST_TOKENS:,} tokens, and would go with every question. Shorten it.")
 
 
-def why_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> str:
-    """Why a persona, an opinion or a file of answers is a draft; empty when it is not."""
+def explain_left_out(kind: Kind, header: Header, body: str, settings: Settings) -> str:
+    """Return why a persona, an opinion or a file of answers is a draft, or an empty string if it is not."""
     if kind == "opinion":
         return publication.explain_draft_flag(header, body, settings) or publication.explain_non_post_header(header)
     # A persona's keys may be facts, such as `status: freelance`. Below the first question are visitors' words.
@@ -313,8 +313,8 @@ def _document(path: str, kind: Kind, locale: str, title: str, body: str, setting
     )
 
 
-def _in_own_language(personas: Mapping[str, Persona]) -> dict[str, Persona]:
-    """Each persona under the language that it is written in, unless that language has one already."""
+def _file_by_language(personas: Mapping[str, Persona]) -> dict[str, Persona]:
+    """File each persona under the language that it is written in, unless that language has one already."""
     placed: dict[str, Persona] = {}
     for named, persona in personas.items():
         text = " ".join(prose.list_own_sentences(persona.document.body[:_SAMPLE_CHARS]))

@@ -18,7 +18,7 @@ from cloneapp.answering.wording import find_search_terms
 from cloneapp.background import offload
 from cloneapp.corpus import headers
 from cloneapp.corpus.answers import Answer, identify_question
-from cloneapp.corpus.profile import why_left_out
+from cloneapp.corpus.profile import explain_left_out
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.languages.identify import score_languages
 from cloneapp.owner import decisions
@@ -155,7 +155,7 @@ def plan_answer(settings: Settings, path: str, draft: Draft, in_place_of: str = 
     """Return the edit that puts an answer in a file. Raise NotSaved if the clone would not read it there."""
     file = read_file(settings, path)
     written = _work_on(file, partial(put_answer, draft=draft, in_place_of=in_place_of))
-    if why_left_out("answer", *headers.parse(written, bare=False), settings):
+    if explain_left_out("answer", *headers.parse(written, bare=False), settings):
         raise NotSaved(f"Not saved in {path}. The file's header keeps it from the clone. Remove that flag.")
     return Edit(path, written, file.version)
 
