@@ -294,6 +294,7 @@ def test_withdrawn_writing(world, make_client, what, way):
     may_be_kept_aside = what == "synced page" and way != "edited"
     excepted = ("data/clone.db", "data/synced/") if may_be_kept_aside else "data/clone.db"
     eventually(lambda: all(name.startswith(excepted) for name in world.files_with_marker()))
+    eventually(lambda: not leaks([world.visitor.get("/en/posts").text]))  # sync erases before the server's next scan
     assert leaks(world.look_around()) == []
     eventually(lambda: world.tables_with_marker() <= {"questions"})
 
@@ -302,6 +303,8 @@ def test_withdrawn_writing(world, make_client, what, way):
         run("sync", "--force")
         if way in ("draft", "clone: false"):  # the owner's own flag is in that file, so sync leaves it
             next(world.site.path.glob("data/synced/*/tank*.md")).unlink()
+    if (what, way) == ("persona line", "commented out"):  # the owner's editor shows their file as it is
+        world.site.write(ABOUT, PERSONA)
     assert leaks(world.pages(of_owner=True)) == []
     eventually(lambda: world.files_with_marker() == [])
 

@@ -347,6 +347,6 @@ def test_every_page_fits_a_phone_and_axe_finds_nothing_serious(sample, page):
             audit()
         page.get_by_label("The question").first.fill("Do you know Cobol?")
         page.get_by_label("Your answer").first.fill("No.")
-        page.get_by_role("button", name="Publish").first.click()
+        page.get_by_role("button", name="Save the answer").first.click()
         page.get_by_role("button", name="Add it").click()
         expect(page.locator(".notice")).to_contain_text("golden.jsonl")

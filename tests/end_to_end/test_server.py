@@ -41,7 +41,7 @@ def test_a_reload_lets_an_answer_finish_and_takes_new_settings(site, claude):
     ):
         chunks = answer.iter_text()
         read_until(chunks, "First words")
-        site.write("content/site.toml", 'name = "Renamed"')
+        site.write("content/site.toml", 'name = "Renamed"\nretention_days = 17')
         server.send_signal(signal.SIGHUP)
         eventually(lambda: "Renamed" in server.log.read_text(), 60)  # the page shows a new name before any reload
         gate.set()
@@ -49,7 +49,7 @@ def test_a_reload_lets_an_answer_finish_and_takes_new_settings(site, claude):
         site.write("content/site.toml", "top_k = 0")
         server.send_signal(signal.SIGHUP)
         eventually(lambda: "old settings stay" in server.log.read_text())
-        assert "Renamed" in httpx.get(f"{server.url}/en/about", timeout=60).text
+        eventually(lambda: "17 days" in httpx.get(f"{server.url}/en/about", timeout=60).text, 60)
         assert "Writer: Claude" in server.log.read_text()
 
 

@@ -54,7 +54,10 @@ def test_every_post_arrives_with_real_anchors_and_nothing_else_does(built, kind,
     assert "Name: Ada Example" in result.output
     posts = {post.title: post for post in held_posts(tmp_path).values()}
     translated = {"Pourquoi Kafka"} if built.generator == "hugo" else set()
-    assert set(posts) == (POSTS if kind == "feed" else POSTS | translated | {"About"})
+    if kind == "feed":  # its about page comes too, if the theme's home page links to it
+        assert set(posts) - {"About"} == POSTS
+    else:
+        assert set(posts) == POSTS | translated | {"About"}
 
     kafka = posts["Why we picked Kafka"]
     assert (str(kafka.date), kafka.locale) == ("2021-03-04", "en")
