@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cloneapp import SetupError
 from cloneapp.corpus import fields, flags, headers, prose, publication
 from cloneapp.corpus.answers import Answer, AnswerFile, identify_question, read_answers
 from cloneapp.corpus.blog import Stamp, fingerprint, scan_files, stamp_file
+from cloneapp.corpus.dates import today
 from cloneapp.corpus.decisions import Decisions, KeptReply, name_decisions_file, read_decisions
 from cloneapp.corpus.documents import Document, Kind, Passage, Problem
 from cloneapp.corpus.goals import Goal, read_goals
@@ -94,6 +96,15 @@ def scan_profile(settings: Settings) -> dict[str, Stamp]:
         if file_stamp := stamp_file(path):
             stamps[path.name] = file_stamp
     return stamps
+
+
+def read_trial_persona(settings: Settings, folder: Path, file_name: str, text: str) -> Profile:
+    """Return the profile of a site that has only this persona file. It is made in `folder`, and then deleted."""
+    with TemporaryDirectory(dir=folder, prefix=".") as site:
+        trial = settings.model_copy(update={"site": Path(site)})
+        (trial.content / "persona").mkdir(parents=True)
+        (trial.content / "persona" / file_name).write_text(text, encoding="utf-8")
+        return read_profile(trial, scan_profile(trial), today())
 
 
 def read_profile(settings: Settings, stamps: Mapping[str, Stamp], day: datetime.date) -> Profile:

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from cloneapp import SetupError
 from cloneapp.corpus import headers
 from cloneapp.corpus.dates import now
-from cloneapp.corpus.profile import Profile, read_profile, scan_profile
+from cloneapp.corpus.profile import Profile, read_profile, read_trial_persona, scan_profile
 from cloneapp.cv.private import detect_private_detail
 from cloneapp.files import open_atomic
 from cloneapp.resources import packaged
@@ -185,11 +184,8 @@ def _read_draft(settings: Settings) -> tuple[Path, str, headers.Header]:
 
 def _refuse_if_unusable(settings: Settings, path: Path, text: str) -> None:
     """Read the text as the site would, so that a working persona is never replaced by a broken one."""
-    with _explain_errors(path), TemporaryDirectory(dir=path.parent) as folder:
-        trial = settings.model_copy(update={"site": Path(folder)})
-        (trial.content / "persona").mkdir(parents=True)
-        (trial.content / "persona" / path.name).write_text(text, encoding="utf-8")
-        profile = _read_site(trial)
+    with _explain_errors(path):
+        profile = read_trial_persona(settings, path.parent, path.name, text)
     if not any(persona.document.sections for persona in profile.personas.values()):
         reasons = [*profile.left_out.values(), *(problem.message for problem in profile.problems if problem.fatal)]
         reason = next(iter(reasons), "It has nothing to publish. Write in it, or delete a line's UNVERIFIED comment.")

@@ -1,12 +1,8 @@
 """Reads, previews and saves the persona of one language."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from cloneapp.background import offload
-from cloneapp.corpus.dates import today
 from cloneapp.corpus.persona import Persona
-from cloneapp.corpus.profile import read_profile, scan_profile
+from cloneapp.corpus.profile import read_trial_persona
 from cloneapp.corpus.snapshot import Corpus
 from cloneapp.owner.editing import Edit, NotSaved, SiteFile, change_files, read_file
 from cloneapp.settings import Settings
@@ -28,11 +24,7 @@ def try_persona(settings: Settings, locale: str, text: str) -> Persona:
     """Read a text as the site would read it from the persona's file. Raises NotSaved if it would not be used."""
     try:
         settings.data.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=settings.data, prefix=".") as folder:
-            trial = settings.model_copy(update={"site": Path(folder)})
-            (trial.content / "persona").mkdir(parents=True)
-            (trial.content / "persona" / f"{locale}.md").write_text(text, encoding="utf-8")
-            profile = offload(lambda: read_profile(trial, scan_profile(trial), today()))
+        profile = offload(lambda: read_trial_persona(settings, settings.data, f"{locale}.md", text))
     except OSError as error:
         raise NotSaved(f"The server cannot write in data/ ({error.strerror}). Fix that, and try again.") from None
     if not profile.personas:
